@@ -1,0 +1,56 @@
+"""What the benchmarks share: the --data option, timing beside a peer, and the public data sets."""
+
+import argparse
+import gzip
+import json
+import resource
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from Bio import SeqIO
+
+
+def parser(description):
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    return arguments
+
+
+def timed(function):
+    """Its result, and the wall time in seconds."""
+    start = time.perf_counter()
+    result = function()
+    return result, time.perf_counter() - start
+
+
+def median_times(*functions, repeats=5):
+    """Median wall time of each. They take turns, so that a noisy spell hits all of them."""
+    rounds = [[timed(function)[1] for function in functions] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def peak_gb():
+    """The most memory that this process has held."""
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    )
+
+
+def fasta(path, field=None):
+    """Sequences, and the value of `field=` in each header (or each id)."""
+    with open(path) as file:
+        records = list(SeqIO.parse(file, "fasta"))
+    labels = [r.description.split(f"{field}=")[1].split()[0] if field else r.id for r in records]
+    return [str(record.seq) for record in records], labels
+
+
+def news(data, part, n_authors=50):
+    """Texts and authors of the "train" or "test" part of C50, or of C10."""
+    with gzip.open(data / "c50" / f"{part}.jsonl.gz", "rt", encoding="utf-8") as file:
+        rows = [json.loads(line) for line in file]
+    if n_authors == 10:
+        authors = (data / "c50" / "c10_authors.txt").read_text().split()
+        rows = [row for row in rows if row["label"] in authors]
+    return [row["text"] for row in rows], [row["label"] for row in rows]

@@ -1,0 +1,21 @@
+"""The errors that a user's input can cause. The command line prints these without a traceback."""
+
+
+class InputError(ValueError):
+    """The data or a setting cannot be used. The message names the cause and the way out."""
+
+
+class InputTypeError(InputError, TypeError):
+    """An argument is the wrong kind of object."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit."""
+
+
+class ShortItemError(InputError):
+    """An item has no position that can be counted."""
+
+
+class ModelFileError(InputError):
+    """A model file is truncated, damaged, foreign or too new."""

@@ -1,0 +1,116 @@
+"""Model files: one zip of JSON and .npy arrays, with no pickle."""
+
+import hashlib
+import json
+import os
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ctxtree import __version__
+from ctxtree.arrays import Array
+from ctxtree.errors import InputTypeError, LimitError, ModelFileError
+from ctxtree.io.atomic import replacing
+from ctxtree.io.stored_values import flatten, rebuild
+from ctxtree.limits import require_memory
+from ctxtree.state import expect
+
+FORMAT_VERSION = 1
+_FORMAT = "ctxtree-model"
+_MANIFEST = "model.json"
+# What zipfile, json, NumPy and the estimators' own checks raise on content that is not as it was written.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
+
+
+class _NotOurs(ModelFileError):
+    """The file may be sound, but this release does not read it."""
+
+
+def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+    """Write any ctxtree estimator. An earlier file at `path` stays intact unless the new one is complete."""
+    if not hasattr(estimator, "get_params"):
+        raise InputTypeError(
+            f"save takes an estimator and then a path, not a {type(estimator).__name__} first"
+        )
+    arrays: list[Array] = []
+    content = flatten(estimator, arrays)
+    manifest = {
+        "format": _FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "n_arrays": len(arrays),
+        "sha256": _digest(content, arrays),
+        "estimator": content,
+    }
+    with (
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        with archive.open(_MANIFEST, "w", force_zip64=True) as member:
+            member.write(json.dumps(manifest).encode())
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read an estimator written by `save`, in this release or any earlier one. No code in it is run."""
+    with open(path, "rb") as file:
+        start = file.read(30 + len(_MANIFEST))
+        if not start:
+            raise ModelFileError(f"{path} is empty: it was truncated, or never written")
+        if not b"PK\x03\x04".startswith(start[:4]):
+            raise ModelFileError(f"{path} is not a ctxtree model file")
+        try:
+            if not zipfile.is_zipfile(file):
+                raise _NotOurs("is truncated: the end of its zip archive is missing")
+            with zipfile.ZipFile(file) as archive:
+                return _read(archive)
+        except (_NotOurs, LimitError) as error:
+            raise ModelFileError(f"{path} {error}") from None
+        except _DAMAGE as error:
+            raise ModelFileError(f"{path} is damaged: {error}") from error
+
+
+def _read(archive: zipfile.ZipFile) -> Any:
+    require_memory(sum(member.file_size for member in archive.infolist()), "unpacked", "free some memory")
+    manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
+    if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
+        raise _NotOurs("is a zip archive, but not a ctxtree model file")
+    version = manifest["format_version"]
+    if version > FORMAT_VERSION:
+        raise _NotOurs(
+            f"was written by a newer ctxtree, in format version {version}; this release reads versions up to "
+            f"{FORMAT_VERSION}, so upgrade ctxtree"
+        )
+    expect(version >= 1, f"there is no format version {version}")
+    arrays = []
+    for number in range(manifest["n_arrays"]):
+        with archive.open(f"{number}.npy") as member:
+            arrays.append(np.lib.format.read_array(member, allow_pickle=False))
+    expect(_digest(manifest["estimator"], arrays) == manifest["sha256"], "its checksum does not match")
+    native = [array.astype(array.dtype.newbyteorder("="), copy=False) for array in arrays]
+    return rebuild(manifest["estimator"], native)
+
+
+def _digest(content: Any, arrays: list[Array]) -> str:
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
+    for array in arrays:
+        digest.update(f"{array.dtype.str}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,31 @@
+"""The one way that functions are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compile(function: F, **options: Any) -> F:
+    # Full fastmath would break comparisons with -inf.
+    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no writable folder for the cache
+        return cast(F, numba.njit(**options)(function))
+
+
+def jit(function: F) -> F:
+    """Compile on first use, without the GIL, and keep the result on disk.
+
+    The cache notices changes to the function's own file only: after editing a compiled function that
+    another file calls, delete the `__pycache__` folders.
+    """
+    return _compile(function)
+
+
+def jit_inline(function: F) -> F:
+    """As `jit`, for a small function that belongs inside its caller's loop."""
+    return _compile(function, forceinline=True)

@@ -1,0 +1,1 @@
+"""Classification, regression, clustering and their explanations."""

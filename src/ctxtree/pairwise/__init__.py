@@ -1,0 +1,1 @@
+"""Matrices of any measure between items, computed in tiles."""

@@ -1,0 +1,31 @@
+"""How long jobs tell whoever is watching. The library itself prints nothing."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import TypeAlias
+
+Advance: TypeAlias = Callable[[float], None]
+Watcher: TypeAlias = Callable[[str, float | None], AbstractContextManager[Advance]]
+
+# Choices made on the user's behalf are logged here at INFO; the command line shows them as notes.
+log = logging.getLogger("ctxtree")
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def task(description: str, total: float | None = None) -> AbstractContextManager[Advance]:
+    """Announce a job. The value of the context takes each amount of work done."""
+    watcher = _watcher.get()
+    return watcher(description, total) if watcher else nullcontext(lambda _amount: None)
+
+
+@contextmanager
+def watched_by(watcher: Watcher | None) -> Iterator[None]:
+    """Send the tasks of this thread to `watcher`."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
