@@ -1,0 +1,274 @@
+"""What every model offers, built on a few hooks that take Windows."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from ctxtree import progress
+from ctxtree.alphabet import Alphabet, fit_alphabet
+from ctxtree.arrays import Floats, Indices, owners_of
+from ctxtree.checks import check_choice, check_flag, check_integer, check_random_state
+from ctxtree.counting.windows import STARTS, Windows, origins_of, refuse_short, windows_of
+from ctxtree.encoded import Encoded
+from ctxtree.errors import InputError, ShortItemError
+from ctxtree.estimator import SequenceEstimator
+from ctxtree.limits import MAX_DEPTH, require_memory
+from ctxtree.models import histories as history
+from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth
+from ctxtree.models.sampling import draw_codes
+from ctxtree.models.tree import Tree
+from ctxtree.sequences import Plain
+from ctxtree.state import State, expect
+
+_STEP = 2**18  # windows in one call of a hook, so that Ctrl-C is seen
+
+
+class TreeModel(SequenceEstimator):
+    """A model of the next symbol given at most `depth` symbols before it.
+
+    A subclass stores `depth`, `alphabet`, `start`, `end` and `random_state` in its constructor, and supplies
+    the hooks at the end of this class. `alphabet_`, `depth_` and `start_` are set before any hook runs.
+    Windows come at depth `depth_`. With `start="skip"` no training context holds the marker, but a query
+    may: its history is then shorter than the depth, and stops at the deepest node that it reaches.
+    """
+
+    depth: int | str
+    alphabet: Any
+    start: str
+    end: bool
+    random_state: Any
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from a collection of sequences. `y` is ignored."""
+        self._check_settings()
+        items = fit_alphabet(X, self.alphabet, end=self.end)
+        return self._fit_windows(items.alphabet, self._training_windows(items), ordered=False)
+
+    def fit_pairs(self, contexts: Any, symbols: Any) -> Self:
+        """Learn from contexts, each in time order, and the symbol that followed each. Order is kept."""
+        self._check_settings()
+        before, targets = history.encode_pairs(contexts, symbols, self.alphabet, self.end)
+        given = self._given_depth()
+        depth = deepest_for_alphabet(len(before.alphabet)) if given is None else given
+        windows = history.windows_after(before, depth, targets)
+        lengths = history.context_lengths(windows)
+        if given is None:
+            windows = windows.shortened(int(lengths.min() if self.start == "skip" else lengths.max()))
+            windows = windows.shortened(self._auto_depth(before.alphabet, windows))
+        elif self.start == "skip" and lengths.min() < depth:
+            raise ShortItemError(
+                f"{before.name(int(np.argmax(lengths < depth)))} is shorter than the depth, {depth}; "
+                "use start='pad' or a smaller depth"
+            )
+        return self._fit_windows(before.alphabet, windows, ordered=True)
+
+    def predict_proba(self, histories: Any) -> Floats:
+        """The distribution of the next symbol after each history, in the order of `alphabet_.symbols`."""
+        items = self._encode(histories, "histories")
+        shape = len(items), len(self.alphabet_)
+        require_memory(8 * shape[0] * shape[1], f"a table of {shape[0]:,} by {shape[1]:,}", "ask in pieces")
+        windows, result = history.windows_after(items, self.depth_), np.empty(shape)
+        for span in _spans(len(windows), max(1, 16 * _STEP // shape[1])):
+            result[span] = self._distributions(windows.take(span))
+        return result
+
+    def score_samples(self, X: Any) -> Floats:
+        """The log-probability of each item: the sum over its counted positions."""
+        items = self._encode(X)
+        totals, counted = self._score_items(items)
+        refuse_short(items, counted, self.start_)
+        return totals
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The log-probability of all the items together."""
+        return float(self.score_samples(X).sum())
+
+    def surprisal(self, sequence: Any) -> Floats:
+        """-log P of each symbol, NaN where it is not counted. With `end=True`, one more for the end."""
+        check_is_fitted(self)
+        return self._surprisal(history.encode_one(self.alphabet_, sequence, "sequence"))
+
+    def fill_in(self, before: Any, after: Any) -> list[tuple[Hashable, float]]:
+        """Candidates for one unknown symbol between two sequences, with probabilities, likeliest first."""
+        check_is_fitted(self)
+        alphabet = self.alphabet_
+        sides = history.encode_one(alphabet, before, "before"), history.encode_one(alphabet, after, "after")
+        candidates = np.arange(alphabet.n_context_symbols, dtype=np.int32)
+        windows = history.windows_around(*sides, self.depth_, candidates)
+        scores = self._score_windows(windows).reshape(len(candidates), -1).sum(axis=1)
+        if np.isneginf(scores).all():
+            raise InputError("the model gives probability 0 to every symbol between these sequences")
+        probabilities = softmax(scores)
+        return [(alphabet.symbols[c], float(probabilities[c])) for c in np.argsort(-scores, kind="stable")]
+
+    def sample(self, length: int | None = None, random_state: Any = None) -> Plain:
+        """A random sequence of exactly this length, or with `end=True` and no length, until it ends."""
+        return self._samples(length, 1, random_state)[0]
+
+    @property
+    def tree_(self) -> Tree:
+        """The model's tree; for a mixture, its best one."""
+        check_is_fitted(self)
+        if self._known_tree is None:
+            self._known_tree: Tree | None = self._tree()
+        return self._known_tree
+
+    # For the rest of the package.
+
+    def _fit_windows(self, alphabet: Alphabet, windows: Windows, *, ordered: bool) -> Self:
+        """Fit on ready-made windows, at their depth."""
+        self._begin(alphabet, windows.depth)
+        try:
+            self._fit(windows, ordered=ordered)
+        except BaseException:
+            self._forget()
+            raise
+        return self
+
+    def _score_windows(self, windows: Windows) -> Floats:
+        """`_log_probabilities`, in steps."""
+        values = np.empty(len(windows))
+        for span in _spans(len(windows), _STEP):
+            values[span] = self._log_probabilities(windows.take(span))
+        return values
+
+    def _score_items(self, items: Encoded) -> tuple[Floats, Indices]:
+        """Each item's log-probability, and its number of counted positions, which may be 0."""
+        windows = windows_of(items, self.depth_, self.start_)
+        totals = np.bincount(owners_of(windows.item_bounds), self._score_windows(windows), len(items))
+        return totals.astype(np.float64, copy=False), np.diff(windows.item_bounds)
+
+    def _surprisal(self, items: Encoded) -> Floats:
+        """For each sequence in turn: a value for each of its codes, then one for its end if that counts."""
+        values = -self._score_windows(windows_of(items, self.depth_, self.start_))
+        return self._by_position(items, values)
+
+    def _by_position(self, items: Encoded, values: Floats) -> Floats:
+        """Values of windows, laid out as in `_surprisal`."""
+        origins, bounds = origins_of(items, self.depth_, self.start_), items.sequence_bounds
+        result = np.full(len(items.codes), np.nan)
+        result[origins[origins >= 0]] = values[origins >= 0]
+        if not items.alphabet.end:
+            return result
+        apart = Encoded(items.alphabet, items.codes, bounds, np.arange(len(bounds)))
+        owners = owners_of(windows_of(apart, self.depth_, self.start_).item_bounds)
+        ends = np.full(len(apart), np.nan)
+        ends[owners[origins < 0]] = values[origins < 0]
+        return np.insert(result, bounds[1:], ends)
+
+    def _samples(self, length: int | None, n_samples: int, random_state: Any) -> list[Plain]:
+        check_is_fitted(self)
+        alphabet = self.alphabet_
+        if length is not None:
+            length = check_integer("length", length)
+        elif not alphabet.end:
+            raise InputError("give a length: only a model fitted with end=True (--end) stops by itself")
+        rng = check_random_state(random_state)
+        drawn = draw_codes(self._distributions, alphabet, self.depth_, [length] * n_samples, rng)
+        return [alphabet.join(alphabet.decode(codes)) for codes in drawn]
+
+    def _encode(self, X: Any, argument: str = "X") -> Encoded:
+        check_is_fitted(self)
+        return self.alphabet_.encode(X, argument)
+
+    def _training_windows(self, items: Encoded) -> Windows:
+        windows = windows_of(items, self._depth_for(items), self.start)
+        counted = np.diff(windows.item_bounds)
+        if len(windows) == 0:
+            refuse_short(items, counted, self.start)
+        if (short := np.flatnonzero(counted == 0)).size:
+            progress.log.info(f"{len(short)} items have no position to count, first {items.name(short[0])}")
+        return windows
+
+    def _depth_for(self, items: Encoded) -> int:
+        """The depth that was given, or else the one that suits these items."""
+        if (given := self._given_depth()) is not None:
+            return given
+        windows = windows_of(items, deepest_candidate(items, self.start), self.start)
+        return self._auto_depth(items.alphabet, windows)
+
+    def _auto_depth(self, alphabet: Alphabet, windows: Windows) -> int:
+        depth = self._choose_depth(alphabet, windows) if len(windows) else 0
+        progress.log.info(f"chose depth {depth}, of 0 to {windows.depth}")
+        return depth
+
+    def _begin(self, alphabet: Alphabet, depth: int) -> None:
+        self._forget()
+        self.alphabet_, self.depth_, self.start_ = alphabet, depth, self.start
+        self._known_tree = None
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
+
+    def _state(self) -> State:
+        return {"alphabet": self.alphabet_, "depth": self.depth_, "start": self.start_} | self._model_state()
+
+    def _restore(self, state: State) -> None:
+        expect(isinstance(state["alphabet"], Alphabet), "its model has no alphabet")
+        self._begin(state["alphabet"], check_integer("depth", state["depth"], 0, MAX_DEPTH))
+        self.start_ = check_choice("start", state["start"], STARTS)
+        self._restore_model(state)
+
+    # Hooks with a default.
+
+    def _check_settings(self) -> None:
+        """Refuse bad settings before any work. Extend it with `super()`."""
+        check_choice("start", self.start, STARTS)
+        check_flag("end", self.end)
+        check_random_state(self.random_state)
+        self._given_depth()
+
+    def _given_depth(self) -> int | None:
+        """The depth that the settings fix, or None if the data must choose."""
+        if isinstance(self.depth, str):
+            check_choice("depth (a whole number, or a name)", self.depth, ["auto"])
+            return None
+        return check_integer("depth", self.depth, 0, MAX_DEPTH)
+
+    def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
+        """The best depth up to that of the windows. The model is not fitted yet."""
+
+        def log_likelihood(train: Windows, test: Windows) -> float:
+            trial = clone(self)._fit_windows(alphabet, train, ordered=False)
+            # A floor keeps depths comparable under an estimator that gives probability 0.
+            return float(np.maximum(trial._score_windows(test), -50).sum())
+
+        return held_out_depth(windows, log_likelihood, check_random_state(self.random_state))
+
+    def _distributions(self, windows: Windows) -> Floats:
+        """A new (windows, symbols) array of probabilities, whatever the targets. This default is slow."""
+        rows = np.repeat(windows.rows(), windows.n_symbols, axis=0)
+        rows[:, -1] = np.tile(np.arange(windows.n_symbols), len(windows))
+        values = self._score_windows(Windows.from_rows(rows, windows.n_symbols))
+        return np.exp(values).reshape(len(windows), windows.n_symbols)
+
+    # Hooks that every model supplies.
+
+    def _fit(self, windows: Windows, *, ordered: bool) -> None:
+        """Learn from one window or more. Unless they are `ordered`, shuffle them before any split."""
+        raise NotImplementedError
+
+    def _log_probabilities(self, windows: Windows) -> Floats:
+        """log P of each window's target, at a cost that does not grow with the alphabet."""
+        raise NotImplementedError
+
+    def _tree(self) -> Tree:
+        """The value of `tree_`, made on first use."""
+        raise NotImplementedError
+
+    def _model_state(self) -> State:
+        """What `_fit` learned, under keys other than "alphabet", "depth" and "start"."""
+        raise NotImplementedError
+
+    def _restore_model(self, state: State) -> None:
+        """Check and take back the values of `_model_state`."""
+        raise NotImplementedError
+
+
+def _spans(total: int, step: int) -> Iterator[slice]:
+    return (slice(first, first + step) for first in range(0, total, step))

@@ -1,0 +1,55 @@
+"""Choosing a depth from the data. Every depth is judged on the same positions."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ctxtree.arrays import Indices
+from ctxtree.counting.windows import Windows
+from ctxtree.encoded import BREAK, Encoded
+
+_KEPT_SHARE = 0.75  # of the positions, when the first symbols of each sequence are skipped
+_MOST_WINDOWS = 250_000
+_PATIENCE = 3
+_LEAST_GAIN = 1e-3  # nats a symbol
+
+
+def deepest_candidate(items: Encoded, start: str) -> int:
+    """The greatest depth worth trying on these sequences."""
+    cuts = np.union1d(items.sequence_bounds, np.flatnonzero(items.codes == BREAK))
+    runs = np.diff(cuts)
+    if items.codes.min(initial=0) < 0:
+        runs = np.add.reduceat(items.codes >= 0, cuts[:-1], dtype=np.int64)
+    return deepest_for_runs(runs + items.alphabet.end, len(items.alphabet), start)
+
+
+def deepest_for_runs(runs: Indices, n_symbols: int, start: str) -> int:
+    """As `deepest_candidate`, from the lengths of unbroken runs of symbols."""
+    depth = min(deepest_for_alphabet(n_symbols), int(runs.max(initial=0)))
+    while start == "skip" and np.maximum(runs - depth, 0).sum() < _KEPT_SHARE * runs.sum():
+        depth -= 1
+    return depth
+
+
+def deepest_for_alphabet(n_symbols: int) -> int:
+    """Contexts of a large alphabet become unique sooner."""
+    return 20 if n_symbols <= 6 else 11 if n_symbols < 32 else 8 if n_symbols < 512 else 4
+
+
+def held_out_depth(
+    windows: Windows, log_likelihood: Callable[[Windows, Windows], float], rng: np.random.Generator
+) -> int:
+    """The depth at which a fit on four fifths of the windows best predicts the others."""
+    chosen = rng.choice(len(windows), min(len(windows), _MOST_WINDOWS), replace=False)
+    n_test = len(chosen) // 5
+    if n_test < 2:
+        return 0
+    test, train = windows.take(np.sort(chosen[:n_test])), windows.take(np.sort(chosen[n_test:]))
+    best_depth, best = 0, -np.inf
+    for depth in range(windows.depth + 1):
+        value = log_likelihood(train.shortened(depth), test.shortened(depth)) / n_test
+        if value > best + _LEAST_GAIN:
+            best_depth, best = depth, value
+        elif depth - best_depth >= _PATIENCE:
+            break
+    return best_depth
