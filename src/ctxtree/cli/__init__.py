@@ -1,0 +1,65 @@
+"""The command line. Each command is the function `command` in the module of its name."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+# Listed here so that help imports no command.
+_COMMANDS = {
+    "demo": "Cluster files of Python's standard library, to see ctxtree at work.",
+    "cluster": "Group sequences by similarity.",
+    "matrix": "Write the distances or similarities between all sequences.",
+    "search": "Find the nearest sequences to each query.",
+    "train": "Train a classifier on labelled sequences.",
+    "predict": "Label sequences with a trained classifier.",
+    "evaluate": "Measure a classifier, on a test set or by cross-validation.",
+    "explain": "Show the contexts and positions behind a decision.",
+    "fit": "Fit a context-tree model to sequences.",
+    "score": "Give the probability of sequences under a model.",
+    "tree": "Show the tree of a model.",
+    "sample": "Draw new sequences from a model.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Without `arguments`, act as the process's program."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _own_the_process()
+    words = [str(word) for word in arguments]
+
+    import typer
+
+    from ctxtree.cli.frame import runnable, show_version
+
+    app = typer.Typer(
+        help="Model, compare, cluster and classify sequences of symbols with context trees.",
+        callback=show_version,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    chosen = next((word for word in words if not word.startswith("-")), None)
+    for name, summary in _COMMANDS.items():
+        if find_spec(module := f"{__name__}.{name}"):
+            function = runnable(import_module(module).command) if name == chosen else lambda: None
+            app.command(name, short_help=summary)(function)
+    try:
+        app(words, prog_name="ctxtree")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
+
+
+def _own_the_process() -> None:
+    # Python's own handler waits for compiled code, such as the SVM's solver, to return. The system's does
+    # not, and `io.atomic` holds it off while a draft exists. A container's first process has no such default.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler and os.getpid() != 1:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,87 @@
+"""Notes and progress bars, on standard error."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ctxtree import progress
+from ctxtree.io.cells import printable
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def watching(*, quiet: bool) -> Iterator[None]:
+    """Show the library's notes and warnings, and on a terminal its progress."""
+    with ExitStack() as stack:
+        notes = _Notes()
+        progress.log.addHandler(notes)
+        stack.callback(progress.log.removeHandler, notes)
+        stack.callback(progress.log.setLevel, progress.log.level)
+        progress.log.setLevel(logging.WARNING if quiet else logging.INFO)
+        stack.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_, **__: progress.log.warning("%s", message)
+        if sys.stderr.isatty() and not quiet:
+            stack.enter_context(progress.watched_by(stack.enter_context(_bars())))
+        yield
+
+
+class _Notes(logging.Handler):
+    """Says each thing once, though batches and folds repeat it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            say(f"Warning: {message}" if record.levelno >= logging.WARNING else message)
+
+
+@contextmanager
+def _bars() -> Iterator[progress.Watcher]:
+    from rich import progress as rich
+    from rich.console import Console
+
+    class Terminal(Console):
+        def show_cursor(self, show: bool = True) -> bool:
+            """Ctrl-C ends the process on the spot, so a hidden cursor would stay hidden."""
+            return False
+
+    showing: list[Any] = []
+
+    @contextmanager
+    def watch(description: str, total: float | None) -> Iterator[progress.Advance]:
+        if not showing:
+            showing.append(
+                rich.Progress(
+                    rich.TextColumn("{task.description}", markup=False),
+                    rich.BarColumn(),
+                    rich.TaskProgressColumn(),
+                    rich.TimeElapsedColumn(),
+                    console=Terminal(file=sys.stderr, markup=False, emoji=False, highlight=False),
+                    transient=True,
+                    redirect_stdout=False,
+                )
+            )
+            showing[0].start()
+        bars = showing[0]
+        task = bars.add_task(printable(description), total=total)
+        try:
+            yield lambda amount: bars.advance(task, amount)
+        finally:
+            bars.remove_task(task)
+            if not bars.tasks and showing:
+                showing.pop().stop()
+
+    try:
+        yield watch
+    finally:
+        if showing:
+            showing.pop().stop()

@@ -1,0 +1,85 @@
+"""Tables with one sequence a row: in a text column, or with one state a column."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from ctxtree.errors import InputError
+from ctxtree.io.delimited import Row, Table, field, has_any
+from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, matching, some, unpadded
+from ctxtree.io.source import Source
+from ctxtree.progress import log
+from ctxtree.sequences import SequenceSet
+
+
+def read_text_column(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    names = (options.text_column,) if options.text_column else TEXT_NAMES
+    table = Table(source, lines, lambda row: has_any(row, names), options.quotes)
+    if (text := table.find(*names)) is None:
+        raise table.missing(
+            f"column {' or '.join(map(repr, names))}",
+            ". Name the sequences with --text-column, --state-columns, or --case-column and --event-column",
+        )
+    for line, row, record in _described_rows(table, options):
+        record.sequence = unpadded(table.cell(line, row, text))
+        yield record
+
+
+def read_state_columns(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    span = str(options.state_columns)
+    if ":" not in span:
+        raise InputError(f"--state-columns must be FIRST:LAST, by name or by number from 1, not {span!r}")
+    table = Table(source, lines, lambda row: _named_span(row, span) is not None, options.quotes)
+    first, last = _span(table, span)
+    broken = []
+    for line, row, record in _described_rows(table, options):
+        table.cell(line, row, first)
+        states = [cell.strip() for cell in row[first : last + 1]]
+        runs = [list(run) for filled, run in groupby(states, bool) if filled]
+        if len(runs) > 1:
+            broken.append(record.id or f"line {line}")
+        record.sequence = SequenceSet(runs) if len(runs) > 1 else runs[0] if runs else []
+        yield record
+    if broken:
+        log.warning("%s: no context spans the blank cells between the states of %s", source, some(broken))
+
+
+def side_columns(table: Table, options: ReadOptions) -> tuple[int | None, int | None]:
+    """The columns of labels and of groups."""
+    return (
+        table.column(options.label_field, "--label-field") if options.label_field else table.find("label"),
+        table.column(str(options.groups), "--groups") if options.groups else None,
+    )
+
+
+def _described_rows(table: Table, options: ReadOptions) -> Iterator[tuple[int, Row, Record]]:
+    name = table.column(options.id_column, "--id-column") if options.id_column else table.find("id")
+    label, group = side_columns(table, options)
+    for line, row in table:
+        yield line, row, Record(field(row, name) or "", None, field(row, label), field(row, group))
+
+
+def _named_span(header: Row, span: str) -> tuple[str, str] | None:
+    # Names can hold colons themselves, as times of day do.
+    ends = [(span[:at].strip(), span[at + 1 :].strip()) for at, mark in enumerate(span) if mark == ":"]
+    return next((pair for pair in ends if all(name and matching(header, name) for name in pair)), None)
+
+
+def _span(table: Table, span: str) -> tuple[int, int]:
+    ends = [end.strip() for end in span.split(":", 1)]
+    first, last = (
+        _end_column(table, end, default)
+        for end, default in zip(
+            _named_span(table.header, span) or ends, (0, len(table.header) - 1), strict=True
+        )
+    )
+    if first > last:
+        raise InputError(f"--state-columns {span} runs backwards in {table.source}; swap its two ends")
+    return first, last
+
+
+def _end_column(table: Table, end: str, default: int) -> int:
+    if not end:
+        return default
+    if table.find(end) is None and end.isdecimal() and 1 <= int(end) <= len(table.header):
+        return int(end) - 1
+    return table.column(end, "--state-columns")

@@ -1,0 +1,146 @@
+"""CSV and TSV as people save them: finding the delimiter, the header and the columns."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+from ctxtree.errors import InputError
+from ctxtree.io.records import matching, name_key, some
+from ctxtree.io.source import Source
+from ctxtree.progress import log
+
+Row: TypeAlias = list[str]
+
+_DELIMITERS = "\t,;|"
+_HEAD_LINES = 100
+_MOST_TITLE_ROWS = 20
+
+
+class NoSuchColumn(InputError):
+    """A table lacks a column that is needed."""
+
+
+class Table:
+    """The header of a delimited file, and its rows with their line numbers.
+
+    The header is the row that `is_header` accepts, under the delimiter at which the rows below agree with
+    it best. If there is none, `found` is false, and the header is the first row of full width.
+    """
+
+    def __init__(
+        self, source: Source, lines: Iterable[str], is_header: Callable[[Row], bool], quotes: bool = True
+    ) -> None:
+        csv.field_size_limit(2**31 - 1)
+        self.source = source
+        self._quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+        rest = iter(lines)
+        head = list(islice(rest, _HEAD_LINES))
+        layouts = list(self._layouts(head, is_header))
+        if not layouts:
+            raise InputError(f"{source} is empty: it has no rows")
+        rank, self._delimiter, self._n_above, header = max(layouts, key=lambda layout: layout[0])
+        self.found = bool(rank[0])
+        self._spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+        self._rows = self._parse(chain(head[self._n_above :], rest))
+        self.header_line, header = next(self._rows)
+        self.header = [cell.strip() for cell in header]
+        if any(line.strip(f'{_DELIMITERS} "\n') for line in head[: self._n_above]):
+            log.info("%s: the table starts at line %d", source, self.header_line)
+
+    def __iter__(self) -> Iterator[tuple[int, Row]]:
+        width = len(self.header)
+        for line, row in self._rows:
+            if len(row) > width and any(cell.strip() for cell in row[width:]):
+                raise self.source.error(
+                    line,
+                    f"the row has {len(row)} cells and the header {width}; "
+                    f"put double quotes around a cell that holds {self._delimiter!r}",
+                )
+            if self.found and row[0].strip() == self.header[0] and [c.strip() for c in row] == self.header:
+                log.info("%s, line %d: passed over a repeat of the header", self.source, line)
+            else:
+                yield line, row
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that any has."""
+        for name in names:
+            found = matching(self.header, name)
+            if len(found) > 1:
+                raise self.source.error(
+                    self.header_line, f"{len(found)} columns are named {name!r}; rename one"
+                )
+            if found:
+                return found[0]
+        return None
+
+    def column(self, name: str, flag: str) -> int:
+        """The column that an option names."""
+        if (found := self.find(name)) is None:
+            raise self.missing(f"column {name!r} ({flag})")
+        return found
+
+    def missing(self, what: str, way_out: str = "") -> InputError:
+        return NoSuchColumn(f"{self.source} has no {what}; its columns are {some(self.header, 20)}{way_out}")
+
+    def cell(self, line: int, row: Row, column: int) -> str:
+        """A cell that the row must reach."""
+        if column >= len(row):
+            raise self.source.error(
+                line, f"the row ends before column {self.header[column]!r}; complete it, or remove it"
+            )
+        return row[column]
+
+    def _layouts(
+        self, head: list[str], is_header: Callable[[Row], bool]
+    ) -> Iterator[tuple[tuple[float, ...], str, int, Row]]:
+        """Each way to read the first lines: its rank, delimiter, lines above the header, and header."""
+        for delimiter in _DELIMITERS:
+            reader = csv.reader(head, delimiter=delimiter, quoting=self._quoting)
+            rows, start = [], 0
+            with suppress(csv.Error):
+                for row in reader:
+                    if any(map(str.strip, row)):
+                        rows.append((start, row))
+                    start = reader.line_num
+            for at, (start, row) in enumerate(rows[:_MOST_TITLE_ROWS]):
+                below = [len(other) == len(row) for _, other in rows[at + 1 :]]
+                agrees = 2 * sum(below) > len(below)
+                n_filled = sum(bool(cell.strip()) for cell in row)
+                named = is_header([cell.strip().strip('"') for cell in row])
+                rank = (named, min(n_filled, 2), agrees, n_filled if named else 0, -start, len(row))
+                yield rank, delimiter, start, row
+
+    def _parse(self, lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
+        reader = csv.reader(
+            lines,
+            delimiter=self._delimiter,
+            quoting=self._quoting,
+            skipinitialspace=self._spaced,
+            strict=True,
+        )
+        line = self._n_above + 1
+        try:
+            for row in reader:
+                self.source.budget.in_record = 0
+                if any(map(str.strip, row)):
+                    yield line, row
+                line = self._n_above + reader.line_num + 1
+        except csv.Error as error:
+            raise self.source.error(
+                line,
+                f"a cell's double quotes do not pair up ({error}); "
+                "if quotes are ordinary characters in this file, give --no-quotes",
+            ) from None
+
+
+def has_any(row: Row, names: Sequence[str]) -> bool:
+    """Whether a row has one of these names, in any letter case."""
+    keys = set(map(name_key, names))
+    return any(name_key(cell) in keys for cell in row if len(cell) < 200)
+
+
+def field(row: Row, column: int | None) -> str | None:
+    """A cell that may be absent or blank, without its padding."""
+    return (row[column].strip() or None) if column is not None and column < len(row) else None

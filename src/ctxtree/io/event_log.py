@@ -1,0 +1,51 @@
+"""Event logs: one event a row, gathered by case and put in order of time."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ctxtree.io.columns import side_columns
+from ctxtree.io.delimited import Row, Table, field, has_any
+from ctxtree.io.records import ReadOptions, Record
+from ctxtree.io.source import Source
+from ctxtree.io.times import parse_times
+from ctxtree.progress import log
+
+
+def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    names = str(options.case_column), str(options.event_column)
+    table = Table(source, lines, lambda row: all(has_any(row, [name]) for name in names), options.quotes)
+    case, event = table.column(names[0], "--case-column"), table.column(names[1], "--event-column")
+    time = table.column(options.time_column, "--time-column") if options.time_column else None
+    label, group = side_columns(table, options)
+
+    def filled(line: int, row: Row, column: int) -> str:
+        if not (value := table.cell(line, row, column).strip()):
+            raise source.error(line, f"column {table.header[column]!r} is blank; fill it, or remove the row")
+        return sys.intern(value)
+
+    records: dict[str, Record] = {}
+    stamps: defaultdict[str, list[str]] = defaultdict(list)
+    first_lines: dict[str, int] = {}
+    for line, row in table:
+        name = filled(line, row, case)
+        record = records.get(name) or records.setdefault(name, Record(name, []))
+        record.sequence.append(filled(line, row, event))
+        for part, column in (("label", label), ("group", group)):
+            if (value := field(row, column)) is not None:
+                if (earlier := getattr(record, part)) not in (None, value):
+                    raise source.error(line, f"case {name!r} has two {part}s, {earlier!r} and {value!r}")
+                setattr(record, part, value)
+        if time is not None:
+            stamps[name].append(stamp := filled(line, row, time))
+            first_lines.setdefault(stamp, line)
+
+    if time is None:
+        log.info("%s: events are taken in file order, since there is no --time-column", source)
+    elif records:
+        times = parse_times(source, first_lines, options.time_format)
+        for name, record in records.items():
+            # The sort is stable, so ties keep file order.
+            timed = sorted(zip(stamps[name], record.sequence, strict=True), key=lambda pair: times[pair[0]])
+            record.sequence = [happened for _, happened in timed]
+    yield from records.values()

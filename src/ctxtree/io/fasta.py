@@ -1,0 +1,121 @@
+"""FASTA and FASTQ, parsed by Biopython."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from ctxtree.errors import InputError
+from ctxtree.io.records import ReadOptions, Record, composed
+from ctxtree.io.source import Source
+
+_NEXT_FIELD = re.compile(r"\s+\[?[\w.-]+=")
+
+
+def read_fasta(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+    for header, sequence in SimpleFastaParser(_fasta_lines(source, lines)):  # type: ignore[no-untyped-call]
+        yield _record(header, "".join(sequence.split()), options)
+
+
+def read_fastq(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    from Bio.SeqIO.QualityIO import FastqGeneralIterator
+
+    place = "at its first record"
+    try:
+        for header, sequence, _quality in FastqGeneralIterator(_Handle(lines)):
+            record = _record(header, sequence, options)
+            place = f"after record {record.id!r}"
+            yield record
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(
+            f"{source} is not valid FASTQ {place}: {str(error).rstrip('.')}; "
+            "if it is in another format, name that with --format"
+        ) from None
+
+
+def header_field(header: str, name: str) -> str | None:
+    """The value of `name=value` in a header.
+
+    A value ends at its closing quote or bracket, at `;` or `|`, or at the next field. With none of those
+    after it, it is one word, except for UniProt's organism field.
+
+    >>> header_field("P1 Ferredoxin OS=Homo sapiens OX=9606", "OS"), header_field("P1 kind=a or so", "kind")
+    ('Homo sapiens', 'a')
+    """
+    found = _field_pattern(name, 0).search(header) or _field_pattern(name, re.IGNORECASE).search(header)
+    if not found:
+        return None
+    rest = header[found.end() :]
+    if rest[:1] in ('"', "'") and rest[0] in rest[1:]:
+        return rest[1:].partition(rest[0])[0].strip() or None
+    if header[: found.start()].endswith("["):
+        return rest.partition("]")[0].strip() or None
+    value = re.split(r"[;|\t]", _NEXT_FIELD.split(rest, 1)[0], maxsplit=1)[0]
+    if value == rest and name.upper() != "OS":
+        value = "".join(value.split()[:1])
+    return value.strip().rstrip(",") or None
+
+
+@cache
+def _field_pattern(name: str, flags: int) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.-]){re.escape(composed(name))}=", flags)
+
+
+def _record(header: str, sequence: str, options: ReadOptions) -> Record:
+    return Record(
+        "".join(header.split(None, 1)[:1]),
+        sequence,
+        header_field(header, options.label_field) if options.label_field else None,
+        header_field(header, str(options.groups)) if options.groups else None,
+    )
+
+
+def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
+    """Lines without comments, refusing what the parser would drop or merge without a word."""
+    started = False
+    stray = 0
+    for number, line in enumerate(lines, 1):
+        line = line.strip()
+        if not line or line[0] in ";#":
+            continue
+        if line[0] == ">":
+            started = True
+        elif ">" in line and started:
+            raise source.error(
+                number,
+                "there is a '>' inside a sequence, as when files without a last newline are joined; "
+                "start a new line before it, or, if this is not FASTA, give --format text",
+            )
+        elif not started:
+            stray = stray or number
+            if len(line) >= 10 and line.isalpha() and (line.isupper() or line.islower()):
+                raise source.error(
+                    number,
+                    "a sequence comes before any '>' header; add one, or give --format lines or text",
+                )
+        yield line
+    if stray and not started:
+        raise source.error(stray, "no '>' header follows, so this is not FASTA; name another --format")
+
+
+class _Handle:
+    """Lines as the text file that Biopython's FASTQ parser asks for, from the first that is not blank."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.lines = (line for line in lines if not line.isspace())
+
+    def __iter__(self) -> Iterator[str]:
+        return self.lines
+
+    def __next__(self) -> str:
+        return next(self.lines)
+
+    def readline(self) -> str:
+        return next(self.lines, "")
+
+    def read(self, _size: int) -> str:
+        """Biopython reads nothing, to tell text from bytes."""
+        return ""

@@ -1,0 +1,84 @@
+"""Tables that give each id a label or a group."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from ctxtree.errors import InputError
+from ctxtree.io.cells import unguarded
+from ctxtree.io.delimited import Row, Table, field, has_any
+from ctxtree.io.records import Location, ReadOptions, composed, some
+from ctxtree.io.source import table_source
+from ctxtree.progress import log
+
+_ID_NAMES = ("id", "name", "file", "filename", "accession")
+
+
+class Lookup:
+    """Values by id, from a file or a mapping. It remembers which were asked for, to report the rest."""
+
+    def __init__(
+        self, origin: Location | Mapping[Any, Any], what: str, column: str | None, options: ReadOptions
+    ) -> None:
+        self.what = what
+        self.values: dict[str, Any] = {}
+        self._used: set[str] = set()
+        self._perhaps_header: str | None = None
+        if hasattr(origin, "items"):
+            self.name = f"{what}s="
+            self.values = {composed(str(name)): value for name, value in origin.items()}
+            return
+        source = table_source(origin, options.encoding)
+        self.name = str(source)
+        names = (column,) if column else (what, *_ID_NAMES)
+        table = Table(source, source.lines(), lambda row: has_any(row, names), options.quotes)
+        repeated = []
+        for line, name, value in self._entries(table, column, options.id_column):
+            if name in self.values:
+                if self.values[name] != value:
+                    problem = f"id {name!r} is repeated with two {what}s, {self.values[name]!r} and {value!r}"
+                    raise source.error(line, f"{problem}; keep one")
+                repeated.append(name)
+            self.values[name] = value
+        if repeated:
+            log.warning("%s repeats ids, each with one %s: %s", source, what, some(repeated))
+
+    def get(self, name: str) -> Any:
+        if name in self.values:
+            self._used.add(name)
+        return self.values.get(name)
+
+    def report(self, example: str) -> None:
+        """Say which ids matched no record, after all were read. `example` is the id of one record."""
+        unused = [name for name in self.values if name not in self._used and name != self._perhaps_header]
+        if not self._used:
+            raise InputError(
+                f"no id in {self.name} matches a record: it has {some(unused) or 'none'}, "
+                f"and the records have ids like {example!r}"
+            )
+        if unused:
+            log.warning("%s has ids that match no record: %s", self.name, some(unused))
+
+    def _entries(
+        self, table: Table, column: str | None, id_column: str | None
+    ) -> Iterator[tuple[int, str, str | None]]:
+        value = table.column(column, f"for the {self.what}s") if column else table.find(self.what)
+        candidates = (table.find(name) for name in (*filter(None, [id_column]), *_ID_NAMES))
+        key = next((at for at in candidates if at not in (None, value)), int(value == 0))
+        if value is None:
+            filled = [at for at, name in enumerate(table.header) if name and at != key]
+            if len(filled) != 1:
+                flag = ". Name one with --label-field" if self.what == "label" else ""
+                raise table.missing(f"column {self.what!r}, and is not just ids and {self.what}s", flag)
+            value = filled[0]
+        rows: Iterator[tuple[int, Row]] = iter(table)
+        if not table.found:
+            # With no familiar name in it, the first row may be data. If it is a header, it matches nothing.
+            rows = chain([(table.header_line, table.header)], rows)
+            self._perhaps_header = field(table.header, key)
+        for line, row in rows:
+            if name := field(row, key):
+                found = field(row, value)
+                yield line, unguarded(name), found and unguarded(found)
+            elif field(row, value):
+                raise table.source.error(line, f"the row has a {self.what} but no id")

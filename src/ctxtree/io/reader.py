@@ -1,0 +1,182 @@
+"""From paths to a Dataset, whole or in batches."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ctxtree import progress
+from ctxtree.checks import check_choice, check_integer
+from ctxtree.dataset import Dataset
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.io.delimited import NoSuchColumn
+from ctxtree.io.folders import find_sources
+from ctxtree.io.formats import FORMATS, records_of
+from ctxtree.io.labels import Lookup
+from ctxtree.io.records import Location, ReadOptions, Record
+from ctxtree.io.reshape import Annotator, UniqueIds, chunks_of, length_of, merged
+from ctxtree.io.source import Budget, Source
+
+
+def read(
+    paths: Location | Iterable[Location],
+    format: str | None = None,
+    labels: Location | Mapping[Any, Any] | None = None,
+    *,
+    label_field: str | None = None,
+    groups: Location | None = None,
+    id_column: str | None = None,
+    text_column: str | None = None,
+    state_columns: str | None = None,
+    case_column: str | None = None,
+    event_column: str | None = None,
+    time_column: str | None = None,
+    time_format: str | None = None,
+    per_file: bool = False,
+    chunk: int | None = None,
+    encoding: str = "utf-8",
+    quotes: bool = True,
+) -> Dataset:
+    """Read files and folders, compressed or not. The path "-" is standard input.
+
+    Parameters
+    ----------
+    format : "fasta", "fastq", "text", "lines", "jsonl", "csv", "tsv" or "bytes"
+        By default the suffix's, else FASTA or FASTQ by a leading ">" or "@", else one text a file.
+    labels : path or mapping
+        A table of ids and labels.
+    label_field : str
+        The `NAME=value` field of a header, or the column of the input or of the `labels` table.
+    groups : str or path
+        A field or column, as for `label_field`, or a table of ids and groups.
+    id_column, text_column : str
+        Columns or JSON keys. By default "id", and "text", "sequence" or "seq".
+    state_columns : str
+        "FIRST:LAST", by name or by number from 1, in a table with one state a column.
+    case_column, event_column, time_column, time_format : str
+        The columns of an event log, and the `strptime` format of its times if they are ambiguous.
+    per_file : bool
+        Make each file one item.
+    chunk : int
+        Cut items into pieces of this length, which stay in one group.
+    encoding : str
+        The encoding of every file.
+    quotes : bool
+        Whether double quotes in a table enclose cells.
+    """
+    options = {name: value for name, value in locals().items() if name != "paths"}
+    [data] = read_batches(paths, batch_symbols=None, **options)
+    return data
+
+
+def read_batches(
+    paths: Location | Iterable[Location], *, batch_symbols: int | None = 2**22, **settings: Any
+) -> Iterator[Dataset]:
+    """As `read`, in Datasets of about `batch_symbols` symbols, so that only the ids accumulate."""
+    options = _checked(ReadOptions(**settings))
+    budget = Budget()
+    batch: list[Record] = []
+    size = 0
+    for record in _records(_listed(paths), options, budget):
+        if batch_symbols is not None and size >= batch_symbols:
+            yield _dataset(batch, options)
+            batch, size, budget.held = [], 0, 0
+        batch.append(record)
+        size += length_of(record.sequence) + 100  # short records cost more than their symbols
+    yield _dataset(batch, options)
+
+
+def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator[Record]:
+    labels = None if options.labels is None else Lookup(options.labels, "label", options.label_field, options)
+    groups = _group_table(options)
+    annotator = Annotator(labels, groups, options)
+    tables = [table.name for table in (labels, groups) if table]
+    sources = find_sources(paths, budget, options.encoding, tables)
+    # Whatever a side table supplies is not looked for in the records.
+    own = replace(
+        options,
+        label_field=None if labels else options.label_field,
+        groups=None if groups else options.groups,
+    )
+    unique = UniqueIds()
+    with progress.task("Reading", len(sources) if len(sources) > 1 else None) as advance:
+        for source in sources:
+            records = _records_in(source, own, f"{source.name}:" if len(sources) > 1 else "")
+            for record in [merged(source, records)] if options.per_file else records:
+                record.id = unique.claim(record.id)
+                annotator.annotate(record, source)
+                yield from chunks_of(record, options.chunk) if options.chunk else [record]
+            advance(1)
+    unique.report()
+    annotator.report()
+
+
+def _records_in(source: Source, options: ReadOptions, id_prefix: str) -> Iterator[Record]:
+    number = 0
+    for number, record in enumerate(records_of(source, options), 1):
+        source.budget.in_record = 0
+        record.id = record.id or f"{id_prefix}{number}"
+        yield record
+    if not number:
+        raise InputError(f"{source} is empty: it has no records")
+
+
+def _group_table(options: ReadOptions) -> Lookup | None:
+    """`groups` is a table of its own, or a column of the labels' table, or else is in the records."""
+    if options.groups is None:
+        return None
+    if isinstance(options.groups, os.PathLike) or os.path.isfile(options.groups):
+        return Lookup(options.groups, "group", None, options)
+    if isinstance(options.labels, str | os.PathLike):
+        try:
+            return Lookup(options.labels, "group", options.groups, options)
+        except NoSuchColumn:
+            pass
+    return None
+
+
+def _dataset(records: list[Record], options: ReadOptions) -> Dataset:
+    labels = [record.label for record in records]
+    grouped = options.chunk or options.groups
+    return Dataset(
+        [record.id for record in records],
+        [record.sequence for record in records],
+        labels if any(label is not None for label in labels) else None,
+        groups=[record.group or record.id for record in records] if grouped else None,
+        end=options.is_event_log and not options.chunk,
+    )
+
+
+def _listed(paths: Any) -> list[str]:
+    single = isinstance(paths, str | bytes | os.PathLike) or not isinstance(paths, Iterable)
+    listed = [paths] if single or hasattr(paths, "read") else list(paths)
+    if not listed:
+        raise InputError("the list of paths is empty")
+    for path in listed:
+        if not isinstance(path, str | os.PathLike):
+            raise InputTypeError(
+                f"read takes paths, not a {type(path).__name__}; sequences in memory go to estimators as they are"
+            )
+    return [os.fspath(path) for path in listed]
+
+
+def _checked(options: ReadOptions) -> ReadOptions:
+    if options.format is not None:
+        check_choice("format", options.format, FORMATS)
+    if options.chunk is not None:
+        check_integer("chunk", options.chunk, 1)
+    if not isinstance(options.labels, str | os.PathLike | None) and not hasattr(options.labels, "items"):
+        raise InputTypeError("labels must be the path of a table, or a mapping from ids to labels")
+    try:
+        codecs.encode("", options.encoding).decode(options.encoding)
+    except (LookupError, TypeError, AttributeError):
+        raise InputError(f"there is no text encoding {options.encoding!r}; try utf-8 or cp1252") from None
+    log_parts = options.case_column, options.event_column, options.time_column, options.time_format
+    if any(log_parts) and not all(log_parts[:2]):
+        raise InputError("an event log needs both --case-column and --event-column")
+    if options.time_format and not options.time_column:
+        raise InputError("--time-format needs --time-column")
+    if sum(map(bool, (options.text_column, options.state_columns, options.event_column))) > 1:
+        raise InputError("give only one of --text-column, --state-columns and --event-column")
+    return options

@@ -1,0 +1,77 @@
+"""What every format is asked, and what it gives back."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, TypeAlias
+
+Location: TypeAlias = str | PathLike[str]
+
+# The columns and keys that are used when no option names one.
+TEXT_NAMES = ("text", "sequence", "seq")
+
+
+@dataclass(slots=True)
+class Record:
+    """One item of a file. An empty id is filled in from the record's place."""
+
+    id: str
+    sequence: Any
+    label: str | None = None
+    group: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The settings of `read`, which describes them."""
+
+    format: str | None = None
+    labels: Location | Mapping[Any, Any] | None = None
+    label_field: str | None = None
+    groups: Location | None = None
+    id_column: str | None = None
+    text_column: str | None = None
+    state_columns: str | None = None
+    case_column: str | None = None
+    event_column: str | None = None
+    time_column: str | None = None
+    time_format: str | None = None
+    per_file: bool = False
+    chunk: int | None = None
+    encoding: str = "utf-8"
+    quotes: bool = True
+
+    @property
+    def is_event_log(self) -> bool:
+        return self.event_column is not None
+
+
+def composed(text: str) -> str:
+    """One spelling for each accented letter, whichever the system that saved it prefers."""
+    return unicodedata.normalize("NFC", text)
+
+
+def unpadded(text: str) -> str:
+    """Spaces around a single word, such as a protein, are padding. Around prose they are content."""
+    words = text.split(None, 1)
+    return words[0] if len(words) == 1 else text
+
+
+def name_key(name: str) -> str:
+    """What is compared of a column's name."""
+    return " ".join(composed(name).casefold().replace("_", " ").split())
+
+
+def matching(names: Sequence[str], wanted: str) -> list[int]:
+    """Where `wanted` is among `names`: exactly, or else in another letter case or spacing."""
+    exact = [at for at, name in enumerate(names) if name == wanted]
+    key = name_key(wanted)
+    return exact or [at for at, name in enumerate(names) if name_key(name) == key]
+
+
+def some(names: Iterable[str], limit: int = 3) -> str:
+    """The first few names, for a message."""
+    listed = list(names)
+    more = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(repr(name[:60]) for name in listed[:limit]) + more

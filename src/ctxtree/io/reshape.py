@@ -1,0 +1,107 @@
+"""From the records of files to items: merged, named uniquely, labelled and cut into chunks."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ctxtree.errors import InputError
+from ctxtree.io.labels import Lookup
+from ctxtree.io.records import ReadOptions, Record, some
+from ctxtree.io.source import Source
+from ctxtree.progress import log
+from ctxtree.sequences import SequenceSet
+
+
+def parts_of(item: Any) -> tuple[Any, ...]:
+    """The sequences of an item."""
+    return item.sequences if isinstance(item, SequenceSet) else (item,)
+
+
+def length_of(item: Any) -> int:
+    return sum(map(len, item.sequences)) if isinstance(item, SequenceSet) else len(item)
+
+
+def merged(source: Source, records: Iterable[Record]) -> Record:
+    """All of a file as one item."""
+    listed = list(records)
+    parts = [part for record in listed for part in parts_of(record.sequence)]
+    whole = Record(source.name, parts[0] if len(parts) == 1 else SequenceSet(parts))
+    for name in ("label", "group"):
+        # Records that disagree leave the file without one.
+        if len(values := {getattr(record, name) for record in listed} - {None}) == 1:
+            setattr(whole, name, values.pop())
+    return whole
+
+
+def chunks_of(record: Record, size: int) -> Iterator[Record]:
+    """Pieces named by the positions that they cover, from 1. The last of each sequence may be short."""
+    group = record.group or record.id
+    if not length_of(record.sequence):
+        yield Record(record.id, record.sequence, record.label, group)
+    done = 0
+    for part in parts_of(record.sequence):
+        for start in range(0, len(part), size):
+            piece = part[start : start + size]
+            yield Record(f"{record.id}:{done + 1}-{done + len(piece)}", piece, record.label, group)
+            done += len(piece)
+
+
+class UniqueIds:
+    """Gives the second record of an id the id `id#2`, and so on."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+        self._renamed: list[str] = []
+
+    def claim(self, name: str) -> str:
+        unique = name
+        while unique in self._uses:
+            self._uses[name] += 1
+            unique = f"{name}#{self._uses[name]}"
+        self._uses[unique] = 1
+        if unique != name:
+            self._renamed.append(unique)
+        return unique
+
+    def report(self) -> None:
+        if self._renamed:
+            log.warning("Repeated ids were numbered: %s", some(self._renamed))
+
+
+class Annotator:
+    """Settles each record's label and group, and reports those that were asked for and not found."""
+
+    def __init__(self, labels: Lookup | None, groups: Lookup | None, options: ReadOptions) -> None:
+        self._labels, self._groups, self._options = labels, groups, options
+        self._unlabelled: list[str] = []
+        self._n_records = 0
+        self._example = ""
+
+    def annotate(self, record: Record, source: Source) -> None:
+        self._n_records += 1
+        self._example = self._example or record.id
+        if self._labels:
+            record.label = self._labels.get(record.id)
+        elif not self._options.label_field:
+            record.label = record.label or source.folder
+        if record.label is None and (self._labels or self._options.label_field):
+            self._unlabelled.append(record.id)
+        if self._groups:
+            record.group = self._groups.get(record.id)
+        if record.group is None and self._options.groups:
+            where = (
+                f"in {self._groups.name}"
+                if self._groups
+                else f"since {self._options.groups!r} (--groups) is not a file, nor a field that it fills"
+            )
+            raise InputError(f"record {record.id!r} has no group {where}")
+
+    def report(self) -> None:
+        for table in (self._labels, self._groups):
+            if table:
+                table.report(self._example)
+        if not self._unlabelled:
+            return
+        where = self._labels.name if self._labels else f"the field {self._options.label_field!r}"
+        if len(self._unlabelled) == self._n_records:
+            raise InputError(f"no record has a label in {where} (the first is {self._example!r})")
+        log.warning("These records have no label in %s: %s", where, some(self._unlabelled))

@@ -1,0 +1,124 @@
+"""A file or standard input, unpacked and decoded, within the limits on size."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+from xopen import xopen
+
+from ctxtree import limits
+from ctxtree.errors import InputError, LimitError
+from ctxtree.io.records import composed
+
+STDIN = "-"
+
+
+class Budget:
+    """Counts unpacked bytes, so that an endless record or archive is refused before memory runs out."""
+
+    def __init__(self) -> None:
+        self.in_record = 0
+        self.held = 0
+        # Codes take four bytes a symbol, beside the text itself.
+        self.most_held = limits.free_memory() // 5
+
+    def spend(self, n_bytes: int, name: str) -> None:
+        self.in_record += n_bytes
+        self.held += n_bytes
+        if self.in_record > limits.MAX_RECORD_LENGTH:
+            raise LimitError(
+                f"{name} has a record past the limit of {limits.MAX_RECORD_LENGTH:,} bytes; "
+                "cut it into several records"
+            )
+        if self.held > self.most_held:
+            raise LimitError(
+                f"{name} takes the unpacked input past {self.most_held / 1e9:.1f} GB, a fifth of the free "
+                "memory; split the input, or free some memory"
+            )
+
+
+@dataclass
+class Source:
+    """One file to read. `name` is its path within the input folder, and `folder` its first sub-folder."""
+
+    path: str
+    name: str
+    budget: Budget
+    encoding: str = "utf-8"
+    folder: str | None = None
+
+    def __str__(self) -> str:
+        return "standard input" if self.path == STDIN else self.path
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self}, line {line}: {problem}")
+
+    def content(self) -> bytes:
+        """The unpacked bytes."""
+        with self._unpacked() as stream:
+            return stream.read()
+
+    def lines(self) -> Iterator[str]:
+        """Lines with composed accents and no byte-order mark, ending in "\\n" whatever the file uses."""
+        number = 0
+        with self._unpacked() as stream, io.TextIOWrapper(stream, self.encoding) as text:
+            try:
+                for number, line in enumerate(text, 1):
+                    if not line.isascii():
+                        # Files that were joined have a mark at the start of each part.
+                        line = composed(line.lstrip("\ufeff"))
+                    if "\0" in line and number <= 2 and line.count("\0") * 4 > len(line):
+                        raise self._undecodable(number, "it has NUL bytes")
+                    if line:
+                        yield line
+            except UnicodeDecodeError as error:
+                number += 1 + error.object.count(b"\n", 0, error.start)
+                raise self._undecodable(number, f"it has byte {error.object[error.start]:#04x}") from None
+            except UnicodeError as error:
+                raise self._undecodable(number + 1, str(error)) from None
+
+    def _undecodable(self, line: int, reason: str) -> InputError:
+        return self.error(
+            line,
+            f"not {self.encoding} text ({reason}); name the encoding with --encoding, such as cp1252 or "
+            "utf-16, or read raw bytes with --format bytes",
+        )
+
+    @contextmanager
+    def _unpacked(self) -> Iterator[IO[bytes]]:
+        with ExitStack() as stack:
+            # Opened here and only once, since a named pipe cannot be read twice.
+            file = sys.stdin.buffer if self.path == STDIN else stack.enter_context(open(self.path, "rb"))
+            stream = xopen(file, "rb", threads=0)
+            if stream is not file:
+                stack.enter_context(stream)
+            yield io.BufferedReader(_Metered(stream, self), 2**16)
+
+
+class _Metered(io.RawIOBase):
+    def __init__(self, stream: Any, source: Source) -> None:
+        self.stream, self.source = stream, source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            n_bytes: int = self.stream.readinto(buffer)
+        except EOFError:
+            raise InputError(f"{self.source} is truncated: its compressed data stops early") from None
+        except Exception as error:  # every decompressor has error classes of its own
+            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+                raise
+            raise InputError(f"{self.source} cannot be unpacked: {error}") from None
+        self.source.budget.spend(n_bytes, str(self.source))
+        return n_bytes
+
+
+def table_source(path: str | os.PathLike[str], encoding: str) -> Source:
+    """A file that stands beside the input, such as a table of labels."""
+    return Source(os.fspath(path), os.path.basename(path), Budget(), encoding)
