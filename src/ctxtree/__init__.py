@@ -14,6 +14,8 @@ _HOMES = {
     "FixedTree": "models.fixed",
     "GibbsMixture": "models.gibbs",
     "InputError": "errors",
+    "KernelProduct": "kernel.combinations",
+    "KernelSum": "kernel.combinations",
     "ModelFileError": "errors",
     "ProgressiveMixture": "models.progressive",
     "SelectedTree": "models.selected",

@@ -29,3 +29,8 @@ def jit(function: F) -> F:
 def jit_inline(function: F) -> F:
     """As `jit`, for a small function that belongs inside its caller's loop."""
     return _compile(function, forceinline=True)
+
+
+def jit_bare(function: F) -> F:
+    """As `jit_inline`, without reference counts, which cost more than a short loop. It cannot make arrays."""
+    return _compile(function, forceinline=True, _nrt=False)

@@ -22,6 +22,8 @@ _CLASSES = {
     "Encoded": "encoded",
     "FixedTree": "models.fixed",
     "GibbsMixture": "models.gibbs",
+    "KernelProduct": "kernel.combinations",
+    "KernelSum": "kernel.combinations",
     "ProgressiveMixture": "models.progressive",
     "SelectedTree": "models.selected",
     "SequenceClassifier": "learn.classifier",

@@ -1,0 +1,139 @@
+"""Sums, products and whole powers of kernels, all of which are positive definite again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ctxtree.alphabet import Alphabet
+from ctxtree.arrays import Floats
+from ctxtree.checks import check_integer, check_number
+from ctxtree.encoded import Encoded
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.kernel.base import Kernel
+from ctxtree.kernel.measure import BlockKernel
+from ctxtree.kernel.views import View
+
+
+class _Combination(Kernel):
+    kernels: Sequence[Kernel]
+
+    def _parts(self) -> Sequence[Kernel]:
+        valid = isinstance(self.kernels, Sequence) and all(isinstance(k, Kernel) for k in self.kernels)
+        if not valid or not self.kernels:
+            raise InputTypeError(f"kernels must be a list of ctxtree kernels, not {self.kernels!r:.60}")
+        return self.kernels
+
+    def _one_each(self, name: str, values: Any) -> list[Any]:
+        if values is not None and np.shape(values) != (len(self._parts()),):
+            raise InputError(f"{name} must hold one number for each of the {len(self.kernels)} kernels")
+        return [1] * len(self._parts()) if values is None else list(values)
+
+    def _alphabet_setting(self) -> Any:
+        settings = [kernel._alphabet_setting() for kernel in self._parts()]
+        chosen = [s if isinstance(s, str | Alphabet) else list(s) for s in settings]
+        chosen = [setting for setting in chosen if setting != "auto"]
+        if any(setting != chosen[0] for setting in chosen):
+            raise InputError("combined kernels must share one alphabet=; use groups= to coarsen it for some")
+        return chosen[0] if chosen else "auto"
+
+
+class KernelSum(_Combination):
+    """The weighted mean of the kernels' cosines. `a + 2 * b` makes one."""
+
+    def __init__(
+        self, kernels: Sequence[Kernel], *, weights: Sequence[float] | None = None, n_jobs: int | None = -1
+    ) -> None:
+        self.kernels = kernels
+        self.weights = weights
+        self.n_jobs = n_jobs
+
+    def _weights(self) -> list[float]:
+        return [
+            check_number("a weight", w, 0, exclusive=True) for w in self._one_each("weights", self.weights)
+        ]
+
+    def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
+        return _BlockSum([kernel._bound_to(alphabet) for kernel in self._parts()], self._weights())
+
+
+class KernelProduct(_Combination):
+    """The product of kernels, each to a whole power. `a * b ** 3` makes one."""
+
+    def __init__(
+        self, kernels: Sequence[Kernel], *, powers: Sequence[int] | None = None, n_jobs: int | None = -1
+    ) -> None:
+        self.kernels = kernels
+        self.powers = powers
+        self.n_jobs = n_jobs
+
+    def _powers(self) -> list[int]:
+        name = "a kernel's power (others need not be positive definite)"
+        return [check_integer(name, power, 1) for power in self._one_each("powers", self.powers)]
+
+    def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
+        return _BlockProduct([kernel._bound_to(alphabet) for kernel in self._parts()], self._powers())
+
+
+def added(*kernels: Kernel) -> Kernel:
+    sums = [k if isinstance(k, KernelSum) else KernelSum([k]) for k in kernels]
+    weights = [weight for part in sums for weight in part._weights()]
+    return KernelSum([k for part in sums for k in part.kernels], weights=weights, n_jobs=kernels[0].n_jobs)
+
+
+def multiplied(kernel: Kernel, other: Any) -> Kernel:
+    if isinstance(other, Kernel):
+        parts = [k if isinstance(k, KernelProduct) else KernelProduct([k]) for k in (kernel, other)]
+        powers = [power for part in parts for power in part._powers()]
+        return KernelProduct([k for part in parts for k in part.kernels], powers=powers, n_jobs=kernel.n_jobs)
+    factor = check_number("a weight", other, 0, exclusive=True)
+    terms = kernel if isinstance(kernel, KernelSum) else KernelSum([kernel])
+    return KernelSum(terms.kernels, weights=[factor * w for w in terms._weights()], n_jobs=kernel.n_jobs)
+
+
+def raised(kernel: Kernel, exponent: int) -> Kernel:
+    power = KernelProduct([kernel], powers=[exponent], n_jobs=kernel.n_jobs)
+    power._powers()
+    return power
+
+
+@dataclass(frozen=True, eq=False)
+class _BlockCombination(BlockKernel):
+    parts: Sequence[BlockKernel]
+    numbers: Sequence[float]
+
+    def views(self) -> Iterator[View]:
+        for part in self.parts:
+            yield from part.views()
+
+    def prepare(self, items: Encoded) -> list[Any]:
+        return [part.prepare(items) for part in self.parts]
+
+    def _each(self, rows: Any, columns: Any) -> Iterator[tuple[BlockKernel, float, Any, Any]]:
+        return zip(self.parts, self.numbers, rows, columns, strict=True)
+
+
+class _BlockSum(_BlockCombination):
+    def cosine(self, rows: Any, columns: Any) -> Floats:
+        total = sum(weight * part.cosine(x, y) for part, weight, x, y in self._each(rows, columns))
+        return np.divide(total, sum(self.numbers))
+
+    def log_kernel(self, rows: Any, columns: Any) -> Floats:
+        logs = [np.log(weight) + part.log_cosine(x, y) for part, weight, x, y in self._each(rows, columns)]
+        return np.asarray(np.logaddexp.reduce(logs))
+
+    def log_cosine(self, rows: Any, columns: Any) -> Floats:
+        return self.log_kernel(rows, columns) - float(np.log(sum(self.numbers)))
+
+
+class _BlockProduct(_BlockCombination):
+    def log_cosine(self, rows: Any, columns: Any) -> Floats:
+        return np.asarray(
+            sum(power * part.log_cosine(x, y) for part, power, x, y in self._each(rows, columns))
+        )
+
+    def log_kernel(self, rows: Any, columns: Any) -> Floats:
+        return np.asarray(
+            sum(power * part.log_kernel(x, y) for part, power, x, y in self._each(rows, columns))
+        )
