@@ -63,6 +63,15 @@ class ContextCounts:
         """The deepest node on each window's path."""
         return walk.locate(self.child_start, self.symbol, windows.stream, windows.positions, windows.lags)
 
+    def locate_cells(self, windows: Windows) -> Codes:
+        """The cell of each window's target at its deepest node, or -1."""
+        return walk.find_each(self.cell_start, self.cell_symbol, self.locate(windows), windows.targets)
+
+    def leaf_cells(self) -> Codes:
+        """The cells of the nodes that have no children: one for each distinct window."""
+        is_leaf = self.child_start[1:] == self.child_start[:-1]
+        return np.flatnonzero(np.repeat(is_leaf, np.diff(self.cell_start))).astype(np.int32)
+
     def tally(self, leaf_cells: Codes, weights: Floats | None = None) -> Floats:
         """Counts for every cell from some of the windows, given as their cells from `count_and_trace`."""
         counts = np.bincount(leaf_cells, weights, len(self.cell_symbol)).astype(np.float64, copy=False)
@@ -71,7 +80,7 @@ class ContextCounts:
 
     def leaf_rows(self) -> tuple[Codes, Floats]:
         """The distinct windows, as in `Windows.rows`, and their counts. These determine all the rest."""
-        cells = np.flatnonzero((self.child_start[1:] == self.child_start[:-1])[self.cell_node])
+        cells = self.leaf_cells()
         nodes = self.cell_node[cells]
         rows = np.full((len(cells), self.depth + 1), self.n_symbols, np.int32)
         rows[:, -1] = self.cell_symbol[cells]

@@ -21,6 +21,14 @@ def find(starts: Codes, symbols: Codes, node: int, wanted: int) -> int:
 
 
 @jit
+def find_each(starts: Codes, symbols: Codes, nodes: Codes, wanted: Codes) -> Codes:
+    found = np.empty(len(nodes), np.int32)
+    for at in range(len(nodes)):
+        found[at] = find(starts, symbols, nodes[at], wanted[at])
+    return found
+
+
+@jit
 def locate(child_start: Codes, symbol: Codes, stream: Codes, positions: Indices, lags: Indices) -> Codes:
     nodes = np.empty(len(positions), np.int32)
     for window in range(len(positions)):

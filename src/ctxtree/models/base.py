@@ -1,6 +1,6 @@
 """What every model offers, built on a few hooks that take Windows."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -239,6 +239,10 @@ class TreeModel(SequenceEstimator):
             return float(np.maximum(trial._score_windows(test), -50).sum())
 
         return held_out_depth(windows, log_likelihood, check_random_state(self.random_state))
+
+    def _choose_shared_depth(self, alphabet: Alphabet, groups: Sequence[Windows]) -> int:
+        """One depth for several models, each to be fitted on one of the groups."""
+        return int(np.ceil(np.median([self._choose_depth(alphabet, windows) for windows in groups])))
 
     def _distributions(self, windows: Windows) -> Floats:
         """A new (windows, symbols) array of probabilities, whatever the targets. This default is slow."""

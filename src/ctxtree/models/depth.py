@@ -10,6 +10,7 @@ from ctxtree.encoded import BREAK, Encoded
 
 _KEPT_SHARE = 0.75  # of the positions, when the first symbols of each sequence are skipped
 _MOST_WINDOWS = 250_000
+_MOST_COUNTED = 1_000_000
 _PATIENCE = 3
 _LEAST_GAIN = 1e-3  # nats a symbol
 
@@ -45,11 +46,21 @@ def held_out_depth(
     if n_test < 2:
         return 0
     test, train = windows.take(np.sort(chosen[:n_test])), windows.take(np.sort(chosen[n_test:]))
-    best_depth, best = 0, -np.inf
-    for depth in range(windows.depth + 1):
-        value = log_likelihood(train.shortened(depth), test.shortened(depth)) / n_test
-        if value > best + _LEAST_GAIN:
-            best_depth, best = depth, value
-        elif depth - best_depth >= _PATIENCE:
+    return best_depth(lambda d: log_likelihood(train.shortened(d), test.shortened(d)) / n_test, windows.depth)
+
+
+def best_depth(mean_log_likelihood: Callable[[int], float], deepest: int) -> int:
+    """Go deeper until several levels in a row have gained nothing."""
+    chosen, best = 0, -np.inf
+    for depth in range(deepest + 1):
+        if (value := mean_log_likelihood(depth)) > best + _LEAST_GAIN:
+            chosen, best = depth, value
+        elif depth - chosen >= _PATIENCE:
             break
-    return best_depth
+    return chosen
+
+
+def some_of(windows: Windows, rng: np.random.Generator, n_groups: int = 1) -> Windows:
+    """As many of the windows as it is worth counting just to choose a depth."""
+    most = _MOST_COUNTED // n_groups
+    return windows if len(windows) <= most else windows.take(np.sort(rng.choice(len(windows), most, False)))

@@ -1,0 +1,227 @@
+"""Models that depend on counts alone, and so can take weights, learn in pieces and predict as they learn."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from ctxtree.alphabet import LEARNED, Alphabet, fit_alphabet
+from ctxtree.arrays import Codes, Floats
+from ctxtree.checks import check_flag
+from ctxtree.counting.counts import ContextCounts, count, count_and_trace
+from ctxtree.counting.windows import Windows, refuse_short, windows_of
+from ctxtree.encoded import BREAK, GAP, Encoded
+from ctxtree.errors import InputError
+from ctxtree.models.base import TreeModel
+from ctxtree.models.histories import encode_one
+from ctxtree.sequences import Items, gather
+from ctxtree.state import State, expect, stored_array
+
+_MOST_WEIGHT = 1e15  # past this, adding 1 to a count is lost to rounding
+
+
+class CountedModel(TreeModel):
+    """A model that is a function of `counts_`. What follows from the counts is worked out on first use."""
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from a collection of sequences. An item of weight w counts as w copies. `y` is ignored."""
+        self._check_settings()
+        items = fit_alphabet(X, self.alphabet, end=self.end)
+        weights = _item_weights(sample_weight, len(items))
+        if weights is not None:
+            if not weights.any():
+                raise InputError("sample_weight is zero for every item")
+            items, weights = items.take(np.flatnonzero(weights)), weights[weights > 0]
+        self._fit_counts(items.alphabet, _weighted_count(self._training_windows(items), weights))
+        self._tail = _tail_of(items, self.depth_)
+        return self
+
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, continued: bool = False
+    ) -> Self:
+        """Add more sequences, with the result of one `fit` on everything so far.
+
+        With `continued`, the first sequence goes on from the last one given before, so that a stream can be
+        cut anywhere. The first call settles "auto" settings; a learned alphabet grows with later ones.
+        """
+        if check_flag("continued", continued) and self.end:
+            raise InputError("continued=True needs end=False: with an end symbol, each sequence has ended")
+        if hasattr(self, "alphabet_"):
+            X = X if isinstance(X, Encoded) else gather(X)
+            items, depth, start = self._grown_alphabet(X).encode(X), self.depth_, self.start_
+        else:
+            self._check_settings()
+            items, start = fit_alphabet(X, self.alphabet, end=self.end), self.start
+            depth = self._depth_for(items)
+        weights = _item_weights(sample_weight, len(items))
+        if hasattr(self, "alphabet_"):
+            self._recode(items.alphabet)
+        else:
+            self._fit_counts(items.alphabet, count(windows_of(items.slice(0, 0), depth, start)))
+        items, n_old = _continuing(self._tail, items) if continued else (items, 0)
+        windows = windows_of(items, depth, start)
+        if start == "pad":  # the old symbols are context only; skipping drops them by itself
+            bounds = np.maximum(windows.item_bounds - n_old, 0)
+            windows = replace(windows, positions=windows.positions[n_old:], item_bounds=bounds)
+        self._add(_weighted_count(windows, weights))
+        self._tail = _tail_of(items, depth)
+        return self
+
+    def sequential_log_loss(self, X: Any, *, resume: bool = False) -> float:
+        """The total of -log P when each symbol is predicted from those before it, and then learned.
+
+        This is the prequential loss: the length in nats of a code for X. Learning starts from nothing, or
+        with `resume` from the fitted counts. The model need not be fitted, and is not changed.
+        """
+        model, items = self._learner(X, resume)
+        windows = windows_of(items, model.depth_, model.start_)
+        refuse_short(items, np.diff(windows.item_bounds), model.start_)
+        return -float(model._run_through(windows, resume).sum())
+
+    def sequential_surprisal(self, sequence: Any, *, resume: bool = False) -> Floats:
+        """The terms of `sequential_log_loss` for one sequence, laid out as in `surprisal`."""
+        model, items = self._learner([sequence], resume)
+        encode_one(model.alphabet_, sequence, "sequence")
+        windows = windows_of(items, model.depth_, model.start_)
+        return model._by_position(items, -model._run_through(windows, resume))
+
+    @property
+    def _counts(self) -> ContextCounts:
+        check_is_fitted(self)
+        if len(tables := self._tables) > 1:
+            self._tables: list[ContextCounts] = [tables[0].merged(*tables[1:])]
+        return self._tables[0]
+
+    def _fit(self, windows: Windows, *, ordered: bool) -> None:
+        self._fit_counts(self.alphabet_, count(windows))
+
+    def _fit_counts(self, alphabet: Alphabet, counts: ContextCounts) -> Self:
+        self._settle(alphabet)
+        self._begin(alphabet, counts.depth)
+        self._tables, self._tail = [counts], np.empty(0, np.int32)
+        self._counts_changed()
+        return self
+
+    def _add(self, counts: ContextCounts) -> None:
+        # Merging only when the newcomers match the first table in size keeps the total work near linear.
+        self._tables = [*self._tables, counts]
+        if (
+            len(self._tables) > 256
+            or sum(table.n_nodes for table in self._tables[1:]) >= self._tables[0].n_nodes
+        ):
+            self._tables = [self._counts]
+        self._known_tree = None
+        self._counts_changed()
+
+    def _grown_alphabet(self, X: Encoded | Items) -> Alphabet:
+        old = self.alphabet_
+        if old.kind not in LEARNED or isinstance(X, Encoded) or isinstance(self.alphabet, Alphabet):
+            return old
+        known = [*old.known, *fit_alphabet(X, old.kind).alphabet.known]
+        return replace(old, known=fit_alphabet([known], "tokens").alphabet.known)
+
+    def _recode(self, alphabet: Alphabet) -> None:
+        """Move the counts to an alphabet that holds the present one."""
+        old = self.alphabet_
+        if alphabet == old:
+            return
+        self._settle(alphabet)
+        later = np.arange(len(old.known), old.marker + 1) + len(alphabet) - len(old)
+        new_code = np.array([*(alphabet.code_of[symbol] for symbol in old.known), *later], np.int32)
+        rows, weights = self._counts.leaf_rows()
+        self._tables = [count(Windows.from_rows(new_code[rows], len(alphabet)), weights)]
+        self.alphabet_, self._tail = alphabet, new_code[self._tail]
+
+    def _learner(self, X: Any, resume: bool) -> tuple[Self, Encoded]:
+        """This model if it is fitted, or else an empty one with its settings; and X in that alphabet."""
+        if check_flag("resume", resume) or hasattr(self, "alphabet_"):
+            return self, self._encode(X)
+        self._check_settings()
+        items = fit_alphabet(X, self.alphabet, end=self.end)
+        nothing = windows_of(items.slice(0, 0), self._depth_for(items), self.start)
+        return clone(self)._fit_counts(items.alphabet, count(nothing)), items
+
+    def _run_through(self, windows: Windows, resume: bool) -> Floats:
+        """Build the final trie first, so that learning a symbol only adds to counts along a known path."""
+        if not resume:
+            trie, cells = count_and_trace(windows)
+            return self._sequential(replace(trie, cell_count=np.zeros(len(trie.cell_count))), cells, False)
+        rows, weights = self._counts.leaf_rows()
+        both = Windows.from_rows(np.concatenate([rows, windows.rows()]), windows.n_symbols)
+        trie, cells = count_and_trace(both, np.concatenate([weights, np.zeros(len(windows))]))
+        return self._sequential(trie, cells[len(rows) :], True)
+
+    def _model_state(self) -> State:
+        return {"counts": self._counts, "tail": self._tail}
+
+    def _restore_model(self, state: State) -> None:
+        counts, alphabet = state["counts"], self.alphabet_
+        expect(isinstance(counts, ContextCounts), "its model has no counts")
+        fits = counts.depth == self.depth_ and counts.n_symbols == len(alphabet)
+        expect(
+            fits and ((counts.cell_count > 0) & (counts.cell_count < np.inf)).all(), "its counts do not fit"
+        )
+        expect(self.start_ == "pad" or alphabet.marker not in counts.symbol, "its counts are padded")
+        self._tables = [counts]
+        self._tail = stored_array(state["tail"], np.int32, (None,), 0, alphabet.n_context_symbols - 1)
+        expect(len(self._tail) <= self.depth_, "its last symbols are too many")
+        self._counts_changed()
+
+    # Hooks.
+
+    def _settle(self, alphabet: Alphabet) -> None:
+        """Work out what the settings mean for this alphabet, and keep that."""
+        raise NotImplementedError
+
+    def _counts_changed(self) -> None:
+        """Drop whatever was worked out from the counts."""
+        raise NotImplementedError
+
+    def _sequential(self, trie: ContextCounts, cells: Codes, resume: bool) -> Floats:
+        """log P of each of these deepest cells in turn, given the trie's counts and the cells before it."""
+        raise NotImplementedError
+
+
+def _item_weights(sample_weight: Any, n_items: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight must hold numbers") from None
+    if weights.shape != (n_items,):
+        raise InputError(
+            f"sample_weight must have one value for each of {n_items} items, not {weights.shape}"
+        )
+    if (wrong := np.flatnonzero(~((weights >= 0) & (weights <= _MOST_WEIGHT)))).size:
+        raise InputError(
+            f"sample_weight[{wrong[0]}] is {weights[wrong[0]]}: it must be from 0 to {_MOST_WEIGHT:g}"
+        )
+    return weights
+
+
+def _weighted_count(windows: Windows, item_weights: Floats | None) -> ContextCounts:
+    if item_weights is None:
+        return count(windows)
+    weights = np.repeat(item_weights, np.diff(windows.item_bounds))
+    return count(windows.take(weights > 0), weights[weights > 0])
+
+
+def _tail_of(items: Encoded, depth: int) -> Codes:
+    """The context that the last sequence leaves behind."""
+    codes = items.codes[items.sequence_bounds[-2:][0] :]
+    if codes[-depth:].min(initial=0) < 0:
+        codes = codes[np.flatnonzero(codes == BREAK).max(initial=-1) + 1 :]
+        codes = codes[codes != GAP]
+    return codes[max(0, len(codes) - depth) :].copy()
+
+
+def _continuing(tail: Codes, items: Encoded) -> tuple[Encoded, int]:
+    """The items with `tail` in front of the first sequence, and how many symbols that added."""
+    if len(items.sequence_bounds) == 1:
+        return items, 0
+    bounds = items.sequence_bounds + len(tail)
+    bounds[0] = 0
+    return replace(items, codes=np.concatenate([tail, items.codes]), sequence_bounds=bounds), len(tail)
