@@ -1,13 +1,18 @@
 """Sequences together with their ids, labels and groups."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ctxtree.errors import InputError
+from ctxtree.arrays import Indices
+from ctxtree.errors import InputError, ShortItemError
+from ctxtree.io.records import some
+from ctxtree.progress import log
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,3 +80,23 @@ def required_labels(data: Dataset) -> list[str]:
         others = f", nor have {len(missing) - 1:,} more" if len(missing) > 1 else ""
         raise InputError(f"record {missing[0]!r} has no label{others}; label every record, or remove it")
     return data.labels
+
+
+def without_short(job: Callable[[Dataset], T], data: Dataset, skip: bool = True) -> tuple[T | None, Indices]:
+    """The result of `job` on the records that have a position to count, and the numbers of those records.
+
+    The result is None if there are none. Unless `skip` is set, a short record is an error as usual.
+    """
+    kept = np.arange(len(data))
+    while len(kept):
+        try:
+            return job(data if len(kept) == len(data) else data[kept]), kept
+        except ShortItemError as error:
+            short = set(getattr(error, "ids", ()))
+            is_short = np.array([data.ids[row] in short for row in kept])
+            if not skip or not is_short.any():
+                raise
+            names = some(data.ids[row] for row in kept[is_short])
+            log.warning("Left out, for having no position to count: %s", names)
+            kept = kept[~is_short]
+    return None, kept

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ctxtree.dataset import Dataset
 
 Inputs = Annotated[
-    list[str], Argument(metavar="INPUT...", help="Files or folders, compressed or not; - is standard input.")
+    list[str], Argument(metavar="INPUT", help="Files or folders, compressed or not; - is standard input.")
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
@@ -62,20 +62,18 @@ class InputOptions:
     per_file: Annotated[bool, Option("--per-file", help="Make each file one item.")] = False
     chunk: Annotated[int | None, text_option("N", "Cut items into pieces of N symbols.")] = None
     encoding: Annotated[str, Option(metavar="NAME", help="The encoding of the files.")] = "utf-8"
-    quotes: Annotated[
-        bool, Option(" /--no-quotes", help="Double quotes in tables are plain text.", show_default=False)
-    ] = True
+    no_quotes: Annotated[bool, Option("--no-quotes", help="Double quotes in tables are plain text.")] = False
 
     def read(self, inputs: Sequence[str]) -> "Dataset":
         from ctxtree.io.reader import read
 
-        return read(inputs, **asdict(self))
+        return read(inputs, **self._arguments())
 
     def batches(self, inputs: Sequence[str]) -> Iterator["Dataset"]:
         """The input a few million symbols at a time."""
         from ctxtree.io.reader import read_batches
 
-        batches = read_batches(inputs, **asdict(self))
+        batches = read_batches(inputs, **self._arguments())
         while True:
             # A bar that stayed open between batches would be drawn over the rows of the result.
             with progress.task("Reading"), progress.watched_by(None):
@@ -83,6 +81,11 @@ class InputOptions:
             if batch is None:
                 return
             yield batch
+
+    def _arguments(self) -> dict[str, Any]:
+        arguments = asdict(self)
+        arguments["quotes"] = not arguments.pop("no_quotes")
+        return arguments
 
 
 @dataclass(frozen=True, kw_only=True)

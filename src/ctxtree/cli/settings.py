@@ -3,13 +3,15 @@
 import inspect
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
 import ctxtree
 from ctxtree.cli.options import Seed, Threads, text_option
 from ctxtree.errors import InputError
+
+Group = TypeVar("Group", bound="SymbolOptions")
 
 MODELS = {
     "smoothed": "SmoothedTree",
@@ -58,6 +60,10 @@ class SymbolOptions:
             log.info("Alphabet: %s (change it with --alphabet)", name)
         return name
 
+    def part(self, group: type[Group]) -> Group:
+        """Those of these options that belong to a smaller group."""
+        return group(**{field.name: getattr(self, field.name) for field in fields(group)})
+
     def end_for(self, data: Any) -> bool:
         """The value of `end=` for a Dataset."""
         return bool(data.end if self.end is None else self.end)
@@ -81,7 +87,7 @@ class _TreeOptions(SymbolOptions):
             field.name: getattr(self, field.name) for field in fields(self) if field.name not in general
         }
         return {
-            name: _prior(value) if name == "prior" else _typed(value)
+            name: _prior(value) if name == "prior" else typed(value)
             for name, value in values.items()
             if value is not None
         }
@@ -166,7 +172,7 @@ def refuse_unused(names: list[str], what: str) -> None:
         raise InputError(f"--{names[0].replace('_', '-')} does not apply to {what}")
 
 
-def _typed(value: Any) -> Any:
+def typed(value: Any) -> Any:
     """A number, None, or the word as it is. The estimator says whether that will do."""
     if not isinstance(value, str):
         return value

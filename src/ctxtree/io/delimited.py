@@ -13,7 +13,7 @@ from ctxtree.progress import log
 
 Row: TypeAlias = list[str]
 
-_DELIMITERS = "\t,;|"
+_DELIMITERS = "\t;,|"
 _HEAD_LINES = 100
 _MOST_TITLE_ROWS = 20
 
@@ -42,11 +42,13 @@ class Table:
             raise InputError(f"{source} is empty: it has no rows")
         rank, self._delimiter, self._n_above, header = max(layouts, key=lambda layout: layout[0])
         self.found = bool(rank[0])
+        if len(header) == 1:
+            self._delimiter = "\x1f"  # in a lone column, commas and semicolons are text
         self._spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
         self._rows = self._parse(chain(head[self._n_above :], rest))
         self.header_line, header = next(self._rows)
         self.header = [cell.strip() for cell in header]
-        if any(line.strip(f'{_DELIMITERS} "\n') for line in head[: self._n_above]):
+        if not all(map(_is_blank, head[: self._n_above])):
             log.info("%s: the table starts at line %d", source, self.header_line)
 
     def __iter__(self) -> Iterator[tuple[int, Row]]:
@@ -104,12 +106,16 @@ class Table:
                     if any(map(str.strip, row)):
                         rows.append((start, row))
                     start = reader.line_num
+            fullest = 0
             for at, (start, row) in enumerate(rows[:_MOST_TITLE_ROWS]):
                 below = [len(other) == len(row) for _, other in rows[at + 1 :]]
                 agrees = 2 * sum(below) > len(below)
                 n_filled = sum(bool(cell.strip()) for cell in row)
-                named = is_header([cell.strip().strip('"') for cell in row])
-                rank = (named, min(n_filled, 2), agrees, n_filled if named else 0, -start, len(row))
+                # A row right below one as full is data, even if a cell of it spells a column's name.
+                in_body = start > 0 and not _is_blank(head[start - 1]) and 1 < n_filled <= fullest
+                fullest = max(fullest, n_filled)
+                named = not in_body and is_header([cell.strip().strip('"') for cell in row])
+                rank = (named, min(n_filled, 2), agrees, n_filled if named else 0, -start)
                 yield rank, delimiter, start, row
 
     def _parse(self, lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
@@ -133,6 +139,10 @@ class Table:
                 f"a cell's double quotes do not pair up ({error}); "
                 "if quotes are ordinary characters in this file, give --no-quotes",
             ) from None
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip(f'{_DELIMITERS} "\n')
 
 
 def has_any(row: Row, names: Sequence[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain, dropwhile
 
 from ctxtree.errors import InputError
 from ctxtree.io.records import ReadOptions, Record, composed
@@ -105,7 +106,8 @@ class _Handle:
     """Lines as the text file that Biopython's FASTQ parser asks for, from the first that is not blank."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self.lines = (line for line in lines if not line.isspace())
+        # An empty last read needs its empty line of qualities, which editors trim.
+        self.lines = chain(dropwhile(str.isspace, lines), ["\n"])
 
     def __iter__(self) -> Iterator[str]:
         return self.lines

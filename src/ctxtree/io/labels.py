@@ -31,7 +31,10 @@ class Lookup:
         source = table_source(origin, options.encoding)
         self.name = str(source)
         names = (column,) if column else (what, *_ID_NAMES)
-        table = Table(source, source.lines(), lambda row: has_any(row, names), options.quotes)
+        lines = list(source.lines())
+        if not any(mark in line for line in lines for mark in "\t,;"):
+            lines = ["\t".join(line.strip().rsplit(None, 1)) + "\n" for line in lines]
+        table = Table(source, lines, lambda row: has_any(row, names), options.quotes)
         repeated = []
         for line, name, value in self._entries(table, column, options.id_column):
             if name in self.values:

@@ -156,7 +156,7 @@ def _listed(paths: Any) -> list[str]:
     for path in listed:
         if not isinstance(path, str | os.PathLike):
             raise InputTypeError(
-                f"read takes paths, not a {type(path).__name__}; sequences in memory go to estimators as they are"
+                f"read takes paths, not a {type(path).__name__}; estimators take sequences as they are"
             )
     return [os.fspath(path) for path in listed]
 

@@ -1,0 +1,86 @@
+"""A square matrix with its ids, as TSV, PHYLIP, JSON or .npy."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+import numpy as np
+
+from ctxtree.arrays import Floats
+from ctxtree.errors import InputError
+from ctxtree.io.atomic import replacing
+from ctxtree.io.records import some
+from ctxtree.io.reshape import UniqueIds
+from ctxtree.io.tables import Destination, tsv_cell, write_text
+from ctxtree.progress import log
+
+_FORMAT_OF = {
+    ".tsv": "tsv",
+    ".txt": "tsv",
+    "": "tsv",
+    ".npy": "npy",
+    ".phy": "phy",
+    ".phylip": "phy",
+    ".json": "json",
+}
+
+
+def matrix_format(path: Destination) -> str:
+    """The format that a path's suffix asks for. The text formats can be compressed."""
+    name = PurePath(os.fspath(path or "").lower())
+    compressed = name.suffix in (".gz", ".bz2", ".xz", ".zst")
+    found = _FORMAT_OF.get(PurePath(name.stem).suffix if compressed else name.suffix)
+    if found is None or (compressed and found == "npy"):
+        raise InputError(f"a matrix cannot be written as {path}: end it in .tsv, .npy, .phy, .json or .zarr")
+    return found
+
+
+def write_matrix(
+    matrix: Floats, ids: Sequence[str], path: Destination = None, *, as_json: bool = False
+) -> None:
+    """Every format keeps every digit. A .npy file has no ids: its rows are in the order of `ids`."""
+    form = matrix_format(path)
+    if as_json and form not in ("tsv", "json"):
+        raise InputError(f"--json cannot be written to {path}; end the name in .json")
+    if form == "npy" and path is not None:
+        with replacing(path) as draft, open(draft, "wb") as file:
+            np.save(file, matrix)
+    else:
+        lines = {"tsv": _tsv, "phy": _phylip, "json": _json}["json" if as_json else form]
+        write_text(lines(matrix, ids), path)
+
+
+def _numbers(row: Floats, separator: str) -> str:
+    return separator.join(map(repr, row.tolist())).replace("nan", "NA")
+
+
+def _tsv(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
+    names = [tsv_cell(name) for name in ids]
+    # scikit-bio wants the corner empty.
+    yield "\t".join(["", *names]) + "\n"
+    for name, row in zip(names, matrix, strict=True):
+        yield name + "\t" + _numbers(row, "\t") + "\n"
+
+
+def _phylip(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
+    """The relaxed form: a name has any length, but no space. Short ones fill the strict form's ten columns."""
+    unique = UniqueIds()
+    names = {name: unique.claim(name) for name in ids if name.split() == [name]}
+    changed = {name: unique.claim("_".join(name.split())) for name in ids if name not in names}
+    if changed:
+        log.warning(
+            "PHYLIP names cannot hold spaces, so underscores stand for them: %s", some(changed.values())
+        )
+    names |= changed
+    yield f"{len(ids)}\n"
+    for name, row in zip(ids, matrix, strict=True):
+        yield f"{names[name]:<10} {_numbers(row, ' ')}\n"
+
+
+def _json(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
+    yield f'{{"ids": {json.dumps(list(ids), ensure_ascii=False)}, "matrix": ['
+    for number, row in enumerate(matrix):
+        cells = json.dumps(row.tolist()).replace("NaN", "null").replace("Infinity", '"inf"')
+        yield (",\n" if number else "\n") + cells.replace('-"', '"-')
+    yield "\n]}\n"
