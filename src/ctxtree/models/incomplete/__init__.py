@@ -1,0 +1,1 @@
+"""Incomplete context trees (Vert 2001): what FixedTree, SelectedTree and the two mixtures are built on."""

@@ -1,0 +1,90 @@
+"""What the estimators of the 2001 paper share: their sample of pairs, and its split in two."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ctxtree.alphabet import Alphabet
+from ctxtree.checks import check_choice, check_integer, check_number, check_random_state
+from ctxtree.counting.windows import Windows
+from ctxtree.errors import InputError
+from ctxtree.limits import require_memory
+from ctxtree.models.base import TreeModel
+from ctxtree.models.incomplete import theory
+from ctxtree.models.incomplete.estimators import ADAPTIVE, pseudocount_of
+from ctxtree.models.incomplete.fitted import FittedTree
+from ctxtree.models.incomplete.prior import TREE_PRIORS
+from ctxtree.models.incomplete.vertices import SplitCounts
+
+_MOST_PAIRS = 2**31 - 1
+
+
+class PairModel(TreeModel):
+    """A model of (context, next symbol) pairs, which it can draw from the sequences as the paper does."""
+
+    estimator: str | float
+    n_pairs: int | None
+    _fitted: FittedTree  # the model's tree; for a mixture, its best one
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        pseudocount_of(self.estimator)
+        if self.n_pairs is not None:
+            check_integer("n_pairs", self.n_pairs, 1, _MOST_PAIRS)
+
+    def _drawn(self, windows: Windows, rng: np.random.Generator) -> Windows:
+        """`n_pairs` of the windows, uniformly with replacement."""
+        assert self.n_pairs is not None
+        require_memory(16 * self.n_pairs, f"a sample of {self.n_pairs:,} pairs", "lower n_pairs")
+        return windows.take(rng.integers(len(windows), size=self.n_pairs))
+
+
+class SplitModel(PairModel):
+    """A model that fits every tree on its first pairs, and judges the trees on the rest."""
+
+    split: float | int | str
+    counts: str
+    tree_prior: str
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_choice("counts", self.counts, ("residual", "pooled"))
+        check_choice("tree_prior", self.tree_prior, TREE_PRIORS)
+        if isinstance(self.split, str):
+            check_choice("split (a share, a number of pairs, or a name)", self.split, ["theory"])
+        elif isinstance(self.split, Integral):
+            check_integer("split, as a number of pairs,", self.split, 1)
+        else:
+            check_number("split, as a share,", self.split, 0, 1)
+
+    def _split_counts(self, windows: Windows, ordered: bool, beta: float | None) -> SplitCounts:
+        """Count the two parts, and set `n_train_`. The theory's split is for this `beta`, or else its own."""
+        if not ordered:
+            rng = check_random_state(self.random_state)
+            shuffle = self.n_pairs is None
+            windows = windows.take(rng.permutation(len(windows))) if shuffle else self._drawn(windows, rng)
+        n_pairs = len(windows)
+        if isinstance(self.split, str):
+            n_train = theory.n_train(n_pairs, windows.n_symbols, beta or self._theory_beta(n_pairs))
+        elif not isinstance(self.split, Integral):
+            # The nudge keeps 0.7 of 90 pairs at 63, although 0.7 * 90 is 62.99….
+            n_train = max(1, math.floor(self.split * n_pairs * (1 + 1e-15)))
+        elif (n_train := int(self.split)) > n_pairs:
+            raise InputError(
+                f"split asks for {n_train:,} training pairs of {n_pairs:,}; give a share instead"
+            )
+        self.n_train_ = n_train
+        return SplitCounts.of(windows, n_train, self.tree_prior == "data")
+
+    def _theory_beta(self, n_pairs: int) -> float:
+        return theory.beta(n_pairs, len(self.alphabet_), pseudocount_of(self.estimator) == ADAPTIVE)
+
+    def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
+        # Pooled counts rank depths much as residual ones do, at a fraction of the cost.
+        changes: dict[str, Any] = {"counts": "pooled"}
+        if isinstance(self.split, Integral):
+            changes["split"] = min(1.0, int(self.split) / (self.n_pairs or len(windows)))
+        return TreeModel._choose_depth(clone(self).set_params(**changes), alphabet, windows)

@@ -1,0 +1,115 @@
+"""From split counts to the tree that maximises log L(S) − penalty·|S|."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctxtree.arrays import Codes, Flags, Indices
+from ctxtree.errors import LimitError
+from ctxtree.jit import jit
+from ctxtree.models.incomplete import pooled
+from ctxtree.models.incomplete.estimators import estimate, log_tables, never_zero
+from ctxtree.models.incomplete.fitted import FittedTree
+from ctxtree.models.incomplete.search import choose_children
+from ctxtree.models.incomplete.vertices import SplitCounts, Vertices
+
+FEW_CHILDREN = 12  # up to here, every set of a node's children is tried unless the user says otherwise
+MOST_CHILDREN = 16  # the limit of method="exact"
+_MOST_ENUMERATED = {"auto": FEW_CHILDREN, "exact": MOST_CHILDREN, "search": 3}
+
+
+@dataclass(frozen=True)
+class Selection:
+    tree: FittedTree
+    objective: float
+    exact: bool
+
+
+def select(counts: SplitCounts, pseudocount: float, penalty: float, residual: bool, method: str) -> Selection:
+    """The best tree, fitted on the training counts."""
+    vertices, n_symbols, positive = counts.trie.vertices, counts.n_symbols, never_zero(pseudocount)
+    if residual:
+        if method == "exact":
+            require_few_children(vertices)
+        taken, objective, exact = _search(counts, positive, penalty, _MOST_ENUMERATED[method])
+    else:
+        gain = pooled.gains(counts, estimate(vertices.cell_start, counts.train, positive, n_symbols)[0])
+        validated = np.add.reduceat(counts.valid, vertices.cell_start[:-1]) > 0
+        (taken, objective), exact = pooled.best_children(vertices.parent, gain, validated, penalty), True
+    trie = counts.trie
+    parent, symbol, member, cell_start, cell_symbol, count = _extract(
+        trie.counts.parent, trie.counts.symbol, trie.node_of, vertices, counts.train, taken, residual
+    )
+    fitted = estimate(cell_start, count, pseudocount, n_symbols)
+    tree = FittedTree(parent, symbol, member, cell_start, cell_symbol, count, *fitted)
+    return Selection(tree, objective, exact)
+
+
+def most_children(vertices: Vertices) -> int:
+    return int(np.diff(vertices.child_start).max())
+
+
+def require_few_children(vertices: Vertices) -> None:
+    if (most := most_children(vertices)) > MOST_CHILDREN:
+        raise LimitError(
+            f"method='exact' tries every set of a node's children, and a node has {most}, past the limit of "
+            f"{MOST_CHILDREN}; use counts='pooled', which is always exact, or method='auto'"
+        )
+
+
+def _search(counts: SplitCounts, pseudocount: float, penalty: float, most: int) -> tuple[Flags, float, bool]:
+    vertices, n_symbols = counts.trie.vertices, counts.n_symbols
+    stop, exact = len(vertices.parent), True
+    value, size, taken = np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_)
+    data = vertices, counts.train, counts.valid, pseudocount, n_symbols, log_tables(pseudocount, n_symbols)
+    while stop > 0:
+        stop, searched = choose_children(*data, penalty, most, stop, value, size, taken)
+        exact &= not searched
+    return taken, float(value[0]), exact
+
+
+@jit
+def _extract(
+    node_parent: Codes,
+    node_symbol: Codes,
+    node_of: Indices,
+    vertices: Vertices,
+    train: Codes,
+    taken: Flags,
+    residual: bool,
+) -> tuple[Codes, Codes, Flags, Codes, Codes, Codes]:
+    """The arrays of a FittedTree, up to its counts, for the taken vertices that connect to the root."""
+    counts = train.copy()
+    source = np.zeros(len(node_parent), np.int32)  # 1 + the vertex that predicts at a node of the tree
+    source[0], n_nodes, most_cells = 1, 1, np.int64(vertices.cell_start[1])
+    for vertex in range(1, len(taken)):
+        above = vertices.parent[vertex]
+        if not taken[vertex] or source[node_of[above]] == 0:
+            continue
+        node, owner = node_of[vertex], vertex
+        while source[node] == 0:
+            source[node] = owner + 1
+            n_nodes += 1
+            most_cells += vertices.cell_start[owner + 1] - vertices.cell_start[owner]
+            node, owner = node_parent[node], above
+        if residual:
+            for cell in range(vertices.cell_start[vertex], vertices.cell_start[vertex + 1]):
+                counts[vertices.cell_parent[cell]] -= train[cell]
+
+    parent, symbol = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    member, cell_start = np.empty(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int32)
+    cell_symbol, cell_count = np.empty(most_cells, np.int32), np.empty(most_cells, np.int32)
+    number = np.empty(len(node_parent), np.int32)
+    kept = n_cells = 0
+    for node in range(len(node_parent)):
+        if source[node] == 0:
+            continue
+        number[node], predictor = kept, source[node] - 1
+        parent[kept] = number[node_parent[node]] if node else -1
+        symbol[kept], member[kept] = node_symbol[node], node_of[predictor] == node
+        for cell in range(vertices.cell_start[predictor], vertices.cell_start[predictor + 1]):
+            cell_symbol[n_cells], cell_count[n_cells] = vertices.cell_symbol[cell], counts[cell]
+            n_cells += counts[cell] > 0
+        kept += 1
+        cell_start[kept] = n_cells
+    return parent, symbol, member, cell_start, cell_symbol[:n_cells], cell_count[:n_cells]
