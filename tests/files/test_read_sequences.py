@@ -65,6 +65,7 @@ def test_joined_files_that_each_have_a_byte_order_mark(write):
         ("a.fa", "ACGT\n", "line 1: no '>' header"),
         ("a.fa", "ACGTACGTACGT\n>b\nAC\n", "line 1: a sequence comes before any '>' header"),
         ("a.fa", "", r"a\.fa is empty"),
+        ("a.fq", "\n", r"a\.fq is empty"),
         ("a.fq", "@a\nAC\n+\nII\n@b\nACG\n+\nII\n", "not valid FASTQ after record 'a'"),
         ("a.fa.gz", gzip.compress(FASTA.encode())[:-12], "truncated"),
         ("a.fa.gz", b"this was never compressed", "cannot be unpacked"),
@@ -147,6 +148,11 @@ def test_a_folder_gives_paths_as_ids_and_sub_folders_as_labels(write, tmp_path):
         write(f"texts/{clutter}", b"\xff\x00")
     expected = Dataset(["007/deep/a.txt", "Zoé/b.txt"], ["> quoted", "été"], ["007", "Zoé"])
     assert read(tmp_path / "texts") == expected
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n\r\n", "\n  \n"])
+def test_a_text_keeps_all_but_its_final_line_ends(write, ending):
+    assert read(write("a.txt", " one \n\ntwo " + ending)).sequences == [" one \n\ntwo "]
 
 
 def test_missing_files_and_empty_folders(tmp_path):

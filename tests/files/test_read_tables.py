@@ -95,6 +95,12 @@ def test_bad_spans_of_states(write, span, message):
         read(write("a.csv", "a,b\nx,y\n"), state_columns=span)
 
 
+def test_states_that_look_alike_stay_distinct_with_a_warning(write, caplog):
+    path = write("a.csv", "a,b,c\nWork,work,at\xa0home\n")
+    assert read(path, state_columns="a:c")[0] == ["Work", "work", "at home"]
+    assert "'Work' and 'work' are taken as different states" in caplog.text
+
+
 def log_with(write, early, late):
     rows = [
         ["case", "event", "time"],

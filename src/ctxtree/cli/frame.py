@@ -48,7 +48,9 @@ def runnable(command: Callable[..., None]) -> Callable[..., None]:
             _abandon_stdout()
         except KeyboardInterrupt:
             raise SystemExit(130) from None
-        except (InputError, OSError, MemoryError) as error:
+        except Exception as error:
+            if not isinstance(error, InputError | OSError | MemoryError) and not _is_unfitted(error):
+                raise
             say(f"Error: {_describe(error)}")
             try:
                 sys.stdout.flush()
@@ -77,7 +79,14 @@ def show_version(
     """The options that come before a command."""
 
 
+def _is_unfitted(error: Exception) -> bool:
+    """By name, since scikit-learn takes seconds to import."""
+    return type(error).__name__ == "NotFittedError"
+
+
 def _describe(error: Exception) -> str:
+    if _is_unfitted(error):
+        return "the model was saved before it was fitted; fit it, and save it again"
     if isinstance(error, MemoryError):
         return "there is not enough memory; use less input or a smaller --depth"
     if isinstance(error, OSError) and error.strerror:

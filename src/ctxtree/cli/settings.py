@@ -21,6 +21,7 @@ MODELS = {
     "progressive": "ProgressiveMixture",
     "fixed": "FixedTree",
 }
+_RENAMED = {"solver": "method"}  # --method is the classifier's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,16 +82,12 @@ class _TreeOptions(SymbolOptions):
     ] = None
 
     def given(self) -> dict[str, Any]:
-        """The settings that the user gave, by their names in Python."""
+        """The settings that the user gave, by the names of their options."""
         general = {field.name for field in fields(SymbolOptions)} | {"model"}
         values = {
             field.name: getattr(self, field.name) for field in fields(self) if field.name not in general
         }
-        return {
-            name: _prior(value) if name == "prior" else typed(value)
-            for name, value in values.items()
-            if value is not None
-        }
+        return {name: _PARSERS.get(name, typed)(value) for name, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,16 +113,25 @@ class ModelOptions(_TreeOptions):
     estimator: Annotated[str | None, text_option("NAME", "Model: adaptive, laplace, or a pseudocount.")] = (
         None
     )
-    penalty: Annotated[float | None, text_option("X", "selected: the penalty on a tree's size.")] = None
+    penalty: Annotated[str | None, text_option("X", "selected: the penalty on a tree's size, or theory.")] = (
+        None
+    )
     split: Annotated[
         str | None, text_option("X", "Model: the share or number of positions that train, or theory.")
     ] = None
     counts: Annotated[str | None, text_option("NAME", "Model: residual or pooled.")] = None
     beta: Annotated[str | None, text_option("X", "gibbs: the inverse temperature, or theory.")] = None
-    tree_prior: Annotated[str | None, text_option("NAME", "gibbs, progressive: universal or data.")] = None
+    tree_prior: Annotated[str | None, text_option("NAME", "Model: universal or data.")] = None
     node_weight: Annotated[
         float | None, text_option("X", "gibbs, progressive: the prior weight of a node.")
     ] = None
+
+    contexts: Annotated[str | None, text_option("LIST", "fixed: the tree's contexts, as in A,CA,GA.")] = None
+    n_pairs: Annotated[int | None, text_option("N", "Model: fit on a random sample of N positions.")] = None
+    solver: Annotated[
+        str | None, text_option("NAME", "Model: auto, exact, search (selected) or sample (mixtures).")
+    ] = None
+    n_chains: Annotated[int | None, text_option("N", "gibbs, progressive: chains, when sampling.")] = None
 
     def build(self, data: Any, default: str = "smoothed") -> Any:
         """An unfitted model for a Dataset: the one named by --model, or else `default`."""
@@ -137,7 +143,8 @@ class ModelOptions(_TreeOptions):
         kind = getattr(ctxtree, MODELS[name])
         accepted = inspect.signature(kind).parameters
         settings = self.given()
-        refuse_unused([key for key in settings if key not in accepted], f"--model {name}")
+        refuse_unused([key for key in settings if _RENAMED.get(key, key) not in accepted], f"--model {name}")
+        settings = {_RENAMED.get(key, key): value for key, value in settings.items()}
         if "n_jobs" in accepted:
             settings["n_jobs"] = self.threads
         return kind(
@@ -192,3 +199,6 @@ def _prior(text: str) -> Any:
             raise InputError(f"--prior must be a number, a list of them or a file, not {text!r}") from None
         return ctxtree.DirichletMixture.read(text)
     return numbers if len(numbers) > 1 else numbers[0]
+
+
+_PARSERS: dict[str, Any] = {"prior": _prior, "contexts": lambda text: text.split(",")}

@@ -1,11 +1,21 @@
 """Tables with one sequence a row: in a text column, or with one state a column."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ctxtree.errors import InputError
 from ctxtree.io.delimited import Row, Table, field, has_any
-from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, matching, some, unpadded
+from ctxtree.io.records import (
+    TEXT_NAMES,
+    ReadOptions,
+    Record,
+    matching,
+    some,
+    tidied,
+    unpadded,
+    warn_of_lookalikes,
+)
 from ctxtree.io.source import Source
 from ctxtree.progress import log
 from ctxtree.sequences import SequenceSet
@@ -31,14 +41,17 @@ def read_state_columns(source: Source, lines: Iterable[str], options: ReadOption
     table = Table(source, lines, lambda row: _named_span(row, span) is not None, options.quotes)
     first, last = _span(table, span)
     broken = []
+    seen: set[str] = set()
     for line, row, record in _described_rows(table, options):
         table.cell(line, row, first)
-        states = [cell.strip() for cell in row[first : last + 1]]
+        states = [sys.intern(tidied(cell)) for cell in row[first : last + 1]]
+        seen.update(states)
         runs = [list(run) for filled, run in groupby(states, bool) if filled]
         if len(runs) > 1:
             broken.append(record.id or f"line {line}")
         record.sequence = SequenceSet(runs) if len(runs) > 1 else runs[0] if runs else []
         yield record
+    warn_of_lookalikes(seen, "states")
     if broken:
         log.warning("%s: no context spans the blank cells between the states of %s", source, some(broken))
 

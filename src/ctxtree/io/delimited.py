@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from ctxtree.errors import InputError
-from ctxtree.io.records import matching, name_key, some
+from ctxtree.io.records import matching, name_key, some, tidied
 from ctxtree.io.source import Source
 from ctxtree.progress import log
 
@@ -153,4 +153,4 @@ def has_any(row: Row, names: Sequence[str]) -> bool:
 
 def field(row: Row, column: int | None) -> str | None:
     """A cell that may be absent or blank, without its padding."""
-    return (row[column].strip() or None) if column is not None and column < len(row) else None
+    return (tidied(row[column]) or None) if column is not None and column < len(row) else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ctxtree.io.columns import side_columns
 from ctxtree.io.delimited import Row, Table, field, has_any
-from ctxtree.io.records import ReadOptions, Record
+from ctxtree.io.records import ReadOptions, Record, tidied, warn_of_lookalikes
 from ctxtree.io.source import Source
 from ctxtree.io.times import parse_times
 from ctxtree.progress import log
@@ -20,7 +20,7 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
     label, group = side_columns(table, options)
 
     def filled(line: int, row: Row, column: int) -> str:
-        if not (value := table.cell(line, row, column).strip()):
+        if not (value := tidied(table.cell(line, row, column))):
             raise source.error(line, f"column {table.header[column]!r} is blank; fill it, or remove the row")
         return sys.intern(value)
 
@@ -40,6 +40,7 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
             stamps[name].append(stamp := filled(line, row, time))
             first_lines.setdefault(stamp, line)
 
+    warn_of_lookalikes({happened for record in records.values() for happened in record.sequence}, "events")
     if time is None:
         log.info("%s: events are taken in file order, since there is no --time-column", source)
     elif records:

@@ -106,8 +106,10 @@ class _Handle:
     """Lines as the text file that Biopython's FASTQ parser asks for, from the first that is not blank."""
 
     def __init__(self, lines: Iterable[str]) -> None:
+        rest = dropwhile(str.isspace, lines)
+        first = next(rest, "")
         # An empty last read needs its empty line of qualities, which editors trim.
-        self.lines = chain(dropwhile(str.isspace, lines), ["\n"])
+        self.lines = chain([first], rest, ["\n"]) if first else iter(())
 
     def __iter__(self) -> Iterator[str]:
         return self.lines

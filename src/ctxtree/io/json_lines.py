@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, composed, matching, some
+from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, composed, matching, some, tidied
 from ctxtree.io.source import Source
 
 
@@ -36,7 +36,7 @@ def _record(row: Any, options: ReadOptions) -> Record:
             return None
         if isinstance(value, list | dict):
             raise ValueError(f"{key!r} holds several values, where one is needed")
-        return (_text(value).strip() if isinstance(value, str) else json.dumps(value)) or None
+        return (tidied(_text(value)) if isinstance(value, str) else json.dumps(value)) or None
 
     wanted = (options.text_column,) if options.text_column else TEXT_NAMES
     if (text_key := key_among(*wanted)) is None:

@@ -64,7 +64,7 @@ def _tsv(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
 
 
 def _phylip(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
-    """The relaxed form: a name has any length, but no space. Short ones fill the strict form's ten columns."""
+    """The relaxed form: names of any length, with no space. Short ones suit strict readers too."""
     unique = UniqueIds()
     names = {name: unique.claim(name) for name in ids if name.split() == [name]}
     changed = {name: unique.claim("_".join(name.split())) for name in ids if name not in names}

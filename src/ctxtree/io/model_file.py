@@ -1,10 +1,10 @@
 """Model files: one zip of JSON and .npy arrays, with no pickle."""
 
 import hashlib
+import io
 import json
 import os
 import zipfile
-import zlib
 from typing import Any
 
 import numpy as np
@@ -20,21 +20,6 @@ from ctxtree.state import expect
 FORMAT_VERSION = 1
 _FORMAT = "ctxtree-model"
 _MANIFEST = "model.json"
-# What zipfile, json, NumPy and the estimators' own checks raise on content that is not as it was written.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-)
 
 
 class _NotOurs(ModelFileError):
@@ -71,24 +56,29 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """Read an estimator written by `save`, in this release or any earlier one. No code in it is run."""
     with open(path, "rb") as file:
-        start = file.read(30 + len(_MANIFEST))
+        start = file.read(4)
         if not start:
             raise ModelFileError(f"{path} is empty: it was truncated, or never written")
-        if not b"PK\x03\x04".startswith(start[:4]):
+        if not b"PK\x03\x04".startswith(start):
             raise ModelFileError(f"{path} is not a ctxtree model file")
+        whole = file if file.seekable() else io.BytesIO(start + file.read())
         try:
-            if not zipfile.is_zipfile(file):
+            if not zipfile.is_zipfile(whole):
                 raise _NotOurs("is truncated: the end of its zip archive is missing")
-            with zipfile.ZipFile(file) as archive:
+            with zipfile.ZipFile(whole) as archive:
                 return _read(archive)
-        except (_NotOurs, LimitError) as error:
+        except _NotOurs as error:
             raise ModelFileError(f"{path} {error}") from None
-        except _DAMAGE as error:
-            raise ModelFileError(f"{path} is damaged: {error}") from error
+        except LimitError as error:
+            raise ModelFileError(f"{path} cannot be loaded: {error}") from None
+        except KeyError as error:
+            raise ModelFileError(f"{path} is damaged: a part is missing ({error})") from error
+        except Exception as error:  # zipfile, its decompressors, json and NumPy each fail in their own way
+            raise ModelFileError(f"{path} is damaged: {error!s:.300}") from error
 
 
 def _read(archive: zipfile.ZipFile) -> Any:
-    require_memory(sum(member.file_size for member in archive.infolist()), "unpacked", "free some memory")
+    require_memory(sum(member.file_size for member in archive.infolist()), "unpacking it", "free some memory")
     manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
     if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
         raise _NotOurs("is a zip archive, but not a ctxtree model file")
@@ -105,7 +95,9 @@ def _read(archive: zipfile.ZipFile) -> Any:
             arrays.append(np.lib.format.read_array(member, allow_pickle=False))
     expect(_digest(manifest["estimator"], arrays) == manifest["sha256"], "its checksum does not match")
     native = [array.astype(array.dtype.newbyteorder("="), copy=False) for array in arrays]
-    return rebuild(manifest["estimator"], native)
+    estimator = rebuild(manifest["estimator"], native)
+    expect(hasattr(estimator, "get_params"), "it holds no estimator")
+    return estimator
 
 
 def _digest(content: Any, arrays: list[Array]) -> str:

@@ -14,7 +14,7 @@ from ctxtree.io.delimited import NoSuchColumn
 from ctxtree.io.folders import find_sources
 from ctxtree.io.formats import FORMATS, records_of
 from ctxtree.io.labels import Lookup
-from ctxtree.io.records import Location, ReadOptions, Record
+from ctxtree.io.records import Location, ReadOptions, Record, warn_of_lookalikes
 from ctxtree.io.reshape import Annotator, UniqueIds, chunks_of, length_of, merged
 from ctxtree.io.source import Budget, Source
 
@@ -67,6 +67,7 @@ def read(
     """
     options = {name: value for name, value in locals().items() if name != "paths"}
     [data] = read_batches(paths, batch_symbols=None, **options)
+    warn_of_lookalikes({label for label in data.labels or () if isinstance(label, str)}, "labels")
     return data
 
 

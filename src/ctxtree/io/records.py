@@ -1,15 +1,19 @@
 """What every format is asked, and what it gives back."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypeAlias
 
+from ctxtree.progress import log
+
 Location: TypeAlias = str | PathLike[str]
 
 # The columns and keys that are used when no option names one.
 TEXT_NAMES = ("text", "sequence", "seq")
+_SPACE = re.compile(r"\s")
 
 
 @dataclass(slots=True)
@@ -54,8 +58,24 @@ def composed(text: str) -> str:
 
 def unpadded(text: str) -> str:
     """Spaces around a single word, such as a protein, are padding. Around prose they are content."""
-    words = text.split(None, 1)
-    return words[0] if len(words) == 1 else text
+    word = text.strip()
+    return word if word and not _SPACE.search(word) else text
+
+
+def tidied(name: str) -> str:
+    """An id, a label or a state without padding, and with no-break spaces as plain ones."""
+    return name.replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
+def warn_of_lookalikes(names: Iterable[str], what: str) -> None:
+    """Names that differ only in letter case, width or a final stop stay distinct, but may be typing slips."""
+    seen: dict[str, str] = {}
+    for name in sorted(names):
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        # Single letters of both cases are a common code.
+        if len(key) > 1 and seen.setdefault(key, name) != name:
+            log.warning("%r and %r are taken as different %s", seen[key], name, what)
+            return
 
 
 def name_key(name: str) -> str:

@@ -7,8 +7,11 @@ from ctxtree.io.source import Source
 
 
 def read_text(source: Source, lines: Iterable[str], _options: ReadOptions) -> Iterator[Record]:
-    # Editors differ on whether a file ends in a newline, so that must not change the result.
-    yield Record(source.name, "".join(lines).rstrip("\n"))
+    # Editors differ on whether a file ends in a newline or blank lines, so that must not change the result.
+    kept = list(lines)
+    while len(kept) > 1 and kept[-1].isspace():
+        kept.pop()
+    yield Record(source.name, unpadded("".join(kept).removesuffix("\n")))
 
 
 def read_lines(_source: Source, lines: Iterable[str], _options: ReadOptions) -> Iterator[Record]:
