@@ -149,7 +149,8 @@ def outcome(path):
         try:
             estimator = ctxtree.load(path)
         except ModelFileError as error:
-            assert "index is out of bounds" not in str(error), "compiled code read past an array"
+            if "index is out of bounds" in str(error):  # Numba's words
+                raise
             return None
         try:
             results = answers(estimator)

@@ -38,6 +38,7 @@ def runnable(command: Callable[..., None]) -> Callable[..., None]:
     def run(**given: Any) -> None:
         try:
             with watching(quiet=given["quiet"]):
+                _spare_inputs(given)
                 built = {
                     name: group(**{field.name: given[field.name] for field in fields(group)})
                     for name, group in groups.items()
@@ -77,6 +78,16 @@ def show_version(
     ] = False,
 ) -> None:
     """The options that come before a command."""
+
+
+def _spare_inputs(given: dict[str, Any]) -> None:
+    """Refuse a slip such as `-o` followed by the name of an input."""
+    reads = [*(given.get("inputs") or ()), given.get("model_file"), given.get("labels")]
+    for written in filter(None, map(given.get, ("output", "newick", "report"))):
+        if os.path.isfile(written) and any(
+            p and os.path.isfile(p) and os.path.samefile(p, written) for p in reads
+        ):
+            raise InputError(f"{written} is an input too, and would be overwritten; write to another file")
 
 
 def _is_unfitted(error: Exception) -> bool:

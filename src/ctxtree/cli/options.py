@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ctxtree import progress
-from ctxtree.io.atomic import check_writable
+from ctxtree.errors import InputError
+from ctxtree.io.atomic import check_writable, is_stream
 from ctxtree.io.tables import write_table
 
 if TYPE_CHECKING:
@@ -109,6 +110,8 @@ class OutputOptions:
 
 def check_outputs(*paths: Path | None) -> None:
     """Refuse a path that cannot be written, before the work instead of after it."""
-    for path in paths:
-        if path is not None and str(path) != "-":
-            check_writable(path)
+    files = [path for path in paths if path is not None and str(path) != "-"]
+    for at, path in enumerate(files):
+        check_writable(path)
+        if not is_stream(path) and path.resolve() in (other.resolve() for other in files[:at]):
+            raise InputError(f"two results would be written to {path}; give each a name of its own")

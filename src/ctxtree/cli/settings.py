@@ -98,6 +98,13 @@ class KernelOptions(_TreeOptions):
         str | None, text_option("X", "Kernel: the weight of a sequence's counts, or none for raw counts.")
     ] = None
 
+    lags: Annotated[
+        str | None, text_option("LIST", "Kernel: how far back each context symbol is, as in 1,3,4.")
+    ] = None
+    both_strands: Annotated[
+        bool | None, Option("--both-strands", help="Kernel: count DNA and its reverse complement.")
+    ] = None
+
     def build(self, data: Any) -> Any:
         """An unfitted kernel for a Dataset."""
         return ctxtree.ContextTreeKernel(
@@ -110,6 +117,7 @@ class ModelOptions(_TreeOptions):
     """The choice of a model, and its settings."""
 
     model: Annotated[str | None, text_option("NAME", f"The model: {', '.join(MODELS)}.")] = None
+    discount: Annotated[str | None, text_option("X", "smoothed: the discount of counts, or auto.")] = None
     estimator: Annotated[str | None, text_option("NAME", "Model: adaptive, laplace, or a pseudocount.")] = (
         None
     )
@@ -201,4 +209,8 @@ def _prior(text: str) -> Any:
     return numbers if len(numbers) > 1 else numbers[0]
 
 
-_PARSERS: dict[str, Any] = {"prior": _prior, "contexts": lambda text: text.split(",")}
+_PARSERS: dict[str, Any] = {
+    "prior": _prior,
+    "contexts": lambda text: text.split(","),
+    "lags": lambda text: [typed(lag) for lag in text.split(",")],
+}

@@ -1,0 +1,75 @@
+"""ctxtree demo"""
+
+import sysconfig
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import ctxtree
+from ctxtree.cli.options import check_outputs
+from ctxtree.errors import InputError
+from ctxtree.io.newick import newick
+from ctxtree.io.tables import write_table, write_text
+from ctxtree.progress import log
+
+if TYPE_CHECKING:
+    from ctxtree.dataset import Dataset
+
+# Packages that even a minimal installation has.
+_PACKAGES = ("asyncio", "email", "encodings", "multiprocessing", "unittest", "xml")
+_FILES_EACH = 8
+_CHARACTERS_EACH = 20_000
+
+
+def command(
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="Also write the results to this folder.")
+    ] = None,
+) -> None:
+    """Cluster files of Python's standard library, and show how well the clusters match their packages."""
+    from sklearn.metrics import adjusted_rand_score
+
+    from ctxtree.dataset import required_labels
+
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
+        check_outputs(output / "clusters.tsv")
+    data = _library_files()
+    packages = required_labels(data)
+    names = sorted(set(packages))
+    log.info("The first run compiles ctxtree's loops, and takes longer than later ones.")
+    clustering = ctxtree.SequenceClustering(n_clusters=len(names), alphabet="chars").fit(data)
+    clusters = clustering.labels_.tolist()
+    if output:
+        rows = zip(data.ids, clusters, packages, strict=True)
+        write_table(["id", "cluster", "package"], rows, output / "clusters.tsv")
+        write_text([newick(clustering.linkage_, data.ids)], output / "tree.nwk")
+        log.info("Wrote clusters.tsv and tree.nwk to %s", output)
+
+    tally = Counter(zip(packages, clusters, strict=True))
+    print(f"{len(data)} source files of Python's standard library, clustered by their characters alone:\n")
+    print(f"{'package / cluster':<18}" + "".join(f"{cluster:>4}" for cluster in range(len(names))))
+    for name in names:
+        print(f"{name:<18}" + "".join(f"{tally[name, cluster] or '.':>4}" for cluster in range(len(names))))
+    print(f"\nAdjusted Rand index: {adjusted_rand_score(packages, clusters):.2f} (1 is perfect, 0 is chance)")
+    print("\nTry your own files:  ctxtree cluster FOLDER_OR_FASTA")
+
+
+def _library_files() -> "Dataset":
+    """The start of each of the largest files of a few packages."""
+    library = Path(sysconfig.get_path("stdlib"))
+    paths = []
+    for package in _PACKAGES:
+        files = (
+            path
+            for path in (library / package).rglob("*.py")
+            if "test" not in path.relative_to(library).parts
+        )
+        paths += sorted(sorted(files, key=lambda path: (-path.stat().st_size, path))[:_FILES_EACH])
+    if not paths:
+        raise InputError(f"this Python has no source files in {library}; try `ctxtree cluster` on your own")
+    ids = [path.relative_to(library).as_posix() for path in paths]
+    texts = [path.read_text(encoding="utf-8")[:_CHARACTERS_EACH] for path in paths]
+    return ctxtree.Dataset(ids, texts, [name.partition("/")[0] for name in ids])
