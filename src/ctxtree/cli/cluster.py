@@ -47,6 +47,7 @@ def command(
     if metric == "auto":
         usual = "centred" if threshold is None else "likelihood"
         metric = settings.implied_metric("kernel", usual)
+    arguments = settings.arguments(data, metric)
     clustering = ctxtree.SequenceClustering(
         n_clusters=n_clusters,
         threshold=threshold,
@@ -54,9 +55,11 @@ def command(
         linkage=linkage,
         random_state=settings.seed,
         n_jobs=settings.threads,
-        **settings.arguments(data, metric),
+        **arguments,
     )
-    fitted, kept = without_short(clustering.fit, data, skip_short)
+    fitted, kept = without_short(
+        lambda part: clustering.fit(settings.items(part, arguments)), data, skip_short
+    )
     if fitted is None:
         raise InputError("no record has a position to count")
     clustered = data[kept]

@@ -37,7 +37,11 @@ def command(
     arguments = settings.arguments(data, metric)
     matrix, kept = without_short(
         lambda part: ctxtree.pairwise_distances(
-            part, metric=metric, random_state=settings.seed, n_jobs=settings.threads, **arguments
+            settings.items(part, arguments),
+            metric=metric,
+            random_state=settings.seed,
+            n_jobs=settings.threads,
+            **arguments,
         ),
         data,
         skip_short,

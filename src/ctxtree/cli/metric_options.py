@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ctxtree.cli.settings import KernelOptions, ModelOptions, kernel_or_model, refuse_unused
+from ctxtree.cli.settings import KernelOptions, ModelOptions, kernel_or_model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +26,6 @@ class ComparisonOptions(KernelOptions, ModelOptions):
 
         uses_model = check_choice("--metric", metric, METRICS) not in KERNEL_FORMS
         what = f"--metric {metric}"
-        if self.end and not uses_model:
-            refuse_unused(["end"], what)
         kernel, model = self.part(KernelOptions), self.part(ModelOptions)
         default = "selected" if metric == "likelihood" else "smoothed"
         parts = kernel_or_model(kernel, model, data, uses_model, what, default)
@@ -39,3 +37,11 @@ class ComparisonOptions(KernelOptions, ModelOptions):
             }
             parts["model"].set_params(**changes)
         return parts
+
+    def items(self, data: Any, arguments: dict[str, Any]) -> Any:
+        """A Dataset as the `X` that goes with those arguments. A kernel has no `end=`: its items carry that."""
+        from ctxtree.alphabet import fit_alphabet
+
+        if "kernel" in arguments and self.end_for(data):
+            return fit_alphabet(data, arguments["kernel"].alphabet, end=True)
+        return data
