@@ -112,6 +112,7 @@ def check_outputs(*paths: Path | None) -> None:
     """Refuse a path that cannot be written, before the work instead of after it."""
     files = [path for path in paths if path is not None and str(path) != "-"]
     for at, path in enumerate(files):
-        check_writable(path)
+        if not (path.suffix.lower() == ".zarr" and path.is_dir()):
+            check_writable(path)
         if not is_stream(path) and path.resolve() in (other.resolve() for other in files[:at]):
             raise InputError(f"two results would be written to {path}; give each a name of its own")
