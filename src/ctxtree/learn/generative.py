@@ -95,7 +95,7 @@ def _shared_depth(model: TreeModel, items: Encoded, members: list[Indices]) -> i
     spaced = members[:: -(-len(members) // _DEPTH_CLASSES)]
     groups = [group for own in spaced if len(group := _part(windows, own))]
     depth = model._choose_shared_depth(items.alphabet, groups) if groups else 0
-    progress.log.info(f"chose depth {depth}, of 0 to {windows.depth}")
+    progress.log.info(f"Depth: {depth}, the best of 0 to {windows.depth} (change it with --depth)")
     return depth
 
 

@@ -193,7 +193,7 @@ class TreeModel(SequenceEstimator):
 
     def _auto_depth(self, alphabet: Alphabet, windows: Windows) -> int:
         depth = self._choose_depth(alphabet, windows) if len(windows) else 0
-        progress.log.info(f"chose depth {depth}, of 0 to {windows.depth}")
+        progress.log.info(f"Depth: {depth}, the best of 0 to {windows.depth} (change it with --depth)")
         return depth
 
     def _begin(self, alphabet: Alphabet, depth: int) -> None:

@@ -1,8 +1,8 @@
 """Compiled loops of hierarchical smoothing. docs/models.md gives the formula.
 
 A cell has two counts: n, of the windows through it, and m, to which each child gives min(1, its own m); at
-a leaf m = n. A node sums five things over its cells: the parts of m in [0, 1], [1, 2] and [2, 3], then m and n.
-A `path` holds, for each level of a window, those five sums and then the m and n of its target.
+a leaf m = n. A node has five sums over its cells: the parts of m in [0, 1], [1, 2] and [2, 3], then m and n.
+A path holds, for each level of a window, those five sums and then the m and n of its target.
 `table[level, kind]` holds a discount for each of the three parts, the concentration, and the share of n - m
 that counts. A node's kind follows from how many symbols it has seen.
 """

@@ -1,0 +1,82 @@
+"""A distance from one model an item, with each item's general likelihood taken out."""
+
+from typing import cast
+
+import numpy as np
+from scipy.stats import entropy
+from sklearn.base import clone
+
+from ctxtree import progress
+from ctxtree.arrays import Floats
+from ctxtree.counting.windows import counted_positions, refuse_short
+from ctxtree.encoded import Encoded
+from ctxtree.errors import InputError
+from ctxtree.learn.generative import class_log_likelihoods, fit_class_models
+from ctxtree.limits import require_memory
+from ctxtree.models.base import TreeModel
+from ctxtree.models.depth import deepest_candidate
+from ctxtree.models.smoothed import SmoothedTree
+
+_DISCOUNT = 0.85
+_REACH = 1.45  # times the length at which an item's contexts become unique
+_DEEPEST = 16
+_BYTES_A_NODE = 70
+_ROUNDING = 1e-12
+
+
+def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1) -> Floats:
+    """The distances among items whose alphabet is the model's."""
+    model = _for_comparing(model, items)
+    depth = cast(int, model._given_depth())
+    counted = counted_positions(items, depth, model.start)
+    refuse_short(items, counted, model.start)
+    n_nodes = np.minimum(counted[:, None], float(len(items.alphabet)) ** np.arange(min(depth, 40) + 1)).sum()
+    require_memory(
+        24 * len(items) ** 2 + _BYTES_A_NODE * n_nodes / 2,
+        f"the centred distance among {len(items):,} items",
+        "use metric='kernel' (--metric kernel)",
+    )
+    models = fit_class_models(items, np.arange(len(items)), model, n_jobs)
+    means = class_log_likelihoods(models, items, n_jobs)
+    means /= counted[:, None]
+    if not np.isfinite(means).all():
+        scored, fitted = np.argwhere(~np.isfinite(means))[0]
+        raise InputError(
+            f"the model of {items.name(fitted)} gives {items.name(scored)} probability 0, so their distance "
+            "is infinite; use an estimator that allows every symbol"
+        )
+    return centre(means)
+
+
+def centre(means: Floats) -> Floats:
+    """Distances from the mean log-likelihood of every item under every item's model."""
+    n, own = len(means), means.diagonal()
+    similarity = means + means.T
+    if n < 4:  # centring would leave nothing, so the items' own likelihoods stand in for their averages
+        return np.sqrt(np.maximum(np.add.outer(own, own) - similarity, 0))
+    np.fill_diagonal(similarity, 0)
+    typical = similarity.sum(axis=1) / (n - 2)
+    similarity -= np.add.outer(typical, typical)  # the grand mean would cancel below
+    np.fill_diagonal(similarity, -np.inf)
+    squares: Floats = np.subtract(similarity.max(), similarity, out=similarity)
+    np.fill_diagonal(squares, 0)
+    squares[squares < _ROUNDING] = 0
+    return np.sqrt(squares, out=squares)
+
+
+def _for_comparing(model: TreeModel, items: Encoded) -> TreeModel:
+    """Settle "auto" for telling items apart, which wants rarer contexts than predicting one item does."""
+    model = clone(model)
+    if isinstance(model, SmoothedTree) and model._given_discount() is None:
+        model.discount = _DISCOUNT
+    if model._given_depth() is None:
+        model.depth = _depth_for(items, model.start)
+        progress.log.info(f"Depth: {model.depth}, from the length and entropy of the items")
+    return model
+
+
+def _depth_for(items: Encoded, start: str) -> int:
+    frequencies = np.bincount(items.codes[items.codes >= 0], minlength=1)
+    nats = max(entropy(frequencies), np.log(2)) if frequencies.any() else 1.0
+    unique_at = np.log(max(np.median(items.lengths), 2)) / nats
+    return min(int(np.clip(round(_REACH * unique_at), 1, _DEEPEST)), deepest_candidate(items, start))
