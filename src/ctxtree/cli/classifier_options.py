@@ -12,7 +12,7 @@ from ctxtree.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassifierOptions(KernelOptions, ModelOptions):
+class ClassifierOptions(ModelOptions, KernelOptions):
     """The settings of SequenceClassifier, and of its kernel or model."""
 
     method: Annotated[

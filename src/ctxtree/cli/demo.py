@@ -59,6 +59,8 @@ def command(
 
 def _library_files() -> "Dataset":
     """The start of each of the largest files of a few packages."""
+    from ctxtree.dataset import Dataset
+
     library = Path(sysconfig.get_path("stdlib"))
     paths = []
     for package in _PACKAGES:
@@ -72,4 +74,4 @@ def _library_files() -> "Dataset":
         raise InputError(f"this Python has no source files in {library}; try `ctxtree cluster` on your own")
     ids = [path.relative_to(library).as_posix() for path in paths]
     texts = [path.read_text(encoding="utf-8")[:_CHARACTERS_EACH] for path in paths]
-    return ctxtree.Dataset(ids, texts, [name.partition("/")[0] for name in ids])
+    return Dataset(ids, texts, [name.partition("/")[0] for name in ids])

@@ -7,7 +7,7 @@ from ctxtree.cli.settings import KernelOptions, ModelOptions, kernel_or_model
 
 
 @dataclass(frozen=True, kw_only=True)
-class ComparisonOptions(KernelOptions, ModelOptions):
+class ComparisonOptions(ModelOptions, KernelOptions):
     """The settings of the kernel or the model behind a metric."""
 
     def implied_metric(self, kernel_metric: str, model_metric: str) -> str:
@@ -39,7 +39,7 @@ class ComparisonOptions(KernelOptions, ModelOptions):
         return parts
 
     def items(self, data: Any, arguments: dict[str, Any]) -> Any:
-        """A Dataset as the `X` that goes with those arguments. A kernel has no `end=`: its items carry that."""
+        """The `X` that goes with those arguments. A kernel has no `end=`: its items carry that."""
         from ctxtree.alphabet import fit_alphabet
 
         if "kernel" in arguments and self.end_for(data):

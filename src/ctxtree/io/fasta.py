@@ -15,7 +15,7 @@ _NEXT_FIELD = re.compile(r"\s+\[?[\w.-]+=")
 def read_fasta(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    for header, sequence in SimpleFastaParser(_fasta_lines(source, lines)):  # type: ignore[no-untyped-call]
+    for header, sequence in SimpleFastaParser(_fasta_lines(source, lines)):
         yield _record(header, "".join(sequence.split()), options)
 
 
