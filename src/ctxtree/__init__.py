@@ -21,6 +21,8 @@ _HOMES = {
     "SelectedTree": "models.selected",
     "SequenceClassifier": "learn.classifier",
     "SequenceClustering": "learn.clustering",
+    "SequenceEmbedding": "learn.embedding",
+    "SequenceRegressor": "learn.regressor",
     "SequenceSet": "sequences",
     "SmoothedTree": "models.smoothed",
     "Tree": "models.tree",
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "bounds":
+        return import_module("ctxtree.bounds")
     if name not in _HOMES:
         raise AttributeError(f"module 'ctxtree' has no attribute {name!r}")
     return getattr(import_module(f"ctxtree.{_HOMES[name]}"), name)

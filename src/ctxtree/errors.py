@@ -1,5 +1,7 @@
 """The errors that a user's input can cause. The command line prints these without a traceback."""
 
+from collections.abc import Sequence
+
 
 class InputError(ValueError):
     """The data or a setting cannot be used. The message names the cause and the way out."""
@@ -14,7 +16,9 @@ class LimitError(InputError):
 
 
 class ShortItemError(InputError):
-    """An item has no position that can be counted."""
+    """An item has no position that can be counted. `ids` names all such items, if they have ids."""
+
+    ids: Sequence[str] = ()
 
 
 class ModelFileError(InputError):

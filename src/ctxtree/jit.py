@@ -10,9 +10,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def _compile(function: F, **options: Any) -> F:
     # Full fastmath would break comparisons with -inf.
-    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
     try:
-        return cast(F, numba.njit(cache=True, **options)(function))
+        return cast(F, numba.njit(**{"cache": True} | options)(function))
     except RuntimeError:  # no writable folder for the cache
         return cast(F, numba.njit(**options)(function))
 
@@ -32,5 +32,10 @@ def jit_inline(function: F) -> F:
 
 
 def jit_bare(function: F) -> F:
-    """As `jit_inline`, without reference counts, which cost more than a short loop. It cannot make arrays."""
-    return _compile(function, forceinline=True, _nrt=False)
+    """As `jit`, without reference counts, which cost more than a short loop. It cannot make arrays."""
+    return _compile(function, _nrt=False)
+
+
+def jit_part(function: F) -> F:
+    """A piece of a bare function. Python cannot call it, which makes it much quicker to compile."""
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True, cache=False)

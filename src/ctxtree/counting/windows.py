@@ -107,9 +107,11 @@ def refuse_short(items: Encoded, counted: Indices, start: str) -> None:
         cause = f"its {usable} symbols serve only as context; use start='pad' or a smaller depth, or"
     else:
         cause = "it is empty or holds only gaps and ambiguity codes;"
-    raise ShortItemError(
+    error = ShortItemError(
         f"{items.name(first)}{others} has no position to count: {cause} leave it out (--skip-short)"
     )
+    error.ids = [] if items.ids is None else [items.ids[item] for item in short]
+    raise error
 
 
 def _laid_out(

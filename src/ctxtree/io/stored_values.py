@@ -22,12 +22,15 @@ _CLASSES = {
     "Encoded": "encoded",
     "FixedTree": "models.fixed",
     "GibbsMixture": "models.gibbs",
+    "KernelMachine": "learn.machine",
     "KernelProduct": "kernel.combinations",
     "KernelSum": "kernel.combinations",
     "ProgressiveMixture": "models.progressive",
     "SelectedTree": "models.selected",
     "SequenceClassifier": "learn.classifier",
     "SequenceClustering": "learn.clustering",
+    "SequenceEmbedding": "learn.embedding",
+    "SequenceRegressor": "learn.regressor",
     "SmoothedTree": "models.smoothed",
 }
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -41,7 +44,7 @@ def flatten(value: Any, arrays: list[Array]) -> Any:
         return {"float": repr(value)}
     if value is None or isinstance(value, str | bool | int | float):
         return value
-    if isinstance(value, list | range):
+    if isinstance(value, Sequence) and not isinstance(value, bytes | tuple):
         return [flatten(member, arrays) for member in value]
     if isinstance(value, bytes):
         return {"bytes": value.hex()}

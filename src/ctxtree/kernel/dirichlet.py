@@ -118,9 +118,7 @@ class DirichletMixture:
 def mixture_for(prior: Any, alphabet: Alphabet, view: View) -> tuple[Floats, Floats]:
     """Weights and parameters for the symbols that a view shows. A group's parameter is its members' sum."""
     if isinstance(prior, str | os.PathLike):
-        raise InputError(
-            "prior must be numbers or a DirichletMixture; for a file, use DirichletMixture.read"
-        )
+        raise InputError("prior must be numbers or a DirichletMixture; for a file, use DirichletMixture.read")
     if not isinstance(prior, DirichletMixture | Sequence) and np.ndim(prior) == 0:
         return np.ones(1), np.full((1, len(view.alphabet)), check_number("prior", prior, _SMALLEST, _LARGEST))
     if not isinstance(prior, DirichletMixture):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ctxtree.arrays import Floats
-from ctxtree.jit import jit, jit_bare
+from ctxtree.jit import jit, jit_part
 from ctxtree.kernel.lanes import (
     WIDTH,
     Lanes,
@@ -23,7 +23,7 @@ _LOG_2_HIGH, _LOG_2_LOW = 0.693145751953125, 1.4286068203094173e-06
 _ROUNDER = 1.5 * 2.0**52
 
 
-@jit_bare
+@jit_part
 def _log_of_parts(fraction: Lanes, exponent: Lanes) -> Lanes:
     """log(1 + fraction) + exponent·log 2, by the series of artanh."""
     s = fraction / (fraction + 2.0)
@@ -34,13 +34,13 @@ def _log_of_parts(fraction: Lanes, exponent: Lanes) -> Lanes:
     return s * ((odd * z + even) * z + 2.0) + exponent * _LOG_2
 
 
-@jit_bare
+@jit_part
 def log(x: Lanes) -> Lanes:
     exponent = binary_exponent(x)
     return if_less(x, 1e-307, LOG_ZERO, _log_of_parts(x * power_of_two(0.0 - exponent) - 1.0, exponent))
 
 
-@jit_bare
+@jit_part
 def _log1p(x: Lanes) -> Lanes:
     """For x of 0 or more."""
     whole = x + 1.0
@@ -48,7 +48,7 @@ def _log1p(x: Lanes) -> Lanes:
     return _log_of_parts(if_less(exponent, 0.5, x, whole * power_of_two(0.0 - exponent) - 1.0), exponent)
 
 
-@jit_bare
+@jit_part
 def logaddexp(x: Lanes, y: Lanes) -> Lanes:
     high = if_less(x, y, y, x)
     gap = if_less(x, y, x, y) - high
@@ -63,7 +63,7 @@ def logaddexp(x: Lanes, y: Lanes) -> Lanes:
     return high + _log1p(((odd * r + even) * z + r + 1.0) * power_of_two(exponent))
 
 
-@jit_bare
+@jit_part
 def _stirling_tail(x: Lanes) -> Lanes:
     inverse = 1.0 / x
     z = inverse * inverse
@@ -71,7 +71,7 @@ def _stirling_tail(x: Lanes) -> Lanes:
     return ((((far * z - 1 / 1680) * z + 1 / 1260) * z - 1 / 360) * z + 1 / 12) * inverse
 
 
-@jit_bare
+@jit_part
 def log_rising(b: Lanes, t: Lanes) -> Lanes:
     """log Γ(b + t) - log Γ(b) - t·log(b + 1), with an error that shrinks with t however large b is.
 
@@ -89,7 +89,7 @@ def log_rising(b: Lanes, t: Lanes) -> Lanes:
     return leading + (_stirling_tail(shifted + t) - _stirling_tail(shifted)) - factors
 
 
-@jit_bare
+@jit_part
 def _load_within(array: Floats, at: int) -> Lanes:
     if at + WIDTH <= len(array):
         return load(array, at)

@@ -6,11 +6,12 @@ LLVM maps these vectors onto whatever the processor has: one AVX-512 register, t
 
 import operator
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 Lanes: TypeAlias = Any
@@ -51,17 +52,15 @@ def _instruction(emit: Callable[..., Any], *kinds: Any, result: Any = _LANES) ->
 
 
 def _define_operator(symbol: Any, name: str) -> None:
-    def typed(_: Any, left: Any, right: Any) -> Any:
-        return _instruction(
-            lambda builder, x, y: getattr(builder, name)(x, y, flags=["contract"]), left, right
-        )
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        return getattr(builder, name)(x, y, flags=["contract"])
 
-    apply = intrinsic(typed)
+    @type_callable(symbol)  # type: ignore[untyped-decorator]
+    def _typer(_: Any) -> Any:
+        return lambda left, right: _LANES if _LANES in (left, right) else None
 
-    def resolve(left, right):  # type: ignore[no-untyped-def]  # Numba wants the lambda's exact signature
-        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
-
-    overload(symbol, jit_options={"forceinline": True})(resolve)
+    for kinds in (_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES):
+        lower_builtin(symbol, *kinds)(_instruction(emit, *kinds)[1])
 
 
 _define_operator(operator.add, "fadd")
@@ -91,6 +90,40 @@ def _store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=8)
 
     return types.void(array, types.int64, _LANES), generate
+
+
+def _scatter(name: str) -> Any:
+    """`array[offset + indices[first + lane]]` combined with each of the first `size` lanes, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, indices = (
+            context.make_array(signature.args[at])(context, builder, values[at]) for at in (0, 2)
+        )
+        base, first = builder.gep(array.data, [values[1]]), builder.gep(indices.data, [values[3]])
+        size, lanes = values[4:]
+
+        def place(lane: int) -> Any:
+            return builder.load(builder.gep(first, [size.type(lane)]))
+
+        def update(lane: int, index: Any) -> None:
+            target = builder.gep(base, [index])
+            value = builder.extract_element(lanes, size.type(lane))
+            builder.store(getattr(builder, name)(builder.load(target), value), target)
+
+        with builder.if_else(builder.icmp_signed(">=", size, size.type(WIDTH))) as (whole, part):
+            with whole:
+                # Reading every index before the first write keeps the updates from waiting on each other.
+                for lane, index in enumerate([place(lane) for lane in range(WIDTH)]):
+                    update(lane, index)
+            with part, ExitStack() as nested:
+                for lane in range(WIDTH - 1):
+                    update(lane, place(lane))
+                    nested.enter_context(builder.if_then(builder.icmp_signed(">", size, size.type(lane + 1))))
+
+    def typed(_: Any, array: Any, offset: Any, indices: Any, first: Any, size: Any, lanes: Any) -> Any:
+        return types.void(array, types.int64, indices, types.int64, types.int64, _LANES), generate
+
+    return intrinsic(typed)
 
 
 def _repeat(_: Any, value: Any) -> Any:
@@ -137,6 +170,8 @@ def _power_of_two(_: Any, exponent: Any) -> Any:
 
 load = intrinsic(_load)
 store = intrinsic(_store)
+multiply_at = _scatter("fmul")
+add_at = _scatter("fadd")
 repeat = intrinsic(_repeat)
 with_lane = intrinsic(_with_lane)
 if_less = intrinsic(_if_less)

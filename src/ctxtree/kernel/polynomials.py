@@ -15,10 +15,10 @@ from ctxtree.arrays import Codes, Floats
 from ctxtree.kernel.functions import log_rising_each
 
 TOLERANCE = 2e-14
-N_TIERS = 6  # of 4, 8 … 24 coefficients
-# A record holds these, then the coefficients in powers of t - reach/2, highest first.
+N_TIERS = 5  # of 8, 12 … 24 coefficients
+# A record holds these, then the coefficients in powers of t - reach/2, lowest first.
 REACH, INVERSE, FIRST_COEFFICIENT = 0, 1, 2
-RECORD = FIRST_COEFFICIENT + 4 * N_TIERS
+RECORD = FIRST_COEFFICIENT + 4 + 4 * N_TIERS
 
 _REACHES = 2.0 ** np.arange(-12, 6.1, 0.25)
 _MOST_PARAMETERS = 1024  # past this, fitting would cost more than it saves
@@ -55,13 +55,13 @@ def _records(b: float) -> Floats:
     truth = _f(b, half * (1 + checked_at))
     allowed = TOLERANCE * (1 + half * (1 + checked_at) * truth)
     for tier in range(N_TIERS):
-        nodes, to_chebyshev, to_powers = _interpolation(4 * tier + 4)
+        nodes, to_chebyshev, to_powers = _interpolation(4 * tier + 8)
         fits = _f(b, half * (1 + nodes)) @ to_chebyshev @ to_powers
-        errors = np.abs(fits @ np.vander(checked_at, len(nodes)).T - truth)
+        errors = np.abs(fits @ np.vander(checked_at, len(nodes), increasing=True).T - truth)
         if len(passing := np.flatnonzero((errors <= allowed).all(axis=1))):
             best = passing[-1]
             records[tier, REACH] = _REACHES[best]
-            scales = half[best] ** np.arange(len(nodes))[::-1]
+            scales = half[best] ** np.arange(len(nodes))
             records[tier, FIRST_COEFFICIENT:][: len(nodes)] = fits[best] / scales
     return records
 
@@ -78,4 +78,4 @@ def _interpolation(size: int) -> tuple[Floats, Floats, Floats]:
     to_powers = np.zeros((size, size))
     for degree, series in enumerate(np.eye(size)):
         to_powers[degree, : degree + 1] = chebyshev.cheb2poly(series)
-    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, size - 1)).T, to_powers[:, ::-1].copy()
+    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, size - 1)).T, to_powers

@@ -25,7 +25,7 @@ from ctxtree.kernel.polynomials import PriorTables
 
 # Products of two items' factors, each within e^±250, stay far inside the range of a float.
 _LARGEST_LOG = 250.0
-_FILL_FROM = 0.55
+_FILL_FROM = 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,21 @@ class Settings:
         return float(np.log(self.epsilon)) if self.epsilon > 0 else LOG_ZERO
 
 
-class Terms(NamedTuple):
-    """A block of items: its trie, its lists (see Postings) and a few numbers for each entry.
+class Entries(NamedTuple):
+    """The lists of a block's nodes, or of its cells (see Postings)."""
 
-    At a `tame` node the polynomials hold and nothing can overflow. There `leaf`, `split` and `rising` are
-    plain factors; elsewhere they are logarithms. Every node below a tame one is tame.
+    first: Indices
+    above: Codes
+    peak: Floats  # the greatest count in each list
+    count: Floats  # Σq at a node, q at a cell
+    factor: Floats  # u·g(Σq) at a node, g(q) at a cell; one component after another
+
+
+class Terms(NamedTuple):
+    """A block of items: its trie, and a few numbers for each item at each node and cell.
+
+    At a `tame` node the polynomials hold and nothing can overflow. There `factor` and `split` are plain
+    numbers; elsewhere they are logarithms. Every node below a tame one is tame.
     """
 
     child_start: Codes
@@ -58,17 +68,9 @@ class Terms(NamedTuple):
     cell_start: Codes
     cell_symbol: Codes
     tame: Flags
-    node_first: Indices
-    node_above: Codes
-    node_peak: Floats  # the greatest total in each node's list
-    total: Floats  # Σq
-    leaf: Floats  # u·g(Σq), one component after another
+    nodes: Entries
+    cells: Entries
     split: Floats  # v
-    cell_first: Indices
-    cell_above: Codes
-    cell_peak: Floats
-    count: Floats  # q
-    rising: Floats  # g(q), one component after another
 
 
 class ItemTotals(NamedTuple):
@@ -109,23 +111,18 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     leaves = [
         log_u + p.alone + p.total_rising + weight / 2 for p, weight in zip(parts, log_weights, strict=True)
     ]
+    risings = _laid_out([part.rising for part in parts], tame_entries[cell_above])
     terms = Terms(
         counts.child_start,
         counts.symbol,
         counts.cell_start,
         counts.cell_symbol.copy(),
         tame,
-        lists.node_first,
-        lists.node_above,
-        node_peak,
-        _laid_out([total]),
-        _laid_out(leaves, tame_entries),
+        Entries(
+            lists.node_first, lists.node_above, node_peak, _laid_out([total]), _laid_out(leaves, tame_entries)
+        ),
+        Entries(lists.cell_first, lists.cell_above, cell_peak, _laid_out([count]), risings),
         _laid_out([log_v], tame_entries),
-        lists.cell_first,
-        lists.cell_above,
-        cell_peak,
-        _laid_out([count]),
-        _laid_out([part.rising for part in parts], tame_entries[cell_above]),
     )
     roots = slice(n_items)
     return terms, ItemTotals(total[roots].copy(), alone[roots].copy(), twice[roots] - 2 * alone[roots])
