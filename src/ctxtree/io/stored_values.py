@@ -16,6 +16,7 @@ from ctxtree.state import expect
 _CLASSES = {
     "Alphabet": "alphabet",
     "CTW": "models.ctw",
+    "ClassModels": "learn.class_models",
     "ContextCounts": "counting.counts",
     "ContextTreeKernel": "kernel.estimator",
     "DirichletMixture": "kernel.dirichlet",
