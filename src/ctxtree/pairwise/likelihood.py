@@ -152,8 +152,8 @@ def _losses(fitted: _Block, tested: _Block) -> Floats:
     if not (np.isfinite(scores).all() and np.isfinite(fitted.own).all()):
         item = int(np.argmin(np.isfinite(scores).all(axis=1) & np.isfinite(fitted.own)))
         raise InputError(
-            f"the model of {fitted.items.name(item)} gives probability 0 to a symbol that it is tested on, so "
-            "a distance is infinite; use an estimator that allows every symbol, such as 'adaptive'"
+            f"the model of {fitted.items.name(item)} gives probability 0 to a symbol that it is tested on, "
+            "so a distance is infinite; use an estimator that allows every symbol, such as 'adaptive'"
         )
     losses: Floats = fitted.own[:, None] - scores
     return losses

@@ -7,12 +7,11 @@ import numpy as np
 
 from ctxtree import progress
 from ctxtree.arrays import Codes, Floats, Indices, owners_of
-from ctxtree.jit import jit
 from ctxtree.limits import require_memory
 from ctxtree.models.incomplete import pooled
 from ctxtree.models.incomplete.blend import Blend, table_bounds
-from ctxtree.models.incomplete.estimators import estimate, log_tables, never_zero
-from ctxtree.models.incomplete.particles import Run, Visits, walk
+from ctxtree.models.incomplete.estimators import estimate, never_zero
+from ctxtree.models.incomplete.passes import Run, Visits, visits_of, walk
 from ctxtree.models.incomplete.prior import TreePrior
 from ctxtree.models.incomplete.vertices import SplitCounts
 from ctxtree.threads import map_threads
@@ -64,7 +63,7 @@ class Mixing:
         cells, repeats = counts.arrivals, np.ones(len(counts.arrivals), np.int64)
         if n_chains == 1 and not self.progressive:  # order is of no account, so equal pairs go together
             cells, repeats = np.unique(cells, return_counts=True)
-        visits = Visits(*_visits(vertices.cell_parent, cell_vertex, cells, repeats.astype(np.int32)))
+        visits = visits_of(vertices.cell_parent, cell_vertex, cells, repeats.astype(np.int32))
         abandoned = threading.Event()
 
         def chain(own: np.random.Generator) -> Run:
@@ -105,13 +104,12 @@ class Mixing:
         run.mass[0] = 1.0
         if self.progressive:
             run.clock[:n_pairs] = np.arange(1, n_pairs + 1) / (n_pairs + 1)
-        positive = never_zero(self.pseudocount)
-        data = counts.trie.vertices, counts.train, visits, self.prior.odds, table_start, run
-        rule = log_tables(positive, counts.n_symbols), positive, counts.n_symbols, self.beta, most_enumerated
+        family = counts.family(self.pseudocount)._replace(valid=np.zeros_like(counts.valid))
+        data = counts.trie.vertices.child_start, family, visits, self.prior.odds, table_start, run
         for downward in (False, True):
             done = 0
             while done < n_vertices and not abandoned.is_set():
-                done = walk(*data, *rule, int(rng.integers(2**32)), downward, done)
+                done = walk(*data, self.beta, most_enumerated, int(rng.integers(2**32)), downward, done)
         if self.pseudocount == 0:
             run.tables[run.tables < 1e-200] = 0.0  # all that the stand-in for 0 gave
         return run
@@ -122,33 +120,3 @@ class Mixing:
     def _blend(self, mass: Floats, tables: Floats) -> Blend:
         unvisited = self.prior.unvisited, self.prior.unvisited_marker
         return Blend(self.counts.trie, self.counts.train, self.pseudocount, mass, tables, *unvisited)
-
-
-@jit
-def _visits(
-    cell_parent: Codes, cell_vertex: Codes, cells: Codes, repeats: Codes
-) -> tuple[Indices, Codes, Codes, Codes, Indices]:
-    n_vertices = cell_vertex[-1] + 1
-    start = np.zeros(n_vertices + 2, np.int64)
-    for cell in cells:
-        while cell >= 0:
-            start[cell_vertex[cell] + 2] += 1
-            cell = cell_parent[cell]
-    for vertex in range(n_vertices):
-        start[vertex + 2] += start[vertex + 1]
-    size = start[-1]
-    own_cell, own_repeats, child = (
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-    )
-    below = np.empty(size, np.int64)
-    for pair in range(len(cells)):
-        cell, last_vertex, last_visit = cells[pair], -1, -1
-        while cell >= 0:
-            visit = start[cell_vertex[cell] + 1]
-            start[cell_vertex[cell] + 1] += 1
-            own_cell[visit], own_repeats[visit] = cell, repeats[pair]
-            child[visit], below[visit] = last_vertex, last_visit
-            cell, last_vertex, last_visit = cell_parent[cell], cell_vertex[cell], visit
-    return start[:-1], own_cell, own_repeats, child, below

@@ -30,7 +30,7 @@ class TreePrior:
 
     @classmethod
     def of(cls, trie: Trie, branching: int, padded: bool, weight: float | None) -> Self:
-        """The prior that suits the trie. `branching` symbols can precede a context, and the marker if padded."""
+        """`branching` symbols can precede a context, and so can the marker if it is padded."""
         log_weight = normalising_log_weight(trie, branching, padded) if weight is None else math.log(weight)
         parent, counts = trie.vertices.parent, trie.counts
         own = np.full(len(parent), log_weight)

@@ -8,9 +8,10 @@ from ctxtree.arrays import Codes, Flags, Indices
 from ctxtree.errors import LimitError
 from ctxtree.jit import jit
 from ctxtree.models.incomplete import pooled
-from ctxtree.models.incomplete.estimators import estimate, log_tables, never_zero
+from ctxtree.models.incomplete.child_sets import TRAIN
+from ctxtree.models.incomplete.estimators import estimate, never_zero
 from ctxtree.models.incomplete.fitted import FittedTree
-from ctxtree.models.incomplete.search import choose_children
+from ctxtree.models.incomplete.search import Solution, choose_children
 from ctxtree.models.incomplete.vertices import SplitCounts, Vertices
 
 FEW_CHILDREN = 12  # up to here, every set of a node's children is tried unless the user says otherwise
@@ -58,14 +59,20 @@ def require_few_children(vertices: Vertices) -> None:
 
 
 def _search(counts: SplitCounts, pseudocount: float, penalty: float, most: int) -> tuple[Flags, float, bool]:
-    vertices, n_symbols = counts.trie.vertices, counts.n_symbols
+    vertices, family = counts.trie.vertices, counts.family(pseudocount)
     stop, exact = len(vertices.parent), True
-    value, size, taken = np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_)
-    data = vertices, counts.train, counts.valid, pseudocount, n_symbols, log_tables(pseudocount, n_symbols)
+    solution = Solution(np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_))
+    # No vertex has more cells than the root, or more children than the symbols and the marker.
+    row, flags = (
+        np.empty(TRAIN + 2 * vertices.cell_start[1], np.int32),
+        np.empty((2, counts.n_symbols + 1), bool),
+    )
     while stop > 0:
-        stop, searched = choose_children(*data, penalty, most, stop, value, size, taken)
+        stop, searched = choose_children(
+            vertices.child_start, family, penalty, most, stop, solution, row, flags
+        )
         exact &= not searched
-    return taken, float(value[0]), exact
+    return solution.taken, float(solution.value[0]), exact
 
 
 @jit

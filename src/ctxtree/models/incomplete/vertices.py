@@ -10,6 +10,8 @@ from ctxtree.arrays import Codes, Indices, bounds_of, gather_runs
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.windows import Windows
 from ctxtree.jit import jit
+from ctxtree.models.incomplete.child_sets import Family
+from ctxtree.models.incomplete.estimators import log_tables, never_zero
 
 
 class Vertices(NamedTuple):
@@ -92,6 +94,12 @@ class SplitCounts:
     @property
     def n_symbols(self) -> int:
         return self.trie.counts.n_symbols
+
+    def family(self, pseudocount: float) -> Family:
+        """These counts under an estimator, for work on sets of children."""
+        vertices, positive = self.trie.vertices, never_zero(pseudocount)
+        estimator = log_tables(positive, self.n_symbols), positive, self.n_symbols
+        return Family(vertices.cell_start, vertices.cell_parent, self.train, self.valid, *estimator)
 
 
 @jit

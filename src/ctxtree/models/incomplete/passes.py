@@ -1,0 +1,169 @@
+"""Mixtures under residual counts, in two passes over the vertices.
+
+Given that a vertex is in the tree, what lies below it is independent of what lies above. So each vertex has a
+swarm of its own, which meets the validation pairs that pass through it. The upward pass gives each pair's
+factor in the vertex's evidence γ. The downward pass repeats the walk, now knowing the vertex's mass at each
+moment, and adds up its estimators.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxtree.arrays import Codes, Floats, Indices
+from ctxtree.jit import jit, jit_bare
+from ctxtree.models.incomplete import swarm as swarms
+from ctxtree.models.incomplete.child_sets import TRAIN, Family, clear
+from ctxtree.models.incomplete.swarm import Swarm
+
+_PARTICLES = 32
+_CLOSING_SWEEPS = 8  # so that the last posterior is seen more than once
+_NEGLIGIBLE = 1e-18  # mass
+_WORK_PER_CALL = 2_000_000  # sets times pairs, so that an abandoned run stops
+
+
+class Visits(NamedTuple):
+    """The validation pairs that pass through each vertex, in order."""
+
+    start: Indices
+    cell: Codes
+    repeats: Codes  # 1 in a run that samples
+    child: Codes  # the vertex that the pair goes on to, or -1
+    below: Indices  # its visit there
+
+
+class Run(NamedTuple):
+    """What the passes fill in."""
+
+    factor: Floats  # by visit: the log of its factor in γ
+    clock: Floats  # by visit: the vertex's mass in all earlier posteriors
+    mass: Floats  # by vertex: that in all posteriors
+    tables: Floats  # see Blend
+
+
+@jit
+def visits_of(cell_parent: Codes, cell_vertex: Codes, cells: Codes, repeats: Codes) -> Visits:
+    n_vertices = cell_vertex[-1] + 1
+    start = np.zeros(n_vertices + 2, np.int64)
+    for cell in cells:
+        while cell >= 0:
+            start[cell_vertex[cell] + 2] += 1
+            cell = cell_parent[cell]
+    for vertex in range(n_vertices):
+        start[vertex + 2] += start[vertex + 1]
+    own_cell, own_repeats = np.empty(start[-1], np.int32), np.empty(start[-1], np.int32)
+    child, below = np.empty(start[-1], np.int32), np.empty(start[-1], np.int64)
+    for pair in range(len(cells)):
+        cell, last_vertex, last_visit = cells[pair], -1, -1
+        while cell >= 0:
+            visit = start[cell_vertex[cell] + 1]
+            start[cell_vertex[cell] + 1] += 1
+            own_cell[visit], own_repeats[visit] = cell, repeats[pair]
+            child[visit], below[visit] = last_vertex, last_visit
+            cell, last_vertex, last_visit = cell_parent[cell], cell_vertex[cell], visit
+    return Visits(start[:-1], own_cell, own_repeats, child, below)
+
+
+@jit
+def walk(
+    child_start: Codes,
+    family: Family,
+    visits: Visits,
+    prior_odds: Floats,
+    table_start: Indices,
+    run: Run,
+    beta: float,
+    most_enumerated: int,
+    seed: int,
+    downward: bool,
+    done: int,
+) -> int:
+    """Take a pass further from `done` vertices, and return how many are done. `family.valid` is all zeros."""
+    np.random.seed(seed)  # noqa: NPY002 (Numba's own generator, one a thread)
+    n_vertices, work = len(run.mass), 0
+    while done < n_vertices and work < _WORK_PER_CALL:
+        vertex = done if downward else n_vertices - 1 - done
+        done += 1
+        n_visits = visits.start[vertex + 1] - visits.start[vertex]
+        if run.mass[vertex] < _NEGLIGIBLE if downward else n_visits == 0:
+            continue
+        first, stop = int(child_start[vertex]), int(child_start[vertex + 1])
+        sampled = stop - first > most_enumerated
+        n_sets = _PARTICLES if sampled else 1 << stop - first
+        work += (n_visits + stop - first) * n_sets * (8 if sampled else 1)
+        n_cells = family.cell_start[vertex + 1] - family.cell_start[vertex]
+        rows, inside = (
+            np.empty((n_sets, TRAIN + 2 * n_cells), np.int32),
+            np.empty((n_sets, stop - first), np.bool_),
+        )
+        log_weight, weight, held = np.zeros(n_sets), np.zeros(n_sets), np.zeros(n_sets)
+        odds, seen = np.zeros(stop - first), np.zeros(stop - first, np.int64)
+        for index in range(stop - first):
+            odds[index] = prior_odds[first + index]
+            for one in range(n_sets):
+                inside[one, index] = False
+        outputs = run.mass[first:stop], run.tables[table_start[vertex] : table_start[vertex + 1]]
+        swarm = Swarm(
+            vertex, first, beta, rows, inside, log_weight, weight, held, odds, outputs[0], outputs[1]
+        )
+        _follow(family, swarm, visits, run, seen, sampled, downward)
+        for cell in range(family.cell_start[first], family.cell_start[stop]):
+            family.valid[cell] = 0
+    return done
+
+
+@jit_bare
+def _follow(
+    family: Family, swarm: Swarm, visits: Visits, run: Run, seen: Indices, sampled: bool, downward: bool
+) -> None:
+    vertex, n_sets, n_children = swarm.vertex, len(swarm.rows), len(swarm.odds)
+    for one in range(n_sets):
+        clear(family, vertex, swarm.rows[one])
+    swarms.populate(family, swarm, sampled)
+    swarms.normalise(swarm)
+    now, turn = 0.0, 0
+    for visit in range(visits.start[vertex], visits.start[vertex + 1]):
+        slot, onward = visits.cell[visit] - family.cell_start[vertex], visits.below[visit]
+        index, below, cell = -1, 0.0, -1
+        if n_children:
+            index, below, cell = (
+                visits.child[visit] - swarm.first_child,
+                run.factor[onward],
+                visits.cell[onward],
+            )
+        if downward:
+            elapsed, passed_on = max(run.clock[visit] - now, 0.0), 0.0
+            now += elapsed
+            for one in range(n_sets):
+                swarm.held[one] += elapsed * swarm.weight[one]
+                passed_on += swarm.held[one] * swarm.inside[one, index] if n_children else 0.0
+            if n_children:
+                run.clock[onward] = swarm.child_mass[index] + passed_on
+
+        # Moves thin out as the pairs mount up, since each then changes the posterior less.
+        step = visit - visits.start[vertex]
+        if sampled and step % (1 + step // (8 * n_children)) == 0:
+            turn = (turn + 1) % n_children
+            swarms.metropolis(family, swarm, turn)
+        if sampled and seen[index] % (1 + seen[index] // 32) == 0:
+            swarms.weigh_and_redraw(family, swarm, slot, cell, index, below)
+        else:
+            swarms.weigh(family, swarm, slot, visits.repeats[visit], index, below)
+        factor, squares = swarms.normalise(swarm)
+        if not downward:
+            run.factor[visit] = factor
+        if sampled:
+            seen[index] += 1
+            swarms.absorb(family, swarm, slot, cell, index, below)
+            if squares * n_sets > 2:
+                swarms.resample(family, swarm)
+
+    if downward:
+        n_moments = _CLOSING_SWEEPS * n_children if sampled else 1
+        for moment in range(n_moments):
+            if sampled:
+                swarms.metropolis(family, swarm, moment % n_children)
+            for one in range(n_sets):
+                swarm.held[one] += max(run.mass[vertex] - now, 0.0) / n_moments * swarm.weight[one]
+        for one in range(n_sets):
+            swarms.release(family, swarm, one)

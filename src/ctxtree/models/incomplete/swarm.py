@@ -1,0 +1,180 @@
+"""Weighted sets of one vertex's children, which follow their posterior as validation pairs arrive.
+
+Either every set is there, or a sample of them: particles, which Metropolis flips keep up to date. A flip adds
+or removes a child with its whole subtree summed out, so a chain is not trapped where a child pays only
+through its descendants.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxtree.arrays import Codes, Flags, Floats
+from ctxtree.jit import jit_bare, jit_part
+from ctxtree.models.incomplete import child_sets
+from ctxtree.models.incomplete.child_sets import DISTINCT, N_TRAIN, N_VALID, TRAIN, VALID, Family
+from ctxtree.models.incomplete.estimators import prior_count
+
+
+class Swarm(NamedTuple):
+    """The family's validation counts are those that have arrived."""
+
+    vertex: int
+    first_child: int
+    beta: float
+    rows: Codes  # by set: as in child_sets
+    inside: Flags  # by set and child
+    log_weight: Floats
+    weight: Floats
+    held: Floats  # by set: mass that it has gathered and not yet released
+    odds: Floats  # by child: the log of its evidence γ
+    child_mass: Floats
+    table: Floats  # the vertex's own, flat; see Blend
+
+
+@jit_part
+def _log_logistic(odds: float) -> float:
+    return min(odds, 0.0) - (math.log1p(math.exp(-abs(odds))) if abs(odds) < 40 else 0.0)
+
+
+@jit_part
+def _happens(log_probability: float) -> bool:
+    if not -40 < log_probability < 0:
+        return log_probability >= 0
+    return np.random.random() < math.exp(log_probability)  # noqa: NPY002 (Numba's own generator)
+
+
+@jit_bare
+def release(family: Family, swarm: Swarm, one: int) -> None:
+    """Hand the mass that a set has gathered to its children, and its estimator to the table."""
+    row, held, n_children = swarm.rows[one], swarm.held[one], len(swarm.odds)
+    n_cells = (len(row) - TRAIN) // 2
+    extra = prior_count(family.pseudocount, row[DISTINCT], family.n_symbols)
+    scale = held / (row[N_TRAIN] + family.n_symbols * extra)
+    for index in range(n_children + 1 if held > 0 else 0):
+        if index < n_children and swarm.inside[one, index]:
+            swarm.child_mass[index] += held
+            continue
+        first = index * (n_cells + 1)
+        for slot in range(n_cells):
+            swarm.table[np.uint64(first + slot)] += scale * (row[np.uint64(TRAIN + 2 * slot)] + extra)
+        swarm.table[first + n_cells] += scale * extra
+    swarm.held[one] = 0.0
+
+
+@jit_bare
+def _flip(family: Family, swarm: Swarm, one: int, index: int) -> None:
+    if swarm.held[one] > 0:
+        release(family, swarm, one)
+    sign = -1 if swarm.inside[one, index] else 1
+    child_sets.flip(family, swarm.vertex, swarm.first_child + index, sign, swarm.rows[one])
+    swarm.inside[one, index] = sign > 0
+
+
+@jit_bare
+def populate(family: Family, swarm: Swarm, sampled: bool) -> None:
+    """Start from the prior, given rows for the empty set: with draws, or with each set at its weight."""
+    for index in range(len(swarm.odds)):
+        log_in, log_out = _log_logistic(swarm.odds[index]), _log_logistic(-swarm.odds[index])
+        for one in range(len(swarm.rows)):
+            chosen = _happens(log_in) if sampled else one >> index & 1 == 1
+            if chosen:
+                _flip(family, swarm, one, index)
+            if not sampled:
+                swarm.log_weight[one] += log_in if chosen else log_out
+
+
+@jit_bare
+def normalise(swarm: Swarm) -> tuple[float, float]:
+    """Make the weights sum to 1. Returns the log of their sum before, and the sum of their squares now."""
+    top, summed, squares = -math.inf, 0.0, 0.0
+    for one in range(len(swarm.weight)):
+        top = max(top, swarm.log_weight[one])
+    for one in range(len(swarm.weight)):
+        swarm.weight[one] = math.exp(swarm.log_weight[one] - top)
+        summed += swarm.weight[one]
+    log_sum = top + math.log(summed)
+    for one in range(len(swarm.weight)):
+        swarm.log_weight[one] -= log_sum
+        swarm.weight[one] /= summed
+        squares += swarm.weight[one] * swarm.weight[one]
+    return log_sum, squares
+
+
+@jit_bare
+def metropolis(family: Family, swarm: Swarm, index: int) -> None:
+    """Propose to every set that it flip one child."""
+    for one in range(len(swarm.rows)):
+        sign = -1 if swarm.inside[one, index] else 1
+        change = child_sets.trial(family, swarm.vertex, swarm.first_child + index, sign, swarm.rows[one])[0]
+        if _happens(swarm.beta * change + sign * swarm.odds[index]):
+            _flip(family, swarm, one, index)
+
+
+@jit_bare
+def weigh(family: Family, swarm: Swarm, slot: int, repeats: int, index: int, below: float) -> None:
+    """Weigh the sets by a pair. `below` is its log-factor in the evidence of its child, if it has one."""
+    for one in range(len(swarm.rows)):
+        row = swarm.rows[one]
+        if index >= 0 and swarm.inside[one, index]:
+            swarm.log_weight[one] += below
+        else:
+            own = child_sets.log_probability(family, row[DISTINCT], row[TRAIN + 2 * slot], row[N_TRAIN])
+            swarm.log_weight[one] += swarm.beta * repeats * own
+
+
+@jit_bare
+def weigh_and_redraw(family: Family, swarm: Swarm, slot: int, cell: int, index: int, below: float) -> None:
+    """As `weigh`, with the pair's child summed out and then drawn anew, which is far less noisy."""
+    child = swarm.first_child + index
+    for one in range(len(swarm.rows)):
+        row, is_in = swarm.rows[one], swarm.inside[one, index]
+        sign, count = -1 if is_in else 1, row[TRAIN + 2 * slot] + is_in * family.train[cell]
+        change, distinct, total = child_sets.trial(family, swarm.vertex, child, sign, row)
+        if not is_in:
+            distinct, total = row[DISTINCT], row[N_TRAIN]
+        own = swarm.beta * child_sets.log_probability(family, distinct, count, total)
+        before = swarm.odds[index] + sign * swarm.beta * change
+        after = before + below - own
+        # Taken on the likelier side, the difference of the two logistics cannot cancel.
+        side = 1.0 if after > 0 else -1.0
+        likelier = _log_logistic(side * after)
+        swarm.log_weight[one] += (below if after > 0 else own) + _log_logistic(side * before) - likelier
+        if (_happens(likelier) == (after > 0)) != is_in:
+            _flip(family, swarm, one, index)
+
+
+@jit_part
+def absorb(family: Family, swarm: Swarm, slot: int, cell: int, index: int, below: float) -> None:
+    """Count a pair that has been weighed."""
+    swarm.odds[index] += below
+    family.valid[cell] += 1
+    for one in range(len(swarm.rows)):
+        stays = not swarm.inside[one, index]
+        swarm.rows[one, VALID + 2 * slot] += stays
+        swarm.rows[one, N_VALID] += stays
+
+
+@jit_bare
+def resample(family: Family, swarm: Swarm) -> None:
+    """Systematic resampling in place: spare copies of heavy sets take the places of sets that get none."""
+    n_sets, copies = len(swarm.rows), swarm.weight
+    reached = np.random.random()  # noqa: NPY002
+    for one in range(n_sets):
+        release(family, swarm, one)
+        reached += n_sets * swarm.weight[one]
+        copies[one] = math.floor(reached)
+        reached -= copies[one]
+    source = 0
+    for one in range(n_sets):
+        while copies[source] < 2 and source < n_sets - 1:
+            source += 1
+        if copies[one] == 0 and copies[source] >= 2:
+            copies[source] -= 1
+            for column in range(swarm.rows.shape[1]):
+                swarm.rows[one, column] = swarm.rows[source, column]
+            for index in range(len(swarm.odds)):
+                swarm.inside[one, index] = swarm.inside[source, index]
+    for one in range(n_sets):
+        swarm.weight[one], swarm.log_weight[one] = 1 / n_sets, -math.log(n_sets)
