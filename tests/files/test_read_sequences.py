@@ -50,8 +50,9 @@ def test_standard_input(monkeypatch, way):
     assert read("-", label_field="kind") == EXPECTED
 
 
-def test_comments_and_a_title_are_not_sequence(write):
+def test_comments_and_a_title_are_not_sequence(write, caplog):
     assert read(write("a.pro", "Some title\n>p\n;note\nMK V\n\n;note\nLL\n")).sequences == ["MKVLL"]
+    assert "line 1: passed over text" in caplog.text
 
 
 def test_joined_files_that_each_have_a_byte_order_mark(write):
@@ -64,6 +65,7 @@ def test_joined_files_that_each_have_a_byte_order_mark(write):
         ("a.fa", ">a\nAC>b\nGT\n", r"a\.fa, line 2: there is a '>' inside a sequence"),
         ("a.fa", "ACGT\n", "line 1: no '>' header"),
         ("a.fa", "ACGTACGTACGT\n>b\nAC\n", "line 1: a sequence comes before any '>' header"),
+        ("a.fa", "@a\nAC\n+\n>I\n", "line 1: .*--format fastq"),
         ("a.fa", "", r"a\.fa is empty"),
         ("a.fq", "\n", r"a\.fq is empty"),
         ("a.fq", "@a\nAC\n+\nII\n@b\nACG\n+\nII\n", "not valid FASTQ after record 'a'"),
@@ -197,6 +199,11 @@ def test_limits_on_a_record_and_on_unpacked_size(write, monkeypatch):
     with pytest.raises(LimitError, match="unpacked input"):
         read(many)
     assert sum(map(len, read_batches(many, batch_symbols=50_000))) == 1000
+
+
+def test_a_record_that_unpacks_beyond_reason(write):
+    with pytest.raises(LimitError, match="more than 100 times"):
+        read(write("a.txt.gz", gzip.compress(b"A" * 2**20) * 10_000))
 
 
 def test_a_dataset_is_a_collection_that_keeps_its_ids():

@@ -101,6 +101,11 @@ def test_states_that_look_alike_stay_distinct_with_a_warning(write, caplog):
     assert "'Work' and 'work' are taken as different states" in caplog.text
 
 
+def test_a_first_row_of_states_is_not_lost_silently(write, caplog):
+    assert read(write("a.csv", "1,x,y\n2,y,x\n"), state_columns="2:3").sequences == [["y", "x"]]
+    assert "line 1 is taken as the header" in caplog.text
+
+
 def log_with(write, early, late):
     rows = [
         ["case", "event", "time"],

@@ -1,6 +1,7 @@
 """ctxtree predict"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import ctxtree
@@ -30,6 +31,8 @@ def command(
             "`ctxtree train`, or use a model with `ctxtree score`"
         )
     classifier.set_params(n_jobs=threads)
+    # Options copied from `train` may name labels that new records do not have.
+    reading = replace(reading, labels=None, label_field=None, groups=None)
     classes = list(classifier.classes_)
 
     def rows() -> Iterator[list[Any]]:

@@ -51,6 +51,12 @@ def read_state_columns(source: Source, lines: Iterable[str], options: ReadOption
             broken.append(record.id or f"line {line}")
         record.sequence = SequenceSet(runs) if len(runs) > 1 else runs[0] if runs else []
         yield record
+    if not table.found and set(table.header[first : last + 1]) <= seen:
+        log.warning(
+            "%s, line %d is taken as the header, though it looks like states; if so, add a header row",
+            source,
+            table.header_line,
+        )
     warn_of_lookalikes(seen, "states")
     if broken:
         log.warning("%s: no context spans the blank cells between the states of %s", source, some(broken))

@@ -129,7 +129,7 @@ class Table:
         line = self._n_above + 1
         try:
             for row in reader:
-                self.source.budget.in_record = 0
+                self.source.budget.end_record()
                 if any(map(str.strip, row)):
                     yield line, row
                 line = self._n_above + reader.line_num + 1

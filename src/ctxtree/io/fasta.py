@@ -8,6 +8,7 @@ from itertools import chain, dropwhile
 from ctxtree.errors import InputError
 from ctxtree.io.records import ReadOptions, Record, composed
 from ctxtree.io.source import Source
+from ctxtree.progress import log
 
 _NEXT_FIELD = re.compile(r"\s+\[?[\w.-]+=")
 
@@ -83,6 +84,8 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
         if not line or line[0] in ";#":
             continue
         if line[0] == ">":
+            if stray and not started:
+                log.warning("%s, line %d: passed over text before the first '>' header", source, stray)
             started = True
         elif ">" in line and started:
             raise source.error(
@@ -91,6 +94,8 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
                 "start a new line before it, or, if this is not FASTA, give --format text",
             )
         elif not started:
+            if not stray and line[0] == "@":
+                raise source.error(number, "this looks like FASTQ, not FASTA; give --format fastq")
             stray = stray or number
             if len(line) >= 10 and line.isalpha() and (line.isupper() or line.islower()):
                 raise source.error(

@@ -116,7 +116,7 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
 def _records_in(source: Source, options: ReadOptions, id_prefix: str) -> Iterator[Record]:
     number = 0
     for number, record in enumerate(records_of(source, options), 1):
-        source.budget.in_record = 0
+        source.budget.end_record()
         record.id = record.id or f"{id_prefix}{number}"
         yield record
     if not number:

@@ -15,6 +15,9 @@ from ctxtree.errors import InputError, LimitError
 from ctxtree.io.records import composed
 
 STDIN = "-"
+# Collections of near copies can shrink more than this, but no real record of this size does.
+_LARGE_RECORD = 2**26
+_MOST_EXPANSION = 100
 
 
 class Budget:
@@ -26,13 +29,22 @@ class Budget:
         # Codes take four bytes a symbol, beside the text itself.
         self.most_held = limits.free_memory() // 5
 
-    def spend(self, n_bytes: int, name: str) -> None:
+    def end_record(self) -> None:
+        self.in_record = 0
+        self.held += 100  # the objects that hold it
+
+    def spend(self, n_bytes: int, name: str, packed_size: int | None) -> None:
         self.in_record += n_bytes
         self.held += n_bytes
         if self.in_record > limits.MAX_RECORD_LENGTH:
             raise LimitError(
                 f"{name} has a record past the limit of {limits.MAX_RECORD_LENGTH:,} bytes; "
                 "cut it into several records"
+            )
+        if packed_size and self.in_record > max(_LARGE_RECORD, _MOST_EXPANSION * packed_size):
+            raise LimitError(
+                f"{name} has a record that unpacks to more than {_MOST_EXPANSION} times the file's size, "
+                "which is past the limit; if that is meant, unpack the file first"
             )
         if self.held > self.most_held:
             raise LimitError(
@@ -102,6 +114,7 @@ class Source:
 class _Metered(io.RawIOBase):
     def __init__(self, stream: Any, source: Source) -> None:
         self.stream, self.source = stream, source
+        self.packed_size = None if source.path == STDIN else os.path.getsize(source.path)
 
     def readable(self) -> bool:
         return True
@@ -115,7 +128,7 @@ class _Metered(io.RawIOBase):
             if isinstance(error, MemoryError) or getattr(error, "errno", None):
                 raise
             raise InputError(f"{self.source} cannot be unpacked: {error}") from None
-        self.source.budget.spend(n_bytes, str(self.source))
+        self.source.budget.spend(n_bytes, str(self.source), self.packed_size)
         return n_bytes
 
 
