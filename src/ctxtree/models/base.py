@@ -87,6 +87,13 @@ class TreeModel(SequenceEstimator):
         """The log-probability of all the items together."""
         return float(self.score_samples(X).sum())
 
+    def bits_per_symbol(self, X: Any) -> Floats:
+        """Each item's mean surprisal in bits, which is high for an unusual item of any length."""
+        items = self._encode(X)
+        totals, counted = self._score_items(items)
+        refuse_short(items, counted, self.start_)
+        return np.asarray((0.0 - totals) / counted / np.log(2))
+
     def surprisal(self, sequence: Any) -> Floats:
         """-log P of each symbol, NaN where it is not counted. With `end=True`, one more for the end."""
         check_is_fitted(self)
@@ -177,11 +184,9 @@ class TreeModel(SequenceEstimator):
 
     def _training_windows(self, items: Encoded) -> Windows:
         windows = windows_of(items, self._depth_for(items), self.start)
-        counted = np.diff(windows.item_bounds)
         if len(windows) == 0:
-            refuse_short(items, counted, self.start)
-        if (short := np.flatnonzero(counted == 0)).size:
-            progress.log.info(f"{len(short)} items have no position to count, first {items.name(short[0])}")
+            refuse_short(items, np.diff(windows.item_bounds), self.start)
+        note_short(items, windows)
         return windows
 
     def _depth_for(self, items: Encoded) -> int:
@@ -272,6 +277,15 @@ class TreeModel(SequenceEstimator):
     def _restore_model(self, state: State) -> None:
         """Check and take back the values of `_model_state`."""
         raise NotImplementedError
+
+
+def note_short(items: Encoded, windows: Windows) -> None:
+    """An item without a window changes no fit, but the user should know."""
+    if (short := np.flatnonzero(np.diff(windows.item_bounds) == 0)).size:
+        others = f" (and {len(short) - 1} more)" if len(short) > 1 else ""
+        progress.log.warning(
+            f"{items.name(short[0])}{others} has no position to count, and adds nothing to the fit"
+        )
 
 
 def _spans(total: int, step: int) -> Iterator[slice]:

@@ -14,7 +14,7 @@ from ctxtree.counting.counts import ContextCounts, count, count_and_trace
 from ctxtree.counting.windows import Windows, refuse_short, windows_of
 from ctxtree.encoded import BREAK, GAP, Encoded
 from ctxtree.errors import InputError
-from ctxtree.models.base import TreeModel
+from ctxtree.models.base import TreeModel, note_short
 from ctxtree.models.histories import encode_one
 from ctxtree.sequences import Items, gather
 from ctxtree.state import State, expect, stored_array
@@ -65,6 +65,8 @@ class CountedModel(TreeModel):
         if start == "pad":  # the old symbols are context only; skipping drops them by itself
             bounds = np.maximum(windows.item_bounds - n_old, 0)
             windows = replace(windows, positions=windows.positions[n_old:], item_bounds=bounds)
+        if not continued:
+            note_short(items, windows)
         self._add(_weighted_count(windows, weights))
         self._tail = _tail_of(items, depth)
         return self

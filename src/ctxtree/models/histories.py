@@ -53,7 +53,7 @@ def encode_pairs(contexts: Any, symbols: Any, alphabet: Any, end: bool) -> tuple
 
 
 def settle_alphabet(sequences: list[Plain], setting: Any, end: bool) -> Alphabet:
-    """The alphabet for sequences from several arguments. Encoding each then refuses a symbol by its own name."""
+    """The alphabet for sequences from several arguments. Foreign symbols are refused later, by encoding."""
     if isinstance(setting, str):
         setting = resolve_name(setting, sequences)
     is_learned = isinstance(setting, str) and setting in LEARNED

@@ -12,6 +12,7 @@ import numpy as np
 from ctxtree.alphabet import Alphabet
 from ctxtree.arrays import Array, Codes, Flags, Floats, Indices, gather_runs
 from ctxtree.counting.counts import ContextCounts
+from ctxtree.models import drawing
 
 Context: TypeAlias = tuple[Hashable, ...]
 
@@ -108,6 +109,24 @@ class Tree:
     def posterior(self) -> float | None:
         return None if self.log_posterior is None else math.exp(self.log_posterior)
 
+    def to_text(self, *, max_nodes: int | None = 60) -> str:
+        """The most visited contexts (None: all that have data), with counts and the likeliest next symbols."""
+        return drawing.as_text(self, max_nodes)
+
+    def to_dot(self, *, max_nodes: int | None = 60) -> str:
+        """The same in Graphviz's language."""
+        return drawing.as_dot(self, max_nodes)
+
+    def to_figure(self, *, max_nodes: int | None = 60) -> Any:
+        """The same as a Matplotlib figure, with a bar of probabilities for each context."""
+        return drawing.as_figure(self, max_nodes)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return drawing.as_html(self, 60)
+
     def __len__(self) -> int:
         return self._sizes[0]
 
@@ -131,19 +150,31 @@ class Tree:
         return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
     @cached_property
+    def _splits_at(self) -> list[int]:
+        """The splits at each depth of a complete tree, in Python's integers since they can be vast."""
+        assert self._completion is not None
+        open_levels, n_children = self._completion.open_levels, self._alphabet.n_context_symbols
+        splits_at = np.bincount(self._levels[self._completion.split], minlength=len(open_levels)).tolist()
+        stored_at = np.bincount(
+            self._levels[self._symbol != self._alphabet.marker], minlength=len(open_levels)
+        )
+        for level in range(1, len(open_levels)):
+            if open_levels[level]:
+                splits_at[level] += splits_at[level - 1] * n_children - int(stored_at[level])
+        return list(splits_at)
+
+    @cached_property
     def _sizes(self) -> tuple[int, int, int]:
-        """Nodes, leaves and depth. Python's integers hold them, since a complete tree can be vast."""
-        depth, completion = int(self._levels[-1]), self._completion
-        if completion is None:
-            return int(self._member.sum()), int((np.diff(self._child_start) == 0).sum()), depth
-        n_symbols, n_levels = self._alphabet.n_context_symbols, len(completion.open_levels)
-        splits_at = np.bincount(self._levels[completion.split], minlength=n_levels).tolist()
-        stored_at = np.bincount(self._levels[self._symbol != self._alphabet.marker], minlength=n_levels)
-        for level in range(1, n_levels):
-            if completion.open_levels[level]:
-                splits_at[level] += splits_at[level - 1] * n_symbols - int(stored_at[level])
-        n_nodes = 1 + sum(splits_at) * (n_symbols + completion.padded)
-        return n_nodes, n_nodes - sum(splits_at), sum(splits > 0 for splits in splits_at)
+        """Nodes, leaves and depth."""
+        if self._completion is None:
+            return (
+                int(self._member.sum()),
+                int((np.diff(self._child_start) == 0).sum()),
+                int(self._levels[-1]),
+            )
+        n_splits = sum(self._splits_at)
+        n_nodes = 1 + n_splits * (self._alphabet.n_context_symbols + self._completion.padded)
+        return n_nodes, n_nodes - n_splits, sum(splits > 0 for splits in self._splits_at)
 
     def _children(self, node: int) -> range:
         return range(self._child_start[node], self._child_start[node + 1]) if node >= 0 else range(0)
@@ -180,6 +211,9 @@ class Contexts(Sequence[Context]):
         if chosen.step < 0:
             return list(self)[index]
         return list(islice(self, chosen.start, chosen.stop, chosen.step))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
     def __reversed__(self) -> Iterator[Context]:
         return reversed(list(self))

@@ -1,0 +1,30 @@
+"""ctxtree fit"""
+
+import ctxtree
+from ctxtree.cli.options import InputOptions, Inputs, ModelOutput, check_outputs
+from ctxtree.cli.settings import ModelOptions
+from ctxtree.progress import log, task
+
+
+def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings: ModelOptions) -> None:
+    """Fit one model to all the sequences, for `ctxtree score`, `tree` and `sample`.
+
+    The default model, smoothed, predicts best; ctw gives a small tree that can be read. Both take the input
+    in batches, so it can be larger than memory; the first batch then settles the depth, unless --depth does.
+    """
+    check_outputs(output)
+    can_stream = (settings.model or "smoothed").lower() in ("smoothed", "smoothedtree", "ctw")
+    batches = reading.batches(inputs) if can_stream else iter([reading.read(inputs)])
+    data = next(batches)
+    model, n_items = settings.build(data), len(data)
+    with task("Fitting"):
+        model.fit(data)
+    for data in batches:
+        with task("Fitting"):
+            model.partial_fit(data)
+        n_items += len(data)
+    with task("Saving"):
+        ctxtree.save(model, output)
+    log.info(
+        "Wrote %s: %s of depth %d, from %d sequences", output, type(model).__name__, model.depth_, n_items
+    )

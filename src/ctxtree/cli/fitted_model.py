@@ -1,0 +1,19 @@
+"""Opening the model file that score, tree and sample take."""
+
+from pathlib import Path
+from typing import Any
+
+import ctxtree
+from ctxtree.errors import InputError
+
+
+def load_model(path: Path) -> Any:
+    from ctxtree.models.base import TreeModel
+
+    model = ctxtree.load(path)
+    if not isinstance(model, TreeModel) or not hasattr(model, "alphabet_"):
+        other = "; a classifier is for `ctxtree predict`" if hasattr(model, "classes_") else ""
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, not a fitted model: make one with `ctxtree fit`{other}"
+        )
+    return model

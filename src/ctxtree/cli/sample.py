@@ -1,0 +1,58 @@
+"""ctxtree sample"""
+
+from typing import Annotated
+
+from typer import Option
+
+from ctxtree.checks import check_integer
+from ctxtree.cli.fitted_model import load_model
+from ctxtree.cli.options import ModelFile, OutputOptions, Seed
+from ctxtree.errors import InputError
+from ctxtree.io.tables import write_text
+from ctxtree.progress import task
+
+_FASTA = {".fa", ".fasta", ".faa", ".fna"}
+_USUAL_LENGTH = 100
+
+
+def command(
+    model_file: ModelFile,
+    out: OutputOptions,
+    length: Annotated[
+        int | None,
+        Option(
+            "--length",
+            "-l",
+            metavar="N",
+            show_default=False,
+            help=f"Symbols in each. Default: until it ends, if the model has ends, else {_USUAL_LENGTH}.",
+        ),
+    ] = None,
+    number: Annotated[int, Option("--number", "-n", metavar="N", help="How many sequences.")] = 1,
+    seed: Seed = 0,
+) -> None:
+    """Draw sequences from a model from `ctxtree fit`.
+
+    Writes id and sequence; or id, position and event where symbols are tokens; or FASTA if -o is named so.
+    """
+    model = load_model(model_file)
+    alphabet = model.alphabet_
+    as_fasta = out.output is not None and not _FASTA.isdisjoint(map(str.lower, out.output.suffixes))
+    if as_fasta and alphabet.kind not in ("dna", "protein"):
+        raise InputError(f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}")
+    if length is None and not alphabet.end:
+        length = _USUAL_LENGTH
+    with task("Sampling"):
+        drawn = model._samples(length, check_integer("--number", number, 1), seed)
+    named = ((f"sample{place}", sequence) for place, sequence in enumerate(drawn, 1))
+    if as_fasta:
+        write_text((f">{name}\n{sequence}\n" for name, sequence in named), out.output)
+    elif isinstance(drawn[0], list):
+        rows = ([name, *event] for name, sequence in named for event in enumerate(sequence, 1))
+        out.write(["id", "position", "event"], rows)
+    elif isinstance(drawn[0], bytes):
+        out.write(
+            ["id", "sequence"], ([name, raw.decode("utf-8", "backslashreplace")] for name, raw in named)
+        )
+    else:
+        out.write(["id", "sequence"], named)

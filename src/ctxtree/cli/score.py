@@ -1,0 +1,65 @@
+"""ctxtree score"""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from typer import Option
+
+from ctxtree.cli.fitted_model import load_model
+from ctxtree.cli.options import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort
+from ctxtree.progress import task
+
+
+def command(
+    model_file: ModelFile,
+    inputs: Inputs,
+    reading: InputOptions,
+    out: OutputOptions,
+    positions: Annotated[bool, Option("--positions", help="Write a row for each symbol.")] = False,
+    skip_short: SkipShort = False,
+) -> None:
+    """Score sequences under a model from `ctxtree fit`.
+
+    Writes id, n_scored, log_prob (natural) and bits_per_symbol, which is high for an unusual sequence. With
+    --positions it writes id, position, symbol and bits, which show where the surprise lies.
+    """
+    model = load_model(model_file)
+    rows_of = _position_rows if positions else _item_rows
+    header = ["position", "symbol", "bits"] if positions else ["n_scored", "log_prob", "bits_per_symbol"]
+    out.write(
+        ["id", *header],
+        (row for batch in reading.batches(inputs) for row in rows_of(model, batch, skip_short)),
+    )
+
+
+def _item_rows(model: Any, batch: Any, skip_short: bool) -> Iterator[list[Any]]:
+    from ctxtree.counting.windows import refuse_short
+
+    with task("Scoring"):
+        items = model.alphabet_.encode(batch)
+        totals, counted = model._score_items(items)
+    if not skip_short:
+        refuse_short(items, counted, model.start_)
+    for name, n, total in zip(batch.ids, counted.tolist(), totals.tolist(), strict=True):
+        yield [name, n, total, (0.0 - total) / n / math.log(2)] if n else [name, 0, None, None]
+
+
+def _position_rows(model: Any, batch: Any, skip_short: bool) -> Iterator[list[Any]]:
+    """The sequences of one item are numbered on, as if laid end to end."""
+    from ctxtree.alphabet import Special, _spelled
+    from ctxtree.counting.windows import counted_positions, refuse_short
+    from ctxtree.sequences import gather
+
+    alphabet, plain = model.alphabet_, gather(batch)
+    with task("Scoring"):
+        items = alphabet.encode(plain)
+        bits = iter(model._surprisal(items) / math.log(2))
+    if not skip_short:
+        refuse_short(items, counted_positions(items, model.depth_, model.start_), model.start_)
+    for item, name in enumerate(batch.ids):
+        sequences = range(*plain.item_bounds[item : item + 2])
+        ending = [Special.END] * alphabet.end
+        symbols = (symbol for at in sequences for symbol in (*_spelled(plain, at, alphabet.kind), *ending))
+        for position, symbol in enumerate(symbols, 1):
+            yield [name, position, symbol, next(bits)]

@@ -1,0 +1,1 @@
+"""The Bayesian posterior over complete trees: its sums, its best trees, and draws from it."""
