@@ -68,9 +68,7 @@ def interrupt(program, folder, data):
             process.send_signal(signal.SIGINT)
             waits.append(timed(process.wait)[1])
     intact = [path.read_bytes() for path in model.parent.iterdir()] == [b"earlier"]
-    print(
-        f"Ctrl-C during train: at most {max(waits):.2f} s in {len(waits)} tries; earlier file intact: {intact}"
-    )
+    print(f"Ctrl-C during train: at most {max(waits):.2f} s in {len(waits)} tries; old file intact: {intact}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from ctxtree.io.event_log import read_event_log
 from ctxtree.io.fasta import read_fasta, read_fastq
 from ctxtree.io.json_lines import read_json_lines
 from ctxtree.io.records import ReadOptions, Record
-from ctxtree.io.source import Source
+from ctxtree.io.source import STDIN, Source
 from ctxtree.io.texts import read_lines, read_text
 from ctxtree.progress import log
 
@@ -53,6 +53,8 @@ def records_of(source: Source, options: ReadOptions) -> Iterator[Record]:
     name = options.format or _format_by_suffix(source)
     lines = source.lines()
     head = _head(lines)
+    if not head and source.path == STDIN:
+        raise InputError("standard input is empty")
     first = next((line.lstrip()[0] for line in head if _has_content(line)), "")
     if options.format is None:
         if name in (None, "text") and (options.text_column or options.state_columns or options.is_event_log):

@@ -43,7 +43,7 @@ class Budget:
             )
         if packed_size and self.in_record > max(_LARGE_RECORD, _MOST_EXPANSION * packed_size):
             raise LimitError(
-                f"{name} has a record that unpacks to more than {_MOST_EXPANSION} times the file's size, "
+                f"{name} has a record that unpacks to more than {_MOST_EXPANSION} times its packed size, "
                 "which is past the limit; if that is meant, unpack the file first"
             )
         if self.held > self.most_held:
@@ -108,13 +108,12 @@ class Source:
             stream = xopen(file, "rb", threads=0)
             if stream is not file:
                 stack.enter_context(stream)
-            yield io.BufferedReader(_Metered(stream, self), 2**16)
+            yield io.BufferedReader(_Metered(file, stream, self), 2**16)
 
 
 class _Metered(io.RawIOBase):
-    def __init__(self, stream: Any, source: Source) -> None:
-        self.stream, self.source = stream, source
-        self.packed_size = None if source.path == STDIN else os.path.getsize(source.path)
+    def __init__(self, file: IO[bytes], stream: Any, source: Source) -> None:
+        self.file, self.stream, self.source = file, stream, source
 
     def readable(self) -> bool:
         return True
@@ -128,7 +127,9 @@ class _Metered(io.RawIOBase):
             if isinstance(error, MemoryError) or getattr(error, "errno", None):
                 raise
             raise InputError(f"{self.source} cannot be unpacked: {error}") from None
-        self.source.budget.spend(n_bytes, str(self.source), self.packed_size)
+        self.source.budget.spend(
+            n_bytes, str(self.source), self.file.tell() if self.file.seekable() else None
+        )
         return n_bytes
 
 
