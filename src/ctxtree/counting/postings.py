@@ -29,10 +29,14 @@ class Postings(NamedTuple):
 def count_by_item(windows: Windows, fill_from: float = 1.0) -> tuple[ContextCounts, Postings]:
     """The joint trie and its lists. A list with the share `fill_from` of the one above is filled out."""
     counts, leaf_cells = count_and_trace(windows)
-    trie = (counts.parent, counts.cell_node, counts.cell_parent, leaf_cells, windows.item_bounds)
+    return counts, postings_of(counts, leaf_cells, windows.item_bounds, fill_from)
+
+
+def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, fill_from: float) -> Postings:
+    trie = (counts.parent, counts.cell_node, counts.cell_parent, leaf_cells, item_bounds)
     *lists, cell_count, cell_chain = _fill(*trie, *_list_bounds(*trie, fill_from))
     add_upwards(cell_chain, cell_count)
-    return counts, Postings(*lists, cell_count)  # type: ignore[arg-type, call-arg]
+    return Postings(*lists, cell_count)  # type: ignore[arg-type, call-arg]
 
 
 @jit
@@ -131,3 +135,15 @@ def _fill(
     for entry in range(node_first[1], len(node_item)):
         node_item[entry] = node_item[node_above[entry]]
     return node_first, node_above, node_item, cell_first, cell_above, cell_count, cell_chain
+
+
+@jit
+def greatest_in_lists(values: Floats, first: Indices) -> Floats:
+    """As np.maximum.reduceat for values of 0 or more, which is slow on short lists."""
+    greatest = np.empty(len(first) - 1)
+    for run in range(len(greatest)):
+        largest = 0.0
+        for at in range(first[run], first[run + 1]):
+            largest = max(largest, values[np.uint64(at)])
+        greatest[run] = largest
+    return greatest

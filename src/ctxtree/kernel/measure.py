@@ -106,7 +106,7 @@ class KernelMeasure:
 
     kernel: BlockKernel
     form: str
-    block_size: int = 160
+    block_size: int = 224
 
     def prepare(self, items: Encoded) -> Any:
         return self.kernel.prepare(items)

@@ -11,13 +11,14 @@ counts, h(b; p, q) = g(p + q) / (g(p)·g(q)), and g(t) = exp(log_rising(b, t)).
 
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Flags, Floats, Indices
-from ctxtree.counting.counts import ContextCounts
-from ctxtree.counting.postings import Postings, count_by_item
+from ctxtree.arrays import Codes, Flags, Floats, Indices, bounds_of
+from ctxtree.counting.counts import ContextCounts, count_and_trace
+from ctxtree.counting.postings import Postings, greatest_in_lists, postings_of
 from ctxtree.counting.windows import Windows
 from ctxtree.kernel.functions import LOG_ZERO, log_rising_each, logaddexp_each
 from ctxtree.kernel.lanes import WIDTH
@@ -82,36 +83,36 @@ class ItemTotals(NamedTuple):
 
 
 def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
-    counts, lists = count_by_item(windows, _FILL_FROM)
-    n_entries, n_items = len(lists.node_item), len(windows.item_bounds) - 1
+    counts, leaf_cells = count_and_trace(windows)
+    if settings.epsilon == 1:
+        counts, leaf_cells = _leaves_under_the_root(counts, leaf_cells)
+    lists = postings_of(counts, leaf_cells, windows.item_bounds, _FILL_FROM)
+    sizes = np.diff(windows.item_bounds)
+    scale = np.ones(len(sizes)) if settings.sigma is None else settings.sigma / np.maximum(sizes, 1)
     cell_above = lists.cell_above.astype(np.intp)
-    count = lists.cell_count
-    if settings.sigma is not None:
-        scale = settings.sigma / np.maximum(np.diff(windows.item_bounds), 1)
-        count = count * scale[lists.node_item][cell_above]
-    total = _sums(cell_above, count, n_entries)
-    symbols = np.repeat(counts.cell_symbol, np.diff(lists.cell_first))
+    count = lists.cell_count * scale.take(lists.node_item).take(cell_above)
+    total = _sums(cell_above, count, len(lists.node_item))
 
-    parts = [_component(row, symbols, count, total, cell_above) for row in settings.prior.parameters]
-    log_weights = np.log(settings.weights)
-    alone = reduce(
-        logaddexp_each, (part.alone + weight for part, weight in zip(parts, log_weights, strict=True))
-    )
-    twice = reduce(
-        logaddexp_each, (part.twice + weight for part, weight in zip(parts, log_weights, strict=True))
-    )
+    cells = counts.cell_symbol, lists.cell_first, cell_above
+    parts = [_component(row, *cells, count, total) for row in settings.prior.parameters]
+    weighted = list(zip(parts, np.log(settings.weights), strict=True))
+    alone = reduce(logaddexp_each, (part.alone + weight for part, weight in weighted))
+    twice = reduce(logaddexp_each, (part.twice + weight for part, weight in weighted))
     extent = reduce(np.maximum, (part.extent + np.abs(part.alone - alone) for part in parts))
     log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
 
-    node_peak, cell_peak = _greatest(total, lists.node_first), _greatest(count, lists.cell_first)
+    node_peak, cell_peak = (
+        greatest_in_lists(total, lists.node_first),
+        greatest_in_lists(count, lists.cell_first),
+    )
     reach = settings.prior.reach / 2
-    tame = (_greatest(extent, lists.node_first) < _LARGEST_LOG) & (node_peak <= reach[-1])
+    tame = (greatest_in_lists(extent, lists.node_first) < _LARGEST_LOG) & (node_peak <= reach[-1])
     tame[counts.cell_node[cell_peak > reach[counts.cell_symbol]]] = False
-    tame_entries = np.repeat(tame, np.diff(lists.node_first))
-    leaves = [
-        log_u + p.alone + p.total_rising + weight / 2 for p, weight in zip(parts, log_weights, strict=True)
-    ]
-    risings = _laid_out([part.rising for part in parts], tame_entries[cell_above])
+    tame[0] = tame.all()
+    tame_nodes = True if tame[0] else np.repeat(tame, np.diff(lists.node_first))
+    tame_cells = True if tame_nodes is True else tame_nodes[cell_above]
+    leaves = [log_u + part.alone + part.total_rising + weight / 2 for part, weight in weighted]
+    risings = [part.rising for part in parts]
     terms = Terms(
         counts.child_start,
         counts.symbol,
@@ -119,13 +120,39 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
         counts.cell_symbol.copy(),
         tame,
         Entries(
-            lists.node_first, lists.node_above, node_peak, _laid_out([total]), _laid_out(leaves, tame_entries)
+            lists.node_first, lists.node_above, node_peak, _laid_out([total]), _laid_out(leaves, tame_nodes)
         ),
-        Entries(lists.cell_first, lists.cell_above, cell_peak, _laid_out([count]), risings),
-        _laid_out([log_v], tame_entries),
+        Entries(
+            lists.cell_first, lists.cell_above, cell_peak, _laid_out([count]), _laid_out(risings, tame_cells)
+        ),
+        _laid_out([log_v], tame_nodes),
     )
-    roots = slice(n_items)
-    return terms, ItemTotals(total[roots].copy(), alone[roots].copy(), twice[roots] - 2 * alone[roots])
+    roots = slice(len(sizes))
+    return terms, ItemTotals(scale * sizes, alone[roots].copy(), twice[roots] - 2 * alone[roots])
+
+
+def _leaves_under_the_root(counts: ContextCounts, leaf_cells: Codes) -> tuple[ContextCounts, Codes]:
+    """When every node splits, only leaves matter. Each becomes a child of the root, named by its context."""
+    base = counts.n_symbols + 1
+    if counts.depth == 0 or counts.n_nodes == 1 or 2 * base**counts.depth >= 2**31:
+        return counts, leaf_cells
+    names = np.ones(counts.n_nodes, np.int32)
+    for first, stop in pairwise(counts.level_start[1:]):
+        names[first:stop] = names[counts.parent[first:stop]] * base + counts.symbol[first:stop]
+    is_leaf = np.diff(counts.child_start) == 0
+    kept, n_leaves = is_leaf[counts.cell_node], int(is_leaf.sum())
+    flat = ContextCounts(
+        counts.n_symbols,
+        np.array([0, 1, 1 + n_leaves]),
+        parent=np.repeat(np.array([-1, 0], np.int32), [1, n_leaves]),
+        symbol=np.insert(names[is_leaf], 0, -1),
+        child_start=np.repeat(np.array([1, 1 + n_leaves], np.int32), [1, 1 + n_leaves]),
+        cell_start=bounds_of(np.insert(np.diff(counts.cell_start)[is_leaf], 0, 0)).astype(np.int32),
+        cell_symbol=counts.cell_symbol[kept],
+        cell_count=counts.cell_count[kept],
+        cell_parent=np.full(kept.sum(), -1, np.int32),
+    )
+    return flat, (np.cumsum(kept, dtype=np.int32) - 1)[leaf_cells]
 
 
 class _Component(NamedTuple):
@@ -137,10 +164,13 @@ class _Component(NamedTuple):
 
 
 def _component(
-    parameters: Floats, symbols: Codes, count: Floats, total: Floats, above: Indices
+    parameters: Floats, symbols: Codes, first: Indices, above: Indices, count: Floats, total: Floats
 ) -> _Component:
     symmetric = parameters[:-1].min() == parameters[:-1].max()
-    b, b_sum = parameters[:1] if symmetric else parameters[symbols], parameters[-1:]
+    b, b_sum = (
+        parameters[:1] if symmetric else np.repeat(parameters[symbols], np.diff(first)),
+        parameters[-1:],
+    )
     rising, total_rising = log_rising_each(b, count), log_rising_each(b_sum, total)
     growth = _sums(above, log_rising_each(b, 2 * count) - 2 * rising, len(total))
     total_growth = log_rising_each(b_sum, 2 * total) - 2 * total_rising
@@ -173,14 +203,14 @@ def _sums(owners: Indices | Codes, values: Floats, size: int) -> Floats:
     return np.bincount(owners, values, size).astype(np.float64, copy=False)
 
 
-def _greatest(values: Floats, bounds: Indices) -> Floats:
-    return np.maximum.reduceat(values, bounds[:-1]) if len(values) else np.empty(0)
-
-
-def _laid_out(parts: list[Floats], as_factor: Flags | None = None) -> Floats:
+def _laid_out(parts: list[Floats], as_factor: Flags | bool = False) -> Floats:
     """Arrays end to end, with slack for whole lanes, and exponentiated where asked."""
     flat = np.concatenate([*parts, np.ones(WIDTH)])
-    if as_factor is not None:
+    if as_factor is not False:
         rows = flat[:-WIDTH].reshape(len(parts), -1)
-        np.exp(rows, out=rows, where=True if as_factor.all() else as_factor)
+        # exp takes a slow path to every zero, and a whole level can be LOG_ZERO.
+        is_zero = (rows < LOG_ZERO / 4) & as_factor
+        np.copyto(rows, 0.0, where=is_zero)
+        np.exp(rows, out=rows, where=as_factor)
+        np.copyto(rows, 0.0, where=is_zero)
     return flat
