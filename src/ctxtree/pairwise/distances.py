@@ -31,6 +31,19 @@ class Comparison:
     measure: Measure | None  # None for "centred", in which every entry depends on all the items
     estimator: Any  # the kernel or the model, with its default filled in
 
+    def matrix(self, n_jobs: int | None, client: Any = None) -> Floats:
+        self.check_client(client)
+        if self.measure is None:
+            return centred_distances(self.rows, self.estimator, n_jobs)
+        return matrix(self.measure, self.rows, self.columns, n_jobs, client)
+
+    def check_client(self, client: Any) -> None:
+        if client is not None and self.measure is None:
+            raise InputError(
+                "metric='centred' depends on the whole collection, so a cluster cannot share it out; "
+                "choose another metric, or leave out client= (--scheduler)"
+            )
+
 
 def pairwise_distances(
     X: Any,
@@ -41,6 +54,7 @@ def pairwise_distances(
     random_state: Any = 0,
     *,
     n_jobs: int | None = -1,
+    client: Any = None,
 ) -> Floats:
     """The (len X, len Y) distances. Without Y they are among X: exactly symmetric, with a zero diagonal.
 
@@ -56,6 +70,8 @@ def pairwise_distances(
         The kernel for the other metrics.
     random_state : int
         The seed of the pairs that "likelihood" draws.
+    client : dask.distributed.Client, optional
+        Compute on its workers. For a result that memory cannot hold, see `store_distances` and `search`.
 
     Examples
     --------
@@ -63,10 +79,7 @@ def pairwise_distances(
     >>> bool(distances[0, 1] < distances[0, 2])
     True
     """
-    job = comparison(X, Y, metric, model, kernel, random_state)
-    if job.measure is None:
-        return centred_distances(job.rows, job.estimator, n_jobs)
-    return matrix(job.measure, job.rows, job.columns, n_jobs)
+    return comparison(X, Y, metric, model, kernel, random_state).matrix(n_jobs, client)
 
 
 def comparison(
@@ -78,30 +91,37 @@ def comparison(
     random_state: Any = 0,
 ) -> Comparison:
     """What the arguments of `pairwise_distances` mean. Neither the model nor the kernel is changed."""
+    estimator = estimator_for(metric, model, kernel)
+    if isinstance(estimator, Kernel):
+        rows, columns = estimator.encode(X, Y)
+        return Comparison(rows, columns, estimator.measure(rows.alphabet, KERNEL_FORMS[metric]), estimator)
+    if metric == "centred" and Y is not None:
+        raise InputError("metric='centred' depends on the whole collection, so it takes no Y: join Y to X")
+    rows, columns = _encode_both(estimator, X, Y)
+    if metric == "centred":
+        return Comparison(rows, None, None, estimator)
+    measure = LikelihoodDistance.of(estimator, random_state)
+    for items in (rows,) if columns is None else (rows, columns):
+        measure.check(items)
+    return Comparison(rows, columns, measure, estimator)
+
+
+def estimator_for(metric: str, model: Any, kernel: Any) -> Kernel | TreeModel:
+    """The kernel or the model that a metric uses, with its default filled in."""
     if check_choice("metric", metric, METRICS) in KERNEL_FORMS:
         if model is not None:
             raise InputError(f"metric={metric!r} uses kernel=; model= is for 'likelihood' and 'centred'")
-        kernel = ContextTreeKernel() if kernel is None else kernel
-        if not isinstance(kernel, Kernel):
+        if not isinstance(kernel, Kernel | None):
             raise InputTypeError(f"kernel must be a ContextTreeKernel, not {kernel!r:.60}")
-        rows, columns = kernel.encode(X, Y)
-        return Comparison(rows, columns, kernel.measure(rows.alphabet, KERNEL_FORMS[metric]), kernel)
+        return ContextTreeKernel() if kernel is None else kernel
     if kernel is not None:
         raise InputError(f"metric={metric!r} uses model=; kernel= is for 'kernel', 'bits' and 'cosine'")
-    if metric == "centred" and Y is not None:
-        raise InputError("metric='centred' depends on the whole collection, so it takes no Y: join Y to X")
     if model is None:
         model = SmoothedTree() if metric == "centred" else default_model()
     if not isinstance(model, TreeModel):
         raise InputTypeError(f"model must be a ctxtree model, such as SmoothedTree(), not {model!r:.60}")
     model._check_settings()
-    rows, columns = _encode_both(model, X, Y)
-    if metric == "centred":
-        return Comparison(rows, None, None, model)
-    measure = LikelihoodDistance.of(model, random_state)
-    for items in (rows,) if columns is None else (rows, columns):
-        measure.check(items)
-    return Comparison(rows, columns, measure, model)
+    return model
 
 
 def _encode_both(model: TreeModel, X: Any, Y: Any) -> tuple[Encoded, Encoded | None]:

@@ -1,47 +1,59 @@
-"""A matrix of any measure, computed a tile at a time on threads."""
+"""The one tiled computation: any measure between two collections, on threads or on a Dask cluster."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ctxtree import progress
-from ctxtree.arrays import Floats
+from ctxtree.arrays import Flags, Floats
 from ctxtree.encoded import Encoded
 from ctxtree.limits import require_memory
-from ctxtree.threads import map_threads
+from ctxtree.pairwise.blocks import Blocks, Measure, block_spans
+from ctxtree.pairwise.panels import Finish, tiles_on_threads
+from ctxtree.pairwise.remote import tiles_on_dask
+
+__all__ = ["Measure", "block_spans", "matrix", "row_bands", "sweep"]
+
+R = TypeVar("R")
+
+_BAND_CELLS = 2**25
 
 
-class Measure(Protocol):
-    """A symmetric function of two items, computed between blocks of them. It can be pickled."""
+def sweep(
+    measure: Measure,
+    rows: Blocks,
+    columns: Blocks | None,
+    finish: Finish[R],
+    collect: Callable[[R], object] = lambda _: None,
+    *,
+    wanted: Flags | None = None,
+    n_jobs: int | None = -1,
+    client: Any = None,
+) -> None:
+    """Compute the `wanted` tiles, in any order. Without `columns`, those on and above the diagonal.
 
-    @property
-    def block_size(self) -> int:
-        """The number of items in a block at which `compare` runs best."""
-
-    def prepare(self, items: Encoded) -> Any:
-        """All the work that depends on one block alone."""
-
-    def compare(self, rows: Any, columns: Any) -> Floats:
-        """The tile between two prepared blocks, which are one object on the diagonal."""
-
-
-# Bounds the size of a prepared block, and the time between chances to see Ctrl-C.
-_BLOCK_SYMBOLS = 2**19
-
-
-def block_spans(items: Encoded, block_size: int) -> list[tuple[int, int]]:
-    """Cut a collection into blocks of at most `block_size` items, and fewer where the items are long."""
-    offsets = items.sequence_bounds[items.item_bounds]
-    cuts = [0]
-    while (start := cuts[-1]) < len(items):
-        within_budget = int(np.searchsorted(offsets, offsets[start] + _BLOCK_SYMBOLS, side="right")) - 1
-        cuts.append(min(start + block_size, max(start + 1, within_budget)))
-    return list(pairwise(cuts))
+    `finish(row_span, column_span, tile)` runs wherever the tile was computed, and on a cluster may run twice.
+    `collect` takes its result once, in the calling thread.
+    """
+    other = rows if columns is None else columns
+    if wanted is None:
+        wanted = np.ones((len(rows), len(other)), bool)
+    if columns is None:
+        wanted = np.triu(wanted)
+    if client is None:
+        results = tiles_on_threads(measure, rows, columns, finish, wanted, n_jobs)
+    else:
+        results = tiles_on_dask(measure, rows, columns, finish, wanted, client)
+    with progress.task("Comparing", float(np.diff(rows.cuts) @ wanted @ np.diff(other.cuts))) as advance:
+        for size, result in results:
+            collect(result)
+            advance(size)
 
 
-def matrix(measure: Measure, X: Encoded, Y: Encoded | None = None, n_jobs: int | None = -1) -> Floats:
+def matrix(
+    measure: Measure, X: Encoded, Y: Encoded | None = None, n_jobs: int | None = -1, client: Any = None
+) -> Floats:
     """The measure between all of X and all of Y. Without Y it is X against itself, and exactly symmetric."""
     shape = (len(X), len(X if Y is None else Y))
     require_memory(
@@ -51,27 +63,31 @@ def matrix(measure: Measure, X: Encoded, Y: Encoded | None = None, n_jobs: int |
     )
     result = np.empty(shape)
 
-    def prepared(items: Encoded) -> Iterator[tuple[slice, Any]]:
-        spans = block_spans(items, measure.block_size)
-        return map_threads(lambda span: (slice(*span), measure.prepare(items.slice(*span))), spans, n_jobs)
-
-    def fill(job: tuple[tuple[slice, Any], tuple[slice, Any]]) -> int:
-        (rows, row_block), (columns, column_block) = job
-        tile = measure.compare(row_block, column_block)
-        if row_block is column_block:
-            result[rows, rows] = np.triu(tile) + np.triu(tile, 1).T
-            return tile.size
+    def place(rows: slice, columns: slice, tile: Floats) -> None:
         result[rows, columns] = tile
         if Y is None:
             result[columns, rows] = tile.T
-        return tile.size * (2 if Y is None else 1)
 
-    with progress.task("Comparing", result.size) as advance:
-        kept = list(prepared(X if Y is None else Y))
-        if Y is None:
-            jobs = ((row, column) for at, row in enumerate(kept) for column in kept[at:])
-        else:
-            jobs = ((row, column) for row in prepared(X) for column in kept)
-        for done in map_threads(fill, jobs, n_jobs):
-            advance(done)
+    rows, columns = Blocks.of(X, measure.block_size), None if Y is None else Blocks.of(Y, measure.block_size)
+    if client is None:
+        sweep(measure, rows, columns, place, n_jobs=n_jobs)
+    else:
+        sweep(measure, rows, columns, _sent_back, lambda placed: place(*placed), client=client)
     return result
+
+
+def row_bands(
+    measure: Measure, X: Encoded, Y: Encoded, use: Callable[[slice, Floats], object], n_jobs: int | None = -1
+) -> None:
+    """Hand `matrix(measure, X, Y)` to `use` some whole rows at a time, in order. It may overwrite them."""
+    height = max(1, _BAND_CELLS // max(len(Y), 1) // measure.block_size) * measure.block_size
+    with progress.task("Comparing", len(X)) as advance:
+        for start in range(0, len(X), height):
+            stop = min(start + height, len(X))
+            with progress.watched_by(None):
+                use(slice(start, stop), matrix(measure, X.slice(start, stop), Y, n_jobs))
+            advance(stop - start)
+
+
+def _sent_back(rows: slice, columns: slice, tile: Floats) -> tuple[slice, slice, Floats]:
+    return rows, columns, tile

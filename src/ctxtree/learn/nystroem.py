@@ -1,0 +1,39 @@
+"""Coordinates in the span of a few landmark items."""
+
+import numpy as np
+
+from ctxtree.arrays import Floats
+from ctxtree.learn.machine import Gram
+
+_SMALLEST_SHARE = 1e-9  # of the greatest eigenvalue
+_COSINE_ERROR = 1e-13
+
+
+def whitening(products: Floats, noise: float = 0.0) -> Floats:
+    """The matrix that takes inner products with the landmarks to orthonormal coordinates, widest first.
+
+    A direction in which the landmarks do not differ, beyond rounding, gets a column of zeros.
+    """
+    values, vectors = np.linalg.eigh(products)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    real = values > max(_SMALLEST_SHARE * values[0], noise)
+    # An eigenvector's sign is arbitrary, and would differ between machines.
+    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
+    axes: Floats = vectors * (real * signs / np.sqrt(np.where(real, values, 1)))
+    return axes
+
+
+class Landmarks(Gram):
+    """The centred cosines among the landmarks, and the same view of any other item."""
+
+    def axes(self) -> Floats:
+        return whitening(self.matrix, _COSINE_ERROR * float(np.sum(self._distances**-2)))
+
+    def centred(self, cosines: Floats) -> Floats:
+        """Turn some items' cosines with the landmarks into centred ones, in place."""
+        products, distances = self._centre.products_and_distances(cosines)
+        cosines -= self._products
+        cosines -= (products - self._centre.squared_length)[:, None]
+        cosines /= self._distances
+        cosines /= distances[:, None]
+        return cosines

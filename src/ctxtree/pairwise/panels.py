@@ -1,0 +1,95 @@
+"""Tiles on this process's threads. A panel of prepared blocks is kept while the others stream past it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from ctxtree.arrays import Flags, Floats
+from ctxtree.limits import free_memory
+from ctxtree.pairwise.blocks import Blocks, Measure, bytes_in
+from ctxtree.threads import map_threads, thread_count
+
+R = TypeVar("R")
+Finish: TypeAlias = Callable[[slice, slice, Floats], R]
+
+PANEL_BYTES = 2**30
+
+
+class _Block:
+    """Prepared by the first thread that needs it."""
+
+    def __init__(self, measure: Measure, side: Blocks, number: int) -> None:
+        self.number, self.span = number, side.span(number)
+        self._measure, self._side = measure, side
+        self._lock = threading.Lock()
+        self._prepared: Any = None
+
+    def prepared(self) -> Any:
+        with self._lock:
+            if self._prepared is None:
+                self._prepared = self._measure.prepare(self._side.part(self.number, self.number + 1).items)
+            return self._prepared
+
+
+def tiles_on_threads(
+    measure: Measure,
+    rows: Blocks,
+    columns: Blocks | None,
+    finish: Finish[R],
+    wanted: Flags,
+    n_jobs: int | None,
+    sharers: int = 1,
+) -> Iterator[tuple[int, R]]:
+    """The size of each wanted tile, and what `finish` makes of it. `sharers` such calls run at once."""
+    symmetric, columns = columns is None, rows if columns is None else columns
+    holds_rows = len(rows.items.codes) <= len(columns.items.codes)
+    held, passing, wanted = (rows, columns, wanted) if holds_rows else (columns, rows, wanted.T)
+    n_threads = thread_count(n_jobs)
+    budget = min(PANEL_BYTES, free_memory() // 4) // sharers
+
+    def pairs(panel: dict[int, _Block]) -> Iterator[tuple[_Block, _Block]]:
+        numbers = np.flatnonzero(wanted[list(panel)].any(axis=0)).tolist()
+        # Neighbouring jobs need different blocks, so that each thread prepares one and none waits.
+        for at in range(0, len(numbers), n_threads):
+            wave = [
+                panel[number] if symmetric and number in panel else _Block(measure, passing, number)
+                for number in numbers[at : at + n_threads]
+            ]
+            for kept in panel.values():
+                for other in wave:
+                    if wanted[kept.number, other.number]:
+                        yield (kept, other) if holds_rows else (other, kept)
+
+    def compute(pair: tuple[_Block, _Block]) -> tuple[int, R]:
+        row, column = pair
+        tile = measure.compare(row.prepared(), column.prepared())
+        if row is column:
+            tile = np.triu(tile) + np.triu(tile, 1).T
+        return tile.size, finish(row.span, column.span, tile)
+
+    waiting = np.flatnonzero(wanted.any(axis=1)).tolist()
+    while waiting:
+        panel = _panel((_Block(measure, held, number) for number in waiting), budget, n_jobs)
+        waiting = waiting[len(panel) :]
+        yield from map_threads(compute, pairs(panel), n_jobs)
+        panel.clear()
+
+
+def _panel(blocks: Iterator[_Block], budget: int, n_jobs: int | None) -> dict[int, _Block]:
+    """The first few blocks, prepared. Sizes differ a hundredfold between measures, so they are measured."""
+    sizes: list[int] = []
+
+    def prepare(block: _Block) -> _Block | None:
+        if sum(sizes) > budget:
+            return None
+        sizes.append(bytes_in(block.prepared()))
+        return block
+
+    panel = {}
+    for block in map_threads(prepare, blocks, n_jobs):
+        if block is None:
+            break
+        panel[block.number] = block
+    return panel
