@@ -1,95 +1,126 @@
 """Compiled steps from windows to the arrays of ContextCounts.
 
 A window is packed into a key of one or more words: the nearest context symbol first, the target last. Sorted
-keys visit the trie depth first. `layout` gives each field's word, shift and mask.
+keys visit the trie depth first. `layout` gives each field's word, shift and mask. The caller makes the large
+arrays, because NumPy asks for huge pages and Numba does not, and page faults would take a third of the time.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ctxtree.arrays import Codes, Floats, Indices
 from ctxtree.jit import jit, jit_inline
 
+_at = np.uint64  # an unsigned index skips the test for a negative one
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _leading_zeros(_context: Any, _value: Any = None) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), generate
+
 
 @jit
-def pack(stream: Codes, positions: Indices, lags: Indices, layout: Indices) -> Indices:
+def pack(stream: Codes, positions: Indices, lags: Indices, layout: Indices, keys: Indices) -> None:
     depth = len(lags)
-    keys = np.empty((len(positions), layout[depth, 0] + 1), np.int64)
+    # One step on, the key of a plain context is the last one shifted, with its target as the nearest symbol.
+    can_roll = keys.shape[1] == 1 and depth > 0
+    for level in range(depth):
+        can_roll &= lags[level] == level + 1
+    top, low, mask = layout[0, 1], layout[depth, 1], layout[0, 2]
+    bits = 64 - _leading_zeros(mask)
+    key, last = 0, -2
     for window in range(len(positions)):
-        position = positions[window]
-        word = key = 0
-        for level in range(depth + 1):
-            if layout[level, 0] != word:
-                keys[window, word] = key
-                word, key = word + 1, 0
-            code = stream[np.uint64(position - (lags[level] if level < depth else 0))]
-            key |= np.int64(code) << layout[level, 1]
-        keys[window, word] = key
-    return keys
+        position, word = positions[window], 0
+        if can_roll and position == last + 1:
+            key = (key >> low & mask) << top | key >> (low + 2 * bits) << (low + bits)
+            key |= np.int64(stream[_at(position)]) << low
+        else:
+            key = 0
+            for level in range(depth + 1):
+                if layout[level, 0] != word:
+                    keys[window, word] = key
+                    word, key = word + 1, 0
+                code = stream[_at(position - (lags[level] if level < depth else 0))]
+                key |= np.int64(code) << layout[level, 1]
+        keys[window, _at(word)], last = key, position
 
 
 @jit_inline
 def _field(keys: Indices, row: int, layout: Indices, level: int) -> int:
-    value: int = keys[np.uint64(row), np.uint64(layout[level, 0])] >> layout[level, 1] & layout[level, 2]
+    value: int = keys[_at(row), _at(layout[_at(level), 0])] >> layout[_at(level), 1] & layout[_at(level), 2]
     return value
 
 
 @jit
-def survey(keys: Indices, layout: Indices, marker: int) -> tuple[NDArray[np.int8], Indices, int]:
-    """How many fields each key shares with the one before, the nodes at each depth, and the distinct keys."""
-    depth = len(layout) - 1
-    shared = np.empty(len(keys), np.int8)
-    nodes_at = np.empty(depth + 1, np.int64)
-    for level in range(depth + 1):
-        nodes_at[level] = level == 0
+def survey(
+    keys: Indices,
+    layout: Indices,
+    marker: int,
+    alike: NDArray[np.int8],
+    shared: NDArray[np.int8],
+    opened: Indices,
+) -> int:
+    """How many fields each key shares with the one before, and the number of distinct keys.
+
+    `alike[word, z]` is that number for keys that first differ in this word, after z bits. The running sum of
+    `opened` becomes the number of nodes at each depth below the root.
+    """
+    depth, last_word = len(layout) - 1, keys.shape[1] - 1
     distinct = 0
     for row in range(len(keys)):
-        same = 0
+        same = word = 0
         if row > 0:
-            # Not stopping at the first difference leaves no branch to mispredict.
-            equal = True
-            for level in range(depth + 1):
-                word = np.uint64(layout[level, 0])
-                equal &= (keys[row, word] ^ keys[row - 1, word]) >> layout[level, 1] == 0
-                same += equal
+            while word < last_word and keys[row, _at(word)] == keys[_at(row - 1), _at(word)]:
+                word += 1
+            difference = keys[row, _at(word)] ^ keys[_at(row - 1), _at(word)]
+            same = alike[_at(word), _at(_leading_zeros(difference))]
         shared[row] = same
         distinct += same <= depth
-        for level in range(same, depth):
-            nodes_at[level + 1] += 1
-            if _field(keys, row, layout, level) == marker:
-                break
-    return shared, nodes_at, distinct
+        opened[_at(same)] += 1
+        # Only markers come before a marker, so the oldest field tells whether the path stops early.
+        if depth > 0 and _field(keys, row, layout, depth - 1) == marker and same < depth:
+            level = same
+            while _field(keys, row, layout, level) != marker:
+                level += 1
+            opened[level + 1] -= 1
+    return distinct
 
 
 @jit
 def link_nodes(
-    keys: Indices, layout: Indices, marker: int, shared: NDArray[np.int8], level_start: Indices
-) -> tuple[Codes, Codes, Codes, Indices]:
-    """Each node's parent, symbol, first child and first key."""
+    keys: Indices,
+    layout: Indices,
+    marker: int,
+    shared: NDArray[np.int8],
+    following: Indices,
+    parent: Codes,
+    symbol: Codes,
+    child_start: Codes,
+    first_key: Indices,
+) -> None:
+    """Each node's parent, symbol, first child and first key. `following` is the next node of each depth."""
     depth = len(layout) - 1
-    n_nodes = level_start[depth + 1]
-    parent = np.empty(n_nodes, np.int32)
-    symbol = np.empty(n_nodes, np.int32)
-    child_start = np.empty(n_nodes + 1, np.int32)
-    first_key = np.empty(n_nodes, np.int64)
-    following = np.empty(depth + 2, np.int64)
-    for level in range(depth + 2):
-        following[level] = level_start[level]
     parent[0] = symbol[0] = -1
     first_key[0] = 0
     following[0] = child_start[0] = 1
-    child_start[n_nodes] = n_nodes
+    child_start[len(parent)] = len(parent)
     for row in range(len(keys)):
         for level in range(shared[row], depth):
-            node = following[level + 1]
-            following[level + 1] += 1
-            parent[node] = following[level] - 1
-            symbol[node] = _field(keys, row, layout, level)
-            child_start[node] = following[level + 2]
-            first_key[node] = row
-            if symbol[node] == marker:
+            node = _at(following[_at(level + 1)])
+            following[_at(level + 1)] += 1
+            parent[node] = following[_at(level)] - 1
+            symbol[node] = code = _field(keys, row, layout, level)
+            child_start[node] = following[_at(level + 2)]
+            if level == depth - 1 or code == marker:
+                first_key[node] = row  # of leaves only, so that most of the array is never touched
                 break
-    return parent, symbol, child_start, first_key
 
 
 @jit_inline
@@ -113,65 +144,70 @@ def fill_cells(
     keys: Indices,
     weights: Floats,
     layout: Indices,
-    n_symbols: int,
     shared: NDArray[np.int8],
     child_start: Codes,
     first_key: Indices,
-    most_cells: int,
-    trace: bool,
-) -> tuple[Codes, Codes, Floats, Codes, Codes]:
-    """Cells from the leaves upwards, written backwards since their number is known only at the end."""
-    depth = len(layout) - 1
-    n_nodes = len(first_key)
-    cell_start = np.empty(n_nodes + 1, np.int32)
-    cell_symbol = np.empty(most_cells, np.int32)
-    cell_count = np.empty(most_cells, np.float64)
-    cell_parent = np.empty(most_cells, np.int32)
-    traced = np.empty(len(keys) if trace else 0, np.int32)
-    present = np.empty(n_symbols + 1, np.int32)
-    seen_at = np.empty(n_symbols, np.int32)
-    cell_of = np.empty(n_symbols, np.int32)
-    for symbol in range(n_symbols):
-        seen_at[symbol] = -1
-    cell_start[n_nodes] = free = most_cells
+    scratch: Codes,
+    cell_start: Codes,
+    cell_symbol: Codes,
+    cell_count: Floats,
+    cell_parent: Codes,
+    traced: Codes,
+) -> int:
+    """Cells from the leaves upwards, written backwards since their number is known only at the end.
+
+    The result is where they begin. `scratch` has three rows of -1, each longer than the alphabet.
+    """
+    depth, n_nodes, n_keys = len(layout) - 1, len(first_key), len(keys)
+    present, seen_at, cell_of = scratch[0], scratch[1], scratch[2]
+    cell_start[n_nodes] = free = len(cell_symbol)
     for node in range(n_nodes - 1, -1, -1):
-        first, stop = cell_start[child_start[node]], cell_start[child_start[node + 1]]
-        if first < stop:
-            size = 0
+        eldest, beyond = child_start[_at(node)], child_start[_at(node + 1)]
+        first, stop = _at(cell_start[_at(eldest)]), _at(cell_start[_at(beyond)])
+        if beyond == eldest + 1:
+            free -= np.int64(stop - first)
             for cell in range(first, stop):
-                present[size] = symbol = cell_symbol[cell]
-                size += seen_at[symbol] != node
-                seen_at[symbol] = node
-            _sort_prefix(present, size)
-            free -= size
-            for at in range(size):
-                cell_symbol[free + at] = present[at]
-                cell_count[free + at] = 0.0
-                cell_of[present[at]] = free + at
+                cell_parent[cell] = above = _at(free) + cell - first
+                cell_symbol[above], cell_count[above] = cell_symbol[cell], cell_count[cell]
+        elif beyond > eldest:
+            if len(present) < 64:  # a set of bits needs no sorting
+                members = 0
+                for cell in range(first, stop):
+                    members |= 1 << cell_symbol[cell]
+                while members:
+                    symbol, free = 63 - _leading_zeros(members), free - 1
+                    members ^= 1 << symbol
+                    cell_symbol[_at(free)], cell_count[_at(free)], cell_of[_at(symbol)] = symbol, 0.0, free
+            else:
+                size = 0
+                for cell in range(first, stop):
+                    present[_at(size)] = symbol = cell_symbol[cell]
+                    size += seen_at[_at(symbol)] != node
+                    seen_at[_at(symbol)] = node
+                _sort_prefix(present, size)
+                for at in range(size - 1, -1, -1):
+                    symbol, free = present[_at(at)], free - 1
+                    cell_symbol[_at(free)], cell_count[_at(free)], cell_of[_at(symbol)] = symbol, 0.0, free
             for cell in range(first, stop):
-                cell_parent[cell] = above = cell_of[cell_symbol[cell]]
+                cell_parent[cell] = above = _at(cell_of[_at(cell_symbol[cell])])
                 cell_count[above] += cell_count[cell]
-        elif len(keys) > 0:
-            first_row = first_key[node]
-            stop_row = first_row + 1
-            free -= 1
-            while stop_row < len(keys) and shared[stop_row] >= depth:
-                free -= shared[stop_row] == depth
-                stop_row += 1
-            cell = free - 1
-            for row in range(first_row, stop_row):
-                if shared[row] <= depth:
-                    cell += 1
-                    cell_symbol[cell] = _field(keys, row, layout, depth)
-                    cell_count[cell] = 0.0
-                cell_count[cell] += weights[row] if len(weights) else 1.0
-                if trace:
-                    traced[row] = cell
-        cell_start[node] = free
-    for cell in range(free, most_cells):
-        cell_parent[cell] = cell_parent[cell] - free if cell >= cell_start[1] else -1
-    for node in range(n_nodes + 1):
-        cell_start[node] -= free
-    for row in range(len(traced)):
-        traced[row] -= free
-    return cell_start, cell_symbol[free:], cell_count[free:], cell_parent[free:], traced
+        elif n_keys > 0:
+            first_row = first_key[_at(node)]
+            row = first_row + 1
+            while row < n_keys and shared[_at(row)] >= depth:
+                row += 1
+            total = 0.0
+            while row > first_row:
+                row -= 1
+                total += weights[_at(row)] if len(weights) else 1.0
+                cell_symbol[_at(free - 1)], cell_count[_at(free - 1)] = (
+                    _field(keys, row, layout, depth),
+                    total,
+                )
+                if len(traced):
+                    traced[_at(row)] = free - 1
+                is_first = shared[_at(row)] <= depth
+                free -= is_first
+                total *= not is_first
+        cell_start[_at(node)] = free
+    return free

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices, owners_of
+from ctxtree.arrays import Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree.counting import build, walk
 from ctxtree.counting.windows import Windows
 from ctxtree.errors import LimitError
@@ -119,19 +119,19 @@ def count(windows: Windows, weights: Floats | None = None) -> ContextCounts:
     if weights is not None:
         return count_and_trace(windows, weights)[0]
     layout = _layout(windows)
-    keys = build.pack(windows.stream, windows.positions, windows.lags, layout)
+    keys = _packed(windows, layout)
     if keys.shape[1] == 1:
         keys.reshape(-1).sort()
     else:
-        keys = keys[np.lexsort(keys.T[::-1])]
+        keys = keys.take(_order(keys, layout), axis=0)
     return _from_sorted(keys, np.empty(0), layout, windows.n_symbols)[0]
 
 
 def count_and_trace(windows: Windows, weights: Floats | None = None) -> tuple[ContextCounts, Codes]:
     """As `count`, and also the deepest cell of each window."""
     layout = _layout(windows)
-    keys = build.pack(windows.stream, windows.positions, windows.lags, layout)
-    order = np.argsort(keys[:, 0]) if keys.shape[1] == 1 else np.lexsort(keys.T[::-1])
+    keys = _packed(windows, layout)
+    order = _order(keys, layout)
     ordered = np.empty(0) if weights is None else np.asarray(weights, np.float64)[order]
     counts, sorted_cells = _from_sorted(keys.take(order, axis=0), ordered, layout, windows.n_symbols, True)
     cells = np.empty_like(sorted_cells)
@@ -152,18 +152,59 @@ def _layout(windows: Windows) -> Indices:
     return np.stack([word, (per_word - 1 - place) * bits, np.full_like(word, 2**bits - 1)], axis=1)
 
 
+def _packed(windows: Windows, layout: Indices) -> Indices:
+    keys = np.empty((len(windows), layout[-1, 0] + 1), np.int64)
+    build.pack(windows.stream, windows.positions, windows.lags, layout, keys)
+    return keys
+
+
+def _order(keys: Indices, layout: Indices) -> Indices:
+    """The order of the keys. Ties are broken 32 bits at a time, as lexsort has no vector code."""
+    order = np.argsort(keys[:, 0])
+    pieces = [(word, low) for word in range(1, keys.shape[1]) for low in (31, 0)]
+    if pieces and layout[-1, 1] >= 31:
+        pieces.pop()
+    places, values = np.arange(len(keys) * bool(pieces)), keys[order, 0] if pieces else order
+    for word, low in pieces:
+        differs = np.ones(len(values) + 1, bool)
+        differs[1:-1] = values[1:] != values[:-1]
+        tied = np.flatnonzero(~(differs[1:] & differs[:-1]))
+        places = places[tied]
+        rows = order[places]
+        values = np.cumsum(differs[tied]) << 32 | keys[rows, word] >> low & 2**32 - 1
+        within = np.argsort(values)
+        order[places], values = rows[within], values[within]
+    return order
+
+
 def _from_sorted(
     keys: Indices, weights: Floats, layout: Indices, n_symbols: int, trace: bool = False
 ) -> tuple[ContextCounts, Codes]:
-    shared, nodes_at, distinct = build.survey(keys, layout, n_symbols)
-    most_cells = int(np.minimum(nodes_at * n_symbols, distinct).sum())
-    what, way_out = f"a tree of {nodes_at.sum():,} contexts", "use a smaller depth"
+    shared, opened = np.empty(len(keys), np.int8), np.zeros(len(layout) + 1, np.int64)
+    field_ends = 64 * (layout[:, 0] + 1) - layout[:, 1]  # in bits from the start of the key
+    alike = field_ends.searchsorted(64 * np.arange(keys.shape[1])[:, None] + np.arange(65), "right")
+    distinct = build.survey(keys, layout, n_symbols, alike.astype(np.int8), shared, opened)
+    nodes_at = np.concatenate([[1], np.cumsum(opened[:-2])])
+    n_nodes, most_cells = int(nodes_at.sum()), int(np.minimum(nodes_at * n_symbols, distinct).sum())
+    what, way_out = f"a tree of {n_nodes:,} contexts", "use a smaller depth"
     if most_cells >= 2**31 - 1:
         raise LimitError(f"{what} is past the limit of 2^31 counts; {way_out}")
-    require_memory(40 * nodes_at.sum(), what, way_out)
-    level_start = np.concatenate([[0], np.cumsum(nodes_at)])
-    parent, symbol, child_start, first_key = build.link_nodes(keys, layout, n_symbols, shared, level_start)
-    *cells, traced = build.fill_cells(
-        keys, weights, layout, n_symbols, shared, child_start, first_key, most_cells, trace
+    require_memory(40 * n_nodes, what, way_out)
+
+    level_start, first_key = bounds_of(nodes_at), np.empty(n_nodes, np.int64)
+    parent, symbol = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    child_start, cell_start = np.empty(n_nodes + 1, np.int32), np.empty(n_nodes + 1, np.int32)
+    build.link_nodes(
+        keys, layout, n_symbols, shared, level_start.copy(), parent, symbol, child_start, first_key
     )
-    return ContextCounts(n_symbols, level_start, parent, symbol, child_start, *cells), traced  # type: ignore[arg-type]
+
+    room = [np.empty(most_cells, kind) for kind in (np.int32, np.float64, np.int32)]
+    scratch, traced = np.full((3, n_symbols + 1), -1, np.int32), np.empty(len(keys) * trace, np.int32)
+    nodes = child_start, first_key, scratch, cell_start
+    unused = build.fill_cells(keys, weights, layout, shared, *nodes, room[0], room[1], room[2], traced)
+    cell_symbol, cell_count, cell_parent = (array[unused:] for array in room)
+    for indices in (cell_start, cell_parent, traced):
+        indices -= unused
+    cell_parent[: cell_start[1]] = -1
+    cells = cell_start, cell_symbol, cell_count, cell_parent
+    return ContextCounts(n_symbols, level_start, parent, symbol, child_start, *cells), traced

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,7 +83,7 @@ def rows_of(tree: "Tree", max_nodes: int | None) -> list[Row]:
         following = list(
             zip(names(tree._cell_symbol[cells]), tree._cell_probability[cells].tolist(), strict=True)
         )
-        context = ("" if is_text else " → ").join(names(codes)) or "(root)"
+        context = ("".join(names(codes)) if is_text else _in_runs(names(codes))) or "(root)"
         rows.append(Row(parent, lasts, context, float(totals[node]), following))
         row, children = len(rows) - 1, list(shown_below(node, codes))
         for place, child in enumerate(children, 1):
@@ -182,6 +183,11 @@ def as_figure(tree: "Tree", max_nodes: int | None) -> Any:
         text.set_parse_math(False)
     figure.suptitle(caption(tree, len(rows)).replace("; ", ";\n"), fontsize=9)
     return figure
+
+
+def _in_runs(names: list[str]) -> str:
+    runs = ((name, len(list(run))) for name, run in groupby(names))
+    return " → ".join(name if length == 1 else f"{name} ×{length}" for name, length in runs)
 
 
 def _name(symbol: Hashable, kind: str) -> str:

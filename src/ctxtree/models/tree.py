@@ -110,7 +110,7 @@ class Tree:
         return None if self.log_posterior is None else math.exp(self.log_posterior)
 
     def to_text(self, *, max_nodes: int | None = 60) -> str:
-        """The most visited contexts (None: all that have data), with counts and the likeliest next symbols."""
+        """The most visited contexts (None: all with data), with counts and the likeliest next symbols."""
         return drawing.as_text(self, max_nodes)
 
     def to_dot(self, *, max_nodes: int | None = 60) -> str:

@@ -1,4 +1,4 @@
-"""The posterior of the entropy rate: draw a source, run it, and average the entropy of the leaves it visits."""
+"""The entropy rate's posterior: draw a source, run it, and average the entropy of the leaves it visits."""
 
 # ruff: noqa: NPY002  (compiled code has its own generator for each thread)
 
@@ -89,7 +89,7 @@ def _run(
     n_steps: int,
     seed: int,
 ) -> float:
-    """One source's entropy rate, or NaN if it outgrows the table. A node is drawn when it is first reached."""
+    """One source's entropy rate, or NaN if it outgrows the table. A node is drawn when first reached."""
     child_start, symbol, cell_start, cell_symbol = trie
     np.random.seed(seed)
     depth, marker = len(opening), alphas.shape[1]
