@@ -26,10 +26,17 @@ _HOMES = {
     "SequenceSet": "sequences",
     "SmoothedTree": "models.smoothed",
     "Tree": "models.tree",
+    "TreeOverlapKernel": "kernel.overlap",
+    "evaluate": "learn.evaluation",
+    "explain": "learn.explanation",
     "load": "io.model_file",
+    "open_distances": "io.stores",
     "pairwise_distances": "pairwise.distances",
     "read": "io.reader",
+    "rolling_profile": "learn.profile",
     "save": "io.model_file",
+    "search": "pairwise.search",
+    "store_distances": "pairwise.stored",
 }
 __all__ = list(_HOMES)
 
@@ -38,8 +45,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name == "bounds":
-        return import_module("ctxtree.bounds")
+    if name in ("bounds", "report"):
+        return import_module(f"ctxtree.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'ctxtree' has no attribute {name!r}")
     return getattr(import_module(f"ctxtree.{_HOMES[name]}"), name)

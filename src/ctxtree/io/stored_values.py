@@ -33,6 +33,7 @@ _CLASSES = {
     "SequenceEmbedding": "learn.embedding",
     "SequenceRegressor": "learn.regressor",
     "SmoothedTree": "models.smoothed",
+    "TreeOverlapKernel": "kernel.overlap",
 }
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 

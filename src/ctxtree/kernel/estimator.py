@@ -69,15 +69,7 @@ class ContextTreeKernel(Kernel):
         return self.alphabet
 
     def _bound_to(self, alphabet: Alphabet) -> TreeKernel:
-        view = view_of(
-            alphabet,
-            depth=self.depth,
-            lags=self.lags,
-            start=self.start,
-            groups=self.groups,
-            both_strands=self.both_strands,
-            region=self.region,
-        )
+        view = view_of(alphabet, self)
         sigma = None if self.sigma is None else check_number("sigma", self.sigma, 0, 1e12, exclusive=True)
         weights, alphas = mixture_for(self.prior, alphabet, view)
         return TreeKernel(

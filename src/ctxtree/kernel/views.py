@@ -56,21 +56,17 @@ class View:
         return windows_of(self.seen(items), self.lags, self.start)
 
 
-def view_of(
-    alphabet: Alphabet, *, depth: Any, lags: Any, start: Any, groups: Any, both_strands: Any, region: Any
-) -> View:
+def view_of(alphabet: Alphabet, kernel: Any) -> View:
     """Check a kernel's settings against an alphabet."""
-    if check_flag("both_strands", both_strands) and alphabet.kind != "dna":
+    if check_flag("both_strands", kernel.both_strands) and alphabet.kind != "dna":
         raise InputError(
             f"both_strands needs alphabet='dna', and these sequences are read as {alphabet.kind!r}"
         )
-    group_of = None
-    if groups is not None:
-        alphabet, group_of = _grouped(alphabet, groups)
-    context = lags_of(check_integer("depth", depth, 0, MAX_DEPTH) if lags is None else _checked_lags(lags))
-    return View(
-        alphabet, context, check_choice("start", start, STARTS), group_of, both_strands, _slice(region)
-    )
+    shown, group_of = (alphabet, None) if kernel.groups is None else _grouped(alphabet, kernel.groups)
+    depth = check_integer("depth", kernel.depth, 0, MAX_DEPTH)
+    lags = lags_of(depth if kernel.lags is None else _checked_lags(kernel.lags))
+    start = check_choice("start", kernel.start, STARTS)
+    return View(shown, lags, start, group_of, kernel.both_strands, _slice(kernel.region))
 
 
 def _checked_lags(lags: Any) -> list[int]:

@@ -1,0 +1,70 @@
+"""The kernel's greatest error against the 40-digit recursion of tests/reference."""
+
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from common import fasta, parser
+
+from ctxtree import ContextTreeKernel, DirichletMixture
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from reference.kernel import item_counts, log_kernel_and_cosine
+
+
+def errors(x, y, tables, mixture, **setting):
+    prior = DirichletMixture([weight for weight, _ in mixture], [list(b.values()) for _, b in mixture])
+    kernel = ContextTreeKernel(prior=prior, alphabet=list(mixture[0][1]), **setting)
+    log_kernel, cosine = log_kernel_and_cosine(*tables, mixture=mixture, **setting)
+    log_error = abs(kernel.log_kernel([x], [y])[0, 0] - log_kernel) / max(1, abs(log_kernel))
+    if not all(tables):
+        return log_error, 0.0
+    cosines = kernel.fit_transform([x, y])[0, 1], kernel.transform([y])[0, 0], kernel([x], [y])[0, 0]
+    return log_error, np.abs(np.subtract(cosines, cosine)).max()
+
+
+def grid(random):
+    mixed = [(0.3, dict(zip("ACGT", [1e-6, 0.5, 10, 2], strict=True))), (0.7, dict.fromkeys("ACGT", 0.2))]
+    priors = [[(1, dict.fromkeys("ACGT", b))] for b in (1e-6, 0.5, 10)] + [mixed]
+    for lengths in (0, 30), (30, 50), (3000, 2000), (50, 10**6), (10**6, 10**6):
+        x, y = ("".join(random.choice(list("ACGT"), n, p=[0.4, 0.3, 0.2, 0.1])) for n in lengths)
+        tables = [item_counts([sequence], 2, "skip") for sequence in (x, y)]
+        found = [
+            errors(x, y, tables, mixture, depth=2, sigma=sigma, epsilon=epsilon)
+            for sigma, epsilon, mixture in product([0.01, 2, 50, 1000, None], [0, 0.05, 0.999, 1], priors)
+        ]
+        print("lengths {}: log K {:.1e}, cosine {:.1e}".format(lengths, *np.max(found, axis=0)), flush=True)
+
+
+def many_contexts(random):
+    """Rounding adds up over contexts, so here nearly every position has its own."""
+    x = random.integers(0, 256, 10**6).tolist()
+    y = x[:900_000] + random.integers(0, 256, 100_000).tolist()
+    tables = [item_counts([sequence], 2, "skip") for sequence in (x, y)]
+    found = errors(x, y, tables, [(1, dict.fromkeys(range(256), 0.5))], depth=2, sigma=2, epsilon=0.999)
+    print("a million random bytes: log K {:.1e}, cosine {:.1e}".format(*found), flush=True)
+
+
+def scop_entries(data, random):
+    X = [sequence.upper() for sequence in fasta(data / "scop153" / "scop153.fasta")[0]]
+    gram = ContextTreeKernel().fit_transform(X)
+    setting = {
+        "depth": 4,
+        "sigma": 2,
+        "epsilon": 0.05,
+        "mixture": [(1, dict.fromkeys("ACDEFGHIKLMNPQRSTVWY", 0.5))],
+    }
+    worst = 0.0
+    for pair in random.integers(0, len(X), (1000, 2)):
+        tables = [item_counts(X[at].split("X"), 4, "skip") for at in pair]
+        worst = max(worst, abs(gram[tuple(pair)] - log_kernel_and_cosine(*tables, **setting)[1]))
+    symmetric, least = np.array_equal(gram, gram.T), np.linalg.eigvalsh(gram)[0]
+    print(f"1000 SCOP entries: cosine {worst:.1e}; symmetric: {symmetric}; least eigenvalue {least:.1e}")
+
+
+if __name__ == "__main__":
+    options = parser(__doc__).parse_args()
+    grid(np.random.default_rng(0))
+    scop_entries(options.data, np.random.default_rng(0))
+    many_contexts(np.random.default_rng(0))

@@ -1,0 +1,113 @@
+"""Remote homology on the 54 families of SCOP 1.53, beside the 3-spectrum kernel."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from common import fasta, parser
+from matplotlib.figure import Figure
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.svm import SVC
+
+from ctxtree import ContextTreeKernel, SequenceClassifier
+
+TRAIN_POSITIVE, TRAIN_NEGATIVE, TEST_POSITIVE, TEST_NEGATIVE = 1, 2, 3, 4
+
+
+def families(data):
+    """Each sequence's role in each family, in the order of families.tsv."""
+    tables = {}
+    for name in "families", "splits":
+        with open(data / "scop153" / f"{name}.tsv") as file:
+            tables[name] = list(csv.DictReader(file, delimiter="\t"))
+    return [
+        np.array([int(row[family["family"]]) for row in tables["splits"]]) for family in tables["families"]
+    ]
+
+
+def evaluate(roles_by_family, scorer):
+    """ROC and ROC50 for each family. `scorer(train, positive, test)` gives the scores of the test rows."""
+    results = []
+    for roles in roles_by_family:
+        train = np.flatnonzero(np.isin(roles, [TRAIN_POSITIVE, TRAIN_NEGATIVE]))
+        test = np.flatnonzero(roles >= TEST_POSITIVE)
+        scores, positive = scorer(train, roles[train] == TRAIN_POSITIVE, test), roles[test] == TEST_POSITIVE
+        first_negatives = np.sort(scores[~positive])[-50:]
+        results.append((roc_auc_score(positive, scores), (scores[positive, None] > first_negatives).mean()))
+    return np.array(results)
+
+
+def on_matrix(gram):
+    """An SVM with balanced classes on the matrix, centred on the training rows and scaled to length 1."""
+
+    def scorer(train, positive, test):
+        means = gram[:, train].mean(axis=1)
+        lengths = np.sqrt(np.diag(gram) - 2 * means + means[train].mean())
+
+        def centred(rows):
+            products = gram[np.ix_(rows, train)] - means[rows, None] - means[train] + means[train].mean()
+            return products / lengths[rows, None] / lengths[train]
+
+        svm = SVC(kernel="precomputed", class_weight="balanced").fit(centred(train), positive)
+        return svm.decision_function(centred(test))
+
+    return scorer
+
+
+def with_classifier(X, **settings):
+    def scorer(train, positive, test):
+        fitted = SequenceClassifier(**settings).fit([X[row] for row in train], positive)
+        return fitted.decision_function([X[row] for row in test])
+
+    return scorer
+
+
+def draw(results, path):
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.subplots()
+    thresholds = np.linspace(0.4, 1, 301)
+    for name, scores in results.items():
+        axes.plot(
+            thresholds, (scores[:, :1] >= thresholds).sum(axis=0), label=f"{name} ({scores[:, 0].mean():.3f})"
+        )
+    axes.set(xlabel="ROC threshold", ylabel="families above it", xlim=(0.4, 1), ylim=(0, 56))
+    axes.legend(title="mean ROC", loc="lower left")
+    axes.grid(alpha=0.3)
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--plot", type=Path, help="where to draw families against ROC thresholds")
+    arguments.add_argument(
+        "--classifier",
+        nargs="*",
+        default=[],
+        choices=["slides", "auto"],
+        help="also fit these 54 times (slow)",
+    )
+    options = arguments.parse_args()
+    X, roles = fasta(options.data / "scop153" / "scop153.fasta")[0], families(options.data)
+    spectrum = CountVectorizer(analyzer="char", ngram_range=(3, 3)).fit_transform(X)
+    scorers = {
+        "3-spectrum": lambda: on_matrix(cosine_similarity(spectrum)),
+        "context-tree kernel, the slides' setting": lambda: on_matrix(ContextTreeKernel().fit_transform(X)),
+    }
+    if "slides" in options.classifier:
+        scorers["SequenceClassifier on that kernel"] = lambda: with_classifier(X, kernel=ContextTreeKernel())
+    if "auto" in options.classifier:
+        scorers["SequenceClassifier()"] = lambda: with_classifier(X)
+    results = {}
+    for name, make in scorers.items():
+        results[name] = scores = evaluate(roles, make())
+        parts = {"all": scores, "even rows": scores[::2], "odd rows": scores[1::2]}
+        figures = ("{} {:.3f} / {:.3f}".format(part, *rows.mean(axis=0)) for part, rows in parts.items())
+        print(f"{name}: ROC / ROC50", "; ".join(figures), flush=True)
+    if options.plot:
+        draw(results, options.plot)
+
+
+if __name__ == "__main__":
+    main()
