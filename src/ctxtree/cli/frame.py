@@ -82,8 +82,8 @@ def show_version(
 
 def _spare_inputs(given: dict[str, Any]) -> None:
     """Refuse a slip such as `-o` followed by the name of an input."""
-    reads = [*(given.get("inputs") or ()), given.get("model_file"), given.get("labels")]
-    for written in filter(None, map(given.get, ("output", "newick", "report"))):
+    reads = [*(given.get("inputs") or ()), *map(given.get, ("model_file", "labels", "queries"))]
+    for written in filter(None, map(given.get, ("output", "newick", "report", "predictions"))):
         if os.path.isfile(written) and any(
             p and os.path.isfile(p) and os.path.samefile(p, written) for p in reads
         ):

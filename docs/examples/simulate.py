@@ -1,0 +1,71 @@
+"""Writes the simulated inputs of the tutorials into this folder. None of them is real data."""
+
+import random
+from datetime import datetime, timedelta
+from pathlib import Path
+
+HERE = Path(__file__).parent
+rng = random.Random(0)
+
+
+def drawn(symbols, length):
+    return "".join(rng.choices(symbols, k=length))
+
+
+def protein(kind):
+    """A membrane protein has hydrophobic stretches. A zinc finger protein repeats a motif."""
+    part = {
+        "membrane": lambda: drawn("LLLIIVVAAFFGW", 18),
+        "finger": lambda: f"C{drawn('PEDK', 2)}CGKSF{drawn('SRQTN', 5)}HQRTHTGEKP",
+    }[kind]
+    return "M" + "".join(drawn("ACDEFGHIKLMNPQRSTVWY", rng.randint(12, 24)) + part() for _ in range(2))
+
+
+def contig(favoured):
+    """DNA in which some short words are common."""
+    return "".join(rng.choice(favoured) if rng.random() < 0.2 else drawn("ACGT", 2) for _ in range(200))
+
+
+def case(kind):
+    steps = ["order", "approve", *rng.sample(["invoice", "pack"], 2), "pay", "ship"]
+    if kind == "disputed":
+        steps[-2:-2] = ["query", "amend", "invoice"] * rng.randint(1, 3)
+    return steps + ["survey"] * (rng.random() < 0.3)
+
+
+def write_log(name, cases):
+    """Cases overlap in time, as in a real log."""
+    events = []
+    for number, (case_id, steps, outcome) in enumerate(cases):
+        time = datetime(2024, 3, 1, 9) + timedelta(hours=5 * number)
+        for step in steps:
+            time += timedelta(minutes=rng.randint(20, 600))
+            events.append((time, f"{case_id},{step},{time:%Y-%m-%d %H:%M},{outcome}\n"))
+    (HERE / name).write_text("case,activity,time,outcome\n" + "".join(row for _, row in sorted(events)))
+
+
+if __name__ == "__main__":
+    kinds = ["membrane", "finger"]
+    known = (f">p{number:02} family={kind}\n{protein(kind)}\n" for number, kind in enumerate(kinds * 12, 1))
+    (HERE / "proteins.fasta").write_text("".join(known))
+    (HERE / "queries.fasta").write_text(
+        "".join(f">q{n}\n{protein(kind)}\n" for n, kind in enumerate(kinds, 1))
+    )
+
+    (HERE / "genomes").mkdir(exist_ok=True)
+    for species, words in {"a": ["GATC", "TTTA"], "b": ["CCGG", "GCAG"]}.items():
+        for strain in (1, 2):
+            contigs = (f">{species}{strain}_contig{number}\n{contig(words)}\n" for number in (1, 2))
+            (HERE / "genomes" / f"{species}{strain}.fasta").write_text("".join(contigs))
+
+    write_log(
+        "orders.csv", [(f"o{n:02}", case(kind), kind) for n, kind in enumerate(["smooth", "disputed"] * 8, 1)]
+    )
+    odd = ["order", "ship", "pack", "pay", "approve"]
+    write_log("new_orders.csv", [("n1", case("smooth"), ""), ("n2", case("disputed"), ""), ("n3", odd, "")])
+
+    rows = ["id," + ",".join(f"month{month}" for month in range(1, 13))]
+    for number, (first, then) in enumerate([("school", "college"), ("training", "work")] * 3, 1):
+        months = rng.randint(3, 6)
+        rows.append(",".join([f"person{number}", *[first] * months, *[then] * (12 - months)]))
+    (HERE / "careers.csv").write_text("\n".join(rows) + "\n")
