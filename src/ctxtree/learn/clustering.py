@@ -14,6 +14,7 @@ from ctxtree.encoded import Encoded
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.kernel.estimator import ContextTreeKernel
+from ctxtree.learn.coarse import coarse_tree, needs_embedding
 from ctxtree.learn.cuts import best_cut, cut
 from ctxtree.models.smoothed import SmoothedTree
 from ctxtree.pairwise.distances import KERNEL_FORMS, pairwise_distances
@@ -51,7 +52,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     n_clusters_, metric_ : the number and the metric that were used
     selection_ : a sentence that says how the number was reached
     silhouettes_ : the mean silhouette of each number that was tried; empty if none was chosen
-    distances_ : the square matrix
+    distances_ : the square matrix; None if it was too large, and the items were embedded instead
     linkage_ : the dendrogram in SciPy's format, on distances raised if need be so that none is negative
 
     Examples
@@ -91,6 +92,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         X = X if isinstance(X, Encoded) else gather(X)
         self._check_cut(len(X))
         metric, method = self._metric(), self._linkage_method()
+        if needs_embedding(len(X), metric, self.threshold):
+            return self._fit_embedded(X, metric, method)
         distances = pairwise_distances(
             X, metric=metric, **self._estimators(metric), random_state=self.random_state, n_jobs=self.n_jobs
         )
@@ -106,7 +109,21 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             how = f"joined by {method} linkage at {metric} distances below {self.threshold:g}"
         else:
             number, how, silhouettes = best_cut(tree, squareform(condensed) if shift else distances)
-        self.distances_, self.linkage_, self.metric_ = distances, tree, metric
+        self.distances_: Any = distances
+        return self._keep(tree, metric, number, how, silhouettes)
+
+    def _fit_embedded(self, X: Any, metric: str, method: str) -> Self:
+        settings = self._estimators(metric) | {"random_state": self.random_state, "n_jobs": self.n_jobs}
+        tree = coarse_tree(X, metric, method, self.n_clusters, **settings)
+        if self.n_clusters is None:
+            number, how, silhouettes = best_cut(tree.pool_linkage, tree.pool_distances)
+        else:
+            number, how, silhouettes = int(self.n_clusters), "as asked", {}
+        self.distances_ = None
+        return self._keep(tree.linkage, "kernel", number, f"{how}, in an embedding", silhouettes)
+
+    def _keep(self, tree: Floats, metric: str, number: int, how: str, silhouettes: dict[int, float]) -> Self:
+        self.linkage_, self.metric_ = tree, metric
         self.labels_: Indices = cut(tree, number)
         self.n_clusters_, self.silhouettes_ = number, silhouettes
         self.selection_ = f"{number} cluster{'s' * (number != 1)}, {how}"
@@ -149,7 +166,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
 
     def _state(self) -> State:
         return {
-            "distances": squareform(self.distances_, checks=False),
+            "distances": None if self.distances_ is None else squareform(self.distances_, checks=False),
             "linkage": self.linkage_,
             "n_clusters": self.n_clusters_,
             "metric": self.metric_,
@@ -161,8 +178,10 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         tree: Floats = stored_array(state["linkage"], np.float64, (None, 4), 0)
         n_items = len(tree) + 1
         expect(n_items == 1 or hierarchy.is_valid_linkage(tree), "its dendrogram is invalid")
-        condensed = stored_array(state["distances"], np.float64, (n_items * (n_items - 1) // 2,))
-        self.distances_, self.linkage_ = squareform(condensed), tree
+        self.distances_, self.linkage_ = None, tree
+        if state["distances"] is not None:
+            n_pairs = n_items * (n_items - 1) // 2
+            self.distances_ = squareform(stored_array(state["distances"], np.float64, (n_pairs,)))
         self.metric_ = check_choice("metric", state["metric"], METRICS)
         self.n_clusters_ = check_integer("n_clusters", state["n_clusters"], 1, n_items)
         self.labels_ = cut(tree, self.n_clusters_)

@@ -6,6 +6,7 @@ from typing import Any
 from ctxtree.alphabet import fit_alphabet
 from ctxtree.arrays import Floats
 from ctxtree.checks import check_choice
+from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.encoded import Encoded
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.kernel.base import Kernel
@@ -99,6 +100,8 @@ def comparison(
         raise InputError("metric='centred' depends on the whole collection, so it takes no Y: join Y to X")
     rows, columns = _encode_both(estimator, X, Y)
     if metric == "centred":
+        counted = counted_positions(rows, estimator._given_depth() or 0, estimator.start)
+        refuse_short(rows, counted, estimator.start)
         return Comparison(rows, None, None, estimator)
     measure = LikelihoodDistance.of(estimator, random_state)
     for items in (rows,) if columns is None else (rows, columns):
