@@ -1,13 +1,17 @@
 """The one incomplete tree that does best on held-out pairs (Vert 2001, section VIII-B)."""
 
+from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
-from ctxtree.arrays import Floats
+from ctxtree.arrays import Floats, Indices
 from ctxtree.checks import check_choice, check_integer, check_number
 from ctxtree.counting.windows import Windows
+from ctxtree.limits import MAX_DEPTH
 from ctxtree.models.incomplete.base import SplitModel
-from ctxtree.models.incomplete.estimators import pseudocount_of
+from ctxtree.models.incomplete.estimators import LEAST_PSEUDOCOUNT, pseudocount_of
 from ctxtree.models.incomplete.fitted import FittedTree
+from ctxtree.models.incomplete.groves import joint_counts
 from ctxtree.models.incomplete.prior import normalising_log_weight
 from ctxtree.models.incomplete.selection import select
 from ctxtree.models.tree import Tree
@@ -25,7 +29,7 @@ class SelectedTree(SplitModel):
     counts : "residual" (the paper: a node loses what its children take) or "pooled" (it keeps all).
     tree_prior : "universal" chooses among all trees, "data" among those of the compressed trie.
     method : for residual counts. "auto" tries every set of a node's children up to 12 of them, and searches
-        locally beyond; "search" does so beyond 3; "exact" never does, and refuses more than 16.
+        locally beyond; "exact" never searches, and refuses more than 16; "search" is quicker and rougher.
     n_pairs : if given, `fit` draws this many pairs with replacement, as the paper does.
     depth, alphabet, start, end, random_state : as for every model.
 
@@ -84,7 +88,7 @@ class SelectedTree(SplitModel):
         counts = self._split_counts(windows, ordered, None)
         if isinstance(self.penalty, str):
             branching, padded = self.alphabet_.n_context_symbols, self.start_ == "pad"
-            beta = self._theory_beta(self.n_train_ + len(counts.arrivals))
+            beta = self._theory_beta(self.n_train_ + len(counts.arrivals), counts.n_symbols)
             self.penalty_ = -normalising_log_weight(counts.trie, branching, padded) / beta
         else:
             self.penalty_ = float(self.penalty)
@@ -92,6 +96,20 @@ class SelectedTree(SplitModel):
         best = select(counts, pseudocount_of(self.estimator), self.penalty_, residual, self.method)
         self._fitted, self.objective_ = best.tree, best.objective
         self.method_ = "exact" if best.exact else "search"
+
+    def _fits_jointly(self, depth: int) -> bool:
+        """Whether `_fit_jointly` serves these settings, with a positive probability for every symbol."""
+        plain = self.tree_prior == "universal" and self.method != "exact" and depth < MAX_DEPTH
+        positive = abs(pseudocount_of(self.estimator)) >= LEAST_PSEUDOCOUNT
+        return (
+            plain and positive and not isinstance(self.penalty, str) and not isinstance(self.split, Integral)
+        )
+
+    def _fit_jointly(self, windows: Windows, samples: Sequence[Indices]) -> FittedTree:
+        """The trees that `_fit` would give for the samples of `joint_counts`, as one with several roots."""
+        n_train = [self._n_train(len(sample), windows.n_symbols) for sample in samples]
+        rule = pseudocount_of(self.estimator), float(self.penalty), self.counts == "residual", self.method
+        return select(joint_counts(windows, samples, n_train), *rule, joint=True).tree.without_root()
 
     def _log_probabilities(self, windows: Windows) -> Floats:
         return self._fitted.log_probabilities(windows)

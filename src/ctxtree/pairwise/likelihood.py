@@ -3,26 +3,30 @@
 import copy
 import hashlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
 from ctxtree.alphabet import Alphabet
-from ctxtree.arrays import Floats, Indices, bounds_of, owners_of
+from ctxtree.arrays import Array, Floats, Indices, bounds_of, owners_of
 from ctxtree.checks import check_random_state
 from ctxtree.counting.windows import Windows, counted_positions, refuse_short, windows_of
 from ctxtree.encoded import Encoded
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.models.base import TreeModel
 from ctxtree.models.fixed import FixedTree
+from ctxtree.models.incomplete.fitted import FittedTree
 from ctxtree.models.selected import SelectedTree
+from ctxtree.pairwise.sample_index import SampleIndex, index_of
 from ctxtree.pairwise.tiles import matrix
-from ctxtree.pairwise.tree_scores import Forest, SampleIndex, forest_of, index_of, log_likelihoods
+from ctxtree.pairwise.tree_scores import Forest, forest_of, log_likelihoods
 
 DEPTH = 4  # for depth="auto": every model must be tested on the same pairs, whatever the batch
+_JOINT_PAIRS = 2**15  # fitted together; their counts stay in the cache
 _TEST_SHARE = 5 / 12  # the paper draws 12,000 pairs to fit and 5,000 to test from 12,000 characters
 
 
@@ -89,26 +93,34 @@ class LikelihoodDistance:
         items = self._with_end(items)
         windows = windows_of(items, self.depth, self.model.start)
         refuse_short(items, np.diff(windows.item_bounds), self.model.start)
-        spelled = _spelled(windows, items.alphabet)
-        models, tested = [], []
-        for item in range(len(items)):
-            first, stop = windows.item_bounds[item : item + 2].tolist()
-            content = hashlib.blake2b(spelled[first:stop].data, digest_size=16).digest()
-            rng = np.random.default_rng([self.seed, int.from_bytes(content)])
-            n_fit = getattr(self.model, "n_pairs", None) or stop - first
-            drawn = rng.integers(first, stop, n_fit + max(1, round(n_fit * _TEST_SHARE)))
-            models.append(self._fitted(items, item, windows.take(drawn[:n_fit]), rng))
-            tested.append(drawn[n_fit:])
+        samples, tested, seeds = self._draw(windows, items.alphabet)
         tests = replace(windows.take(np.concatenate(tested)), item_bounds=bounds_of(list(map(len, tested))))
-        trees = [model._fitted for model in models if isinstance(model, SelectedTree | FixedTree)]
+        models = []
+        if isinstance(self.model, SelectedTree) and self.model._fits_jointly(self.depth):
+            trees = list(_fitted_jointly(self.model, windows, samples))
+        else:
+            for item, (sample, seed) in enumerate(zip(samples, seeds, strict=True)):
+                models.append(self._fitted(items, item, windows.take(sample), seed))
+            trees = [model._fitted for model in models if isinstance(model, SelectedTree | FixedTree)]
         if trees and all(tree.floor.all() and tree.cell_probability.all() for tree in trees):
-            flat = forest_of(trees), index_of(tests)
+            flat = forest_of(trees, tests.n_symbols), index_of(tests)
             within = log_likelihoods(*flat, tests.n_symbols) / np.diff(tests.item_bounds)
             return _Block(items, tests, models, flat, within.diagonal().copy(), within)
-        own = [
-            _mean_scores(model, windows.take(drawn))[0] for model, drawn in zip(models, tested, strict=True)
-        ]
+        own = [_mean_scores(model, windows.take(test))[0] for model, test in zip(models, tested, strict=True)]
         return _Block(items, tests, models, None, np.array(own))
+
+    def _draw(self, windows: Windows, alphabet: Alphabet) -> tuple[list[Indices], list[Indices], list[int]]:
+        """For each item, from its content alone: the windows to fit, those to test, and its model's seed."""
+        spelled, samples, tests, seeds = _spelled(windows, alphabet), [], [], []
+        for first, stop in pairwise(windows.item_bounds.tolist()):
+            content = hashlib.blake2b(spelled[first:stop].data, digest_size=8, key=self.seed.to_bytes(8))
+            seeds.append(int.from_bytes(content.digest()))
+            n_fit = getattr(self.model, "n_pairs", None) or stop - first
+            n_test = max(1, round(n_fit * _TEST_SHARE))
+            drawn = np.random.default_rng(seeds[-1]).integers(first, stop, n_fit + n_test)
+            samples.append(drawn[:n_fit])
+            tests.append(drawn[n_fit:])
+        return samples, tests, seeds
 
     def compare(self, rows: _Block, columns: _Block) -> Floats:
         losses = _losses(rows, columns)
@@ -117,16 +129,26 @@ class LikelihoodDistance:
     def _with_end(self, items: Encoded) -> Encoded:
         return replace(items, alphabet=replace(items.alphabet, end=bool(self.model.end)))
 
-    def _fitted(self, items: Encoded, item: int, pairs: Windows, rng: np.random.Generator) -> TreeModel:
+    def _fitted(self, items: Encoded, item: int, pairs: Windows, seed: int) -> TreeModel:
         model = copy.copy(self.model)
-        model.random_state = int(rng.integers(2**63))
+        model.random_state = seed + 1
         try:
             return model._fit_windows(items.alphabet, pairs, ordered=True)
         except InputError as error:
             raise type(error)(f"{items.name(item)}: {error}") from None
 
 
-def _spelled(windows: Windows, alphabet: Alphabet) -> np.ndarray:
+def _fitted_jointly(model: SelectedTree, windows: Windows, samples: list[Indices]) -> Iterator[FittedTree]:
+    size = min(max(_JOINT_PAIRS * len(samples) // sum(map(len, samples)), 1), windows.n_symbols)
+    for first in range(0, len(samples), size):
+        bounds = windows.item_bounds[first : first + size + 1]
+        own = replace(
+            windows, positions=windows.positions[bounds[0] : bounds[-1]], item_bounds=bounds - bounds[0]
+        )
+        yield model._fit_jointly(own, [sample - bounds[0] for sample in samples[first : first + size]])
+
+
+def _spelled(windows: Windows, alphabet: Alphabet) -> Array:
     """A hash of each window's target that, unlike its code, does not depend on a learned alphabet."""
     targets = windows.targets
     present: Indices = np.flatnonzero(np.bincount(targets))

@@ -66,21 +66,23 @@ class SplitModel(PairModel):
             rng = check_random_state(self.random_state)
             shuffle = self.n_pairs is None
             windows = windows.take(rng.permutation(len(windows))) if shuffle else self._drawn(windows, rng)
-        n_pairs = len(windows)
-        if isinstance(self.split, str):
-            n_train = theory.n_train(n_pairs, windows.n_symbols, beta or self._theory_beta(n_pairs))
-        elif not isinstance(self.split, Integral):
-            # The nudge keeps 0.7 of 90 pairs at 63, although 0.7 * 90 is 62.99….
-            n_train = max(1, math.floor(self.split * n_pairs * (1 + 1e-15)))
-        elif (n_train := int(self.split)) > n_pairs:
-            raise InputError(
-                f"split asks for {n_train:,} training pairs of {n_pairs:,}; give a share instead"
-            )
-        self.n_train_ = n_train
-        return SplitCounts.of(windows, n_train, self.tree_prior == "data")
+        self.n_train_ = self._n_train(len(windows), windows.n_symbols, beta)
+        return SplitCounts.of(windows, self.n_train_, self.tree_prior == "data")
 
-    def _theory_beta(self, n_pairs: int) -> float:
-        return theory.beta(n_pairs, len(self.alphabet_), pseudocount_of(self.estimator) == ADAPTIVE)
+    def _n_train(self, n_pairs: int, n_symbols: int, beta: float | None = None) -> int:
+        if isinstance(self.split, str):
+            return theory.n_train(n_pairs, n_symbols, beta or self._theory_beta(n_pairs, n_symbols))
+        if not isinstance(self.split, Integral):
+            # The nudge keeps 0.7 of 90 pairs at 63, although 0.7 * 90 is 62.99….
+            return max(1, math.floor(self.split * n_pairs * (1 + 1e-15)))
+        if self.split > n_pairs:
+            raise InputError(
+                f"split asks for {self.split:,} training pairs of {n_pairs:,}; give a share instead"
+            )
+        return int(self.split)
+
+    def _theory_beta(self, n_pairs: int, n_symbols: int) -> float:
+        return theory.beta(n_pairs, n_symbols, pseudocount_of(self.estimator) == ADAPTIVE)
 
     def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
         # Pooled counts rank depths much as residual ones do, at a fraction of the cost.

@@ -52,6 +52,13 @@ class FittedTree:
         cells = self.cell_symbol, self.cell_count.astype(np.float64), self.cell_probability
         return Tree(alphabet, *nodes, *cells, log_prior=log_prior, log_posterior=log_posterior)
 
+    def without_root(self) -> Self:
+        """The subtrees of the root's children, side by side. They are fit only for `forest_of`."""
+        first = self.cell_start[1]
+        nodes = self.parent[1:] - 1, self.symbol[1:], self.member[1:], self.cell_start[1:] - first
+        cells = self.cell_symbol[first:], self.cell_count[first:], self.cell_probability[first:]
+        return type(self)(*nodes, *cells, self.floor[1:])
+
     def _locate(self, windows: Windows) -> Codes:
         return locate(self.child_start, self.symbol, windows.stream, windows.positions, windows.lags)
 

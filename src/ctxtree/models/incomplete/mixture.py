@@ -49,7 +49,7 @@ class MixtureModel(SplitModel):
     def _fit_at(self, windows: Windows, ordered: bool, beta: float | None) -> float:
         """Fit at this β, or at the theory's. Returns the one that was used."""
         counts = self._split_counts(windows, ordered, beta)
-        beta = beta or self._theory_beta(self.n_train_ + len(counts.arrivals))
+        beta = beta or self._theory_beta(self.n_train_ + len(counts.arrivals), counts.n_symbols)
         branching, padded = self.alphabet_.n_context_symbols, self.start_ == "pad"
         prior = TreePrior.of(counts.trie, branching, padded, self.node_weight)
         pseudocount, residual = pseudocount_of(self.estimator), self.counts == "residual"

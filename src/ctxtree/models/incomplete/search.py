@@ -1,7 +1,7 @@
 """The best tree under residual counts (section VIII-B), from the leaves upwards.
 
 Each vertex takes the set of its children that scores best. Sets are walked by flipping one child at a time:
-all of them in Gray-code order where there are few, and uphill from three starts where there are many.
+all of them in Gray-code order where there are few, and uphill from up to three starts where there are many.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from ctxtree.models.incomplete.child_sets import N_VALID, Family, clear, flip, l
 
 TIE = 1e-10
 _WORK_PER_CALL = 10_000_000  # roughly, cells visited; so that Ctrl-C is seen
-_NONE, _ALL, _GAINERS = range(3)  # starts; gainers are the children that gain on their own
+_ALL, _NONE, _GAINERS = range(3)  # starts; gainers are the children that gain on their own
 
 
 class Solution(NamedTuple):
@@ -31,6 +31,7 @@ def choose_children(
     family: Family,
     penalty: float,
     most_enumerated: int,
+    n_starts: int,
     stop: int,
     solution: Solution,
     row: Codes,
@@ -54,7 +55,7 @@ def choose_children(
                 if solution.value[first] > best + TIE:
                     best, size, solution.taken[first] = solution.value[first], solution.size[first], True
             elif n_children > most_enumerated:
-                best, size = _climb(family, vertex, first, n_children, best, solution, row, flags)
+                best, size = _climb(family, vertex, first, n_children, n_starts, best, solution, row, flags)
                 work, searched = work + 8 * n_children * n_cells, True
             elif n_children > 1:
                 best, size = _enumerate(family, vertex, first, n_children, best, solution, row)
@@ -94,6 +95,7 @@ def _climb(
     vertex: int,
     first: int,
     n_children: int,
+    n_starts: int,
     alone: float,
     solution: Solution,
     row: Codes,
@@ -103,7 +105,7 @@ def _climb(
     best, best_size = alone, 0
     margin = TIE + 1e-13 * abs(alone)  # above the rounding errors, or a search could go round in circles
     n_gainers = 0
-    for start in range(3):
+    for start in range(n_starts):
         if start == _GAINERS and n_gainers in (0, n_children):
             break
         clear(family, vertex, row)

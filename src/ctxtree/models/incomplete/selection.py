@@ -16,7 +16,8 @@ from ctxtree.models.incomplete.vertices import SplitCounts, Vertices
 
 FEW_CHILDREN = 12  # up to here, every set of a node's children is tried unless the user says otherwise
 MOST_CHILDREN = 16  # the limit of method="exact"
-_MOST_ENUMERATED = {"auto": FEW_CHILDREN, "exact": MOST_CHILDREN, "search": 3}
+# The most children whose sets are all tried, and the starts of a local search among more.
+_EFFORT = {"auto": (FEW_CHILDREN, 3), "exact": (MOST_CHILDREN, 3), "search": (2, 1)}
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,24 @@ class Selection:
     exact: bool
 
 
-def select(counts: SplitCounts, pseudocount: float, penalty: float, residual: bool, method: str) -> Selection:
-    """The best tree, fitted on the training counts."""
+def select(
+    counts: SplitCounts, pseudocount: float, penalty: float, residual: bool, method: str, joint: bool = False
+) -> Selection:
+    """The best tree, fitted on the training counts. `joint` counts give one below each child of the root."""
+    if joint:
+        counts.valid[: counts.trie.vertices.cell_start[1]] = 0  # leaves the root unsolved
     vertices, n_symbols, positive = counts.trie.vertices, counts.n_symbols, never_zero(pseudocount)
     if residual:
         if method == "exact":
             require_few_children(vertices)
-        taken, objective, exact = _search(counts, positive, penalty, _MOST_ENUMERATED[method])
+        taken, objective, exact = _search(counts, positive, penalty, method)
     else:
         gain = pooled.gains(counts, estimate(vertices.cell_start, counts.train, positive, n_symbols)[0])
         validated = np.add.reduceat(counts.valid, vertices.cell_start[:-1]) > 0
         (taken, objective), exact = pooled.best_children(vertices.parent, gain, validated, penalty), True
     trie = counts.trie
+    if joint:
+        taken[1 : vertices.child_start[1]] = True
     parent, symbol, member, cell_start, cell_symbol, count = _extract(
         trie.counts.parent, trie.counts.symbol, trie.node_of, vertices, counts.train, taken, residual
     )
@@ -58,7 +65,9 @@ def require_few_children(vertices: Vertices) -> None:
         )
 
 
-def _search(counts: SplitCounts, pseudocount: float, penalty: float, most: int) -> tuple[Flags, float, bool]:
+def _search(
+    counts: SplitCounts, pseudocount: float, penalty: float, method: str
+) -> tuple[Flags, float, bool]:
     vertices, family = counts.trie.vertices, counts.family(pseudocount)
     stop, exact = len(vertices.parent), True
     solution = Solution(np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_))
@@ -69,7 +78,7 @@ def _search(counts: SplitCounts, pseudocount: float, penalty: float, most: int) 
     )
     while stop > 0:
         stop, searched = choose_children(
-            vertices.child_start, family, penalty, most, stop, solution, row, flags
+            vertices.child_start, family, penalty, *_EFFORT[method], stop, solution, row, flags
         )
         exact &= not searched
     return solution.taken, float(solution.value[0]), exact

@@ -88,7 +88,11 @@ class SplitCounts:
     def of(cls, windows: Windows, n_train: int, compressed: bool) -> Self:
         counts, cells = count_and_trace(windows)
         trie = Trie.of(counts, compressed)
-        cells = trie.vertex_cells(cells)
+        return cls.tallied(trie, trie.vertex_cells(cells), n_train)
+
+    @classmethod
+    def tallied(cls, trie: Trie, cells: Codes, n_train: int) -> Self:
+        """From the deepest cell of each pair."""
         return cls(trie, *_tally(trie.vertices.cell_parent, cells, n_train), cells[n_train:])
 
     @property
