@@ -32,7 +32,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     Parameters
     ----------
     n_clusters : int, optional
-        With neither this nor `threshold`, the number with the best mean silhouette is chosen.
+        With neither this nor `threshold`, the number is chosen by the mean silhouette.
     threshold : float, optional
         Join clusters while they are closer than this. With single linkage, as in Figure 7 of Vert (2001),
         two items share a cluster if a chain of distances below the threshold connects them.

@@ -18,7 +18,10 @@ def cut(linkage: Floats, n_clusters: int) -> Indices:
 
 
 def best_cut(linkage: Floats, distances: Floats) -> tuple[int, str, dict[int, float]]:
-    """The number of clusters with the best mean silhouette, the reason in words, and every silhouette."""
+    """The number of clusters, the reason in words, and the mean silhouette of every number tried.
+
+    The best silhouette alone cuts too finely, so the fewest clusters within a standard error of it win.
+    """
     n_items = len(distances)
     if not distances.any():
         return 1, "since no two items differ" if n_items > 1 else "since there is one item", {}
@@ -28,21 +31,25 @@ def best_cut(linkage: Floats, distances: Floats) -> tuple[int, str, dict[int, fl
     finest = cut(linkage, most)
     members = np.eye(most)[finest]
     sums = distances @ members  # from each item to each of the finest clusters
-    scores = {}
+    widths = {}
     for number in range(2, most + 1):
         labels = cut(linkage, number)
         joined = np.eye(number)[labels[members.argmax(axis=0)]]
-        scores[number] = _mean_silhouette(sums @ joined, labels)
+        widths[number] = _silhouettes(sums @ joined, labels)
+    scores = {number: float(values.mean()) for number, values in widths.items()}
     best = max(scores, key=scores.__getitem__)
-    return best, f"which has the best mean silhouette ({scores[best]:.3f}) of 2 to {most}", scores
+    losses = {number: widths[best] - values for number, values in widths.items()}
+    chosen = next(number for number, loss in losses.items() if loss.mean() <= loss.std() / np.sqrt(n_items))
+    how = f"the fewest of 2 to {most} whose mean silhouette ({scores[chosen]:.3f}) is within a standard error"
+    return chosen, f"{how} of the best", scores
 
 
-def _mean_silhouette(sums: Floats, labels: Indices) -> float:
-    """scikit-learn's value, from distances already summed by cluster: it would sum them for every cut."""
+def _silhouettes(sums: Floats, labels: Indices) -> Floats:
+    """scikit-learn's values, from distances already summed by cluster: it would sum them for every cut."""
     sizes, items = np.bincount(labels), np.arange(len(labels))
     within = sums[items, labels] / np.maximum(sizes[labels] - 1, 1)
     means = sums / sizes
     means[items, labels] = np.inf
     nearest = means.min(axis=1)
     widths = (nearest - within) / np.maximum(np.maximum(nearest, within), np.finfo(float).tiny)
-    return float(np.where(sizes[labels] > 1, widths, 0).mean())
+    return np.where(sizes[labels] > 1, widths, 0)

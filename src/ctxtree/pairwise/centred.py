@@ -1,5 +1,6 @@
 """A distance from one model an item, with each item's general likelihood taken out."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.stats import entropy
 from sklearn.base import clone
 
 from ctxtree import progress
-from ctxtree.arrays import Floats
+from ctxtree.arrays import Floats, Indices
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.encoded import Encoded
 from ctxtree.errors import InputError
@@ -30,6 +31,11 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
     depth = cast(int, model._given_depth())
     counted = counted_positions(items, depth, model.start)
     refuse_short(items, counted, model.start)
+    # Copies would resemble each other so much that centring pushed them away from everything else.
+    distinct, copy_of = _distinct(items)
+    if len(distinct) < len(items):
+        named = replace(items, ids=items.ids or [items.name(item) for item in range(len(items))])
+        return centred_distances(named.take(distinct), model, n_jobs)[np.ix_(copy_of, copy_of)]
     n_nodes = np.minimum(counted[:, None], float(len(items.alphabet)) ** np.arange(min(depth, 40) + 1)).sum()
     require_memory(
         24 * len(items) ** 2 + _BYTES_A_NODE * n_nodes / 2,
@@ -62,6 +68,15 @@ def centre(means: Floats) -> Floats:
     np.fill_diagonal(squares, 0)
     squares[squares < _ROUNDING] = 0
     return np.sqrt(squares, out=squares)
+
+
+def _distinct(items: Encoded) -> tuple[Indices, Indices]:
+    """The first of each set of equal items, and for every item which of those it equals."""
+    first_with: dict[tuple[bytes, bytes], int] = {}
+    singles = (items.slice(item, item + 1) for item in range(len(items)))
+    contents = ((one.codes.tobytes(), one.sequence_bounds.tobytes()) for one in singles)
+    firsts = [first_with.setdefault(content, item) for item, content in enumerate(contents)]
+    return np.unique(firsts, return_inverse=True)
 
 
 def _for_comparing(model: TreeModel, items: Encoded) -> TreeModel:
