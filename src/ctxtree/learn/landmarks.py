@@ -14,8 +14,8 @@ from ctxtree.learn.nystroem import Landmarks
 from ctxtree.pairwise.tiles import row_bands
 
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 256, 3000
-# Landmarks × symbols of the collection × views of the kernel: a few minutes of two cores.
-_WORK = 6e10
+# Landmarks × symbols of the collection × context positions of all the views: a few minutes of two cores.
+_WORK = 2.4e11
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 8000
 _PENALTIES = np.logspace(3, -3, 19)  # for weights that average 1
 
@@ -130,8 +130,8 @@ class _Ridge:
 
 def _affordable(kernel: Kernel, items: Encoded) -> int:
     """From the sizes and not from a clock, so that a run can be repeated."""
-    n_views = len(list(kernel.measure(items.alphabet, "cosine").kernel.views()))
-    return int(np.clip(_WORK / (max(len(items.codes), 1) * n_views), _FEWEST_LANDMARKS, _MOST_LANDMARKS))
+    n_lags = sum(max(len(view.lags), 1) for view in kernel.measure(items.alphabet, "cosine").kernel.views())
+    return int(np.clip(_WORK / (max(len(items.codes), 1) * n_lags), _FEWEST_LANDMARKS, _MOST_LANDMARKS))
 
 
 def _spread(strata: Indices, size: int, random: np.random.Generator) -> Indices:
