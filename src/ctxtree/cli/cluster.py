@@ -8,6 +8,7 @@ from typer import Option
 import ctxtree
 from ctxtree.cli.metric_options import ComparisonOptions
 from ctxtree.cli.options import InputOptions, Inputs, OutputOptions, SkipShort, check_outputs, text_option
+from ctxtree.cli.report_options import ReportOptions
 from ctxtree.errors import InputError
 from ctxtree.io.newick import newick as newick_text
 from ctxtree.io.tables import write_text
@@ -28,6 +29,11 @@ def command(
         str, Option(metavar="NAME", help="ward, average, complete or single.", show_default=False)
     ] = "auto",
     newick: Annotated[Path | None, text_option("FILE", "Write the dendrogram in Newick form.")] = None,
+    drawing: ReportOptions,
+    bootstrap: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="Replicates for the dendrogram's support. Default: by the size."),
+    ] = None,
     out: OutputOptions,
     skip_short: SkipShort = False,
     reading: InputOptions,
@@ -42,7 +48,9 @@ def command(
 
     from ctxtree.dataset import without_short
 
-    check_outputs(out.output, newick)
+    check_outputs(out.output, newick, drawing.report)
+    if bootstrap and not drawing.wanted:
+        raise InputError("--bootstrap shows in a report: give --report FILE or --figures DIR too")
     data = reading.read(inputs)
     if metric == "auto":
         usual = "centred" if threshold is None else "likelihood"
@@ -69,5 +77,10 @@ def command(
     # Files come first, since a reader of standard output may stop early.
     if newick:
         write_text([newick_text(fitted.linkage_, clustered.ids)], newick)
+    if drawing.wanted:
+        from ctxtree.report import ClusteringReport
+
+        items, replicates = settings.items(clustered, arguments), "auto" if bootstrap is None else bootstrap
+        drawing.write(ClusteringReport(fitted, items, labels=clustered.labels, bootstrap=replicates))
     cluster_of = dict(zip(clustered.ids, fitted.labels_, strict=True))
     out.write(["id", "cluster"], ((name, cluster_of.get(name)) for name in data.ids))

@@ -43,10 +43,13 @@ def command(
     clustering = ctxtree.SequenceClustering(n_clusters=len(names), alphabet="chars").fit(data)
     clusters = clustering.labels_.tolist()
     if output:
+        from ctxtree.report import ClusteringReport
+
         rows = zip(data.ids, clusters, packages, strict=True)
         write_table(["id", "cluster", "package"], rows, output / "clusters.tsv")
         write_text([newick(clustering.linkage_, data.ids)], output / "tree.nwk")
-        log.info("Wrote clusters.tsv and tree.nwk to %s", output)
+        ClusteringReport(clustering, data, bootstrap=20).save(output / "report.html")
+        log.info("Wrote clusters.tsv, tree.nwk and report.html to %s", output)
 
     tally = Counter(zip(packages, clusters, strict=True))
     print(f"{len(data)} source files of Python's standard library, clustered by their characters alone:\n")

@@ -1,1 +1,7 @@
-"""Figures and HTML reports."""
+"""Figures and offline HTML pages. Every report has `figures`, `save_figures`, `html` and `save`."""
+
+from ctxtree.report.clustering import ClusteringReport
+from ctxtree.report.evaluation import EvaluationReport
+from ctxtree.report.explanation import ExplanationReport, ProfileReport
+
+__all__ = ["ClusteringReport", "EvaluationReport", "ExplanationReport", "ProfileReport"]

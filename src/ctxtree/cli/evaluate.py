@@ -1,0 +1,112 @@
+"""ctxtree evaluate"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import ctxtree
+from ctxtree.cli.classifier_options import ClassifierOptions
+from ctxtree.cli.options import InputOptions, OutputOptions, check_outputs, text_option
+from ctxtree.cli.report_options import ReportOptions
+from ctxtree.errors import InputError
+from ctxtree.progress import log
+
+if TYPE_CHECKING:
+    from ctxtree.dataset import Dataset
+    from ctxtree.learn.outcomes import Evaluation
+
+
+def command(
+    inputs: Annotated[
+        list[str], Argument(metavar="[MODEL] INPUT", help="Labelled files or folders, after a model if any.")
+    ],
+    *,
+    test: Annotated[
+        list[str] | None, text_option("INPUT", "Train on INPUT and test on this. May be repeated.")
+    ] = None,
+    folds: Annotated[int | None, text_option("N", "Folds of cross-validation. Default: 5.")] = None,
+    per_class: Annotated[bool, Option("--per-class", help="Write a row for each class instead.")] = False,
+    predictions: Annotated[
+        Path | None, text_option("FILE", "Also write each sequence's label and probabilities.")
+    ] = None,
+    drawing: ReportOptions,
+    out: OutputOptions,
+    skip_short: Annotated[
+        bool, Option("--skip-short", help="Leave out records with no position to count, instead of stopping.")
+    ] = False,
+    reading: InputOptions,
+    settings: ClassifierOptions,
+) -> None:
+    """Measure a classifier. Writes metric and value.
+
+    \b
+    ctxtree evaluate INPUT...               cross-validates; --groups and a file's chunks stay whole
+    ctxtree evaluate INPUT... --test TEST   trains on INPUT and tests on TEST
+    ctxtree evaluate MODEL INPUT...         tests a model from `ctxtree train`
+    """
+    from ctxtree.dataset import required_labels
+    from ctxtree.learn.decisions import fitted_classifier
+    from ctxtree.learn.evaluation import evaluate, warn_of_overlap
+
+    check_outputs(out.output, predictions, drawing.report)
+    read = {Path(name).resolve() for name in (*inputs, *(test or ()), reading.labels, reading.groups) if name}
+    for written in filter(None, (out.output, predictions, drawing.report)):
+        if written.is_file() and written.resolve() in read:
+            raise InputError(f"{written} is an input too, and would be overwritten; write to another file")
+    saved = _is_model_file(inputs[0])
+    if folds is not None and (saved or test):
+        raise InputError("--folds is for cross-validation: give it neither a model nor --test")
+    if saved:
+        if settings != ClassifierOptions(threads=settings.threads, seed=settings.seed):
+            raise InputError(f"{inputs[0]} is trained already, so settings of a classifier do not apply")
+        if bool(test) == bool(inputs[1:]):
+            raise InputError("give the labelled sequences to test once, after the model")
+        classifier = fitted_classifier(ctxtree.load(inputs[0])).set_params(n_jobs=settings.threads)
+        data = reading.read(test or inputs[1:])
+    else:
+        required_labels(data := reading.read(inputs))
+        classifier = settings.build(data)
+        if test:
+            required_labels(tested := reading.read(test))
+            warn_of_overlap(data, tested)
+            _on(data, lambda part: classifier.fit(part, part.labels, groups=part.groups), skip_short)
+            data = tested
+    result = _on(
+        data, lambda part: evaluate(classifier, part, folds=folds, random_state=settings.seed), skip_short
+    )
+    log.info("%s", result.description)
+    # Files come first, since a reader of standard output may stop early.
+    if predictions:
+        _write_predictions(result, OutputOptions(output=predictions))
+    if drawing.wanted:
+        from ctxtree.report import EvaluationReport
+
+        drawing.write(EvaluationReport(result))
+    if per_class:
+        out.write(list(result.per_class[0]), [list(row.values()) for row in result.per_class])
+    else:
+        out.write(["metric", "value"], [("n", len(result.ids)), *result.metrics.items()])
+
+
+def _is_model_file(name: str) -> bool:
+    """A model is a zip archive, and sequences never are. A pipe is not looked into, which would empty it."""
+    if not Path(name).is_file() or Path(name).suffix.lower() in (".zip", ".xlsx", ".docx", ".ods", ".odt"):
+        return False
+    with open(name, "rb") as file:
+        return file.read(4) == b"PK\x03\x04"
+
+
+def _on(data: "Dataset", job: Any, skip_short: bool) -> Any:
+    from ctxtree.dataset import without_short
+
+    if (result := without_short(job, data, skip_short)[0]) is None:
+        raise InputError("no record has a position to count")
+    return result
+
+
+def _write_predictions(result: "Evaluation", out: OutputOptions) -> None:
+    names = result.classes
+    columns = zip(result.ids, result.truth, result.predicted, result.folds, result.probabilities, strict=True)
+    rows = ([name, names[true], names[best], fold + 1, *scores] for name, true, best, fold, scores in columns)
+    out.write(["id", "true", "label", "fold", *(f"score_{name}" for name in names)], rows)

@@ -1,0 +1,151 @@
+"""ctxtree explain"""
+
+import sys
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import ctxtree
+from ctxtree.cli.options import (
+    InputOptions,
+    Inputs,
+    ModelFile,
+    OutputOptions,
+    Threads,
+    check_outputs,
+    text_option,
+)
+from ctxtree.cli.report_options import ReportOptions
+from ctxtree.errors import InputError
+from ctxtree.io.tables import write_text
+from ctxtree.progress import log
+
+if TYPE_CHECKING:
+    from ctxtree.learn.explanation import Explanation
+    from ctxtree.learn.profile import Profile
+
+_MOST_POSITIONS = 20
+
+
+def command(
+    model_file: ModelFile,
+    inputs: Inputs,
+    *,
+    ids: Annotated[
+        list[str] | None, Option("--id", metavar="ID", help="Explain only this record. May be repeated.")
+    ] = None,
+    label: Annotated[
+        str | None, Option("--for", metavar="LABEL", help="The class to explain. Default: the predicted one.")
+    ] = None,
+    top: Annotated[int, Option(metavar="N", help="The most contexts for each sequence.")] = 10,
+    positions: Annotated[bool, Option("--positions", help="Write the weight of every position.")] = False,
+    colour: Annotated[
+        bool, Option("--colour", "--color", help="Write the sequence, coloured by its weights.")
+    ] = False,
+    profile: Annotated[
+        bool, Option("--profile", help="Write the probabilities in a window that slides along.")
+    ] = False,
+    window: Annotated[int | None, text_option("N", "The profile's window. Default: by the length.")] = None,
+    step: Annotated[int | None, text_option("N", "How far the window moves. Default: a quarter.")] = None,
+    drawing: ReportOptions,
+    out: OutputOptions,
+    skip_short: Annotated[
+        bool, Option("--skip-short", help="Leave out records with no position to count, instead of stopping.")
+    ] = False,
+    reading: InputOptions,
+    threads: Threads = -1,
+) -> None:
+    """Show why a classifier from `ctxtree train` decides as it does.
+
+    Writes the contexts that speak most for each sequence's label. A context's effect is how far the log-odds
+    against the rival class fall when it is hidden. --profile shows instead where along a long text or genome
+    the author or source changes. Positions count from 1.
+    """
+    from ctxtree.dataset import without_short
+    from ctxtree.learn.decisions import fitted_classifier
+    from ctxtree.learn.explanation import explain
+    from ctxtree.learn.profile import rolling_profile
+
+    profile = profile or window is not None or step is not None
+    if positions + colour + profile > 1:
+        raise InputError("give only one of --positions, --colour and --profile")
+    if (profile and label is not None) or (colour and out.as_json):
+        raise InputError("--for does not apply to --profile" if profile else "--colour has no JSON form")
+    check_outputs(out.output, drawing.report)
+    classifier = fitted_classifier(ctxtree.load(model_file)).set_params(n_jobs=threads)
+    data = reading.read(inputs)
+    if ids:
+        if absent := [name for name in ids if name not in data.ids]:
+            raise InputError(f"no record has the id {absent[0]!r}; the first has {data.ids[0]!r}")
+        data = data[[data.ids.index(name) for name in dict.fromkeys(ids)]]
+
+    def run(part: Any) -> list[Any]:
+        if profile:
+            return rolling_profile(classifier, part, window=window, step=step)
+        return explain(classifier, part, label=label, top=top)
+
+    if (results := without_short(run, data, skip_short)[0]) is None:
+        raise InputError("no record has a position to count")
+    for result in results:
+        (_note_changes if profile else _note_passage)(result)
+    if drawing.wanted:
+        from ctxtree.report import ExplanationReport, ProfileReport
+
+        drawing.write(ProfileReport(results) if profile else ExplanationReport(results))
+    if profile:
+        scores = [f"score_{name}" for name in results[0].classes]
+        out.write(["id", "start", "end", "label", "segment", *scores], _windows(results))
+    elif positions:
+        out.write(["id", "label", "position", "symbol", "weight"], _positions(results))
+    elif colour:
+        _write_coloured(results, out)
+    else:
+        out.write(["id", "label", "rival", "context", "effect", "count", "positions"], _contexts(results))
+
+
+def _note_changes(profile: "Profile") -> None:
+    for before, after in pairwise(profile.segments):
+        log.info("%s: %s gives way to %s near %d", profile.id, before.label, after.label, after.start + 1)
+
+
+def _note_passage(own: "Explanation") -> None:
+    if len(own.symbols) < own.length:
+        span = own.start + 1, own.start + len(own.symbols)
+        log.info("%s is long: explaining its strongest passage, %d to %d (see also --profile)", own.id, *span)
+
+
+def _contexts(explanations: list["Explanation"]) -> Iterator[list[Any]]:
+    for own in explanations:
+        for context, effect, starts in own.contexts:
+            places = " ".join(str(start + 1) for start in starts[:_MOST_POSITIONS])
+            yield [own.id, own.label, own.rival, context, effect, len(starts), places]
+        if not own.contexts:
+            yield [own.id, own.label, own.rival, None, None, None, None]
+
+
+def _positions(explanations: list["Explanation"]) -> Iterator[list[Any]]:
+    for own in explanations:
+        for at, (symbol, weight) in enumerate(zip(own.symbols, own.weights, strict=True), own.start + 1):
+            yield [own.id, own.label, at, symbol, weight]
+
+
+def _windows(profiles: list["Profile"]) -> Iterator[list[Any]]:
+    for own in profiles:
+        segment = 0
+        for start, stop, scores in zip(own.starts, own.stops, own.probabilities, strict=True):
+            while (start + stop) // 2 > own.segments[segment].stop:
+                segment += 1
+            best = own.classes[scores.argmax()] if scores.sum() > 0 else None
+            yield [own.id, start + 1, stop, best, own.segments[segment].label, *scores]
+
+
+def _write_coloured(explanations: list["Explanation"], out: OutputOptions) -> None:
+    from ctxtree.report.shading import for_terminal
+
+    if out.output is None or str(out.output) == "-":
+        # write_text would spell the colour codes out on a terminal. Those in users' text already are.
+        sys.stdout.writelines(map(for_terminal, explanations))
+    else:
+        write_text(map(for_terminal, explanations), out.output)

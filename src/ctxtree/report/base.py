@@ -1,0 +1,112 @@
+"""A report: figures, and one HTML page that holds them."""
+
+import io
+import math
+import os
+import re
+import warnings
+from abc import ABC, abstractmethod
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+import jinja2
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from ctxtree import __version__
+from ctxtree.checks import check_choice
+from ctxtree.io.atomic import replacing
+from ctxtree.io.tables import write_text
+from ctxtree.progress import log
+from ctxtree.report.style import colour, visible
+
+# With no date and with fixed ids, the same result gives the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {},
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+    "pdf": {"CreationDate": None},
+}
+
+
+class Report(ABC):
+    _template: ClassVar[str]
+
+    @abstractmethod
+    def figures(self) -> dict[str, Figure]:
+        """New Matplotlib figures, by name."""
+
+    def html(self) -> str:
+        """The page. It has no script, and refers to no other file."""
+        figures = self.figures()
+        drawn = {name: _inline(figure, name) for name, figure in figures.items()}
+        page = _templates().get_template(self._template)
+        return page.render(figures=drawn, version=__version__, **self._contents(figures))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page."""
+        write_text([self.html()], path)
+
+    def save_figures(self, folder: str | os.PathLike[str], *, format: str = "png") -> list[Path]:
+        """Write each figure under its name, as "png", "svg" or "pdf". The folder is made if need be."""
+        check_choice("the format of figures", format, _METADATA)
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        paths = []
+        for name, figure in self.figures().items():
+            content, complete = _rendered(figure, format, name, {})
+            if not complete:
+                log.warning("No installed font has all the characters of the figures; the HTML page has them")
+            paths.append(Path(folder, f"{name}.{format}"))
+            with replacing(paths[-1]) as draft:
+                draft.write_bytes(content)
+        return paths
+
+    @abstractmethod
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+        """The template's other variables. The figures have been laid out."""
+
+
+def _rendered(figure: Figure, format: str, name: str, settings: Any) -> tuple[bytes, bool]:
+    """The file, and whether every character had a glyph."""
+    file = io.BytesIO()
+    with matplotlib.rc_context(settings), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        matplotlib.rcParams.update(
+            {"svg.hashsalt": name, "svg.image_inline": True, "savefig.bbox": "standard"}
+        )
+        figure.savefig(file, format=format, dpi=200, metadata=_METADATA[format])
+    return file.getvalue(), not any("missing from font" in str(warning.message) for warning in caught)
+
+
+def _inline(figure: Figure, name: str) -> Markup:
+    """SVG whose text stays text, so that the browser can search it and shape any script."""
+    svg = _rendered(figure, "svg", name, {"svg.fonttype": "none"})[0].decode()
+    svg = re.sub(
+        r"<text [^>]*>",
+        lambda tag: tag[0].replace("'DejaVu Sans'", "'DejaVu Sans', Verdana, sans-serif"),
+        svg,
+    )
+    return Markup(svg[svg.index("<svg") :])
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("ctxtree.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"number": _number, "visible": visible, "colour": colour, "spelled": _spelled}
+    return templates
+
+
+def _number(value: float | None, form: str = ".3f") -> str:
+    return "–" if value is None or math.isnan(value) else format(value, form)
+
+
+def _spelled(context: str) -> str:
+    """With the spaces at its ends showing."""
+    return re.sub(r"^ +| +$", lambda spaces: "␣" * len(spaces[0]), visible(context))

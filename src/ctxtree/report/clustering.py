@@ -1,0 +1,122 @@
+"""The report of a clustering."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.cluster.hierarchy import leaves_list
+from sklearn.metrics import adjusted_rand_score
+from sklearn.utils.validation import check_is_fitted
+
+from ctxtree import progress
+from ctxtree.alphabet import fit_alphabet
+from ctxtree.checks import check_integer, check_random_state
+from ctxtree.encoded import Encoded
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.learn import bootstrap as resampling
+from ctxtree.learn.decisions import gathered, ids_of
+from ctxtree.learn.strings import markers
+from ctxtree.limits import require_memory
+from ctxtree.pairwise.distances import comparison
+from ctxtree.report.base import Report
+from ctxtree.report.dendrogram import LEAST_SUPPORT, MOST_LEAVES, dendrogram
+from ctxtree.report.distances import coordinates, heat_map, scatter
+
+_MOST_DESCRIBED = 100  # clusters
+
+
+class ClusteringReport(Report):
+    """A dendrogram with bootstrap support, a heat map, a map, and the contexts that set each cluster apart.
+
+    Parameters
+    ----------
+    clustering : a fitted SequenceClustering
+    X : the sequences that it was fitted to. A Dataset also brings ids and labels.
+    labels : optional
+        Known classes, to show beside the clusters.
+    bootstrap : int or "auto"
+        The number of replicates. "auto" is up to 100, fewer for larger data, and none for the largest.
+
+    Attributes
+    ----------
+    support : for each row of `clustering.linkage_`, the share of replicates with that branch; or None
+    contexts : for each cluster, a list of (context, share, other_share, rate, other_rate)
+    """
+
+    _template = "clustering.html"
+
+    def __init__(self, clustering: Any, X: Any, *, labels: Any = None, bootstrap: int | str = "auto") -> None:
+        if not hasattr(clustering, "linkage"):
+            raise InputTypeError(f"a fitted SequenceClustering is needed, not a {type(clustering).__name__}")
+        check_is_fitted(clustering)
+        labels = getattr(X, "labels", None) if labels is None else labels
+        self._labels = None if labels is None else [None if own is None else str(own) for own in labels]
+        X, n = gathered(X), len(clustering.labels_)
+        if len(X) != n:
+            raise InputError(f"the clustering was fitted to {n:,} sequences, but X has {len(X):,}")
+        if self._labels is not None and len(self._labels) != n:
+            raise InputError(f"there are {n:,} sequences, but {len(self._labels):,} labels")
+        require_memory(24 * n**2, f"a report on {n:,} items", "report on a sample of them")
+        items, rng = _encoded(clustering, X), check_random_state(clustering.random_state)
+        if bootstrap != "auto":
+            replicates = check_integer("bootstrap", bootstrap)
+        elif not (replicates := resampling.affordable_replicates(items)):
+            progress.log.info("No bootstrap, since the data are large; ask for one with --bootstrap N")
+        self._clustering, self._ids, self._alphabet = clustering, ids_of(X), items.alphabet
+        self._order = leaves_list(clustering.linkage_) if n > 1 else np.zeros(1, np.int64)
+        with progress.task("Mapping"):
+            self._map = coordinates(clustering.distances_, clustering.n_clusters_, int(rng.integers(2**31)))
+        self._support = resampling.bootstrap(clustering, items, replicates if n > 2 else 0, rng)
+        self.support = self._support.clades if self._support else None
+        self.contexts, self._examined = markers(items, clustering.labels_)
+
+    def figures(self) -> dict[str, Figure]:
+        """They are "dendrogram", "heat_map" and "map"."""
+        fitted, order, ids = self._clustering, self._order, self._ids
+        return {
+            "dendrogram": dendrogram(fitted.linkage_, order, fitted.labels_, ids, self._labels, self.support),
+            "heat_map": heat_map(fitted.distances_, order, fitted.labels_, ids, fitted.metric_),
+            "map": scatter(*self._map, fitted.labels_, ids),
+        }
+
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+        fitted, labels, drawn = self._clustering, self._labels, figures["map"]
+        places = (drawn.axes[0].transData - drawn.transFigure).transform(self._map[0]).tolist()
+        labelled = labels and None not in labels and len(set(labels)) > 1
+        sizes = np.bincount(fitted.labels_)
+        described = np.argsort(-sizes, kind="stable")[:_MOST_DESCRIBED]
+        return {
+            "fitted": fitted,
+            "alphabet": self._alphabet.kind,
+            "ids": self._ids,
+            "labels": labels,
+            "order": self._order.tolist(),
+            "places": places,
+            "method": self._map[1],
+            "agreement": adjusted_rand_score(labels, fitted.labels_) if labelled else None,
+            "support": self._support,
+            "least_support": LEAST_SUPPORT,
+            "folded": len(self._ids) > MOST_LEAVES,
+            "examined": self._examined,
+            "clusters": [self._summary(int(cluster)) for cluster in np.sort(described)],
+        }
+
+    def _summary(self, cluster: int) -> dict[str, Any]:
+        members = np.flatnonzero(self._clustering.labels_ == cluster)
+        central = members[self._clustering.distances_[np.ix_(members, members)].sum(axis=1).argmin()]
+        labels = Counter(self._labels[item] for item in members) if self._labels else Counter()
+        labels.pop(None, None)
+        return {
+            "number": cluster,
+            "size": len(members),
+            "central": self._ids[central],
+            "labels": labels.most_common(3),
+            "contexts": self.contexts[cluster],
+        }
+
+
+def _encoded(clustering: Any, X: Any) -> Encoded:
+    if clustering.model is None and clustering.kernel is None:
+        return fit_alphabet(X, clustering.alphabet, end=isinstance(X, Encoded) and X.alphabet.end)
+    return comparison(X, None, clustering.metric_, clustering.model, clustering.kernel).rows

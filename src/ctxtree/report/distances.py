@@ -1,0 +1,129 @@
+"""Pictures of a distance matrix: the ordered heat map, and the map in two dimensions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from scipy.linalg import eigh
+
+from ctxtree.arrays import Floats, Indices
+from ctxtree.report.style import (
+    FAINT,
+    INK,
+    N_COLOURS,
+    colour,
+    legend,
+    literal,
+    name_ticks,
+    new_axes,
+    shortened,
+)
+
+_MOST_NAMED = 60
+_MOST_PIXELS = 640
+_MOST_ANNOTATED = 20
+_FLAT_CLUSTERS, _FLAT_ITEMS = 4, 100  # two axes cannot hold more clusters apart
+
+
+def heat_map(distances: Floats, order: Indices, clusters: Indices, ids: Sequence[str], metric: str) -> Figure:
+    n = len(order)
+    edges = np.linspace(0, n, min(n, _MOST_PIXELS) + 1).astype(np.int64)
+    # Band by band, since a reordered copy of a large matrix may not fit.
+    bands = [distances[rows].sum(axis=0)[order] for rows in np.split(order, edges[1:-1])]
+    widths = np.diff(edges)
+    pairs = np.outer(widths, widths) - np.diag(widths)
+    means = np.add.reduceat(np.array(bands), edges[:-1], axis=1) / np.where(pairs, pairs, np.nan)
+    low, high = np.nanpercentile(means, [0.5, 98]) if n > 1 else (0, 1)
+    means[pairs == 0] = low
+
+    figure, axes = new_axes(9, 7.4)
+    axes.spines[:].set_visible(False)
+    span = -0.5, n - 0.5
+    image = axes.imshow(
+        means, "YlGnBu_r", vmin=low, vmax=high, extent=(*span, *span[::-1]), interpolation="none"
+    )
+    bar = figure.colorbar(image, shrink=0.45, aspect=24, extend="both")
+    bar.set_label(f"{metric} distance", size=9, color=FAINT)
+    bar.ax.tick_params(labelsize=8, length=0)
+    bar.ax.spines[:].set_visible(False)
+    starts = np.flatnonzero(np.diff(clusters[order], prepend=-1))
+    sizes, shown, thick = np.diff(starts, append=n), clusters[order][starts], 0.018 * n
+    shades = [to_rgb(colour(cluster)) for cluster in shown]
+    axes.barh(starts - 0.5, thick, sizes, -0.5 - 1.3 * thick, color=shades, align="edge")
+    axes.bar(starts - 0.5, thick, sizes, -0.5 - 1.3 * thick, color=shades, align="edge")
+    axes.set(xlim=(-0.5 - 1.3 * thick, n - 0.5), ylim=(n - 0.5, -0.5 - 1.3 * thick), xticks=[])
+    if n <= _MOST_NAMED:
+        name_ticks(
+            axes.yaxis, range(n), [shortened(ids[item], 28) for item in order], size=8.5 if n <= 40 else 7
+        )
+    else:
+        roomy = sizes >= n / _MOST_NAMED
+        centres = (starts + sizes / 2 - 0.5)[roomy]
+        name_ticks(axes.yaxis, centres, [f"cluster {cluster}" for cluster in shown[roomy]], size=7.5)
+    return figure
+
+
+def coordinates(distances: Floats, n_clusters: int, seed: int) -> tuple[Floats, str]:
+    """A point for each item, and the name of the method."""
+    n = len(distances)
+    raised = distances - distances.min()
+    np.fill_diagonal(raised, 0)
+    products = np.square(raised)
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    products /= -2
+    points = np.zeros((n, 2))
+    if raised.any():
+        values, vectors = _largest_two(products, seed)
+        # The sign of an eigenvector is arbitrary.
+        vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])
+        points = (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
+    if n <= _FLAT_ITEMS or n_clusters <= _FLAT_CLUSTERS or not raised.any():
+        return points, "principal coordinates"
+    from sklearn.manifold import TSNE
+
+    start = 1e-4 * points / points[:, 0].std()
+    embedding = TSNE(metric="precomputed", init=start, max_iter=500, angle=0.7, random_state=seed)
+    return embedding.fit_transform(raised).astype(np.float64), "t-SNE"
+
+
+def _largest_two(matrix: Floats, seed: int) -> tuple[Floats, Floats]:
+    if len(matrix) <= 500:
+        values, vectors = eigh(matrix)
+        return values[-2:], vectors[:, -2:]
+    from scipy.sparse.linalg import eigsh
+
+    values, vectors = eigsh(matrix, 2, which="LA", v0=np.random.default_rng(seed).random(len(matrix)))
+    return values, vectors
+
+
+def scatter(points: Floats, method: str, clusters: Indices, ids: Sequence[str]) -> Figure:
+    n, sizes = len(points), np.bincount(clusters)
+    figure, axes = new_axes(9, 6.2)
+    shades = [colour(cluster) for cluster in clusters]
+    area = float(np.clip(1100 / n**0.6, 7, 60))
+    axes.scatter(points[:, 0], points[:, 1], area, shades, alpha=0.85, linewidths=0, rasterized=n > 5000)
+    axes.set(xticks=[], yticks=[])
+    axes.set_aspect("equal", "datalim")
+    axes.margins(0.08)
+    axes.set_xlabel(method, size=9, color=FAINT)
+    if len(sizes) <= N_COLOURS:
+        entries = [(f"cluster {cluster} ({size:,})", colour(cluster)) for cluster, size in enumerate(sizes)]
+        legend(figure, entries, "o", loc="outside right upper")
+    if n <= _MOST_ANNOTATED:
+        marks = [(shortened(name, 24), point) for name, point in zip(ids, points, strict=True)]
+    elif len(sizes) > N_COLOURS:  # colours repeat
+        largest = np.argsort(-sizes, kind="stable")[:_MOST_NAMED]
+        marks = [(str(cluster), np.median(points[clusters == cluster], axis=0)) for cluster in largest]
+    else:
+        marks = []
+    taken: list[tuple[Floats, int]] = []
+    reach = np.ptp(points, axis=0).max() / 70 or 1  # about the width of a character
+    for name, point in marks:
+        gaps = ((np.abs(point - other) / reach, len(name) + length) for other, length in taken)
+        if not any(across < room / 2 and up < 2 for (across, up), room in gaps):
+            taken.append((point, len(name)))
+            look = {"size": 8, "color": INK, "ha": "center", **literal([name])}
+            axes.annotate(name, (point[0], point[1]), (0, 6), textcoords="offset points", **look)
+    return figure

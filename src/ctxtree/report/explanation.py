@@ -1,0 +1,121 @@
+"""The reports of explanations and of rolling profiles."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
+
+from ctxtree.errors import InputTypeError
+from ctxtree.learn.explanation import Explanation
+from ctxtree.learn.profile import Profile
+from ctxtree.progress import log
+from ctxtree.report.base import Report
+from ctxtree.report.shading import AGAINST, FOR, shaded_runs
+from ctxtree.report.style import FAINT, INK, N_COLOURS, RULE, colour, legend, literal, new_axes, shortened
+
+T = TypeVar("T")
+_MOST_SHOWN = 100
+
+
+class ExplanationReport(Report):
+    """Coloured sequences and their contexts, for the result of `ctxtree.explain`."""
+
+    _template = "explanation.html"
+
+    def __init__(self, explanations: Iterable[Explanation]) -> None:
+        self._explanations = _listed(explanations, Explanation, "explain")
+
+    def figures(self) -> dict[str, Figure]:
+        """The weights along each sequence: "weights_1", "weights_2" and so on."""
+        return {f"weights_{number}": _weights(own) for number, own in enumerate(self._explanations, 1)}
+
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+        return {"explanations": self._explanations, "shaded_runs": shaded_runs}
+
+
+class ProfileReport(Report):
+    """Probabilities along sequences and their segments, for the result of `ctxtree.rolling_profile`."""
+
+    _template = "profile.html"
+
+    def __init__(self, profiles: Iterable[Profile]) -> None:
+        self._profiles = _listed(profiles, Profile, "rolling_profile")
+
+    def figures(self) -> dict[str, Figure]:
+        """They are "profile_1", "profile_2" and so on."""
+        return {f"profile_{number}": _profile(own) for number, own in enumerate(self._profiles, 1)}
+
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+        return {"profiles": self._profiles}
+
+
+def _listed(results: Iterable[T] | T, kind: type[T], function: str) -> list[T]:
+    listed: list[Any] = list(results) if isinstance(results, Iterable) else [results]
+    if not all(isinstance(result, kind) for result in listed):
+        raise InputTypeError(f"the result of ctxtree.{function} is needed")
+    if len(listed) > _MOST_SHOWN:
+        log.warning("The report shows only the first %d of %d sequences", _MOST_SHOWN, len(listed))
+    return listed[:_MOST_SHOWN]
+
+
+def _weights(explanation: Explanation) -> Figure:
+    figure, axes = new_axes(9, 1.9)
+    weights = explanation.weights
+    edges = explanation.start + 0.5 + np.arange(len(weights) + 1)
+    changes = np.flatnonzero(np.diff(weights, prepend=np.nan, append=np.nan))
+    for side, shade in ((np.maximum, FOR), (np.minimum, AGAINST)):
+        axes.stairs(side(weights[changes[:-1]], 0), edges[changes], fill=True, color=shade)
+    axes.axhline(0, color=RULE, linewidth=0.6)
+    axes.margins(x=0)
+    axes.set_xlabel("position", size=9, color=FAINT)
+    axes.set_ylabel("weight", size=9, color=FAINT)
+    entries = [(f"for {shortened(explanation.label)}", FOR), (f"for {shortened(explanation.rival)}", AGAINST)]
+    legend(figure, entries, "s", loc="outside upper right", ncols=2)
+    return figure
+
+
+def _profile(profile: Profile) -> Figure:
+    figure, axes = new_axes(9, 3.2)
+    centres, length = (profile.starts + profile.stops) / 2, int(profile.stops[-1])
+    peaks = np.nanmax(profile.probabilities, axis=0)
+    named = list(dict.fromkeys(profile.classes.index(segment.label) for segment in profile.segments))
+    named += [
+        int(at) for at in np.argsort(-peaks) if at not in named and (peaks[at] > 0.25 or len(peaks) <= 4)
+    ]
+    shades = {number: colour(rank) for rank, number in enumerate(named[:N_COLOURS])}
+    for number in np.argsort(-peaks)[: 4 * N_COLOURS]:
+        look = (
+            {"color": shades[number], "linewidth": 1.6} if number in shades else {"color": RULE, "zorder": 1}
+        )
+        axes.plot(centres, profile.probabilities[:, number], marker="o" * (len(centres) == 1), **look)
+    for start, stop, label in profile.segments:
+        axes.fill_between(
+            [start, stop],
+            1.06,
+            1.17,
+            color=shades.get(profile.classes.index(label), RULE),
+            alpha=0.3,
+            linewidth=0,
+        )
+        if len(name := shortened(label)) < 90 * (stop - start) / length:
+            axes.text(
+                (start + stop) / 2,
+                1.112,
+                name,
+                size=9,
+                color=INK,
+                ha="center",
+                va="center",
+                **literal([name]),
+            )
+        if start:
+            axes.axvline(start, color=FAINT, linewidth=0.8, linestyle="--")
+    axes.set(xlim=(0, length), ylim=(-0.03, 1.17), yticks=[0, 0.5, 1])
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.set_xlabel("position", size=9, color=FAINT)
+    axes.set_ylabel("probability", size=9, color=FAINT)
+    entries = [(shortened(profile.classes[number], 20), shade) for number, shade in shades.items()]
+    legend(figure, entries, loc="outside right upper")
+    return figure

@@ -1,0 +1,100 @@
+"""What all figures share: colours, frames, and users' text drawn as it is."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
+from matplotlib.lines import Line2D
+
+INK, FAINT, RULE = "#1f2933", "#6b7480", "#c5cad1"
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and then Paul Tol's.
+_COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#332288", "#999933", "#882255", "#44AA99", "#CC6677", "#AA4499"),
+)
+N_COLOURS = len(_COLOURS)
+_FONT = "DejaVu Sans"  # comes with Matplotlib
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Lets a notebook show a figure that pyplot does not know of."""
+        self.savefig(image := io.BytesIO(), format="png")
+        return image.getvalue()
+
+
+def colour(number: int) -> str:
+    return _COLOURS[number % N_COLOURS]
+
+
+def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
+    """A figure of this size in inches. It is made without pyplot, and so needs no display and no closing."""
+    figure = _Figure((width, height), layout="constrained", facecolor="white")
+    return figure, framed(figure.add_subplot())
+
+
+def framed(axes: Axes) -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[:].set_color(RULE)
+    axes.tick_params(color=RULE, labelcolor=INK, labelsize=9)
+    return axes
+
+
+def visible(text: Any) -> str:
+    """On one line, with control characters spelled out."""
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def shortened(text: Any, most: int = 36) -> str:
+    """Long ids differ at either end, so the middle goes."""
+    whole = visible(text)
+    return whole if len(whole) <= most else f"{whole[: most // 2 - 1]}…{whole[-(most // 2) :]}"
+
+
+def literal(texts: Iterable[str]) -> dict[str, Any]:
+    """Properties for users' text: `$` is no formula, and installed fonts fill in for other scripts."""
+    families = [_FONT]
+    for character in sorted(set("".join(texts))):
+        if not any(ord(character) in _coverage(family) for family in families):
+            families += _family_with(ord(character))
+    return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def name_ticks(axis: Any, positions: Iterable[float], names: Sequence[str], **properties: Any) -> None:
+    axis.set_ticks(list(positions), names, **literal(names), **properties)
+    axis.set_tick_params(length=0)
+
+
+def legend(owner: Figure | Axes, entries: Sequence[tuple[str, str]], marker: str = "", **where: Any) -> None:
+    """A key of (name, colour) pairs."""
+    look: dict[str, Any] = {"marker": marker, "linestyle": ""} if marker else {"linewidth": 2}
+    handles = [Line2D([], [], color=shade, **look) for _, shade in entries]
+    # Names go in afterwards, since Matplotlib hides one that starts with an underscore.
+    key = owner.legend(handles, ["x"] * len(entries), frameon=False, fontsize=9, handlelength=1.2, **where)
+    for text, (name, _) in zip(key.get_texts(), entries, strict=True):
+        text.set(text=name, **literal([name]))
+
+
+@cache
+def _family_with(point: int) -> tuple[str, ...]:
+    names = {font.name for font in font_manager.fontManager.ttflist if font.weight in (400, "normal")}
+    likeliest_first = sorted(names, key=lambda name: ("Sans" not in name, "CJK SC" not in name, name))
+    return next(
+        ((name,) for name in likeliest_first if "Last Resort" not in name and point in _coverage(name)), ()
+    )
+
+
+@cache
+def _coverage(family: str) -> frozenset[int]:
+    try:
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]), rebuild_if_missing=False)
+        return frozenset(FT2Font(path).get_charmap())
+    except (OSError, RuntimeError, ValueError):  # removed since Matplotlib listed it, or unreadable
+        return frozenset()
