@@ -268,8 +268,8 @@ def _tokens(sequences: Sequence[Plain], items: Items) -> set[Hashable]:
                 f"{items.name_of_sequence(index)} has a token that is not hashable ({error}); "
                 "to make several sequences one item, use SequenceSet"
             ) from None
-        if any(map(_is_missing, new)):
-            position = next(at for at, token in enumerate(sequence, 1) if _is_missing(token))
+        if any(map(is_missing, new)):
+            position = next(at for at, token in enumerate(sequence, 1) if is_missing(token))
             raise InputError(
                 f"{items.name_of_sequence(index)} has a missing value at position {position}; "
                 "remove it, or replace it with a symbol of its own"
@@ -309,5 +309,5 @@ def _is_character(token: Hashable) -> bool:
     return isinstance(token, str) and len(token) == 1
 
 
-def _is_missing(token: Hashable) -> bool:
+def is_missing(token: Hashable) -> bool:
     return token is None or type(token).__name__ in ("NAType", "NaTType") or bool(token != token)

@@ -1,6 +1,7 @@
 """What every kernel does, whether it is one context tree or a combination."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -77,14 +78,14 @@ class Kernel(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
         return KernelMeasure(self._bound_to(alphabet), check_choice("form", form, FORMS))
 
     def refuse_short(self, items: Encoded) -> None:
-        """Internal: an item that some view finds nothing in has no cosine."""
-        checked = set()
+        """Internal: an item in which no view finds anything to count has no cosine."""
+        counted, start = np.zeros(len(items), np.int64), "pad"
         for view in self._bound_to(items.alphabet).views():
-            reach = int(view.lags.max(initial=0)) if view.start == "skip" else 0
-            if (kind := (reach, repr(view.region))) not in checked:
-                checked.add(kind)
-                seen = items if view.region is None else view.seen(items)
-                refuse_short(seen, counted_positions(seen, [reach] * (reach > 0), view.start), view.start)
+            plain = replace(view, group_of=None, both_strands=False) if view.separators is None else view
+            counted, start = counted + counted_positions(plain.seen(items), view.lags, view.start), view.start
+            if counted.all():
+                return
+        refuse_short(items, counted, start)
 
     def __add__(self, other: Any) -> "Kernel":
         from ctxtree.kernel.combinations import added

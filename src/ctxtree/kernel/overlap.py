@@ -6,14 +6,14 @@ all but zero between different texts. This kernel measures the overlap directly.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ctxtree.alphabet import Alphabet
 from ctxtree.arrays import Codes, Floats, Indices
-from ctxtree.checks import check_number
+from ctxtree.checks import check_flag, check_number
 from ctxtree.counting.postings import count_by_item
 from ctxtree.encoded import Encoded
 from ctxtree.jit import jit, jit_part
@@ -21,6 +21,7 @@ from ctxtree.kernel.base import Kernel
 from ctxtree.kernel.functions import LOG_ZERO
 from ctxtree.kernel.measure import BlockKernel
 from ctxtree.kernel.views import View, view_of
+from ctxtree.kernel.words import separators_of
 
 # A cell that this share of all pairs have is cheaper in a matrix product than pair by pair.
 _DENSE_FROM = 0.02
@@ -30,7 +31,8 @@ class TreeOverlapKernel(Kernel):
     """The cosine between two context trees, in which a symbol seen n times after a context is log(1 + n/prior).
 
     That is how far the item moves the Dirichlet parameter there. A tiny prior asks only which contexts and
-    symbols occur, and a large one compares counts. The other settings are those of ContextTreeKernel.
+    symbols occur, and a large one compares counts. With `words`, the symbols are the runs of characters between
+    white space. The other settings are those of ContextTreeKernel.
 
     Examples
     --------
@@ -49,6 +51,7 @@ class TreeOverlapKernel(Kernel):
         groups: Any = None,
         both_strands: bool = False,
         region: tuple[int | None, int | None] | None = None,
+        words: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
         self.depth = depth
@@ -59,13 +62,17 @@ class TreeOverlapKernel(Kernel):
         self.groups = groups
         self.both_strands = both_strands
         self.region = region
+        self.words = words
         self.n_jobs = n_jobs
 
     def _alphabet_setting(self) -> Any:
         return self.alphabet
 
     def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
-        return _Overlap(view_of(alphabet, self), check_number("prior", self.prior, 1e-30, 1e12))
+        view = view_of(alphabet, self)
+        if check_flag("words", self.words):
+            view = replace(view, separators=separators_of(view.alphabet))
+        return _Overlap(view, check_number("prior", self.prior, 1e-30, 1e12))
 
 
 class _Trie(NamedTuple):

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ctxtree.alphabet import LEARNED, Alphabet, Special
-from ctxtree.arrays import Codes, Indices, bounds_of, gather_runs, owners_of
+from ctxtree.arrays import Codes, Flags, Indices, bounds_of, gather_runs, owners_of
 from ctxtree.checks import check_choice, check_flag, check_integer
 from ctxtree.counting.windows import STARTS, Windows, lags_of, windows_of
 from ctxtree.encoded import GAP, Encoded
 from ctxtree.errors import InputError
+from ctxtree.kernel.words import as_words
 from ctxtree.limits import MAX_DEPTH, MAX_LAG
 
 AMINO_ACID_GROUPS = {
@@ -41,6 +42,7 @@ class View:
     group_of: Codes | None
     both_strands: bool
     region: slice | None
+    separators: Flags | None = None  # the codes that part words, to read the items as words
 
     def seen(self, items: Encoded) -> Encoded:
         """The items as this view shows them."""
@@ -50,7 +52,7 @@ class View:
             items = _with_reverse_complements(items)
         if self.group_of is not None:
             items = replace(items, alphabet=self.alphabet, codes=self.group_of[items.codes])
-        return items
+        return items if self.separators is None else as_words(items, self.separators)
 
     def windows(self, items: Encoded) -> Windows:
         return windows_of(self.seen(items), self.lags, self.start)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ctxtree.alphabet import Alphabet
 from ctxtree.arrays import Floats
 from ctxtree.counting.windows import counted_positions
 from ctxtree.encoded import Encoded
@@ -19,6 +20,10 @@ _MOST_BEHIND = 1e4
 @dataclass(frozen=True, eq=False)
 class ClassModels:
     models: list[TreeModel]
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return self.models[0].alphabet_
 
     @property
     def n_outputs(self) -> int:

@@ -1,27 +1,56 @@
 """SequenceClassifier."""
 
+from functools import partial
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
-from sklearn.utils.validation import check_is_fitted
 
-from ctxtree.alphabet import Alphabet, fit_alphabet
-from ctxtree.arrays import Array, Floats
-from ctxtree.checks import check_choice, check_flag, check_number, check_random_state
-from ctxtree.errors import InputError
-from ctxtree.estimator import SequenceEstimator
+from ctxtree.arrays import Array, Floats, Indices
+from ctxtree.checks import check_choice, check_number
+from ctxtree.encoded import Encoded
+from ctxtree.errors import InputError, InputTypeError
 from ctxtree.kernel.base import Kernel
 from ctxtree.learn.calibration import Calibration
-from ctxtree.learn.folds import group_codes
-from ctxtree.learn.recipes import recipes_for
-from ctxtree.learn.training import Problem, best_of, fit_generative, fit_svm, losses_of
+from ctxtree.learn.problem import Fitted, Problem
+from ctxtree.learn.recipes import GENERATIVE
+from ctxtree.learn.selection import Candidate
+from ctxtree.learn.supervised import CUSTOM, Supervised, one_each
+from ctxtree.learn.training import fit_generative, fit_least_squares, fit_svm
+from ctxtree.models.base import TreeModel
+from ctxtree.models.smoothed import SmoothedTree
 from ctxtree.progress import log
-from ctxtree.state import State
+from ctxtree.state import State, expect, stored_array
+
+_UNCALIBRATED_SLOPE = 2.0
 
 
-class SequenceClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[misc]
-    """Classifies sequences."""
+class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
+    """Classifies sequences, choosing how by cross-validation on the training data.
+
+    Parameters
+    ----------
+    method : "svm" is scikit-learn's SVM on a kernel, and "generative" is one model for each class. "auto"
+        compares kernels, fitted by least squares, and those models.
+    recipe : the name of a recipe to use instead of choosing one, such as an earlier `recipe_`.
+    kernel, model : your own kernel or model, in place of the recipes.
+    C : the SVM's C, on the centred kernel. Giving it selects the SVM.
+    alphabet, start, end : how sequences are read. A `kernel` or `model` keeps its own `start`.
+
+    Attributes
+    ----------
+    recipe_, kernel_ : what was chosen.
+    cv_score_ : its cross-validated accuracy, or None if no items could be held out.
+    cv_results_ : the accuracy of each recipe compared, on the sample that they were compared on.
+    calibrated_ : whether the probabilities were calibrated on held-out items.
+
+    Examples
+    --------
+    >>> classifier = SequenceClassifier().fit(["ACACACACAC", "GGTGGTGGTG"], ["repeat", "triplet"])
+    >>> classifier.predict(["CACACA"]).tolist()
+    ['repeat']
+    """
 
     def __init__(
         self,
@@ -49,52 +78,107 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mi
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        check_choice("method", self.method, ["auto", "svm", "generative"])
-        items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
-        labels, classes = np.unique(np.asarray(y), return_inverse=True)
-        if len(labels) < 2:
-            raise InputError(
-                f"every sequence has the label {labels[0].item()!r}: at least two classes are needed"
+        """Items that share a group, such as the chunks of one file, are held out together."""
+        method = self._method()
+        items = self._encode_training(X, self.model)
+        labels, classes = _classes_of(y, items)
+        problem = self._problem(items, classes, groups)
+        validation = self._fit_best(problem, self._candidates(method, problem), "accuracy")
+        calibration = validation and validation.calibration
+        self.classes_, self.calibrated_ = labels, calibration is not None
+        self._calibration = calibration or Calibration(_UNCALIBRATED_SLOPE, np.zeros(len(labels)))
+        if not self.calibrated_:
+            log.warning(
+                "Could not calibrate the probabilities: that takes two classes with two examples (or groups) "
+                "each. They rank the classes, but are not frequencies"
             )
-        seed = int(check_random_state(self.random_state).integers(2**31))
-        problem = Problem(items, classes, group_codes(groups, len(items)), seed, self.n_jobs)
-        given = self.kernel or self.model
-        recipes = {"custom": clone(given)} if given else recipes_for(items, self.start)
-        if self.method != "auto":
-            recipes = {n: r for n, r in recipes.items() if isinstance(r, Kernel) == (self.method == "svm")}
-        C = None if self.C == "auto" else check_number("C", self.C, 0, exclusive=True)
-        fits = [
-            fit_svm(problem, r, C) if isinstance(r, Kernel) else fit_generative(problem, r)
-            for r in recipes.values()
-        ]
-        best = best_of(losses_of([fit.validation for fit in fits]))
-        self._scorer, validation = fits[best]
-        self.classes_, self.alphabet_, self.recipe_ = labels, items.alphabet, list(recipes)[best]
-        self.calibrated_ = validation is not None
-        self.cv_score_ = None if validation is None else validation.accuracy
-        self._calibration = validation.calibration if validation else Calibration(2.0, np.zeros(len(labels)))
-        log.info(f"Recipe: {self.recipe_}")
         return self
 
     def predict_log_proba(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self._calibration.log_probabilities(self._scorer.scores(self.alphabet_.encode(X), self.n_jobs))
+        scores = self._scores(X)
+        return self._calibration.log_probabilities(scores)
 
     def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
     def decision_function(self, X: Any) -> Floats:
+        """The log-odds of `classes_[1]` for two classes, and otherwise the log-probability of each."""
         logs = self.predict_log_proba(X)
         return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 
     def predict(self, X: Any) -> Array:
+        """The likeliest class."""
         best = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
+    def _method(self) -> str:
+        """The method that all the settings imply."""
+        method = check_choice("method", self.method, ["auto", "svm", GENERATIVE])
+        if self.model is not None and not isinstance(self.model, TreeModel):
+            raise InputTypeError(f"model must be a ctxtree model, such as SmoothedTree(), not {self.model!r}")
+        generative = method == GENERATIVE or self.recipe == GENERATIVE or self.model is not None
+        svm = method == "svm" or self._cost() is not None
+        if generative and (svm or self.kernel is not None or self.recipe not in (None, GENERATIVE, CUSTOM)):
+            raise InputError(
+                "the generative method takes model=, and the others kernel=, recipe= and C: choose one"
+            )
+        return GENERATIVE if generative else "svm" if svm else "auto"
+
+    def _cost(self) -> float | None:
+        automatic = isinstance(self.C, str) and self.C == "auto"
+        return None if automatic else check_number("C, unless 'auto',", self.C, 0, exclusive=True)
+
+    def _candidates(self, method: str, problem: Problem) -> dict[str, Candidate]:
+        def solver(part: Problem, kernel: Kernel, penalty: float) -> Fitted:
+            if method == "svm":
+                return fit_svm(part, kernel, self._cost())
+            return fit_least_squares(part, kernel, penalty, tuned=True)
+
+        model = (
+            SmoothedTree(start=self.start, random_state=problem.seed)
+            if self.model is None
+            else clone(self.model)
+        )
+        model.set_params(end=problem.items.alphabet.end)
+        models = {
+            GENERATIVE if self.model is None else CUSTOM: Candidate(
+                model, partial(fit_generative, model=model)
+            )
+        }
+        if method == GENERATIVE:
+            return models
+        kernels = self._kernel_candidates(problem.items, solver, [GENERATIVE])
+        if method == "svm" or self.kernel is not None or self.recipe is not None:
+            return kernels
+        # With an example or two of each class there is little to discriminate on, and less to validate with.
+        return models | kernels if np.median(np.bincount(problem.classes)) <= 2 else kernels | models
+
     def _state(self) -> State:
-        names = "classes_", "alphabet_", "recipe_", "calibrated_", "cv_score_", "_scorer", "_calibration"
-        return {name: getattr(self, name) for name in names}
+        slope, offsets = self._calibration
+        own = {"classes": self.classes_, "calibrated": self.calibrated_, "slope": slope, "offsets": offsets}
+        return super()._state() | own
 
     def _restore(self, state: State) -> None:
-        assert isinstance(state["alphabet_"], Alphabet)
-        vars(self).update(state | {"_calibration": Calibration(*state["_calibration"])})
+        super()._restore(state)
+        classes, slope = state["classes"], check_number("slope", state["slope"], 0)
+        expect(
+            isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes) > 1, "it has no classes"
+        )
+        expect(max(self._scorer.n_outputs, 2) == len(classes), "its scores do not match its classes")
+        self.classes_, self.calibrated_ = classes, bool(state["calibrated"])
+        self._calibration = Calibration(slope, stored_array(state["offsets"], np.float64, (len(classes),)))
+
+
+def _classes_of(y: Any, items: Encoded) -> tuple[Array, Indices]:
+    """The sorted labels, and each item's place among them."""
+    given = one_each(y, items, "label")
+    numeric = [isinstance(label, Real | np.bool_) for label in given]
+    if not all(numeric) and not all(isinstance(label, str | bytes) for label in given):
+        raise InputTypeError("labels must be all strings or all whole numbers")
+    if all(numeric) and any(label % 1 for label in given):
+        raise InputError("the labels are fractional numbers: to predict a quantity, use SequenceRegressor")
+    labels, classes = np.unique(np.array(given.tolist()), return_inverse=True)
+    if len(labels) < 2:
+        raise InputError(f"there is only one class, {labels[0].item()!r}: a classifier needs at least two")
+    return labels, classes

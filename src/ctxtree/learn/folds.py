@@ -44,7 +44,7 @@ def make_folds(classes: Indices, groups: Indices, n_folds: int, random: np.rando
 
 def held_out(folds: Folds) -> Indices:
     """The tested items, fold after fold."""
-    return np.concatenate([test for _, test in folds])
+    return np.concatenate([np.empty(0, np.int64), *(test for _, test in folds)])
 
 
 def sample_rows(classes: Indices, size: int, random: np.random.Generator) -> Indices:

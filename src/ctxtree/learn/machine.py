@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ctxtree.alphabet import Alphabet
 from ctxtree.arrays import Floats, Indices
 from ctxtree.encoded import Encoded
 from ctxtree.kernel.base import Kernel
@@ -53,6 +54,10 @@ class KernelMachine:
     intercepts: Floats
     centre: Centre | None = None
     offsets: Floats | None = None
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return self.support.alphabet
 
     @property
     def n_outputs(self) -> int:

@@ -1,14 +1,158 @@
-"""The few kernels and models worth trying for each kind of data."""
+"""The few kernels and models worth trying on each kind of data, the best first guess first."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ctxtree.encoded import Encoded
+from ctxtree.kernel.base import Kernel
+from ctxtree.kernel.combinations import KernelProduct, KernelSum
 from ctxtree.kernel.estimator import ContextTreeKernel
-from ctxtree.models.smoothed import SmoothedTree
+from ctxtree.kernel.overlap import TreeOverlapKernel
+from ctxtree.pairwise.tiles import matrix
+
+GENERATIVE = "generative"
+_MOST_REGIONS = 48
+_SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000
+# Spread over 9 to 13 bases, so that a motif is still seen when some of its bases vary.
+_DNA_LAGS = [
+    [1, 2, 3, 4, 5],
+    [1, 2, 3, 5, 7],
+    [1, 3, 4, 6, 8],
+    [2, 3, 5, 6, 9],
+    [1, 4, 5, 7, 8],
+    [1, 2, 6, 8, 9],
+    [2, 4, 5, 8, 10],
+    [1, 3, 7, 9, 10],
+    [3, 4, 6, 10, 11],
+    [1, 5, 6, 9, 12],
+    [2, 3, 7, 11, 13],
+    [1, 2, 4, 5, 7, 8],
+    [1, 3, 4, 5, 8, 9],
+    [2, 3, 4, 6, 7, 10],
+    [1, 2, 5, 6, 9, 11],
+    [1, 3, 6, 7, 8, 11],
+]
 
 
-def recipes_for(items: Encoded, start: str) -> dict[str, Any]:
-    return {
-        "contexts": ContextTreeKernel(depth=3, epsilon=0.9, start=start),
-        "generative": SmoothedTree(start=start, end=items.alphabet.end),
-    }
+class Recipe(NamedTuple):
+    """`build(items, start)` gives a kernel. `penalty` is the first guess for least squares."""
+
+    build: Callable[[Encoded, str], Kernel]
+    penalty: float = 1.0
+
+
+def kind_of(items: Encoded) -> str:
+    """A few characters, such as one for each state, are events rather than text."""
+    kind = items.alphabet.kind
+    if kind in ("protein", "dna"):
+        return kind
+    return (
+        "text" if kind in ("letters", "bytes") or (kind == "chars" and len(items.alphabet) > 25) else "events"
+    )
+
+
+def recipes_for(items: Encoded) -> dict[str, Recipe]:
+    recipes = dict(_RECIPES[kind_of(items)])
+    recipes["positions"] = Recipe(_positions)
+    return recipes
+
+
+def worth_trying(name: str, items: Encoded) -> bool:
+    """Positions mean something only where the sequences line up."""
+    lengths = np.diff(items.sequence_bounds)
+    return name != "positions" or bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= 0.9)
+
+
+def _spread(kernel: Kernel, items: Encoded, width: float) -> Kernel:
+    """The power of a kernel at which a typical cosine is about exp(-width). Higher ones look more locally."""
+    size = int(np.clip(_SAMPLE_SYMBOLS / max(items.lengths.mean(), 1), 4, _SAMPLE_ITEMS))
+    sample = items.take(np.unique(np.linspace(0, len(items) - 1, size).astype(int)))
+    logs = matrix(kernel.measure(items.alphabet, "log_cosine"), sample, None, 1)
+    apart = -logs[logs < -1e-12]
+    return KernelProduct([kernel], powers=[max(1, round(width / np.median(apart))) if len(apart) else 1])
+
+
+def _residue_pairs(n_exact: int, n_grouped: int, **view: Any) -> Kernel:
+    """A residue given the one some places back: exactly for near ones, and by family for far ones too."""
+    parts = [(lag, None) for lag in range(1, n_exact + 1)] + [
+        (lag, "murphy10") for lag in range(1, n_grouped + 1)
+    ]
+    kernels = [ContextTreeKernel(lags=[lag], groups=groups, epsilon=1.0, **view) for lag, groups in parts]
+    return KernelSum(kernels, weights=[lag**-0.5 for lag, _ in parts])
+
+
+def _protein_gapped(items: Encoded, start: str) -> Kernel:
+    return _spread(_residue_pairs(8, 24, start=start), items, 1.5)
+
+
+def _protein_termini(items: Encoded, start: str) -> Kernel:
+    """Sorting signals lie in the first few dozen residues."""
+    leader, whole = _residue_pairs(4, 4, start=start, region=(0, 30)), _residue_pairs(2, 4, start=start)
+    return KernelSum([_spread(leader, items, 1.0), _spread(whole, items, 1.0)])
+
+
+def _dna_gapped(items: Encoded, start: str) -> Kernel:
+    return KernelSum(
+        [ContextTreeKernel(lags=lags, epsilon=1.0, both_strands=True, start=start) for lags in _DNA_LAGS]
+    )
+
+
+def _dna_stranded(items: Encoded, start: str) -> Kernel:
+    contexts = [[1], [1, 2], [1, 2, 3], *_DNA_LAGS[:3]]
+    return _spread(
+        KernelSum([ContextTreeKernel(lags=lags, epsilon=1.0, start=start) for lags in contexts]), items, 1.0
+    )
+
+
+def _text_style(items: Encoded, start: str) -> Kernel:
+    """Which letter sequences and word pairs occur, and the patterns of capitals, digits and punctuation."""
+    kernels = [TreeOverlapKernel(depth=4, start=start), TreeOverlapKernel(depth=1, words=True, start=start)]
+    if items.alphabet.kind != "chars":
+        return KernelSum(kernels)
+    shapes = TreeOverlapKernel(depth=6, groups="classes", prior=1.0, start=start)
+    return KernelSum([*kernels, shapes], weights=[1.0, 1.0, 0.25])
+
+
+def _text_counts(items: Encoded, start: str) -> Kernel:
+    return TreeOverlapKernel(depth=3, groups="casefold", prior=1.0, start=start)
+
+
+def _events_gapped(items: Encoded, start: str) -> Kernel:
+    return KernelSum([TreeOverlapKernel(lags=[lag], prior=0.1, start=start) for lag in range(1, 9)])
+
+
+def _contexts(depth: int) -> Recipe:
+    return Recipe(
+        lambda items, start: _spread(ContextTreeKernel(depth=depth, epsilon=0.9, start=start), items, 0.5)
+    )
+
+
+def _overlap(depth: int, prior: float) -> Recipe:
+    return Recipe(lambda _, start: TreeOverlapKernel(depth=depth, prior=prior, start=start), 0.1)
+
+
+def _positions(items: Encoded, start: str) -> Kernel:
+    length = max(1, int(np.median(np.diff(items.sequence_bounds))))
+    step = -(-length // _MOST_REGIONS)
+    regions = [(max(0, first - 2), first + step) for first in range(0, length, step)]
+    return KernelSum(
+        [TreeOverlapKernel(depth=2, prior=1.0, region=region, start=start) for region in regions]
+    )
+
+
+_RECIPES = {
+    "protein": {
+        "gapped": Recipe(_protein_gapped),
+        "termini": Recipe(_protein_termini),
+        "overlap": _overlap(4, 0.01),
+    },
+    "dna": {"gapped": Recipe(_dna_gapped), "stranded": Recipe(_dna_stranded), "overlap": _overlap(9, 0.01)},
+    "text": {
+        "style": Recipe(_text_style, 0.1),
+        "counts": Recipe(_text_counts, 0.1),
+        "contexts": _contexts(2),
+    },
+    "events": {"overlap": _overlap(2, 0.1), "gapped": Recipe(_events_gapped, 0.1), "contexts": _contexts(3)},
+}

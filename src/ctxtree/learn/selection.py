@@ -1,0 +1,89 @@
+"""Choosing among recipes by cross-validation, within a budget that follows from the data's size."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ctxtree import progress
+from ctxtree.encoded import Encoded
+from ctxtree.kernel.base import Kernel
+from ctxtree.kernel.overlap import TreeOverlapKernel
+from ctxtree.learn.folds import sample_rows
+from ctxtree.learn.problem import Fitted, Problem, best_of
+from ctxtree.learn.training import MOST_EXACT
+
+# Work is counted in about a nanosecond of one core, but never measured, so that every run chooses alike.
+_FITTING_WORK = 400e9
+_COMPARING_WORK = 10e9
+_SAMPLE_SIZES = np.unique(np.geomspace(40, 2000, 80).astype(int))
+_FEWEST_LANDMARKS = 500
+_GENERATIVE_WORK_A_SYMBOL, _GENERATIVE_WORK_A_CLASS = 4000, 25
+
+
+class Candidate(NamedTuple):
+    estimator: Any  # a kernel or a model
+    fit: Callable[[Problem], Fitted]
+
+
+class Choice(NamedTuple):
+    name: str
+    fitted: Fitted
+    scores: dict[str, float]  # of the recipes compared, on the items that they were compared on
+
+
+def choose(problem: Problem, candidates: dict[str, Candidate]) -> Choice:
+    """Fit the first candidate, or one that does clearly better."""
+    rates = {name: _rates(candidate.estimator, problem) for name, candidate in candidates.items()}
+    n = len(problem)
+    n_pairs = n * n / 2 if n <= MOST_EXACT else n * _FEWEST_LANDMARKS
+    work = {name: by_item * n + by_pair * n_pairs for name, (by_item, by_pair) in rates.items()}
+    names = [name for name in candidates if work[name] <= max(_FITTING_WORK, 2 * min(work.values()))]
+    if skipped := [name for name in candidates if name not in names]:
+        progress.log.info(
+            f"Too slow to try on this much data: {', '.join(skipped)} (force one with --recipe)"
+        )
+
+    by_item, by_pair = np.sum([rates[name] for name in names], axis=0)
+    affordable = _SAMPLE_SIZES[by_item * _SAMPLE_SIZES + by_pair * _SAMPLE_SIZES**2 / 2 <= _COMPARING_WORK]
+    size = max(affordable.max(initial=_SAMPLE_SIZES[0]), 4 * problem.n_classes)
+    sample = problem if size > 0.7 * n else problem.part(sample_rows(problem.classes, size, problem.random()))
+    if len(names) == 1 or not sample.folds():
+        return Choice(names[0], candidates[names[0]].fit(problem), {})
+
+    fits = []
+    with progress.task("Trying recipes", len(names)) as advance:
+        for name in names:
+            fits.append(candidates[name].fit(sample))
+            advance(1)
+    scores = {name: fit.validation.score for name, fit in zip(names, fits, strict=True) if fit.validation}
+    if scores:
+        listed = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
+        progress.log.info(f"Recipes, cross-validated on {len(sample):,} items: {listed}")
+    best = best_of([fit.validation for fit in fits])
+    return Choice(
+        names[best], fits[best] if sample is problem else candidates[names[best]].fit(problem), scores
+    )
+
+
+def _rates(estimator: Any, problem: Problem) -> tuple[float, float]:
+    """The work for each item, and for each pair."""
+    if isinstance(estimator, Kernel):
+        return _kernel_rates(estimator, problem.items)
+    by_symbol = _GENERATIVE_WORK_A_SYMBOL + _GENERATIVE_WORK_A_CLASS * problem.n_classes
+    return float(problem.items.lengths.mean()) * by_symbol, 0.0
+
+
+def _kernel_rates(kernel: Any, items: Encoded) -> tuple[float, float]:
+    if hasattr(kernel, "kernels"):
+        by_item, by_pair = np.sum([_kernel_rates(part, items) for part in kernel.kernels], axis=0)
+        return by_item, by_pair
+    [view] = kernel.measure(items.alphabet, "cosine").kernel.views()
+    some = items.take(np.linspace(0, len(items) - 1, 8).astype(int))
+    length = items.lengths.mean() * view.seen(some).lengths.sum() / max(some.lengths.sum(), 1)
+    # No level has more cells than positions, nor more than its alphabet allows.
+    cells = np.minimum(length, float(len(view.alphabet)) ** np.arange(1, len(view.lags) + 2).clip(max=12))
+    if isinstance(kernel, TreeOverlapKernel):
+        return 120 * length * len(cells), 20 + 0.15 * cells.sum()
+    shared = cells[-1] if kernel.epsilon == 1 else cells.sum()
+    return 150 * length * len(cells), 20 + 1.5 * shared

@@ -1,0 +1,147 @@
+"""What the classifier and the regressor share: settings, candidates, and the record of what was chosen."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from ctxtree.alphabet import Alphabet, fit_alphabet, is_missing
+from ctxtree.arrays import Array, Floats, Indices
+from ctxtree.checks import check_choice, check_flag, check_random_state
+from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
+from ctxtree.encoded import Encoded
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.estimator import SequenceEstimator
+from ctxtree.kernel.base import Kernel
+from ctxtree.learn.class_models import ClassModels
+from ctxtree.learn.folds import group_codes
+from ctxtree.learn.machine import KernelMachine
+from ctxtree.learn.problem import Fitted, Problem, Validation
+from ctxtree.learn.recipes import recipes_for, worth_trying
+from ctxtree.learn.selection import Candidate, choose
+from ctxtree.progress import log
+from ctxtree.state import State, expect
+from ctxtree.threads import thread_count
+
+CUSTOM = "custom"
+Solver = Callable[[Problem, Kernel, float], Fitted]  # the number is the recipe's penalty
+
+
+class Supervised(SequenceEstimator):
+    recipe: str | None
+    kernel: Any
+    alphabet: Any
+    start: str
+    end: bool
+    random_state: Any
+    n_jobs: int | None
+
+    @property
+    def kernel_(self) -> Kernel | None:
+        """The kernel that was chosen, unfitted; None for one model a class."""
+        check_is_fitted(self)
+        return clone(self._scorer.kernel) if isinstance(self._scorer, KernelMachine) else None
+
+    def _encode_training(self, X: Any, model: Any = None) -> Encoded:
+        """A kernel or model that was given may bring its own alphabet."""
+        if self.kernel is not None and not isinstance(self.kernel, Kernel):
+            raise InputTypeError(
+                f"kernel must be a ctxtree kernel, such as ContextTreeKernel(), not {self.kernel!r}"
+            )
+        if self.recipe not in (None, CUSTOM) and (self.kernel is not None or model is not None):
+            raise InputError("recipe fixes the kernel or model: give either it or them")
+        check_choice("start", self.start, STARTS)
+        thread_count(self.n_jobs)
+        alphabet, end = self.alphabet, check_flag("end", self.end) or getattr(model, "end", False)
+        if isinstance(alphabet, str) and alphabet == "auto":
+            alphabet = self.kernel._alphabet_setting() if self.kernel else getattr(model, "alphabet", "auto")
+        items = fit_alphabet(X, alphabet, end=end)
+        refuse_short(items, counted_positions(items, 0, "pad"), "pad")
+        return items
+
+    def _problem(
+        self, items: Encoded, classes: Indices, groups: Any, values: Floats | None = None
+    ) -> Problem:
+        seed = int(check_random_state(self.random_state).integers(2**31))
+        return Problem(items, classes, group_codes(groups, len(items)), values, seed, self.n_jobs)
+
+    def _kernel_candidates(
+        self, items: Encoded, solver: Solver, other_names: list[str]
+    ) -> dict[str, Candidate]:
+        def candidate(kernel: Kernel, penalty: float) -> Candidate:
+            kernel.refuse_short(items)
+            return Candidate(kernel, partial(_solved, solver, kernel, penalty))
+
+        if self.kernel is not None:
+            return {CUSTOM: candidate(clone(self.kernel), 1.0)}
+        recipes = recipes_for(items)
+        names = [name for name in recipes if worth_trying(name, items)]
+        if self.recipe is not None:
+            names = [check_choice("recipe, for these sequences,", self.recipe, [*recipes, *other_names])]
+        return {
+            name: candidate(recipes[name].build(items, self.start), recipes[name].penalty) for name in names
+        }
+
+    def _fit_best(
+        self, problem: Problem, candidates: dict[str, Candidate], score_name: str
+    ) -> Validation | None:
+        name, (self._scorer, validation), self.cv_results_ = choose(problem, candidates)
+        self.alphabet_, self.recipe_ = problem.items.alphabet, name
+        self.cv_score_ = None if validation is None else validation.score
+        score = (
+            "too few items to cross-validate"
+            if validation is None
+            else f"cross-validated {score_name} {validation.score:.3f}"
+        )
+        log.info(
+            f"Recipe: {name}; {score}" + (f" (pin it with --recipe {name})" if len(candidates) > 1 else "")
+        )
+        return validation
+
+    def _scores(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        scores: Floats = self._scorer.scores(self.alphabet_.encode(X), self.n_jobs)
+        return scores
+
+    def _state(self) -> State:
+        return {
+            "alphabet": self.alphabet_,
+            "scorer": self._scorer,
+            "recipe": self.recipe_,
+            "cv_score": self.cv_score_,
+            "cv_results": self.cv_results_,
+        }
+
+    def _restore(self, state: State) -> None:
+        scorer, alphabet = state["scorer"], state["alphabet"]
+        expect(
+            isinstance(scorer, KernelMachine | ClassModels) and isinstance(alphabet, Alphabet),
+            "it has no fit",
+        )
+        expect(scorer.alphabet == alphabet, "its parts have different alphabets")
+        thread_count(self.n_jobs)
+        self._scorer, self.alphabet_, self.recipe_ = scorer, alphabet, str(state["recipe"])
+        self.cv_score_, self.cv_results_ = state["cv_score"], dict(state["cv_results"])
+
+
+def _solved(solver: Solver, kernel: Kernel, penalty: float, problem: Problem) -> Fitted:
+    return solver(problem, kernel, penalty)
+
+
+def one_each(y: Any, items: Encoded, what: str) -> Array:
+    """`y` as a flat array with an entry for each item, none of them missing."""
+    if y is None:
+        raise InputError(f"fitting needs y, a {what} for each sequence")
+    given = np.asarray(y, object)
+    given = given[:, 0] if given.ndim == 2 and given.shape[1] == 1 else given
+    if given.shape != (len(items),):
+        raise InputError(
+            f"there are {len(items)} sequences and y has shape {given.shape}: give one {what} for each"
+        )
+    for item, value in enumerate(given):
+        if is_missing(value):
+            raise InputError(f"{items.name(item)} has no {what}")
+    return given
