@@ -12,9 +12,9 @@ from ctxtree.arrays import Floats, Indices, bounds_of, gather_runs
 from ctxtree.counting.windows import Windows, counted_positions, refuse_short, windows_of
 from ctxtree.encoded import Encoded
 from ctxtree.limits import require_memory
-from ctxtree.models.backoff import ItemIndex
 from ctxtree.models.base import TreeModel
 from ctxtree.models.depth import deepest_candidate
+from ctxtree.models.item_index import ItemIndex
 from ctxtree.models.smoothed import SmoothedTree
 from ctxtree.pairwise.tiles import block_spans
 from ctxtree.threads import map_threads
