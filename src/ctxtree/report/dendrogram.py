@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
 from ctxtree.arrays import Floats, Indices
-from ctxtree.report.style import FAINT, INK, colour, name_ticks, new_axes, shortened
+from ctxtree.report.style import FAINT, INK, N_COLOURS, colour, name_ticks, new_axes, shortened
 
 MOST_LEAVES = 100
 _FOLDED_ROWS = 60
@@ -60,7 +60,7 @@ def dendrogram(
     for tip in tips:
         if sizes[tip] > 1:
             axes.fill(
-                [heights[tip], 0, 0], row[tip] + np.array([0, -0.42, 0.42]), color=shade(tip), linewidth=0
+                [heights[tip], 0, 0], row[tip] + np.array([0, -0.42, 0.42]), color=shade(tip), linewidth=1
             )
     axes.scatter(np.zeros(n_rows), row[tips], 14, [shade(tip) for tip in tips], clip_on=False, zorder=3)
     beside = offset_copy(axes.transData, figure, -2, 1, "points")
@@ -72,7 +72,10 @@ def dendrogram(
             )
 
     axes.yaxis.tick_right()
-    name_ticks(axes.yaxis, range(n_rows), [_name(members(tip), ids, labels) for tip in tips], size=8.5)
+    names = [_name(members(tip), ids, labels) for tip in tips]
+    if N_COLOURS <= clusters.max() < n_rows:  # colours repeat, and no row mixes clusters
+        names = [f"[{clusters[members(tip)[0]]}] {name}" for tip, name in zip(tips, names, strict=True)]
+    name_ticks(axes.yaxis, range(n_rows), names, size=8.5)
     axes.yaxis.set_tick_params(pad=7)
     axes.spines["left"].set_visible(False)
     axes.set(xlim=(1.03 * heights.max() or 1, 0), ylim=(n_rows - 0.4, -0.7))

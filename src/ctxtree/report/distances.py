@@ -125,5 +125,7 @@ def scatter(points: Floats, method: str, clusters: Indices, ids: Sequence[str]) 
         if not any(across < room / 2 and up < 2 for (across, up), room in gaps):
             taken.append((point, len(name)))
             look = {"size": 8, "color": INK, "ha": "center", **literal([name])}
+            if n > _MOST_ANNOTATED:
+                look |= {"size": 9, "weight": "bold", "bbox": {"color": "white", "alpha": 0.75, "pad": 1}}
             axes.annotate(name, (point[0], point[1]), (0, 6), textcoords="offset points", **look)
     return figure
