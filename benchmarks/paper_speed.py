@@ -16,7 +16,7 @@ def at_the_papers_size(text):
             slow = counts == "residual" and kind is not SelectedTree
             model.set_params(n_pairs=20_000)
             [seconds] = median_times(lambda model=model: model.fit([text]), repeats=1 if slow else 5)
-            error = f", error at most {model.mc_error_:.3f}" if slow else ""
+            error = f", error {model.mc_error_:.3f}" if slow else ""
             score = model.score([text]) / (len(text) - 5)
             print(f"  {kind.__name__}, {counts}: {seconds:.3f} s, {score:.3f}, {model.method_}{error}")
 

@@ -102,12 +102,10 @@ def test_sampling_agrees_with_the_exact_mixture(kind, estimator, tree_prior):
     text, histories = markov_text("abcdef", 1500, 0), plain.every_history("abcdef", 3)
     common = {"estimator": estimator, "tree_prior": tree_prior, "counts": "residual", "depth": 3}
     exact = kind(alphabet=list("abcdef"), **common).fit([text])
-    sampled = kind(alphabet=list("abcdef"), method="sample", n_chains=16, **common).fit([text])
+    sampled = kind(alphabet=list("abcdef"), method="sample", n_chains=256, **common).fit([text])
     assert (exact.method_, sampled.method_) == ("exact", "sample")
-    assert 0 < sampled.mc_error_ < 0.02
-    assert (
-        abs(sampled.predict_proba(histories) - exact.predict_proba(histories)).max() < 3 * sampled.mc_error_
-    )
+    assert 0 < sampled.mc_error_ < 0.03
+    assert abs(sampled.predict_proba(histories) - exact.predict_proba(histories)).max() < sampled.mc_error_
     assert sampled.predict_proba(histories).sum(axis=1) == pytest.approx(1, abs=1e-10)
 
 

@@ -21,14 +21,14 @@ class GibbsMixture(MixtureModel):
     counts : "pooled" (a node keeps all its pairs; always exact) or "residual" (the paper's).
     method : for residual counts. "auto" is exact if no node has more than 12 children, and samples
         otherwise; "sample" always samples; "exact" never does, and refuses more than 16.
-    n_chains : independent runs of the sampler. The error falls as the square root of their number.
+    n_chains : Metropolis chains at each sampled node. The error falls as the square root of their number.
     n_pairs : if given, `fit` draws this many pairs with replacement, as the paper does.
     depth, alphabet, start, end, random_state : as for every model.
 
     Attributes
     ----------
     method_ : "exact" or "sample".
-    mc_error_ : the largest standard error of the probability of a pair in the data; 0 if exact.
+    mc_error_ : the largest standard deviation of any probability among the sampler's 8 runs; 0 if exact.
     tree_ : the likeliest tree, with its prior and posterior.
     beta_, node_weight_, n_train_ : the values that were used.
 
@@ -44,14 +44,14 @@ class GibbsMixture(MixtureModel):
     def __init__(
         self,
         *,
-        beta: float | str = 1.0,
+        beta: float | str = 3.0,
         tree_prior: str = "universal",
         node_weight: float | None = None,
         split: float | int | str = 0.65,
         estimator: str | float = "adaptive",
         counts: str = "pooled",
         method: str = "auto",
-        n_chains: int = 8,
+        n_chains: int = 32,
         n_pairs: int | None = None,
         depth: int | str = "auto",
         alphabet: Any = "auto",

@@ -18,14 +18,14 @@ class ProgressiveMixture(MixtureModel):
     counts : "pooled" (a node keeps all its pairs; always exact) or "residual" (the paper's).
     method : for residual counts. "auto" is exact if no node has more than 12 children, and samples
         otherwise; "sample" always samples; "exact" never does, and refuses more than 16.
-    n_chains : independent runs of the sampler. The error falls as the square root of their number.
+    n_chains : Metropolis chains at each sampled node. The error falls as the square root of their number.
     n_pairs : if given, `fit` draws this many pairs with replacement, as the paper does.
     depth, alphabet, start, end, random_state : as for every model.
 
     Attributes
     ----------
     method_ : "exact" or "sample".
-    mc_error_ : the largest standard error of the probability of a pair in the data; 0 if exact.
+    mc_error_ : the largest standard deviation of any probability among the sampler's 8 runs; 0 if exact.
     tree_ : the likeliest tree after the last pair, with its prior and posterior.
     node_weight_, n_train_ : the values that were used.
 
@@ -47,7 +47,7 @@ class ProgressiveMixture(MixtureModel):
         estimator: str | float = "adaptive",
         counts: str = "pooled",
         method: str = "auto",
-        n_chains: int = 8,
+        n_chains: int = 32,
         n_pairs: int | None = None,
         depth: int | str = "auto",
         alphabet: Any = "auto",

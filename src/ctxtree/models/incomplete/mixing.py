@@ -17,6 +17,7 @@ from ctxtree.models.incomplete.vertices import SplitCounts
 from ctxtree.threads import map_threads
 
 _PAIRS_PER_CALL = 2**18
+_RUNS = 8
 
 
 @dataclass(frozen=True)
@@ -51,50 +52,48 @@ class Mixing:
             mass = pooled.masses(vertices.parent, odds)
         return Mixed(self._blend(mass, np.empty(0)), float(odds[0] - prior.odds[0]))
 
-    def residual(self, most_enumerated: int, n_chains: int, rng: np.random.Generator) -> Mixed:
-        """The mean of independent chains; one is exact if no vertex has over `most_enumerated` children."""
+    def residual(self, most_enumerated: int, n_particles: int, rng: np.random.Generator) -> Mixed:
+        """The mean of independent runs, or with no particles one run, which must enumerate every vertex."""
         counts, vertices = self.counts, self.counts.trie.vertices
+        n_runs = _RUNS if n_particles else 1
         table_start, cell_vertex = table_bounds(vertices), self._cell_vertex()
         require_memory(
             32 * table_start[-1] + 64 * len(counts.arrivals) * (counts.trie.counts.depth + 1),
             "a mixture with residual counts on this alphabet and data",
             "use counts='pooled'",
         )
-        cells, repeats = counts.arrivals, np.ones(len(counts.arrivals), np.int64)
-        if n_chains == 1 and not self.progressive:  # order is of no account, so equal pairs go together
-            cells, repeats = np.unique(cells, return_counts=True)
-        visits = visits_of(vertices.cell_parent, cell_vertex, cells, repeats.astype(np.int32))
+        visits = visits_of(vertices.cell_parent, cell_vertex, counts.arrivals)
         abandoned = threading.Event()
 
-        def chain(own: np.random.Generator) -> Run:
-            return self._chain(visits, table_start, most_enumerated, own, abandoned)
+        def one_run(own: np.random.Generator) -> Run:
+            return self._run(visits, table_start, (most_enumerated, n_particles), own, abandoned)
 
-        # The chains are compared on every distinct pair in the data.
-        probes = np.flatnonzero((np.diff(vertices.child_start) == 0)[cell_vertex])
-        probe = cell_vertex[probes].astype(np.int64), np.zeros(len(probes)), vertices.cell_symbol[probes]
+        # The runs are compared at every vertex, on each symbol that was seen there.
+        probe = cell_vertex.astype(np.int64), np.zeros(len(cell_vertex)), vertices.cell_symbol
         mean = self._blend(np.zeros(len(vertices.parent)), np.zeros(table_start[-1]))
-        evidences, moments = [], np.zeros((2, len(probes)))
-        with progress.task("Mixing trees", n_chains) as advance:
+        evidences, moments = [], np.zeros((2, len(cell_vertex)))
+        with progress.task("Mixing trees", n_runs) as advance:
             try:
                 # Off the main thread, which then sees Ctrl-C.
-                for run in map_threads(chain, rng.spawn(n_chains), 2):
-                    mean.mass[:] += run.mass / n_chains
-                    mean.tables[:] += run.tables / n_chains
+                for run in map_threads(one_run, rng.spawn(n_runs), 2):
+                    mean.mass[:] += run.mass / n_runs
+                    mean.tables[:] += run.tables / n_runs
                     evidences.append(run.factor[: visits.start[1]].sum())
                     predicted = replace(mean, mass=run.mass, tables=run.tables).at(*probe)
                     moments += predicted, predicted**2
                     advance(1)
             finally:
                 abandoned.set()
-        variance = (moments[1] - moments[0] ** 2 / n_chains).max() / max(n_chains - 1, 1)
-        error = float(np.sqrt(max(variance, 0) / n_chains)) if n_chains > 1 else 0.0
-        return Mixed(mean, float(np.logaddexp.reduce(evidences) - np.log(n_chains)), error)
+        # Not divided by the root of their number: the runs share a bias, which their spread cannot show.
+        variance = (moments[1] - moments[0] ** 2 / n_runs).max() / max(n_runs - 1, 1)
+        error = float(np.sqrt(max(variance, 0))) if n_particles else 0.0
+        return Mixed(mean, float(np.logaddexp.reduce(evidences) - np.log(n_runs)), error)
 
-    def _chain(
+    def _run(
         self,
         visits: Visits,
         table_start: Indices,
-        most_enumerated: int,
+        effort: tuple[int, int],
         rng: np.random.Generator,
         abandoned: threading.Event,
     ) -> Run:
@@ -102,14 +101,16 @@ class Mixing:
         n_visits, n_pairs = len(visits.cell), visits.start[1]
         run = Run(np.zeros(n_visits), np.zeros(n_visits), np.zeros(n_vertices), np.zeros(table_start[-1]))
         run.mass[0] = 1.0
+        family = counts.family(self.pseudocount)
         if self.progressive:
+            family = family._replace(valid=np.zeros_like(counts.valid))
             run.clock[:n_pairs] = np.arange(1, n_pairs + 1) / (n_pairs + 1)
-        family = counts.family(self.pseudocount)._replace(valid=np.zeros_like(counts.valid))
         data = counts.trie.vertices.child_start, family, visits, self.prior.odds, table_start, run
+        settings = self.beta, self.progressive, *effort
         for downward in (False, True):
             done = 0
             while done < n_vertices and not abandoned.is_set():
-                done = walk(*data, self.beta, most_enumerated, int(rng.integers(2**32)), downward, done)
+                done = walk(*data, *settings, int(rng.integers(2**32)), downward, done)
         if self.pseudocount == 0:
             run.tables[run.tables < 1e-200] = 0.0  # all that the stand-in for 0 gave
         return run

@@ -70,9 +70,9 @@ class MixtureModel(SplitModel):
             require_few_children(vertices)
         most = most_children(vertices)
         if most <= {"auto": FEW_CHILDREN, "exact": MOST_CHILDREN, "sample": 1}[self.method]:
-            return mixing.residual(most, 1, rng), "exact"
+            return mixing.residual(most, 0, rng), "exact"
         mixed = mixing.residual(_MOST_ENUMERATED[self.method], int(self.n_chains), rng)
-        progress.log.info(f"sampled the trees: a probability's standard error is at most {mixed.error:.2g}")
+        progress.log.info(f"sampled the trees: probabilities may be off by up to about {mixed.error:.2g}")
         return mixed, "sample"
 
     def _log_probabilities(self, windows: Windows) -> Floats:

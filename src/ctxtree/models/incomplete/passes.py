@@ -1,11 +1,12 @@
 """Mixtures under residual counts, in two passes over the vertices.
 
 Given that a vertex is in the tree, what lies below it is independent of what lies above. So each vertex has a
-swarm of its own, which meets the validation pairs that pass through it. The upward pass gives each pair's
-factor in the vertex's evidence γ. The downward pass repeats the walk, now knowing the vertex's mass at each
-moment, and adds up its estimators.
+swarm of its own. The upward pass gives the vertex's evidence γ; for the progressive mixture, each validation
+pair's factor in it. The downward pass repeats the walk, now knowing the vertex's mass at each moment, and
+adds up its estimators.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,12 @@ import numpy as np
 from ctxtree.arrays import Codes, Floats, Indices
 from ctxtree.jit import jit, jit_bare
 from ctxtree.models.incomplete import swarm as swarms
-from ctxtree.models.incomplete.child_sets import TRAIN, Family, clear
+from ctxtree.models.incomplete.child_sets import N_VALID, TRAIN, Family, clear
 from ctxtree.models.incomplete.swarm import Swarm
 
-_PARTICLES = 32
 _CLOSING_SWEEPS = 8  # so that the last posterior is seen more than once
 _NEGLIGIBLE = 1e-18  # mass
-_WORK_PER_CALL = 2_000_000  # sets times pairs, so that an abandoned run stops
+_WORK_PER_CALL = 500_000  # sets times steps, so that an abandoned run stops
 
 
 class Visits(NamedTuple):
@@ -27,7 +27,6 @@ class Visits(NamedTuple):
 
     start: Indices
     cell: Codes
-    repeats: Codes  # 1 in a run that samples
     child: Codes  # the vertex that the pair goes on to, or -1
     below: Indices  # its visit there
 
@@ -35,14 +34,14 @@ class Visits(NamedTuple):
 class Run(NamedTuple):
     """What the passes fill in."""
 
-    factor: Floats  # by visit: the log of its factor in γ
+    factor: Floats  # by visit: the log of its factor in γ; a Gibbs mixture puts all in the first
     clock: Floats  # by visit: the vertex's mass in all earlier posteriors
     mass: Floats  # by vertex: that in all posteriors
     tables: Floats  # see Blend
 
 
 @jit
-def visits_of(cell_parent: Codes, cell_vertex: Codes, cells: Codes, repeats: Codes) -> Visits:
+def visits_of(cell_parent: Codes, cell_vertex: Codes, cells: Codes) -> Visits:
     n_vertices = cell_vertex[-1] + 1
     start = np.zeros(n_vertices + 2, np.int64)
     for cell in cells:
@@ -51,17 +50,17 @@ def visits_of(cell_parent: Codes, cell_vertex: Codes, cells: Codes, repeats: Cod
             cell = cell_parent[cell]
     for vertex in range(n_vertices):
         start[vertex + 2] += start[vertex + 1]
-    own_cell, own_repeats = np.empty(start[-1], np.int32), np.empty(start[-1], np.int32)
+    own_cell = np.empty(start[-1], np.int32)
     child, below = np.empty(start[-1], np.int32), np.empty(start[-1], np.int64)
     for pair in range(len(cells)):
         cell, last_vertex, last_visit = cells[pair], -1, -1
         while cell >= 0:
             visit = start[cell_vertex[cell] + 1]
             start[cell_vertex[cell] + 1] += 1
-            own_cell[visit], own_repeats[visit] = cell, repeats[pair]
+            own_cell[visit] = cell
             child[visit], below[visit] = last_vertex, last_visit
             cell, last_vertex, last_visit = cell_parent[cell], cell_vertex[cell], visit
-    return Visits(start[:-1], own_cell, own_repeats, child, below)
+    return Visits(start[:-1], own_cell, child, below)
 
 
 @jit
@@ -73,12 +72,17 @@ def walk(
     table_start: Indices,
     run: Run,
     beta: float,
+    progressive: bool,
     most_enumerated: int,
+    n_particles: int,
     seed: int,
     downward: bool,
     done: int,
 ) -> int:
-    """Take a pass further from `done` vertices, and return how many are done. `family.valid` is all zeros."""
+    """Take a pass further from `done` vertices, and return how many are done.
+
+    For the progressive mixture `family.valid` is all zeros, since the pairs have yet to arrive.
+    """
     np.random.seed(seed)  # noqa: NPY002 (Numba's own generator, one a thread)
     n_vertices, work = len(run.mass), 0
     while done < n_vertices and work < _WORK_PER_CALL:
@@ -89,8 +93,8 @@ def walk(
             continue
         first, stop = int(child_start[vertex]), int(child_start[vertex + 1])
         sampled = stop - first > most_enumerated
-        n_sets = _PARTICLES if sampled else 1 << stop - first
-        work += (n_visits + stop - first) * n_sets * (8 if sampled else 1)
+        n_sets = n_particles if sampled else 1 << stop - first
+        work += (n_visits * progressive + (stop - first) * (30 if sampled else 1)) * n_sets
         n_cells = family.cell_start[vertex + 1] - family.cell_start[vertex]
         rows, inside = (
             np.empty((n_sets, TRAIN + 2 * n_cells), np.int32),
@@ -106,19 +110,64 @@ def walk(
         swarm = Swarm(
             vertex, first, beta, rows, inside, log_weight, weight, held, odds, outputs[0], outputs[1]
         )
-        _follow(family, swarm, visits, run, seen, sampled, downward)
-        for cell in range(family.cell_start[first], family.cell_start[stop]):
-            family.valid[cell] = 0
+        for one in range(n_sets):
+            clear(family, vertex, rows[one])
+        now = 0.0
+        if progressive:
+            now = _follow(family, swarm, visits, run, seen, sampled, downward)
+        else:
+            evidence = _temper(family, swarm, visits, run, np.zeros(stop - first), np.zeros(n_sets), sampled)
+            if not downward:
+                run.factor[visits.start[vertex]] = evidence
+        if downward:
+            _close(family, swarm, max(run.mass[vertex] - now, 0.0), sampled)
+        if progressive:
+            for cell in range(family.cell_start[first], family.cell_start[stop]):
+                family.valid[cell] = 0
     return done
+
+
+@jit_bare
+def _temper(
+    family: Family, swarm: Swarm, visits: Visits, run: Run, slope: Floats, energy: Floats, sampled: bool
+) -> float:
+    """Take the swarm to the Gibbs posterior, and return log γ less its value under the prior."""
+    n_valid, shift = swarm.rows[0, N_VALID], 0.0
+    for index in range(len(slope)):
+        child = swarm.first_child + index
+        if visits.start[child] < visits.start[child + 1]:
+            slope[index] = run.factor[visits.start[child]]
+        if sampled and swarm.odds[index] < 0:  # even odds start the sets far apart, so that no mode is missed
+            shift += math.log(2) - math.log1p(math.exp(swarm.odds[index]))
+            slope[index], swarm.odds[index] = slope[index] + swarm.odds[index], 0.0
+    swarms.populate(family, swarm, sampled)
+    if sampled:
+        swarms.normalise(swarm)
+        return shift + swarms.anneal(family, swarm, n_valid, slope, energy)
+    for one in range(len(energy)):
+        swarm.log_weight[one] += swarms.energy_of(family, swarm, one, slope)
+    return swarms.normalise(swarm)[0]
+
+
+@jit_bare
+def _close(family: Family, swarm: Swarm, mass: float, sampled: bool) -> None:
+    """Give the last posterior its mass, and release all."""
+    n_moments = _CLOSING_SWEEPS * len(swarm.odds) if sampled else 1
+    for moment in range(n_moments):
+        if sampled:
+            swarms.metropolis(family, swarm, moment % len(swarm.odds), swarm.beta)
+        for one in range(len(swarm.rows)):
+            swarm.held[one] += mass / n_moments * swarm.weight[one]
+    for one in range(len(swarm.rows)):
+        swarms.release(family, swarm, one)
 
 
 @jit_bare
 def _follow(
     family: Family, swarm: Swarm, visits: Visits, run: Run, seen: Indices, sampled: bool, downward: bool
-) -> None:
+) -> float:
+    """Meet the pairs one by one. Returns the mass that the posteriors before the last have taken."""
     vertex, n_sets, n_children = swarm.vertex, len(swarm.rows), len(swarm.odds)
-    for one in range(n_sets):
-        clear(family, vertex, swarm.rows[one])
     swarms.populate(family, swarm, sampled)
     swarms.normalise(swarm)
     now, turn = 0.0, 0
@@ -144,11 +193,11 @@ def _follow(
         step = visit - visits.start[vertex]
         if sampled and step % (1 + step // (8 * n_children)) == 0:
             turn = (turn + 1) % n_children
-            swarms.metropolis(family, swarm, turn)
+            swarms.metropolis(family, swarm, turn, swarm.beta)
         if sampled and seen[index] % (1 + seen[index] // 32) == 0:
             swarms.weigh_and_redraw(family, swarm, slot, cell, index, below)
         else:
-            swarms.weigh(family, swarm, slot, visits.repeats[visit], index, below)
+            swarms.weigh(family, swarm, slot, index, below)
         factor, squares = swarms.normalise(swarm)
         if not downward:
             run.factor[visit] = factor
@@ -157,13 +206,4 @@ def _follow(
             swarms.absorb(family, swarm, slot, cell, index, below)
             if squares * n_sets > 2:
                 swarms.resample(family, swarm)
-
-    if downward:
-        n_moments = _CLOSING_SWEEPS * n_children if sampled else 1
-        for moment in range(n_moments):
-            if sampled:
-                swarms.metropolis(family, swarm, moment % n_children)
-            for one in range(n_sets):
-                swarm.held[one] += max(run.mass[vertex] - now, 0.0) / n_moments * swarm.weight[one]
-        for one in range(n_sets):
-            swarms.release(family, swarm, one)
+    return now

@@ -1,4 +1,4 @@
-"""Weighted sets of one vertex's children, which follow their posterior as validation pairs arrive.
+"""Weighted sets of one vertex's children, which are led from the prior to the posterior.
 
 Either every set is there, or a sample of them: particles, which Metropolis flips keep up to date. A flip adds
 or removes a child with its whole subtree summed out, so a chain is not trapped where a child pays only
@@ -103,17 +103,17 @@ def normalise(swarm: Swarm) -> tuple[float, float]:
 
 
 @jit_bare
-def metropolis(family: Family, swarm: Swarm, index: int) -> None:
+def metropolis(family: Family, swarm: Swarm, index: int, beta: float) -> None:
     """Propose to every set that it flip one child."""
     for one in range(len(swarm.rows)):
         sign = -1 if swarm.inside[one, index] else 1
         change = child_sets.trial(family, swarm.vertex, swarm.first_child + index, sign, swarm.rows[one])[0]
-        if _happens(swarm.beta * change + sign * swarm.odds[index]):
+        if _happens(beta * change + sign * swarm.odds[index]):
             _flip(family, swarm, one, index)
 
 
 @jit_bare
-def weigh(family: Family, swarm: Swarm, slot: int, repeats: int, index: int, below: float) -> None:
+def weigh(family: Family, swarm: Swarm, slot: int, index: int, below: float) -> None:
     """Weigh the sets by a pair. `below` is its log-factor in the evidence of its child, if it has one."""
     for one in range(len(swarm.rows)):
         row = swarm.rows[one]
@@ -121,7 +121,7 @@ def weigh(family: Family, swarm: Swarm, slot: int, repeats: int, index: int, bel
             swarm.log_weight[one] += below
         else:
             own = child_sets.log_probability(family, row[DISTINCT], row[TRAIN + 2 * slot], row[N_TRAIN])
-            swarm.log_weight[one] += swarm.beta * repeats * own
+            swarm.log_weight[one] += swarm.beta * own
 
 
 @jit_bare
@@ -154,6 +154,44 @@ def absorb(family: Family, swarm: Swarm, slot: int, cell: int, index: int, below
         stays = not swarm.inside[one, index]
         swarm.rows[one, VALID + 2 * slot] += stays
         swarm.rows[one, N_VALID] += stays
+
+
+@jit_bare
+def energy_of(family: Family, swarm: Swarm, one: int, slope: Floats) -> float:
+    """The log of L^β, and of exp(slope) for each child in the set."""
+    energy = swarm.beta * child_sets.log_likelihood(family, swarm.vertex, swarm.rows[one])
+    for index in range(len(slope)):
+        energy += slope[index] if swarm.inside[one, index] else 0.0
+    return energy
+
+
+@jit_bare
+def anneal(family: Family, swarm: Swarm, n_valid: int, slope: Floats, energy: Floats) -> float:
+    """Multiply the drawn sets' distribution by exp(energy), in steps. Returns the log of the normaliser."""
+    reached = normaliser = 0.0
+    n_sets, first_step = len(swarm.rows), 1 / (1 + swarm.beta * n_valid)
+    while reached < 1:
+        mean = variance = 0.0
+        for one in range(n_sets):
+            energy[one] = energy_of(family, swarm, one, slope)
+            mean += swarm.weight[one] * energy[one]
+        for one in range(n_sets):
+            variance += swarm.weight[one] * (energy[one] - mean) ** 2
+        # As far as leaves the weights nearly even, within limits in case the sets happen to agree.
+        step = min(
+            max(0.6 / math.sqrt(variance), 0.05 * reached), max(0.5 * reached, first_step), 1 - reached
+        )
+        reached = 1.0 if step == 1 - reached else reached + step
+        for one in range(n_sets):
+            swarm.log_weight[one] += step * energy[one]
+        factor, squares = normalise(swarm)
+        normaliser += factor
+        if squares * n_sets > 2:
+            resample(family, swarm)
+        for index in range(len(slope)):
+            swarm.odds[index] += step * slope[index]
+            metropolis(family, swarm, index, reached * swarm.beta)
+    return normaliser
 
 
 @jit_bare
