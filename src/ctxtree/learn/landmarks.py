@@ -10,7 +10,7 @@ from ctxtree.arrays import Floats, Indices
 from ctxtree.encoded import Encoded
 from ctxtree.kernel.base import Kernel
 from ctxtree.learn.machine import KernelMachine
-from ctxtree.learn.nystroem import Landmarks
+from ctxtree.learn.nystroem import Landmarks, eigenpairs
 from ctxtree.pairwise.tiles import row_bands
 
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 256, 3000
@@ -118,7 +118,7 @@ class _Ridge:
     def __init__(self, sums: _Sums, axes: Floats) -> None:
         self._mean = sums.x / sums.weight
         self._mean_target = sums.origin + sums.y / sums.weight
-        values, vectors = np.linalg.eigh(axes.T @ (sums.xx - np.outer(sums.x, self._mean)) @ axes)
+        values, vectors = eigenpairs(axes.T @ (sums.xx - np.outer(sums.x, self._mean)) @ axes)
         self._spreads, self._axes = np.maximum(values, 0)[:, None], axes @ vectors
         self._pulls = self._axes.T @ (sums.xy - np.outer(self._mean, sums.y))
 
