@@ -61,7 +61,8 @@ def run(name, data, method):
         lambda: make_pipeline(vectorizer, LinearSVC()).fit(X, y).decision_function(new)
     )
     print(
-        f"{name}: {quality(scores, classes)}, calibration error {calibration_error(probabilities, classes):.3f}, "
+        f"{name}: {quality(scores, classes)}, "
+        f"calibration error {calibration_error(probabilities, classes):.3f}, "
         f"{ours:.1f} s, peak so far {memory:.1f} GB; {peer_name} with a linear SVM: "
         f"{quality(peer_scores, classes)}, {theirs:.1f} s; time ratio {ours / theirs:.2f}",
         flush=True,

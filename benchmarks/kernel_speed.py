@@ -35,7 +35,8 @@ def compare(name, X, peer, repeats, **settings):
     ours, theirs = median_times(partial(kernel.fit_transform, X), partial(gram, peer[1], X), repeats=repeats)
     each = ours * 2 / (len(X) * (len(X) + 1) / 2) * 1e6
     print(
-        f"{name}: {ours:.2f} s ({each:.2f} µs a pair a core); {peer[0]} {theirs:.2f} s; ratio {ours / theirs:.2f}"
+        f"{name}: {ours:.2f} s ({each:.2f} µs a pair a core); "
+        f"{peer[0]} {theirs:.2f} s; ratio {ours / theirs:.2f}"
     )
 
 

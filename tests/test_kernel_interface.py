@@ -143,7 +143,13 @@ def test_combinations_refuse_what_would_not_be_a_kernel():
         KernelSum([a, ContextTreeKernel(alphabet="letters")]).fit(X)
 
 
-COMP = "Order = T G C A\r\nNumDistr= 2\r\nMixture= 1\r\nAlpha= 10 1 2 3 4\r\nMixture= 3\r\nAlpha= 2 .5 .5 .5 .5\r\n"
+COMP = """Order = T G C A
+NumDistr= 2
+Mixture= 1
+Alpha= 10 1 2 3 4
+Mixture= 3
+Alpha= 2 .5 .5 .5 .5
+""".replace("\n", "\r\n")
 
 
 def test_a_comp_file_is_matched_to_the_alphabet_by_name(tmp_path):

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices, bounds_of, owners_of
+from ctxtree.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree.counting import build, walk
 from ctxtree.counting.windows import Windows
 from ctxtree.errors import LimitError
@@ -160,6 +160,11 @@ def _packed(windows: Windows, layout: Indices) -> Indices:
 
 def _order(keys: Indices, layout: Indices) -> Indices:
     """The order of the keys. Ties are broken 32 bits at a time, as lexsort has no vector code."""
+    spare = layout[-1, 1]
+    if keys.shape[1] == 1 and len(keys) <= 2**spare:  # sorting with the index in the key beats argsort
+        indexed = keys[:, 0] | np.arange(len(keys))
+        indexed.sort()
+        return np.asarray(indexed & 2**spare - 1)
     order = np.argsort(keys[:, 0])
     pieces = [(word, low) for word in range(1, keys.shape[1]) for low in (31, 0)]
     if pieces and layout[-1, 1] >= 31:
@@ -198,7 +203,7 @@ def _from_sorted(
         keys, layout, n_symbols, shared, level_start.copy(), parent, symbol, child_start, first_key
     )
 
-    room = [np.empty(most_cells, kind) for kind in (np.int32, np.float64, np.int32)]
+    room: list[Array] = [np.empty(most_cells, kind) for kind in (np.int32, np.float64, np.int32)]
     scratch, traced = np.full((3, n_symbols + 1), -1, np.int32), np.empty(len(keys) * trace, np.int32)
     nodes = child_start, first_key, scratch, cell_start
     unused = build.fill_cells(keys, weights, layout, shared, *nodes, room[0], room[1], room[2], traced)

@@ -6,9 +6,15 @@ import numpy as np
 
 from ctxtree.arrays import Codes, Floats, Indices
 from ctxtree.counting.counts import ContextCounts, count_and_trace
-from ctxtree.counting.walk import add_upwards
 from ctxtree.counting.windows import Windows
-from ctxtree.jit import jit
+from ctxtree.errors import LimitError
+from ctxtree.jit import jit, jit_bare
+from ctxtree.limits import MAX_DEPTH
+
+# For each node or cell: its parent, a cell's node, the last item to reach it (from 1), that item's place in
+# its list, where the list starts, and whether it is filled out.
+_PARENT, _NODE, _LAST, _PLACE, _FIRST, _FULL, _N_FIELDS = range(7)
+_at = np.uint64  # an unsigned index skips the test for a negative one
 
 
 class Postings(NamedTuple):
@@ -33,108 +39,106 @@ def count_by_item(windows: Windows, fill_from: float = 1.0) -> tuple[ContextCoun
 
 
 def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, fill_from: float) -> Postings:
-    trie = (counts.parent, counts.cell_node, counts.cell_parent, leaf_cells, item_bounds)
-    *lists, cell_count, cell_chain = _fill(*trie, *_list_bounds(*trie, fill_from))
-    add_upwards(cell_chain, cell_count)
-    return Postings(*lists, cell_count)  # type: ignore[arg-type, call-arg]
+    # What the loops know of one node or cell shares a cache line, as they visit them in no order.
+    nodes, cells = (np.zeros((n, _N_FIELDS), np.int32) for n in (counts.n_nodes, len(counts.cell_symbol)))
+    nodes[:, _PARENT], cells[:, _PARENT], cells[:, _NODE] = (
+        counts.parent,
+        counts.cell_parent,
+        counts.cell_node,
+    )
+    node_first, cell_first = np.zeros(len(nodes) + 1, np.int64), np.zeros(len(cells) + 1, np.int64)
+    _measure(nodes, cells, leaf_cells, item_bounds, fill_from, node_first, cell_first)
+    if max(node_first[-1], cell_first[-1]) >= 2**31:
+        raise LimitError(
+            "one block of items has more than 2^31 counts; use a smaller depth, or shorter items"
+        )
+    node_above, node_item = np.empty(node_first[-1], np.int32), np.empty(node_first[-1], np.int32)
+    lists = Postings(
+        node_first,
+        node_above,
+        node_item,
+        cell_first,
+        np.empty(cell_first[-1], np.int32),
+        np.zeros(cell_first[-1]),
+    )
+    _fill(nodes, cells, leaf_cells, item_bounds, lists, np.empty(MAX_DEPTH + 1, np.int64))
+    return lists
 
 
-@jit
-def _filled(size: int, value: int) -> Codes:
-    array = np.empty(size, np.int32)
-    for at in range(size):
-        array[at] = value
-    return array
-
-
-@jit
-def _list_bounds(
-    parent: Codes,
-    cell_node: Indices,
-    cell_parent: Codes,
+@jit_bare
+def _measure(
+    nodes: Codes,
+    cells: Codes,
     leaf_cells: Codes,
     bounds: Indices,
     fill_from: float,
-) -> tuple[Indices, Indices]:
-    node_last, cell_last = _filled(len(parent), -1), _filled(len(cell_node), -1)
-    node_size, cell_size = _filled(len(parent), 0), _filled(len(cell_node), 0)
-    for item in range(len(bounds) - 1):
-        for window in range(bounds[item], bounds[item + 1]):
-            cell = leaf_cells[window]
-            while cell >= 0 and cell_last[cell] != item:
-                node = cell_node[cell]
-                cell_size[cell] += 1
-                node_size[node] += node_last[node] != item
-                cell_last[cell] = node_last[node] = item
-                cell = cell_parent[cell]
-    node_first, cell_first = np.empty(len(parent) + 1, np.int64), np.empty(len(cell_node) + 1, np.int64)
-    node_first[0] = cell_first[0] = 0
-    node_first[1] = node_size[0] = len(bounds) - 1
-    for node in range(1, len(parent)):
-        above = node_size[parent[node]]
-        node_size[node] = above if node_size[node] >= fill_from * above else node_size[node]
-        node_first[node + 1] = node_first[node] + node_size[node]
-    for cell in range(len(cell_node)):
-        above = node_size[cell_node[cell]]
-        cell_first[cell + 1] = cell_first[cell] + (
-            above if cell_size[cell] >= fill_from * above else cell_size[cell]
-        )
-    return node_first, cell_first
-
-
-@jit
-def _fill(
-    parent: Codes,
-    cell_node: Indices,
-    cell_parent: Codes,
-    leaf_cells: Codes,
-    bounds: Indices,
     node_first: Indices,
     cell_first: Indices,
-) -> tuple[Indices, Codes, Codes, Indices, Codes, Floats, Codes]:
-    n_nodes, n_cells = len(parent), len(cell_node)
-    node_above, node_item = _filled(node_first[n_nodes], -1), _filled(node_first[n_nodes], 0)
-    cell_above, cell_chain = _filled(cell_first[n_cells], 0), _filled(cell_first[n_cells], -1)
-    cell_count = np.zeros(cell_first[n_cells])
-    node_full, cell_full = _filled(n_nodes, 0), _filled(n_cells, 0)
-    for node in range(1, n_nodes):
-        size, above = node_first[node + 1] - node_first[node], node_first[parent[node]]
-        node_full[node] = size == node_first[parent[node] + 1] - above
-        for place in range(size):
-            node_above[node_first[node] + place] = above + place
-    for cell in range(n_cells):
-        size, above = cell_first[cell + 1] - cell_first[cell], node_first[cell_node[cell]]
-        cell_full[cell] = size == node_first[cell_node[cell] + 1] - above
-        for place in range(size):
-            cell_above[cell_first[cell] + place] = above + place
-
-    node_last, cell_last = _filled(n_nodes, -1), _filled(n_cells, -1)
-    node_place, cell_place = _filled(n_nodes, -1), _filled(n_cells, -1)
-    path = _filled(128, 0)
-    for item in range(len(bounds) - 1):
-        node_last[0] = node_place[0] = node_item[item] = item
+) -> None:
+    """The size of every list, and where it starts."""
+    n_items = len(bounds) - 1
+    for item in range(n_items):
         for window in range(bounds[item], bounds[item + 1]):
-            cell, n_new = leaf_cells[window], 0
-            while cell >= 0 and cell_last[cell] != item:
-                path[n_new] = cell
-                cell, n_new = cell_parent[cell], n_new + 1
-            entry = cell_first[cell] + cell_place[cell] if cell >= 0 else -1
+            at = leaf_cells[window]
+            while at >= 0 and cells[_at(at), _LAST] != item + 1:
+                cell = cells[_at(at)]
+                node = nodes[_at(cell[_NODE])]
+                cell[_PLACE] += 1
+                node[_PLACE] += node[_LAST] != item + 1
+                cell[_LAST] = node[_LAST] = item + 1
+                at = cell[_PARENT]
+    node_first[1] = n_items
+    for rows, first, owner, start in (nodes, node_first, _PARENT, 1), (cells, cell_first, _NODE, 0):
+        for at in range(start, len(rows)):
+            row = rows[at]
+            above = node_first[row[owner] + 1] - node_first[row[owner]]
+            row[_FULL] = row[_PLACE] >= fill_from * above
+            first[at + 1] = first[at] + (above if row[_FULL] else row[_PLACE])
+            row[_FIRST], row[_LAST], row[_PLACE] = first[at], 0, -1
+
+
+@jit_bare
+def _fill(
+    nodes: Codes, cells: Codes, leaf_cells: Codes, bounds: Indices, lists: Postings, path: Indices
+) -> None:
+    for rows, first, above, owner in (
+        (nodes, lists.node_first, lists.node_above, _PARENT),
+        (cells, lists.cell_first, lists.cell_above, _NODE),
+    ):
+        for at in range(len(rows)):
+            if rows[at, _FULL]:
+                for place in range(first[at + 1] - first[at]):
+                    above[first[at] + place] = nodes[rows[at, owner], _FIRST] + place
+    for item in range(len(bounds) - 1):
+        nodes[0, _LAST], nodes[0, _PLACE], lists.node_above[item], lists.node_item[item] = (
+            item + 1,
+            item,
+            -1,
+            item,
+        )
+        for window in range(bounds[item], bounds[item + 1]):
+            at, n_new = leaf_cells[window], 0
+            while at >= 0:
+                cell = cells[_at(at)]
+                if cell[_LAST] == item + 1:
+                    lists.cell_count[_at(cell[_FIRST] + cell[_PLACE])] += 1.0
+                else:
+                    path[n_new] = at
+                    n_new += 1
+                at = cell[_PARENT]
             for step in range(n_new - 1, -1, -1):
-                cell = path[step]
-                node = cell_node[cell]
-                if node_last[node] != item:
-                    up = parent[node]
-                    node_place[node] = node_place[up] if node_full[node] else node_place[node] + 1
-                    node_above[node_first[node] + node_place[node]] = node_first[up] + node_place[up]
-                cell_last[cell] = node_last[node] = item
-                cell_place[cell] = node_place[node] if cell_full[cell] else cell_place[cell] + 1
-                chained, entry = entry, cell_first[cell] + cell_place[cell]
-                cell_chain[entry] = chained
-                cell_above[entry] = node_first[node] + node_place[node]
-            cell_count[entry] += 1.0
-    for entry in range(node_first[1], len(node_item)):
-        node_item[entry] = node_item[node_above[entry]]
-    return node_first, node_above, node_item, cell_first, cell_above, cell_count, cell_chain
+                cell = cells[_at(path[step])]
+                node = nodes[_at(cell[_NODE])]
+                if node[_LAST] != item + 1:
+                    parent = nodes[_at(node[_PARENT])]
+                    node[_PLACE] = parent[_PLACE] if node[_FULL] else node[_PLACE] + 1
+                    lists.node_above[_at(node[_FIRST] + node[_PLACE])] = parent[_FIRST] + parent[_PLACE]
+                cell[_LAST] = node[_LAST] = item + 1
+                cell[_PLACE] = node[_PLACE] if cell[_FULL] else cell[_PLACE] + 1
+                lists.cell_above[_at(cell[_FIRST] + cell[_PLACE])] = node[_FIRST] + node[_PLACE]
+                lists.cell_count[_at(cell[_FIRST] + cell[_PLACE])] = 1.0
+    for entry in range(len(bounds) - 1, len(lists.node_item)):
+        lists.node_item[entry] = lists.node_item[_at(lists.node_above[entry])]
 
 
 @jit

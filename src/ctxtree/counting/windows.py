@@ -110,7 +110,7 @@ def refuse_short(items: Encoded, counted: Indices, start: str) -> None:
     error = ShortItemError(
         f"{items.name(first)}{others} has no position to count: {cause} leave it out (--skip-short)"
     )
-    error.ids = [] if items.ids is None else [items.ids[item] for item in short]
+    error.ids = [] if items.ids is None else [items.ids[item] for item in short.tolist()]
     raise error
 
 

@@ -68,7 +68,7 @@ def _records(b: float) -> Floats:
 
 def _f(b: float, t: Floats) -> Floats:
     rising = log_rising_each(np.array([b + 1]), t.reshape(-1)).reshape(t.shape)
-    return np.expm1(-rising - t * np.log1p(1 / (b + 1))) / t
+    return np.asarray(np.expm1(-rising - t * np.log1p(1 / (b + 1))) / t)
 
 
 @lru_cache
@@ -78,4 +78,5 @@ def _interpolation(size: int) -> tuple[Floats, Floats, Floats]:
     to_powers = np.zeros((size, size))
     for degree, series in enumerate(np.eye(size)):
         to_powers[degree, : degree + 1] = chebyshev.cheb2poly(series)
-    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, size - 1)).T, to_powers
+    to_chebyshev = np.linalg.inv(chebyshev.chebvander(nodes, size - 1)).T.astype(np.float64)
+    return nodes, to_chebyshev, to_powers

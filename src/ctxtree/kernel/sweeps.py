@@ -38,7 +38,7 @@ class Side(NamedTuple):
     """What a sweep reads from one block."""
 
     above: Codes
-    count: Floats
+    mass: Floats
     factor: Floats
     split: Floats
 
@@ -127,10 +127,10 @@ def tame_cell(
     """Multiply 1/h into the node's matrix."""
     f = _polynomial(records, record, peak)
     for at in range(0, columns.size, WIDTH):
-        q, g = load(y.count, columns.first + at), load(y.factor, columns.factors + at)
+        q, g = load(y.mass, columns.first + at), load(y.factor, columns.factors + at)
         for row in range(rows.size):
             entry = np.uint64(rows.first + row)
-            values = _over_rising(g, q + x.count[entry], f, records) * x.factor[np.uint64(rows.factors + row)]
+            values = _over_rising(g, q + x.mass[entry], f, records) * x.factor[np.uint64(rows.factors + row)]
             _fold(work, into, x.above[entry], y.above, columns, at, values, True)
 
 
@@ -140,10 +140,10 @@ def logged_cell(x: Side, rows: Run, y: Side, columns: Run, work: Floats, into: M
     for at in range(0, rows.size, WIDTH):
         store(work, at, _logs(x.factor, rows.factors + at, rows.tame))
     for at in range(0, columns.size, WIDTH):
-        q, g = load(y.count, columns.first + at), _logs(y.factor, columns.factors + at, columns.tame)
+        q, g = load(y.mass, columns.first + at), _logs(y.factor, columns.factors + at, columns.tame)
         for row in range(rows.size):
             entry = np.uint64(rows.first + row)
-            values = log_rising(repeat(b), q + x.count[entry]) - (g + work[np.uint64(row)])
+            values = log_rising(repeat(b), q + x.mass[entry]) - (g + work[np.uint64(row)])
             _fold(work, into, x.above[entry], y.above, columns, at, values, False)
 
 
@@ -175,11 +175,11 @@ def tame_node(
 ) -> None:
     f = _polynomial(records, record, peak)
     for at in range(0, columns.size, WIDTH):
-        q, v = load(y.count, columns.first + at), load(y.split, columns.first + at)
+        q, v = load(y.mass, columns.first + at), load(y.split, columns.first + at)
         u = load(y.factor, columns.factors + at)
         for row in range(rows.size):
             entry, place = np.uint64(rows.first + row), row * step.stride + at
-            leaf = _over_rising(u, q + x.count[entry], f, records)
+            leaf = _over_rising(u, q + x.mass[entry], f, records)
             if step.has_cells:
                 leaf = leaf / load(work, step.cells + place)
             rest = v * x.split[entry] if step.first else load(work, step.own + place)
@@ -203,11 +203,11 @@ def logged_node(
         store(work, at, _logs(x.factor, rows.factors + at, rows.tame))
         store(work, splits + at, _logs(x.split, rows.first + at, rows.tame))
     for at in range(0, columns.size, WIDTH):
-        q, v = load(y.count, columns.first + at), _logs(y.split, columns.first + at, columns.tame)
+        q, v = load(y.mass, columns.first + at), _logs(y.split, columns.first + at, columns.tame)
         u = _logs(y.factor, columns.factors + at, columns.tame)
         for row in range(rows.size):
             entry, place = np.uint64(rows.first + row), row * step.stride + at
-            leaf = u + work[np.uint64(row)] - log_rising(repeat(b), q + x.count[entry])
+            leaf = u + work[np.uint64(row)] - log_rising(repeat(b), q + x.mass[entry])
             if step.has_cells:
                 leaf = leaf + load(work, step.cells + place)
             rest = v + work[np.uint64(splits + row)] if step.first else load(work, step.own + place)

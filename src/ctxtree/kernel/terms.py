@@ -52,8 +52,8 @@ class Entries(NamedTuple):
 
     first: Indices
     above: Codes
-    peak: Floats  # the greatest count in each list
-    count: Floats  # Σq at a node, q at a cell
+    peak: Floats  # the greatest mass in each list
+    mass: Floats  # the weighted count: Σq at a node, q at a cell
     factor: Floats  # u·g(Σq) at a node, g(q) at a cell; one component after another
 
 
@@ -110,7 +110,7 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     tame[counts.cell_node[cell_peak > reach[counts.cell_symbol]]] = False
     tame[0] = tame.all()
     tame_nodes = True if tame[0] else np.repeat(tame, np.diff(lists.node_first))
-    tame_cells = True if tame_nodes is True else tame_nodes[cell_above]
+    tame_cells = tame_nodes if isinstance(tame_nodes, bool) else tame_nodes[cell_above]
     leaves = [log_u + part.alone + part.total_rising + weight / 2 for part, weight in weighted]
     risings = [part.rising for part in parts]
     terms = Terms(

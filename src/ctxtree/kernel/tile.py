@@ -5,6 +5,8 @@ list and a column for each item of the other, which it folds into its parent's m
 done. A node that is tame in both blocks works with polynomials and products, any other in logarithms.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ctxtree.arrays import Codes, Floats, Indices
@@ -16,6 +18,7 @@ from ctxtree.kernel.terms import Terms
 
 # What the walk keeps for each level.
 _ROW_NODE, _COLUMN_NODE, _ROW_CHILD, _COLUMN_CHILD, _HAS_CHILDREN, _N_FIELDS = range(6)
+_wide: Any = np.int64  # every index has one width, so that each part compiles once
 
 
 def root_ratios(rows: Terms, columns: Terms, prior: PriorTables, depth: int) -> tuple[Floats, bool]:
@@ -66,10 +69,10 @@ def _next_shared(left: Codes, i: int, i_stop: int, right: Codes, j: int, j_stop:
 def _walk(
     x: Terms, y: Terms, prior: PriorTables, work: Floats, stack: Indices, cells: int, size: int
 ) -> None:
-    x_nodes = Side(x.nodes.above, x.nodes.count, x.nodes.factor, x.split)
-    y_nodes = Side(y.nodes.above, y.nodes.count, y.nodes.factor, y.split)
-    x_cells = Side(x.cells.above, x.cells.count, x.cells.factor, x.split)
-    y_cells = Side(y.cells.above, y.cells.count, y.cells.factor, y.split)
+    x_nodes = Side(x.nodes.above, x.nodes.mass, x.nodes.factor, x.split)
+    y_nodes = Side(y.nodes.above, y.nodes.mass, y.nodes.factor, y.split)
+    x_cells = Side(x.cells.above, x.cells.mass, x.cells.factor, x.split)
+    y_cells = Side(y.cells.above, y.cells.mass, y.cells.factor, y.split)
     n_components, summed = len(prior.parameters), np.uint64(prior.parameters.shape[1] - 1)
     level = 0
     stack[0, _ROW_CHILD] = stack[0, _COLUMN_CHILD] = 1
@@ -80,7 +83,7 @@ def _walk(
         rows, columns = _run(x.nodes.first, s, 0, x_tame), _run(y.nodes.first, t, 0, y_tame)
         tame, of_cells = x_tame and y_tame, _matrix(rows, columns, cells)
 
-        i_stop, j_stop = np.int64(x.child_start[np.uint64(s + 1)]), np.int64(y.child_start[np.uint64(t + 1)])
+        i_stop, j_stop = _wide(x.child_start[np.uint64(s + 1)]), _wide(y.child_start[np.uint64(t + 1)])
         i, j = _next_shared(x.symbol, frame[_ROW_CHILD], i_stop, y.symbol, frame[_COLUMN_CHILD], j_stop)
         if i >= 0:
             if not frame[_HAS_CHILDREN]:
@@ -98,10 +101,10 @@ def _walk(
         parent = _matrix(
             _run(x.nodes.first, s_up, 0, x_tame), _run(y.nodes.first, t_up, 0, y_tame), own - size
         )
-        i_stop, j_stop = np.int64(x.cell_start[np.uint64(s + 1)]), np.int64(y.cell_start[np.uint64(t + 1)])
+        i_stop, j_stop = _wide(x.cell_start[np.uint64(s + 1)]), _wide(y.cell_start[np.uint64(t + 1)])
         for k in range(n_components):
             parameters, record_of = prior.parameters[np.uint64(k)], prior.record_of[np.uint64(k)]
-            i, j = np.int64(x.cell_start[np.uint64(s)]), np.int64(y.cell_start[np.uint64(t)])
+            i, j = _wide(x.cell_start[np.uint64(s)]), _wide(y.cell_start[np.uint64(t)])
             has_cells = False
             while True:
                 i, j = _next_shared(x.cell_symbol, i, i_stop, y.cell_symbol, j, j_stop)
@@ -111,8 +114,8 @@ def _walk(
                     _clear(work, cells, rows.size * of_cells.stride, tame)
                     has_cells = True
                 symbol = np.uint64(x.cell_symbol[np.uint64(i)])
-                left = _run(x.cells.first, i, k * (len(x.cells.count) - WIDTH), x_tame)
-                right = _run(y.cells.first, j, k * (len(y.cells.count) - WIDTH), y_tame)
+                left = _run(x.cells.first, i, k * (len(x.cells.mass) - WIDTH), x_tame)
+                right = _run(y.cells.first, j, k * (len(y.cells.mass) - WIDTH), y_tame)
                 if tame:
                     record, peak = record_of[symbol], x.cells.peak[np.uint64(i)] + y.cells.peak[np.uint64(j)]
                     tame_cell(x_cells, left, y_cells, right, work, of_cells, prior.records, record, peak)
@@ -120,8 +123,8 @@ def _walk(
                     logged_cell(x_cells, left, y_cells, right, work, of_cells, parameters[symbol])
                 i, j = i + 1, j + 1
 
-            left = _run(x.nodes.first, s, k * (len(x.nodes.count) - WIDTH), x_tame)
-            right = _run(y.nodes.first, t, k * (len(y.nodes.count) - WIDTH), y_tame)
+            left = _run(x.nodes.first, s, k * (len(x.nodes.mass) - WIDTH), x_tame)
+            right = _run(y.nodes.first, t, k * (len(y.nodes.mass) - WIDTH), y_tame)
             has_children, folds = frame[_HAS_CHILDREN] > 0, level > 0 and k == n_components - 1
             step = NodeStep(own, cells, of_cells.stride, has_children, has_cells, k == 0, folds, parent_tame)
             if tame:

@@ -30,10 +30,13 @@ class ClassModels:
         return len(self.models)
 
     def scores(self, items: Encoded, n_jobs: int | None = -1) -> Floats:
-        """Log-likelihoods less the best, over the square root of the length, which is how their noise grows."""
+        """Log-likelihoods less the best, over the square root of the length, as their noise grows."""
         logs = np.maximum(class_log_likelihoods(self.models, items, n_jobs), -1e300)
         counted = counted_positions(items, self.models[0].depth_, self.models[0].start_)
-        return np.maximum((logs - logs.max(axis=1, keepdims=True)) / np.sqrt(counted)[:, None], -_MOST_BEHIND)
+        scores: Floats = np.maximum(
+            (logs - logs.max(axis=1, keepdims=True)) / np.sqrt(counted)[:, None], -_MOST_BEHIND
+        )
+        return scores
 
     def _state(self) -> State:
         return {"models": self.models}

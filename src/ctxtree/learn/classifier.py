@@ -14,7 +14,7 @@ from ctxtree.errors import InputError, InputTypeError
 from ctxtree.kernel.base import Kernel
 from ctxtree.learn.calibration import Calibration
 from ctxtree.learn.problem import Fitted, Problem
-from ctxtree.learn.recipes import GENERATIVE
+from ctxtree.learn.recipes import GENERATIVE, GENERATIVE_DEPTHS, kind_of
 from ctxtree.learn.selection import Candidate
 from ctxtree.learn.supervised import CUSTOM, Supervised, one_each
 from ctxtree.learn.training import fit_generative, fit_least_squares, fit_svm
@@ -141,6 +141,8 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             else clone(self.model)
         )
         model.set_params(end=problem.items.alphabet.end)
+        if self.model is None and self.method != GENERATIVE:
+            model.set_params(depth=GENERATIVE_DEPTHS[kind_of(problem.items)])
         models = {
             GENERATIVE if self.model is None else CUSTOM: Candidate(
                 model, partial(fit_generative, model=model)

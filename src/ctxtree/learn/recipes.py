@@ -13,6 +13,8 @@ from ctxtree.kernel.overlap import TreeOverlapKernel
 from ctxtree.pairwise.tiles import matrix
 
 GENERATIVE = "generative"
+# Searching for the depth would cost more than all the other recipes together.
+GENERATIVE_DEPTHS = {"protein": 4, "dna": 10, "text": 5, "events": 4}
 _MOST_REGIONS = 48
 _SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000
 # Spread over 9 to 13 bases, so that a motif is still seen when some of its bases vary.

@@ -9,7 +9,7 @@ from ctxtree.arrays import Floats, Indices, bounds_of
 def fit_ridge(
     gram: Floats, targets: Floats, penalty: float, groups: Indices
 ) -> tuple[Floats, Floats, Floats]:
-    """Dual coefficients, intercepts (which are not penalised) and held-out scores. Needs two groups or more."""
+    """Dual coefficients, intercepts (which are not penalised) and held-out scores."""
     inverse = _inverse(gram, penalty)
     pull = inverse.sum(axis=1)
     intercepts = pull @ targets / pull.sum()
@@ -34,7 +34,7 @@ def _inverse(gram: Floats, penalty: float) -> Floats:
     # The transpose is the same matrix in the order that LAPACK works on in place.
     factor, failed = lapack.dpotrf(shifted.T, lower=True, overwrite_a=True)
     if failed:  # only where items are so alike that centring has magnified rounding
-        return _inverse(gram, 10 * penalty + 1) if np.isfinite(penalty) else np.eye(len(gram))
+        return _inverse(gram, 10 * penalty + 1)
     lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
     for first in range(0, len(lower), 512):
         stop = first + 512

@@ -1,0 +1,120 @@
+"""Inner products between two blocks of items, each a sparse vector over the cells of its trie."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxtree.arrays import Codes, Floats, Indices
+from ctxtree.jit import jit, jit_bare, jit_part
+from ctxtree.kernel.lanes import WIDTH, load, repeat, store
+
+# A cell that this share of all pairs have is cheaper in a matrix product than pair by pair.
+_DENSE_FROM = 0.03
+_BATCH, _ROWS = 96, 4
+_at = np.uint64  # an unsigned index skips the test for a negative one
+
+
+class Trie(NamedTuple):
+    child_start: Codes
+    symbol: Codes
+    cell_start: Codes
+    cell_symbol: Codes
+
+
+class CellLists(NamedTuple):
+    first: Indices
+    item: Codes
+    value: Floats  # each item's values have length 1
+    n_items: int
+
+
+def inner_products(rows: tuple[Trie, CellLists], columns: tuple[Trie, CellLists]) -> Floats:
+    (row_trie, x), (column_trie, y) = rows, columns
+    i, j = _shared_cells(row_trie, column_trie)
+    n_pairs = (x.first[i + 1] - x.first[i]) * (y.first[j + 1] - y.first[j])
+    dense = n_pairs > max(16, _DENSE_FROM * x.n_items * y.n_items)
+    products = np.zeros((-(-x.n_items // _ROWS) * _ROWS, -(-y.n_items // (2 * WIDTH)) * 2 * WIDTH))
+    _add_dense(x, i[dense], y, j[dense], products, np.empty(_BATCH * sum(products.shape)))
+    _add_products(x, i[~dense], y, j[~dense], products)
+    return products[: x.n_items, : y.n_items]
+
+
+@jit
+def _shared_cells(x: Trie, y: Trie) -> tuple[Codes, Codes]:
+    nodes = np.empty((2, min(len(x.symbol), len(y.symbol))), np.int32)
+    cells = np.empty((2, min(len(x.cell_symbol), len(y.cell_symbol))), np.int32)
+    nodes[0, 0] = nodes[1, 0] = done = n_cells = 0
+    n_nodes = 1
+    while done < n_nodes:
+        s, t = nodes[0, done], nodes[1, done]
+        n_nodes = _match(x.child_start, x.symbol, s, y.child_start, y.symbol, t, nodes, n_nodes)
+        n_cells = _match(x.cell_start, x.cell_symbol, s, y.cell_start, y.cell_symbol, t, cells, n_cells)
+        done += 1
+    return cells[0, :n_cells], cells[1, :n_cells]
+
+
+@jit_part
+def _match(
+    x_start: Codes, x: Codes, s: int, y_start: Codes, y: Codes, t: int, found: Codes, size: int
+) -> int:
+    i, j = np.int64(x_start[s]), np.int64(y_start[t])
+    while i < x_start[s + 1] and j < y_start[t + 1]:
+        difference = x[_at(i)] - y[_at(j)]
+        if difference == 0:
+            found[0, size], found[1, size] = i, j
+            size += 1
+        i += difference <= 0
+        j += difference >= 0
+    return size
+
+
+@jit_bare
+def _add_dense(
+    x: CellLists, x_cells: Codes, y: CellLists, y_cells: Codes, products: Floats, tables: Floats
+) -> None:
+    """A matrix product, a batch of cells at a time. BLAS would start threads of its own inside ours."""
+    width = products.shape[1]
+    of_columns = _BATCH * len(products)
+    for first in range(0, len(x_cells), _BATCH):
+        size = min(_BATCH, len(x_cells) - first)
+        for at in range(len(tables)):
+            tables[at] = 0.0
+        for k in range(size):
+            for entry in range(x.first[x_cells[first + k]], x.first[x_cells[first + k] + 1]):
+                tables[_at(x.item[_at(entry)] * _BATCH + k)] = x.value[_at(entry)]
+            for entry in range(y.first[y_cells[first + k]], y.first[y_cells[first + k] + 1]):
+                tables[_at(of_columns + k * width + y.item[_at(entry)])] = y.value[_at(entry)]
+        for column in range(0, width, 2 * WIDTH):
+            for row in range(0, len(products), _ROWS):
+                _multiply_panel(
+                    tables, row * _BATCH, of_columns + column, size, products, row * width + column
+                )
+
+
+@jit_part
+def _multiply_panel(
+    tables: Floats, rows: int, columns: int, size: int, products: Floats, target: int
+) -> None:
+    """Four rows by two lanes of columns, summed in registers."""
+    width = products.shape[1]
+    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = repeat(0.0)
+    for k in range(size):
+        left, right = load(tables, columns + k * width), load(tables, columns + k * width + WIDTH)
+        a, b = tables[_at(rows + k)], tables[_at(rows + k + _BATCH)]
+        c, d = tables[_at(rows + k + 2 * _BATCH)], tables[_at(rows + k + 3 * _BATCH)]
+        a0, a1, b0, b1 = left * a + a0, right * a + a1, left * b + b0, right * b + b1
+        c0, c1, d0, d1 = left * c + c0, right * c + c1, left * d + d0, right * d + d1
+    for left, right in (a0, a1), (b0, b1), (c0, c1), (d0, d1):
+        store(products, target, load(products, target) + left)
+        store(products, target + WIDTH, load(products, target + WIDTH) + right)
+        target += width
+
+
+@jit
+def _add_products(x: CellLists, x_cells: Codes, y: CellLists, y_cells: Codes, products: Floats) -> None:
+    for at in range(len(x_cells)):
+        first, stop = y.first[y_cells[at]], y.first[y_cells[at] + 1]
+        for entry in range(x.first[x_cells[at]], x.first[x_cells[at] + 1]):
+            row, value = _at(x.item[entry]), x.value[entry]
+            for other in range(first, stop):
+                products[row, _at(y.item[_at(other)])] += value * y.value[_at(other)]
