@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from ctxtree import progress
 from ctxtree.kernel.base import Kernel
@@ -44,7 +45,8 @@ def fit_least_squares(problem: Problem, kernel: Kernel, penalty: float, tuned: b
     gram = Gram(kernel, problem.items, problem.random(), problem.n_jobs)
     steps = _STEPS if problem.values is None else [*_STEPS, 1 / 16, 1 / 100, 16.0]
     rows, steps = held_out(problem.folds()), steps if tuned and len(problem) <= _MOST_TUNED else [1.0]
-    with progress.task("Fitting"):
+    # On a busy machine BLAS threads wait on each other for far longer than a small matrix takes.
+    with progress.task("Fitting"), threadpool_limits(1 if len(problem) <= _MOST_TUNED else None, "blas"):
         fits = [fit_ridge(gram.matrix, problem.targets, penalty * step, problem.groups) for step in steps]
     validations = [problem.validate(rows, scores[rows]) for _, _, scores in fits]
     best = best_of(validations)
