@@ -54,9 +54,8 @@ def short_extracts(books):
             found = [cluster(extracts(books, length, seed)) for seed in range(10)]
             indices = [adjusted_rand_score(BOOK_OF, labels) for labels in found]
             number = np.median([len(set(labels)) for labels in found])
-            print(
-                f"  {name:32} {np.mean(indices):.3f} ± {np.std(indices, ddof=1) / 10**0.5:.3f}  ({number:g} clusters)"
-            )
+            error = np.std(indices, ddof=1) / 10**0.5
+            print(f"  {name:32} {np.mean(indices):.3f} ± {error:.3f}  ({number:g} clusters)")
 
 
 def command_line(books):

@@ -27,7 +27,7 @@ def split(data):
 
 def baseline():
     features = TfidfVectorizer(analyzer="char", ngram_range=(1, 4), sublinear_tf=True, dtype=np.float32)
-    return make_pipeline(features, SGDClassifier(alpha=1e-5, n_jobs=-1, random_state=0))
+    return make_pipeline(features, SGDClassifier(alpha=1e-5, max_iter=5, tol=None, n_jobs=-1, random_state=0))
 
 
 METHODS = {"generative": lambda: ctxtree.SequenceClassifier(method="generative"), "tf-idf": baseline}

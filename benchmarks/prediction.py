@@ -44,6 +44,5 @@ if __name__ == "__main__":
         for order in (3, 4, 5, 6, 7, 8, 10, 16)
     }
     (variant, order), (size, seconds) = min(runs.items(), key=lambda run: run[1][0])
-    print(
-        f"  {f'PPMd at its best: variant {variant}, order {order}':40} {8 * size / len(book):.3f} in {seconds:.1f} s"
-    )
+    name = f"PPMd at its best: variant {variant}, order {order}"
+    print(f"  {name:40} {8 * size / len(book):.3f} in {seconds:.1f} s")

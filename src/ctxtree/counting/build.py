@@ -165,7 +165,7 @@ def fill_cells(
         eldest, beyond = child_start[_at(node)], child_start[_at(node + 1)]
         first, stop = _at(cell_start[_at(eldest)]), _at(cell_start[_at(beyond)])
         if beyond == eldest + 1:
-            free -= np.int64(stop - first)
+            free -= cell_start[_at(beyond)] - cell_start[_at(eldest)]
             for cell in range(first, stop):
                 cell_parent[cell] = above = _at(free) + cell - first
                 cell_symbol[above], cell_count[above] = cell_symbol[cell], cell_count[cell]

@@ -77,7 +77,7 @@ def class_log_likelihoods(models: Sequence[TreeModel], items: Encoded, n_jobs: i
                 result[rows, column] = block.log_likelihoods(smoothed[column]._back_off)
             else:
                 result[rows, column] = models[column]._score_items(block)[0]
-        return (rows.stop - rows.start) * len(columns)
+        return len(result[rows]) * len(columns)
 
     step = _MODELS_IN_A_JOB if indexed else 1
     batches = [range(len(models))[at : at + step] for at in range(0, len(models), step)]

@@ -27,7 +27,7 @@ class TreePrior:
     @property
     def log_split(self) -> float:
         if self.epsilon is None:
-            return (1 - self.alphas.shape[1]) * math.log(2)
+            return (1 - len(self.alphas[0])) * math.log(2)
         return math.log(self.epsilon) if self.epsilon > 0 else -math.inf
 
     @property
@@ -83,8 +83,10 @@ class Posterior:
         c, prior = self.counts, self.prior
         trie = c.child_start, c.symbol, c.cell_start, c.cell_symbol
         mixture = self._scales, prior.alphas, prior.weights / prior.alpha_sums
-        query = self.padded, windows.stream, windows.positions, whole
-        return weighting.predict(trie, c.cell_count, self.odds, *mixture, *query)
+        stream, positions = windows.stream, windows.positions
+        return weighting.predict(
+            trie, c.cell_count, self.odds, *mixture, self.padded, stream, positions, whole
+        )
 
     def predict_and_learn(self, cells: Codes) -> Floats:
         """log P of each of these deepest cells, given the counts and the cells before it."""

@@ -30,7 +30,7 @@ def best_splits(
 
 
 def children_of(counts: ContextCounts, nodes: Indices) -> Indices:
-    return gather_runs(counts.child_start, nodes)[0]
+    return _runs(counts.child_start, nodes)[0]
 
 
 def grow(counts: ContextCounts, decide: Callable[[Indices], Flags], roots: Indices) -> tuple[Indices, Flags]:
@@ -62,12 +62,14 @@ def assemble(
         nodes, parent, symbol, splits = _with_unvisited(
             counts, (nodes, parent, symbol, splits), open_levels, exceptions
         )
-    cells, visited_bounds = gather_runs(counts.cell_start, nodes[nodes >= 0])
+    cells, visited_bounds = _runs(counts.cell_start, nodes[nodes >= 0])
     sizes = np.zeros(len(nodes), np.int64)
     sizes[nodes >= 0] = np.diff(visited_bounds)
     bounds = bounds_of(sizes)
     owners, symbols, seen = owners_of(bounds), counts.cell_symbol[cells], counts.cell_count[cells]
-    means = posterior.leaf_means(nodes[owners], symbols, seen, np.bincount(owners, seen)[owners])
+    means = posterior.leaf_means(
+        nodes[owners], symbols, seen, np.bincount(owners, seen).astype(float)[owners]
+    )
     links = parent.astype(np.int32), symbol, np.ones(len(nodes), bool)
     completion = Completion(splits, open_levels, posterior.padded)
     tree = Tree(posterior.alphabet, *links, bounds, symbols, seen, means, completion)
@@ -81,7 +83,9 @@ def pruned(posterior: Posterior, criterion: str) -> Tree:
     """The tree with the best BIC or AIC. Only leaves with data are charged for their parameters."""
     counts = posterior.counts
     frequencies = counts.cell_count / counts.totals[counts.cell_node]
-    fits = np.bincount(counts.cell_node, xlogy(counts.cell_count, frequencies), counts.n_nodes)
+    fits = np.bincount(counts.cell_node, xlogy(counts.cell_count, frequencies), counts.n_nodes).astype(
+        np.float64
+    )
     price = (counts.n_symbols - 1) * (math.log(max(counts.totals[0], 1)) / 2 if criterion == "bic" else 1)
     splits, _ = best_splits(posterior, fits - price, 0.0, 0.0, np.zeros(counts.depth + 1))
     grown = grow(counts, splits.__getitem__, np.zeros(1, np.int64))
@@ -123,6 +127,11 @@ def missing_children(posterior: Posterior, node: int) -> Indices:
     counts = posterior.counts
     visited = counts.symbol[counts.child_start[node] : counts.child_start[node + 1]]
     return np.setdiff1d(np.arange(posterior.alphabet.n_context_symbols), visited, assume_unique=True)
+
+
+def _runs(starts: Array, nodes: Indices) -> tuple[Indices, Indices]:
+    """`gather_runs` on a trie's own 32-bit bounds, which are too long to copy."""
+    return gather_runs(starts, nodes)
 
 
 def _log_prior(posterior: Posterior, splits_at: list[int]) -> float:
