@@ -27,14 +27,15 @@ def attribute(masking: Masking, top: int) -> tuple[Floats, list[tuple[Indices, f
     )
     masking = replace(masking, item=item)
     weights[solid] = _weights(masking)
-    reach = 10 if item.alphabet.kind in ("dna", "protein") else 6
+    # Hiding the middle of a motif does nearly as much as hiding all of it, so there length is favoured.
+    reach, length_bonus = (10, 0.15) if item.alphabet.kind in ("dna", "protein") else (6, 0.0)
     strings = [tuple(item.codes[a:b].tolist()) for a, b in _peaks(weights[solid], max(top, _PEAKS), reach)]
     places = [find(item, string) for string in dict.fromkeys(strings + repeated_strings(item, _REPEATS))]
     places = [own for own in places if len(own) and not _is_common_letter(own, item)]
     effects = masking.effects([own.ravel() for own in places])
-    return weights, [
-        (solid[places[at]], float(effects[at])) for at in _apart(places, effects, len(solid))[:top]
-    ]
+    merits = effects * np.array([own.shape[1] ** length_bonus / len(own) ** 0.5 for own in places])
+    kept = sorted(_apart(places, merits, len(solid)), key=lambda at: -effects[at])[:top]
+    return weights, [(solid[places[at]], float(effects[at])) for at in kept]
 
 
 def _weights(masking: Masking) -> Floats:
@@ -90,16 +91,12 @@ def _is_common_letter(places: Indices, item: Encoded) -> bool:
     return common and item.alphabet.kind not in ("words", "tokens", "list")
 
 
-def _apart(places: list[Indices], effects: Floats, length: int) -> list[int]:
-    """Contexts that do not owe their effects to one another, strongest first.
-
-    Hiding more tends to do more. So of two that overlap, the one with more effect for its size is kept.
-    """
-    sizes = np.array([len(own) ** 0.5 * own.shape[1] ** 0.1 for own in places])
+def _apart(places: list[Indices], merits: Floats, length: int) -> list[int]:
+    """Contexts that do not owe their effects to one another: of two that overlap, the better one."""
     kept: dict[int, Flags] = {}
-    for at in np.argsort(-effects / sizes, kind="stable")[: (effects > 1e-9).sum()]:
+    for at in np.argsort(-merits, kind="stable")[: (merits > 1e-9).sum()]:
         own = np.zeros(length, bool)
         own[places[at]] = True
         if all((own & other).sum() < 0.1 * min(own.sum(), other.sum()) for other in kept.values()):
             kept[int(at)] = own
-    return sorted(kept, key=lambda at: -effects[at])
+    return list(kept)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ def evaluate(
     """
     if y is None and not isinstance(X, Dataset):
         raise InputError("give the labels as y, or X as a Dataset that has them")
+    X = list(X) if isinstance(X, Iterator) else X
     labels = _column("labels", required_labels(X) if y is None else y, len(items := gathered(X)))
     if folds is None and hasattr(classifier, "classes_"):
         parts = [(np.arange(len(items)), classifier.classes_, classifier.predict_proba(X))]

@@ -45,7 +45,7 @@ def dendrogram(
         return colour(int(own[0])) if len(own) == 1 else FAINT
 
     drawn = range(2 * n - n_rows, 2 * n - 1)
-    tips = [node for node in children[n - n_rows :].ravel() if node < drawn.start] or [0]
+    tips = [int(node) for node in children[n - n_rows :].ravel() if node < drawn.start] or [0]
     tips.sort(key=first.__getitem__)
     row = np.zeros(2 * n - 1)
     row[tips] = np.arange(n_rows)

@@ -84,7 +84,7 @@ def _curves(result: Evaluation, area: str) -> Figure:
     figure, axes = _unit_square()
     numbers = [1] if len(result.classes) == 2 else list(range(len(result.classes)))
     numbers = [number for number in numbers if not np.isnan(result.per_class[number][area])]
-    entries = []
+    entries: list[tuple[str, str]] = []
     for number in numbers[:: max(1, len(numbers) // _MOST_FAINT_CURVES)]:
         few, row = len(numbers) <= _MOST_CURVES, result.per_class[number]
         shade = colour(len(entries)) if few else RULE

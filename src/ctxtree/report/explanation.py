@@ -86,7 +86,7 @@ def _profile(profile: Profile) -> Figure:
     ]
     shades = {number: colour(rank) for rank, number in enumerate(named[:N_COLOURS])}
     for number in np.argsort(-peaks)[: 4 * N_COLOURS]:
-        look = (
+        look: dict[str, Any] = (
             {"color": shades[number], "linewidth": 1.6} if number in shades else {"color": RULE, "zorder": 1}
         )
         axes.plot(centres, profile.probabilities[:, number], marker="o" * (len(centres) == 1), **look)

@@ -3,7 +3,8 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from matplotlib import font_manager
@@ -60,10 +61,9 @@ def shortened(text: Any, most: int = 36) -> str:
 
 def literal(texts: Iterable[str]) -> dict[str, Any]:
     """Properties for users' text: `$` is no formula, and installed fonts fill in for other scripts."""
-    families = [_FONT]
-    for character in sorted(set("".join(texts))):
-        if not any(ord(character) in _coverage(family) for family in families):
-            families += _family_with(ord(character))
+    families = list(
+        _families_for(frozenset(ord(symbol) for symbol in "".join(texts) if not symbol.isascii()))
+    )
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
@@ -82,19 +82,23 @@ def legend(owner: Figure | Axes, entries: Sequence[tuple[str, str]], marker: str
         text.set(text=name, **literal([name]))
 
 
-@cache
-def _family_with(point: int) -> tuple[str, ...]:
-    names = {font.name for font in font_manager.fontManager.ttflist if font.weight in (400, "normal")}
-    likeliest_first = sorted(names, key=lambda name: ("Sans" not in name, "CJK SC" not in name, name))
-    return next(
-        ((name,) for name in likeliest_first if "Last Resort" not in name and point in _coverage(name)), ()
-    )
-
-
-@cache
-def _coverage(family: str) -> frozenset[int]:
-    try:
-        path = font_manager.findfont(font_manager.FontProperties(family=[family]), rebuild_if_missing=False)
-        return frozenset(FT2Font(path).get_charmap())
-    except (OSError, RuntimeError, ValueError):  # removed since Matplotlib listed it, or unreadable
-        return frozenset()
+@lru_cache(256)
+def _families_for(points: frozenset[int]) -> tuple[str, ...]:
+    """The usual font, and then installed ones until these code points all have glyphs."""
+    fonts = font_manager.fontManager.ttflist
+    files = {
+        font.name: font.fname for font in fonts if font.weight in (400, "normal") and font.style == "normal"
+    }
+    families = [_FONT]
+    for name in sorted(
+        files, key=lambda name: (name != _FONT, "Sans" not in name, "CJK SC" not in name, name)
+    ):
+        if not points:
+            break
+        if "Last Resort" in name:  # it has a box for every character
+            continue
+        with suppress(OSError, RuntimeError):  # removed since Matplotlib listed it, or unreadable
+            if found := set(filter(FT2Font(files[name]).get_char_index, points)):
+                families.append(name)
+                points -= found
+    return tuple(dict.fromkeys(families))
