@@ -41,7 +41,38 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    pass
+    from ctxtree import bounds as bounds
+    from ctxtree import report as report
+    from ctxtree.dataset import Dataset as Dataset
+    from ctxtree.errors import InputError as InputError
+    from ctxtree.errors import ModelFileError as ModelFileError
+    from ctxtree.io.model_file import load as load
+    from ctxtree.io.model_file import save as save
+    from ctxtree.io.reader import read as read
+    from ctxtree.io.stores import open_distances as open_distances
+    from ctxtree.kernel.combinations import KernelProduct as KernelProduct
+    from ctxtree.kernel.combinations import KernelSum as KernelSum
+    from ctxtree.kernel.dirichlet import DirichletMixture as DirichletMixture
+    from ctxtree.kernel.estimator import ContextTreeKernel as ContextTreeKernel
+    from ctxtree.kernel.overlap import TreeOverlapKernel as TreeOverlapKernel
+    from ctxtree.learn.classifier import SequenceClassifier as SequenceClassifier
+    from ctxtree.learn.clustering import SequenceClustering as SequenceClustering
+    from ctxtree.learn.embedding import SequenceEmbedding as SequenceEmbedding
+    from ctxtree.learn.evaluation import evaluate as evaluate
+    from ctxtree.learn.explanation import explain as explain
+    from ctxtree.learn.profile import rolling_profile as rolling_profile
+    from ctxtree.learn.regressor import SequenceRegressor as SequenceRegressor
+    from ctxtree.models.ctw import CTW as CTW
+    from ctxtree.models.fixed import FixedTree as FixedTree
+    from ctxtree.models.gibbs import GibbsMixture as GibbsMixture
+    from ctxtree.models.progressive import ProgressiveMixture as ProgressiveMixture
+    from ctxtree.models.selected import SelectedTree as SelectedTree
+    from ctxtree.models.smoothed import SmoothedTree as SmoothedTree
+    from ctxtree.models.tree import Tree as Tree
+    from ctxtree.pairwise.distances import pairwise_distances as pairwise_distances
+    from ctxtree.pairwise.search import search as search
+    from ctxtree.pairwise.stored import store_distances as store_distances
+    from ctxtree.sequences import SequenceSet as SequenceSet
 
 
 def __getattr__(name: str) -> Any:

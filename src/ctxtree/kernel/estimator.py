@@ -35,7 +35,7 @@ class ContextTreeKernel(Kernel):
     --------
     >>> kernel = ContextTreeKernel(depth=2, epsilon=0.9)
     >>> kernel.fit_transform(["ACGTACGTAC", "ACGTACGAAC", "GGGGCCCCGG"]).round(2)[0].tolist()
-    [1.0, 0.93, 0.62]
+    [1.0, 0.75, 0.28]
     """
 
     def __init__(

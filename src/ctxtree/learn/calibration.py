@@ -48,6 +48,9 @@ def calibrate(scores: Floats, classes: Indices, class_sizes: Indices) -> Calibra
         return float(value), np.concatenate([slopes, by_column + penalty * own_offsets])
 
     start = np.concatenate([[1.0, 1.0], np.zeros(n_classes)])
-    bounds = [(0.05, None)] + [(None, None)] * (n_classes + 1)  # the ranking must never flip or flatten
+    # The ranking must never flip or flatten.
+    bounds = [(0.05, np.inf)] + [(-np.inf, np.inf)] * (n_classes + 1)
+    if len(np.unique(classes)) < n_classes:  # offsets would only learn which classes were never held out
+        bounds[1:] = [(0.0, 0.0)] * (n_classes + 1)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(best[0]) / spread, best[1] * shares + best[2:])
