@@ -31,6 +31,10 @@ def _mixture():
     return ctxtree.DirichletMixture([0.5, 0.5], [[1, 1, 1, 1], [2, 1, 1, 2]])
 
 
+def _kernel(depth):
+    return ctxtree.ContextTreeKernel(depth=depth)
+
+
 ESTIMATORS = {
     "fixed": lambda: ctxtree.FixedTree(depth=2),
     "selected": lambda: ctxtree.SelectedTree(depth=2, alphabet="chars"),
@@ -39,8 +43,10 @@ ESTIMATORS = {
     "ctw": lambda: ctxtree.CTW(depth=2),
     "smoothed": lambda: ctxtree.SmoothedTree(depth=2, end=True),
     "kernel": lambda: ctxtree.ContextTreeKernel(depth=2, prior=_mixture(), n_jobs=1),
+    "combined": lambda: (_kernel(2) + ctxtree.TreeOverlapKernel(depth=1)) * _kernel(1),
+    "embedding": lambda: ctxtree.SequenceEmbedding(kernel=_kernel(2), n_components=3, n_landmarks=6),
     "clustering": lambda: ctxtree.SequenceClustering(n_clusters=2),
-    "svm": lambda: ctxtree.SequenceClassifier(method="svm", kernel=ctxtree.ContextTreeKernel(depth=2), C=1),
+    "svm": lambda: ctxtree.SequenceClassifier(method="svm", kernel=_kernel(2), C=1),
     "generative": lambda: ctxtree.SequenceClassifier(
         method="generative", model=ctxtree.SmoothedTree(depth=2)
     ),
