@@ -156,7 +156,7 @@ def test_a_models_setting_makes_training_generative(run, fasta):
         ("matrix a.fa --penalty 1", "--penalty does not apply to --metric kernel"),
         ("matrix a.fa -o m.xlsx", "end it in .tsv"),
         ("train a.fa -o m", "the input has no labels"),
-        ("train one.fa --label-field kind -o m", "at least two classes"),
+        ("train one.fa --label-field kind -o m", "only one class"),
         ("train partly.fa --label-field kind -o m", "record 'bare' has no label"),
         ("train gaps.fa --label-field kind -o m", "record 'void' has no position to count"),
         ("train a.fa --label-field kind --method forest -o m", "method must be one of"),
