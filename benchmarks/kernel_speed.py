@@ -49,6 +49,7 @@ def main():
     ContextTreeKernel(n_jobs=2).fit_transform(scop)
     print(f"peak memory after one SCOP matrix: {peak_gb():.2f} GB")
     compare("SCOP, the slides' setting", scop, spectrum(3), 5)
+    compare("SCOP without its repeated sequences", list(dict.fromkeys(scop)), spectrum(3), 5)
     if options.only_scop:
         return
     texts = news(data, "train", 10)[0] + news(data, "test", 10)[0]

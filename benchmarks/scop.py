@@ -7,6 +7,7 @@ import numpy as np
 from common import fasta, parser
 from matplotlib.figure import Figure
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.svm import SVC
@@ -39,8 +40,8 @@ def evaluate(roles_by_family, scorer):
     return np.array(results)
 
 
-def on_matrix(gram):
-    """An SVM with balanced classes on the matrix, centred on the training rows and scaled to length 1."""
+def on_matrix(gram, least_squares=False):
+    """An SVM with balanced classes, or ridge, on the matrix centred on the training rows and scaled to length 1."""
 
     def scorer(train, positive, test):
         means = gram[:, train].mean(axis=1)
@@ -50,6 +51,9 @@ def on_matrix(gram):
             products = gram[np.ix_(rows, train)] - means[rows, None] - means[train] + means[train].mean()
             return products / lengths[rows, None] / lengths[train]
 
+        if least_squares:
+            ridge = KernelRidge(kernel="precomputed").fit(centred(train), positive - positive.mean())
+            return ridge.predict(centred(test))
         svm = SVC(kernel="precomputed", class_weight="balanced").fit(centred(train), positive)
         return svm.decision_function(centred(test))
 
@@ -59,6 +63,7 @@ def on_matrix(gram):
 def with_classifier(X, **settings):
     def scorer(train, positive, test):
         fitted = SequenceClassifier(**settings).fit([X[row] for row in train], positive)
+        print(f"  chose {fitted.recipe_}", flush=True)
         return fitted.decision_function([X[row] for row in test])
 
     return scorer
@@ -88,13 +93,17 @@ def main():
         choices=["slides", "auto"],
         help="also fit these 54 times (slow)",
     )
+    arguments.add_argument("--every", type=int, default=1, help="use only every so many families")
     options = arguments.parse_args()
-    X, roles = fasta(options.data / "scop153" / "scop153.fasta")[0], families(options.data)
+    X, roles = fasta(options.data / "scop153" / "scop153.fasta")[0], families(options.data)[:: options.every]
     spectrum = CountVectorizer(analyzer="char", ngram_range=(3, 3)).fit_transform(X)
     scorers = {
         "3-spectrum": lambda: on_matrix(cosine_similarity(spectrum)),
         "context-tree kernel, the slides' setting": lambda: on_matrix(ContextTreeKernel().fit_transform(X)),
     }
+    # The kernel does not depend on the labels, so one matrix serves all the families.
+    recipe = SequenceClassifier(recipe="gapped").fit(X[::40], np.arange(len(X[::40])) % 2).kernel_
+    scorers["the default recipe"] = lambda: on_matrix(recipe.fit_transform(X), least_squares=True)
     if "slides" in options.classifier:
         scorers["SequenceClassifier on that kernel"] = lambda: with_classifier(X, kernel=ContextTreeKernel())
     if "auto" in options.classifier:

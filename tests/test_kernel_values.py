@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import GOLDEN
 from reference.kernel import by_enumeration, by_recursion, item_counts, joint_counts, log_kernel_and_cosine
+from sklearn.base import clone
 
 from ctxtree import ContextTreeKernel, DirichletMixture, SequenceSet
 from ctxtree.kernel.functions import log_rising_each, logaddexp_each
@@ -120,6 +121,25 @@ def test_values_do_not_depend_on_batch_or_threads(sigma, prior):
     for i, j in random.integers(0, len(X), (15, 2)):
         assert kernel([X[i]], [X[j]])[0, 0] == pytest.approx(gram[i, j], rel=1e-10)
     assert kernel.transform(X[5:200]) == pytest.approx(gram[5:200], rel=1e-10)
+
+
+@pytest.mark.parametrize("epsilon", [0.6, 1.0])
+def test_packed_subtrees_equal_sweeps(epsilon):
+    """Packing needs a single component, so the same prior twice over is swept. Long items overflow a pack."""
+    random = np.random.default_rng(2)
+    X = ["".join(random.choice(list("ACGT"), length)) for length in [30_000, 20_000, *range(20, 120)]]
+    packed = ContextTreeKernel(depth=9, epsilon=epsilon, start="pad")
+    swept = clone(packed).set_params(prior=DirichletMixture([1, 1], np.full((2, 4), 0.5)))
+    for some in X, X[:2]:
+        assert np.abs(packed.log_kernel(some) - swept.log_kernel(some)).max() < 1e-10
+
+
+def test_copies_are_compared_once_and_sets_are_not_taken_for_copies():
+    X = ["ACGTACGGT", "GGCATCGA", "ACGTACGGT", SequenceSet(["ACGT", "ACGGT"]), "GGCATCGA"] * 20
+    kernel = ContextTreeKernel(depth=2)
+    gram = kernel.fit_transform(X)
+    assert gram == pytest.approx(kernel.transform(X), abs=1e-12)
+    assert gram[0, 2] == 1 > gram[0, 3]
 
 
 def test_lane_functions_hold_their_accuracy():

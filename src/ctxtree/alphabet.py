@@ -84,7 +84,7 @@ class Alphabet:
                 raise InputError(f"{argument} was encoded with another alphabet")
             return replace(X, alphabet=self)
         items = gather(X, argument)
-        sequences = [_spelled(items, index, self.kind) for index in range(len(items.sequences))]
+        sequences = [spelled(items, index, self.kind) for index in range(len(items.sequences))]
         bounds = bounds_of([len(sequence) for sequence in sequences])
         codes = self._look_up(sequences, items)
         if self.kind in _AMBIGUOUS:
@@ -219,7 +219,7 @@ def _listed(symbols: Any) -> tuple[Hashable, ...]:
 
 
 def _learn(items: Items, kind: str) -> tuple[Hashable, ...]:
-    sequences = [_spelled(items, index, kind) for index in range(len(items.sequences))]
+    sequences = [spelled(items, index, kind) for index in range(len(items.sequences))]
     found: Iterable[Any]
     if all(isinstance(sequence, str) for sequence in sequences):
         found = _character_counts(sequences)
@@ -241,7 +241,7 @@ def _within_limit(known: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
     return known
 
 
-def _spelled(items: Items, index: int, kind: str) -> Plain:
+def spelled(items: Items, index: int, kind: str) -> Plain:
     """A sequence in the units that this kind of alphabet reads."""
     sequence = items.sequences[index]
     if isinstance(sequence, bytes) and kind not in ("bytes", "tokens", "list"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -69,6 +70,17 @@ class Encoded:
             item_bounds=item_bounds,
             ids=ids,
         )
+
+    def distinct(self) -> tuple[Indices, Indices]:
+        """The first of each set of equal items, and every item's number among those."""
+        numbers: dict[tuple[bytes, bytes], int] = {}
+        lengths, offsets = np.diff(self.sequence_bounds), self.sequence_bounds[self.item_bounds].tolist()
+        keys = (
+            (lengths[slice(*sequences)].tobytes(), self.codes[slice(*codes)].tobytes())
+            for sequences, codes in zip(pairwise(self.item_bounds.tolist()), pairwise(offsets), strict=True)
+        )
+        number_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+        return np.unique(number_of, return_index=True)[1], number_of
 
     def followed_by(self, other: Self) -> Self:
         """These items and then another collection's, which has the same alphabet."""

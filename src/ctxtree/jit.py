@@ -39,3 +39,8 @@ def jit_bare(function: F) -> F:
 def jit_part(function: F) -> F:
     """A piece of a bare function. Python cannot call it, which makes it much quicker to compile."""
     return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True, cache=False)
+
+
+def jit_apart(function: F) -> F:
+    """As `jit_part`, for a piece too large to copy into its callers."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, cache=False)

@@ -24,7 +24,7 @@ from ctxtree.io.model_file import _digest
 
 _rng = np.random.default_rng(0)
 X = ["".join(_rng.choice(list("ACGT"), 40, p=p)) for p in ([0.4, 0.4, 0.1, 0.1], [0.1, 0.1, 0.4, 0.4]) * 6]
-Y = ["a", "b"] * 6
+Y = [0, 1] * 6
 
 
 def _mixture():
@@ -47,6 +47,7 @@ ESTIMATORS = {
     "embedding": lambda: ctxtree.SequenceEmbedding(kernel=_kernel(2), n_components=3, n_landmarks=6),
     "clustering": lambda: ctxtree.SequenceClustering(n_clusters=2),
     "svm": lambda: ctxtree.SequenceClassifier(method="svm", kernel=_kernel(2), C=1),
+    "regressor": lambda: ctxtree.SequenceRegressor(kernel=_kernel(2)),
     "generative": lambda: ctxtree.SequenceClassifier(
         method="generative", model=ctxtree.SmoothedTree(depth=2)
     ),
@@ -60,6 +61,8 @@ def answers(estimator):
     results = [getattr(estimator, name)(X) for name in methods if hasattr(estimator, name)]
     if hasattr(estimator, "classes_"):
         results.append(np.array([list(estimator.classes_).index(label) for label in estimator.predict(X)]))
+    elif hasattr(estimator, "predict"):
+        results.append(estimator.predict(X))
     if hasattr(estimator, "sample"):
         results.append(np.array([len(estimator.sample(5, random_state=0)), len(estimator.tree_.contexts)]))
     return results + [

@@ -47,7 +47,7 @@ def _item_rows(model: Any, batch: Any, skip_short: bool) -> Iterator[list[Any]]:
 
 def _position_rows(model: Any, batch: Any, skip_short: bool) -> Iterator[list[Any]]:
     """The sequences of one item are numbered on, as if laid end to end."""
-    from ctxtree.alphabet import Special, _spelled
+    from ctxtree.alphabet import Special, spelled
     from ctxtree.counting.windows import counted_positions, refuse_short
     from ctxtree.sequences import gather
 
@@ -60,6 +60,6 @@ def _position_rows(model: Any, batch: Any, skip_short: bool) -> Iterator[list[An
     for item, name in enumerate(batch.ids):
         sequences = range(*plain.item_bounds[item : item + 2])
         ending = [Special.END] * alphabet.end
-        symbols = (symbol for at in sequences for symbol in (*_spelled(plain, at, alphabet.kind), *ending))
+        symbols = (symbol for at in sequences for symbol in (*spelled(plain, at, alphabet.kind), *ending))
         for position, symbol in enumerate(symbols, 1):
             yield [name, position, symbol, next(bits)]

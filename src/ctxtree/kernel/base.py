@@ -16,7 +16,7 @@ from ctxtree.encoded import Encoded
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.kernel.measure import FORMS, BlockKernel, KernelMeasure
-from ctxtree.pairwise.tiles import matrix
+from ctxtree.pairwise.tiles import matrix, matrix_among
 from ctxtree.sequences import gather
 from ctxtree.state import State, expect
 from ctxtree.threads import thread_count
@@ -111,7 +111,10 @@ class Kernel(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
         for items in (rows, columns):
             if items is not None and form != "log_kernel":
                 self.refuse_short(items)
-        return matrix(self.measure(rows.alphabet, form), rows, columns, self.n_jobs)
+        measure = self.measure(rows.alphabet, form)
+        if columns is None:
+            return matrix_among(measure, rows, self.n_jobs)
+        return matrix(measure, rows, columns, self.n_jobs)
 
     def _learn(self, X: Any) -> Encoded:
         return fit_alphabet(X, self._alphabet_setting(), end=isinstance(X, Encoded) and X.alphabet.end)

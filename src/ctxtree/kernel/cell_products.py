@@ -6,7 +6,7 @@ import numpy as np
 
 from ctxtree.arrays import Codes, Floats, Indices
 from ctxtree.jit import jit, jit_bare, jit_part
-from ctxtree.kernel.lanes import WIDTH, load, repeat, store
+from ctxtree.lanes import WIDTH, load, repeat, store
 
 # A cell that this share of all pairs have is cheaper in a matrix product than pair by pair.
 _DENSE_FROM = 0.03

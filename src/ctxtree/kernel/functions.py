@@ -4,7 +4,7 @@ import numpy as np
 
 from ctxtree.arrays import Floats
 from ctxtree.jit import jit, jit_part
-from ctxtree.kernel.lanes import (
+from ctxtree.lanes import (
     WIDTH,
     Lanes,
     binary_exponent,

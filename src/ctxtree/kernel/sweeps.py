@@ -2,7 +2,7 @@
 
 Each takes a lane-full of columns at a time and runs down the rows, so that the columns' values and the
 polynomial stay in registers. All matrices live in one array, `work`, and are known by their offsets. Their
-rows are whole numbers of lanes, and what lands in the spare lanes is never used.
+rows are whole numbers of lanes, and come in whole stacks. What lands in the spare room is never used.
 """
 
 from typing import NamedTuple
@@ -12,8 +12,20 @@ import numpy as np
 from ctxtree.arrays import Codes, Floats
 from ctxtree.jit import jit_part
 from ctxtree.kernel.functions import log, log_rising, logaddexp
-from ctxtree.kernel.lanes import WIDTH, Lanes, add_at, load, multiply_at, repeat, store
 from ctxtree.kernel.polynomials import FIRST_COEFFICIENT, INVERSE, REACH, RECORD
+from ctxtree.lanes import (
+    STACKED,
+    WIDTH,
+    Lanes,
+    add_at,
+    layers,
+    load,
+    load_rows,
+    load_stack,
+    multiply_at,
+    repeat,
+    store,
+)
 
 
 class Run(NamedTuple):
@@ -52,7 +64,7 @@ class _Polynomial(NamedTuple):
 
 
 @jit_part
-def _polynomial(records: Floats, record: int, peak: float) -> _Polynomial:
+def polynomial(records: Floats, record: int, peak: float) -> _Polynomial:
     """The shortest of a parameter's polynomials that reaches `peak`."""
     n_higher = 0
     while records[np.uint64(record + REACH)] < peak:
@@ -73,21 +85,19 @@ def _polynomial(records: Floats, record: int, peak: float) -> _Polynomial:
 
 
 @jit_part
-def _over_rising(numerator: Lanes, t: Lanes, f: _Polynomial, records: Floats) -> Lanes:
-    """numerator / g(t). Even and odd powers are summed apart, which halves the chain of waits."""
+def over_rising(numerator: Lanes, t: Lanes, f: _Polynomial, records: Floats) -> Lanes:
+    """numerator / g(t), for lanes or a stack of them."""
     s = t - f.middle
-    z = s * s
-    even, odd, at = repeat(f.lowest[6]), repeat(f.lowest[7]), f.stop
-    if at > f.higher:
-        high_even = high_odd = repeat(0.0)
-        while at > f.higher:
-            at -= 4
-            high_even = ((high_even + records[np.uint64(at + 2)]) * z + records[np.uint64(at)]) * z
-            high_odd = ((high_odd + records[np.uint64(at + 3)]) * z + records[np.uint64(at + 1)]) * z
-        even, odd = even + high_even, odd + high_odd
-    even = ((even * z + f.lowest[4]) * z + f.lowest[2]) * z + f.lowest[0]
-    odd = ((odd * z + f.lowest[5]) * z + f.lowest[3]) * z + f.lowest[1]
-    return ((odd * s + even) * t + 1.0) * (t * (numerator * f.inverse) + numerator)
+    c = f.lowest
+    if f.stop > f.higher:
+        value = s * records[np.uint64(f.stop - 1)] + records[np.uint64(f.stop - 2)]
+        for at in range(f.stop - 3, f.higher, -2):
+            value = (value * s + records[np.uint64(at)]) * s + records[np.uint64(at - 1)]
+        value = (value * s + c[7]) * s + c[6]
+    else:
+        value = s * c[7] + c[6]
+    value = (((((value * s + c[5]) * s + c[4]) * s + c[3]) * s + c[2]) * s + c[1]) * s + c[0]
+    return (value * t + 1.0) * (t * (numerator * f.inverse) + numerator)
 
 
 @jit_part
@@ -104,6 +114,38 @@ def _fold(
         multiply_at(work, target, above, columns.first + at, columns.size - at, values)
     else:
         add_at(work, target, above, columns.first + at, columns.size - at, values)
+
+
+@jit_part
+def _fold_stack(
+    work: Floats,
+    into: Matrix,
+    x_above: Codes,
+    rows: Run,
+    row: int,
+    y_above: Codes,
+    columns: Run,
+    at: int,
+    stack: Lanes,
+) -> None:
+    """Multiply in the rows from `row`, as many as there are."""
+    first, second, third, fourth = layers(stack)
+    entry = rows.first + row
+    if row + STACKED <= rows.size:
+        a, b = x_above[np.uint64(entry)], x_above[np.uint64(entry + 1)]
+        c, d = x_above[np.uint64(entry + 2)], x_above[np.uint64(entry + 3)]
+        _fold(work, into, a, y_above, columns, at, first, True)
+        _fold(work, into, b, y_above, columns, at, second, True)
+        _fold(work, into, c, y_above, columns, at, third, True)
+        _fold(work, into, d, y_above, columns, at, fourth, True)
+    else:
+        store(work, 0, first)
+        store(work, WIDTH, second)
+        store(work, 2 * WIDTH, third)
+        store(work, 3 * WIDTH, fourth)
+        for layer in range(rows.size - row):
+            values = load(work, layer * WIDTH)
+            _fold(work, into, x_above[np.uint64(entry + layer)], y_above, columns, at, values, True)
 
 
 @jit_part
@@ -125,13 +167,13 @@ def tame_cell(
     peak: float,
 ) -> None:
     """Multiply 1/h into the node's matrix."""
-    f = _polynomial(records, record, peak)
+    f = polynomial(records, record, peak)
     for at in range(0, columns.size, WIDTH):
         q, g = load(y.mass, columns.first + at), load(y.factor, columns.factors + at)
-        for row in range(rows.size):
-            entry = np.uint64(rows.first + row)
-            values = _over_rising(g, q + x.mass[entry], f, records) * x.factor[np.uint64(rows.factors + row)]
-            _fold(work, into, x.above[entry], y.above, columns, at, values, True)
+        for row in range(0, rows.size, STACKED):
+            values = over_rising(g, q + load_rows(x.mass, rows.first + row), f, records)
+            values = values * load_rows(x.factor, rows.factors + row)
+            _fold_stack(work, into, x.above, rows, row, y.above, columns, at, values)
 
 
 @jit_part
@@ -147,6 +189,10 @@ def logged_cell(x: Side, rows: Run, y: Side, columns: Run, work: Floats, into: M
             _fold(work, into, x.above[entry], y.above, columns, at, values, False)
 
 
+# Sweeps leave the product of 1/h. Packed cells are few, and leave that of h, which saves dividing.
+NOTHING, INVERSES, FACTORS = range(3)
+
+
 class NodeStep(NamedTuple):
     """One component's term at a node. `own` and `cells` are offsets of matrices with rows of `stride`."""
 
@@ -154,7 +200,7 @@ class NodeStep(NamedTuple):
     cells: int
     stride: int
     has_children: bool
-    has_cells: bool
+    cells_hold: int  # one of the three above
     first: bool
     folds: bool  # R is complete after this step, and goes into the parent
     parent_tame: bool
@@ -173,25 +219,33 @@ def tame_node(
     record: int,
     peak: float,
 ) -> None:
-    f = _polynomial(records, record, peak)
+    f = polynomial(records, record, peak)
     for at in range(0, columns.size, WIDTH):
         q, v = load(y.mass, columns.first + at), load(y.split, columns.first + at)
         u = load(y.factor, columns.factors + at)
-        for row in range(rows.size):
-            entry, place = np.uint64(rows.first + row), row * step.stride + at
-            leaf = _over_rising(u, q + x.mass[entry], f, records)
-            if step.has_cells:
-                leaf = leaf / load(work, step.cells + place)
-            rest = v * x.split[entry] if step.first else load(work, step.own + place)
-            if step.first and step.has_children:
-                rest = rest * load(work, step.own + place)
-            values = leaf * x.factor[np.uint64(rows.factors + row)] + rest
-            if not step.folds:
-                store(work, step.own + place, values)
-            elif step.parent_tame:
-                _fold(work, into, x.above[entry], y.above, columns, at, values, True)
+        for row in range(0, rows.size, STACKED):
+            place = row * step.stride + at
+            leaf = over_rising(u, q + load_rows(x.mass, rows.first + row), f, records)
+            if step.cells_hold == INVERSES:
+                leaf = leaf / load_stack(work, step.cells + place, step.stride)
+            elif step.cells_hold == FACTORS:
+                leaf = leaf * load_stack(work, step.cells + place, step.stride)
+            rest = v * load_rows(x.split, rows.first + row)
+            if not step.first:
+                rest = load_stack(work, step.own + place, step.stride)
+            elif step.has_children:
+                rest = rest * load_stack(work, step.own + place, step.stride)
+            values = leaf * load_rows(x.factor, rows.factors + row) + rest
+            if step.folds and step.parent_tame:
+                _fold_stack(work, into, x.above, rows, row, y.above, columns, at, values)
             else:
-                _fold(work, into, x.above[entry], y.above, columns, at, log(values), False)
+                for layer in layers(values):
+                    store(work, step.own + place, layer)
+                    place += step.stride
+        if step.folds and not step.parent_tame:
+            for row in range(rows.size):
+                logs = log(load(work, step.own + row * step.stride + at))
+                _fold(work, into, x.above[np.uint64(rows.first + row)], y.above, columns, at, logs, False)
 
 
 @jit_part
@@ -208,7 +262,7 @@ def logged_node(
         for row in range(rows.size):
             entry, place = np.uint64(rows.first + row), row * step.stride + at
             leaf = u + work[np.uint64(row)] - log_rising(repeat(b), q + x.mass[entry])
-            if step.has_cells:
+            if step.cells_hold != NOTHING:
                 leaf = leaf + load(work, step.cells + place)
             rest = v + work[np.uint64(splits + row)] if step.first else load(work, step.own + place)
             if step.first and step.has_children:

@@ -21,12 +21,12 @@ from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.postings import Postings, greatest_in_lists, postings_of
 from ctxtree.counting.windows import Windows
 from ctxtree.kernel.functions import LOG_ZERO, log_rising_each, logaddexp_each
-from ctxtree.kernel.lanes import WIDTH
 from ctxtree.kernel.polynomials import PriorTables
+from ctxtree.lanes import WIDTH
 
 # Products of two items' factors, each within e^±250, stay far inside the range of a float.
 _LARGEST_LOG = 250.0
-_FILL_FROM = 0.65
+_FILL_FROM = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +120,18 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
         counts.cell_symbol.copy(),
         tame,
         Entries(
-            lists.node_first, lists.node_above, node_peak, _laid_out([total]), _laid_out(leaves, tame_nodes)
+            lists.node_first,
+            np.pad(lists.node_above, (0, WIDTH)),
+            node_peak,
+            _laid_out([total]),
+            _laid_out(leaves, tame_nodes),
         ),
         Entries(
-            lists.cell_first, lists.cell_above, cell_peak, _laid_out([count]), _laid_out(risings, tame_cells)
+            lists.cell_first,
+            np.pad(lists.cell_above, (0, WIDTH)),
+            cell_peak,
+            _laid_out([count]),
+            _laid_out(risings, tame_cells),
         ),
         _laid_out([log_v], tame_nodes),
     )
@@ -208,9 +216,7 @@ def _laid_out(parts: list[Floats], as_factor: Flags | bool = False) -> Floats:
     flat = np.concatenate([*parts, np.ones(WIDTH)])
     if as_factor is not False:
         rows = flat[:-WIDTH].reshape(len(parts), -1)
-        # exp takes a slow path to every zero, and a whole level can be LOG_ZERO.
-        is_zero = (rows < LOG_ZERO / 4) & as_factor
-        np.copyto(rows, 0.0, where=is_zero)
-        np.exp(rows, out=rows, where=as_factor)
-        np.copyto(rows, 0.0, where=is_zero)
+        with np.errstate(under="ignore"):
+            np.exp(rows, out=rows, where=as_factor & (rows > LOG_ZERO / 4))  # exp is slow to reach zero
+        np.maximum(rows, 0.0, out=rows, where=as_factor)
     return flat

@@ -163,13 +163,15 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     def _restore(self, state: State) -> None:
         super()._restore(state)
-        classes, slope = state["classes"], check_number("slope", state["slope"], 0)
+        classes, slope = state["classes"], check_number("slope", state["slope"], 0, 1e50)
         expect(
             isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes) > 1, "it has no classes"
         )
         expect(max(self._scorer.n_outputs, 2) == len(classes), "its scores do not match its classes")
         self.classes_, self.calibrated_ = classes, bool(state["calibrated"])
-        self._calibration = Calibration(slope, stored_array(state["offsets"], np.float64, (len(classes),)))
+        self._calibration = Calibration(
+            slope, stored_array(state["offsets"], np.float64, (len(classes),), -1e6, 1e6)
+        )
 
 
 def _classes_of(y: Any, items: Encoded) -> tuple[Array, Indices]:

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree import progress
-from ctxtree.alphabet import Alphabet, _spelled
+from ctxtree.alphabet import Alphabet, spelled
 from ctxtree.arrays import Floats, Indices, bounds_of, gather_runs
 from ctxtree.encoded import Encoded
 from ctxtree.errors import InputTypeError, ShortItemError
@@ -43,7 +43,7 @@ def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> 
         return [alphabet.symbols[code] if code >= 0 else "-?"[code] for code in codes]
     symbols: list[Hashable] = []
     for index in range(*X.item_bounds[item : item + 2]):
-        sequence = _spelled(X, index, alphabet.kind)
+        sequence = spelled(X, index, alphabet.kind)
         symbols += sequence[max(start, 0) : max(stop, 0)]
         start, stop = start - len(sequence), stop - len(sequence)
     return symbols

@@ -132,7 +132,7 @@ def _assembled(ids: list[str], labels: Array, parts: list[tuple[Indices, Any, An
     column = {name: number for number, name in enumerate(classes)}
     probabilities, folds = np.zeros((len(ids), len(classes))), np.zeros(len(ids), np.int64)
     for fold, (rows, own, values) in enumerate(parts):
-        probabilities[np.ix_(rows, [column[name] for name in np.asarray(own).tolist()])] = values
+        probabilities[np.ix_(rows, np.array([column[name] for name in np.asarray(own).tolist()]))] = values
         folds[rows] = fold
     truth = np.array([column[name] for name in labels.tolist()])
     return Evaluation(ids, classes, truth, probabilities, folds, how)

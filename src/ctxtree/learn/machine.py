@@ -9,11 +9,12 @@ from ctxtree.alphabet import Alphabet
 from ctxtree.arrays import Floats, Indices
 from ctxtree.encoded import Encoded
 from ctxtree.kernel.base import Kernel
-from ctxtree.pairwise.tiles import matrix
+from ctxtree.pairwise.tiles import matrix, matrix_among
 from ctxtree.state import State, expect, stored_array
 
 _BATCH_ENTRIES = 2**25
 _CENTRE_ITEMS = 200
+_LARGEST = 1e200  # a stored number past this could overflow a score
 # Below this squared length, an item's direction from the centre is rounding noise.
 _SHORTEST = 1e-10
 
@@ -90,13 +91,17 @@ class KernelMachine:
             isinstance(kernel, Kernel) and isinstance(support, Encoded) and len(support), "it has no kernel"
         )
         kernel.refuse_short(support)
-        coefficients = stored_array(state["coefficients"], np.float64, (len(support), None))
-        intercepts = stored_array(state["intercepts"], np.float64, coefficients.shape[1:])
+        coefficients = stored_array(
+            state["coefficients"], np.float64, (len(support), None), -_LARGEST, _LARGEST
+        )
+        intercepts = stored_array(
+            state["intercepts"], np.float64, coefficients.shape[1:], -_LARGEST, _LARGEST
+        )
         if "centre" not in state:
             return cls(kernel, support, coefficients, intercepts)
         members = stored_array(state["centre"][0], np.int64, (None,), 0, len(support) - 1)
         expect(len(members) and -1 <= state["centre"][1] <= 2, "its centre is invalid")
-        offsets = stored_array(state["offsets"], np.float64, intercepts.shape)
+        offsets = stored_array(state["offsets"], np.float64, intercepts.shape, -_LARGEST, _LARGEST)
         return cls(kernel, support, coefficients, intercepts, Centre(members, state["centre"][1]), offsets)
 
 
@@ -108,7 +113,7 @@ class Gram:
     ) -> None:
         kernel.refuse_short(items)
         self._kernel, self._items = kernel, items
-        self.matrix = matrix(kernel.measure(items.alphabet, "cosine"), items, None, n_jobs)
+        self.matrix = matrix_among(kernel.measure(items.alphabet, "cosine"), items, n_jobs)
         self._centre = Centre.of(self.matrix, random)
         self._products, self._distances = self._centre.products_and_distances(self.matrix)
         self.matrix -= self._products

@@ -36,7 +36,7 @@ class Masking:
         """How far the lead falls when each set of positions is hidden. With nothing left, all of it goes."""
         size = max(1, _BATCH_SYMBOLS // len(self.item.codes))
         leads = [self.leads(self._masked(masks[at : at + size])) for at in range(0, len(masks), size)]
-        return self.lead - np.nan_to_num(np.concatenate([np.empty(0), *leads]))
+        return np.asarray(self.lead - np.nan_to_num(np.concatenate([np.empty(0), *leads])))
 
     def _masked(self, masks: Sequence[Indices]) -> Encoded:
         codes = np.tile(self.item.codes, (len(masks), 1))

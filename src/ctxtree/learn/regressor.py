@@ -1,6 +1,5 @@
 """SequenceRegressor."""
 
-import math
 from numbers import Real
 from typing import Any, Self
 
@@ -64,8 +63,8 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         items = self._encode_training(X)
         values = one_each(y, items, "value")
         for item, value in enumerate(values):
-            if not isinstance(value, Real) or not math.isfinite(value):
-                raise InputError(f"{items.name(item)} has the value {value!r}, which is not a finite number")
+            if not isinstance(value, Real) or not abs(float(value)) < 1e100:
+                raise InputError(f"{items.name(item)} has the value {value!r}, not a number within ±1e100")
         problem = self._problem(items, np.zeros(len(items), np.int64), groups, values.astype(np.float64))
         self._fit_best(problem, self._kernel_candidates(items, solver, []), "R²")
         return self

@@ -32,7 +32,8 @@ def find(item: Encoded, string: tuple[int, ...]) -> Indices:
     for offset, code in enumerate(string):
         starts = starts[(item.codes[starts + offset] == code) & (code >= 0)]
     owners = owners_of(item.sequence_bounds)
-    return starts[owners[starts] == owners[starts + len(string) - 1]][:, None] + np.arange(len(string))
+    whole: Indices = starts[owners[starts] == owners[starts + len(string) - 1]]
+    return whole[:, None] + np.arange(len(string))
 
 
 def repeated_strings(item: Encoded, number: int) -> list[tuple[int, ...]]:

@@ -8,7 +8,7 @@ from scipy.stats import entropy
 from sklearn.base import clone
 
 from ctxtree import progress
-from ctxtree.arrays import Floats, Indices
+from ctxtree.arrays import Floats
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.encoded import Encoded
 from ctxtree.errors import InputError
@@ -32,7 +32,7 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
     counted = counted_positions(items, depth, model.start)
     refuse_short(items, counted, model.start)
     # Copies would resemble each other so much that centring pushed them away from everything else.
-    distinct, copy_of = _distinct(items)
+    distinct, copy_of = items.distinct()
     if len(distinct) < len(items):
         named = replace(items, ids=items.ids or [items.name(item) for item in range(len(items))])
         return centred_distances(named.take(distinct), model, n_jobs)[np.ix_(copy_of, copy_of)]
@@ -68,15 +68,6 @@ def centre(means: Floats) -> Floats:
     np.fill_diagonal(squares, 0)
     squares[squares < _ROUNDING] = 0
     return np.sqrt(squares, out=squares)
-
-
-def _distinct(items: Encoded) -> tuple[Indices, Indices]:
-    """The first of each set of equal items, and for every item which of those it equals."""
-    first_with: dict[tuple[bytes, bytes], int] = {}
-    singles = (items.slice(item, item + 1) for item in range(len(items)))
-    contents = ((one.codes.tobytes(), one.sequence_bounds.tobytes()) for one in singles)
-    firsts = [first_with.setdefault(content, item) for item, content in enumerate(contents)]
-    return np.unique(firsts, return_inverse=True)
 
 
 def _for_comparing(model: TreeModel, items: Encoded) -> TreeModel:

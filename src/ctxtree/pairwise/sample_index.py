@@ -8,7 +8,7 @@ from ctxtree.arrays import Codes, Floats, Indices
 from ctxtree.counting.counts import count_and_trace
 from ctxtree.counting.windows import Windows
 from ctxtree.jit import jit
-from ctxtree.kernel.lanes import WIDTH
+from ctxtree.lanes import WIDTH
 
 _DENSE_SHARE = 6  # a feature that one sample in this many has gets a full row, for vector instructions
 
@@ -35,7 +35,8 @@ def index_of(samples: Windows) -> SampleIndex:
     node_feature = (n_cells + counts.cell_node).astype(np.int32)
     features = _features(counts.cell_parent, node_feature, cells, samples.item_bounds, samples.depth)
     trie = counts.child_start, counts.symbol, counts.cell_start, counts.cell_symbol
-    return SampleIndex(*trie, *_invert(*features, n_cells + counts.n_nodes), n_samples)
+    inverted = _invert(*features, n_cells + counts.n_nodes)
+    return SampleIndex._make((*trie, *inverted, n_samples))
 
 
 @jit

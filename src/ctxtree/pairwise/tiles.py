@@ -8,16 +8,18 @@ import numpy as np
 from ctxtree import progress
 from ctxtree.arrays import Flags, Floats
 from ctxtree.encoded import Encoded
-from ctxtree.limits import require_memory
+from ctxtree.limits import free_memory, require_memory
 from ctxtree.pairwise.blocks import Blocks, Measure, block_spans
 from ctxtree.pairwise.panels import Finish, tiles_on_threads
 from ctxtree.pairwise.remote import tiles_on_dask
+from ctxtree.threads import map_threads
 
-__all__ = ["Measure", "block_spans", "matrix", "row_bands", "sweep"]
+__all__ = ["Measure", "block_spans", "matrix", "matrix_among", "row_bands", "sweep"]
 
 R = TypeVar("R")
 
 _BAND_CELLS = 2**25
+_SPREAD_ROWS = 32
 
 
 def sweep(
@@ -73,6 +75,21 @@ def matrix(
         sweep(measure, rows, columns, place, n_jobs=n_jobs)
     else:
         sweep(measure, rows, columns, _sent_back, lambda placed: place(*placed), client=client)
+    return result
+
+
+def matrix_among(measure: Measure, X: Encoded, n_jobs: int | None = -1) -> Floats:
+    """As `matrix` without Y. Where many items are copies of others, each is compared only once."""
+    firsts, number_of = X.distinct()
+    if len(firsts) > 0.95 * len(X) or 16 * len(X) ** 2 > free_memory():
+        return matrix(measure, X, None, n_jobs)
+    distinct, result = matrix(measure, X.take(firsts), None, n_jobs), np.empty((len(X), len(X)))
+
+    def spread(first: int) -> None:
+        rows = slice(first, first + _SPREAD_ROWS)
+        distinct[number_of[rows]].take(number_of, axis=1, out=result[rows], mode="clip")
+
+    list(map_threads(spread, range(0, len(X), _SPREAD_ROWS), n_jobs))
     return result
 
 

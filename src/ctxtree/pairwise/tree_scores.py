@@ -14,7 +14,7 @@ import numpy as np
 from ctxtree.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree.counting.walk import find
 from ctxtree.jit import jit, jit_bare
-from ctxtree.kernel.lanes import WIDTH, load, store
+from ctxtree.lanes import WIDTH, load, store
 from ctxtree.models.incomplete.fitted import FittedTree
 from ctxtree.pairwise.sample_index import SampleIndex, aligned_rows
 

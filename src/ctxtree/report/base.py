@@ -99,7 +99,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": _number, "visible": visible, "colour": colour, "spelled": _spelled}
+    templates.filters |= {"number": _number, "visible": visible, "colour": colour, "spelled": spelled}
     return templates
 
 
@@ -107,6 +107,6 @@ def _number(value: float | None, form: str = ".3f") -> str:
     return "–" if value is None or math.isnan(value) else format(value, form)
 
 
-def _spelled(context: str) -> str:
+def spelled(context: str) -> str:
     """With the spaces at its ends showing."""
     return re.sub(r"^ +| +$", lambda spaces: "␣" * len(spaces[0]), visible(context))

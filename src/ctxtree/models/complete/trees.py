@@ -1,9 +1,9 @@
 """Complete trees from a decision at each node: pruned by a criterion, or drawn from the posterior."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import expit, xlogy
@@ -167,7 +167,7 @@ def _with_unvisited(
 
     for path in exceptions:
         place_of(path)
-    columns = zip(stored, zip(*added, strict=True), strict=True)
+    columns: Iterable[tuple[Array, Any]] = zip(stored, zip(*added, strict=True), strict=True)
     nodes, parent, symbol, splits = (np.append(old, np.array(new, old.dtype)) for old, new in columns)
     rank = np.full(len(nodes), -1)
     rank[0] = 0

@@ -46,9 +46,9 @@ class Blend:
 
     def distributions(self, windows: Windows) -> Floats:
         size = windows.n_symbols
-        ends, uniform = (np.repeat(array, size) for array in self._ends(windows))
+        ends, uniform = self._ends(windows)
         targets = np.tile(np.arange(size, dtype=np.int32), len(windows))
-        return self.at(ends, uniform, targets).reshape(-1, size)
+        return self.at(ends.repeat(size), uniform.repeat(size), targets).reshape(-1, size)
 
     def at(self, ends: Indices, uniform: Floats, targets: Codes) -> Floats:
         """The probability of each target, where a path ends at a vertex and then goes this far astray."""

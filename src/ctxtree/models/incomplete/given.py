@@ -52,7 +52,7 @@ def fit(
         cells, inverse = np.unique(np.concatenate([cells, added]), return_inverse=True)
         counts = np.bincount(inverse[: len(counts)], counts, len(cells))
     cell_start = np.searchsorted(cells, np.arange(len(parent) + 1) * n_symbols).astype(np.int32)
-    cell_symbol, counts = (cells % n_symbols).astype(np.int32), counts.astype(np.int32)
+    cell_symbol = (cells % n_symbols).astype(np.int32)
     probability, floor = estimate(cell_start, counts, pseudocount, n_symbols)
     for context, symbols in allowed.items():
         node = node_of[context]
@@ -65,7 +65,9 @@ def fit(
         weights = counts[own] + (1.0 if pseudocount == ADAPTIVE or not counts[own].any() else pseudocount)
         probability[own], floor[node] = weights / weights.sum(), 0.0
     member = np.ones(len(parent), np.bool_)
-    return FittedTree(parent, symbol, member, cell_start, cell_symbol, counts, probability, floor)
+    return FittedTree(
+        parent, symbol, member, cell_start, cell_symbol, counts.astype(np.int32), probability, floor
+    )
 
 
 def _closure(contexts: Sequence[Context]) -> tuple[Codes, Codes, dict[Context, int]]:

@@ -103,4 +103,4 @@ def mean_masses(parent: Codes, odds: Floats, summed: Floats, synced: Floats) -> 
     for vertex in range(1, len(parent)):
         above = mass[parent[vertex]]
         mass[vertex] = min(above, summed[vertex] + logistic(odds[vertex]) * max(above - synced[vertex], 0.0))
-    return mass / (summed[0] + 1)
+    return mass / float(summed[0] + 1)

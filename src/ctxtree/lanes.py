@@ -5,8 +5,9 @@ LLVM maps these vectors onto whatever the processor has: one AVX-512 register, t
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from itertools import product
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -14,6 +15,7 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
+STACKED = 4
 Lanes: TypeAlias = Any
 
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -22,29 +24,36 @@ _HALF_WORDS = ir.VectorType(ir.IntType(32), WIDTH)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Lanes{width}")
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(manager, numba_type, ir.VectorType(ir.DoubleType(), numba_type.width))
 
 
 register_model(_LanesType)(_LanesModel)
-_LANES = _LanesType()
+# Arithmetic on a stack of several is emitted turn by turn, so no instruction waits on the one before it.
+_LANES, _STACK = _LanesType(WIDTH), _LanesType(STACKED * WIDTH)
+
+
+def _picks(places: Iterable[int]) -> Any:
+    chosen = list(places)
+    return ir.VectorType(ir.IntType(32), len(chosen))(chosen)
 
 
 def _instruction(emit: Callable[..., Any], *kinds: Any, result: Any = _LANES) -> Any:
-    """An intrinsic that gives `emit` its arguments as vectors, a scalar repeated in every lane."""
+    """An intrinsic that gives `emit` vectors as wide as its result, repeating any narrower argument."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def widened(value: Any, kind: Any) -> Any:
-            if kind == _LANES:
-                return value
-            scalar = context.cast(builder, value, kind, types.float64)
-            first = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, _HALF_WORDS(None))
+            width = getattr(kind, "width", 1)
+            if width == 1:
+                scalar = context.cast(builder, value, kind, types.float64)
+                value = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
+            return builder.shuffle_vector(value, value, _picks(lane % width for lane in range(result.width)))
 
         return emit(builder, *map(widened, values, signature.args))
 
@@ -55,12 +64,13 @@ def _define_operator(symbol: Any, name: str) -> None:
     def emit(builder: Any, x: Any, y: Any) -> Any:
         return getattr(builder, name)(x, y, flags=["contract"])
 
-    @type_callable(symbol)  # type: ignore[untyped-decorator]
-    def _typer(_: Any) -> Any:
-        return lambda left, right: _LANES if _LANES in (left, right) else None
+    def widest(left: Any, right: Any) -> Any:
+        return _STACK if _STACK in (left, right) else _LANES if _LANES in (left, right) else None
 
-    for kinds in (_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES):
-        lower_builtin(symbol, *kinds)(_instruction(emit, *kinds)[1])
+    type_callable(symbol)(lambda _: widest)
+    for kinds in product([_STACK, _LANES, types.float64], repeat=2):
+        if result := widest(*kinds):
+            lower_builtin(symbol, *kinds)(_instruction(emit, *kinds, result=result)[1])
 
 
 _define_operator(operator.add, "fadd")
@@ -81,6 +91,59 @@ def _load(_: Any, array: Any, at: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=8)
 
     return _LANES(array, types.int64), generate
+
+
+def _load_indices(_: Any, array: Any, at: Any) -> Any:
+    """As `load`, from 32-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, values), _HALF_WORDS.as_pointer())
+        return builder.sitofp(builder.load(address, align=4), _FLOATS)
+
+    return _LANES(array, types.int64), generate
+
+
+def _load_rows(_: Any, array: Any, at: Any) -> Any:
+    """A stack whose layers each repeat one of `array[at:at + STACKED]`, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.bitcast(_address(context, builder, signature, values), ir.DoubleType().as_pointer())
+        layers = []
+        for layer in range(STACKED):
+            scalar = builder.load(builder.gep(first, [ir.IntType(32)(layer)]))
+            value = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
+            layers.append(builder.shuffle_vector(value, value, _picks([0] * WIDTH)))
+        return _stacked(builder, layers)
+
+    return _STACK(array, types.int64), generate
+
+
+def _load_stack(_: Any, array: Any, at: Any, stride: Any) -> Any:
+    """A stack of the lanes at `at`, `at + stride` and so on, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, at, stride = values
+        places = (builder.add(at, builder.mul(stride, at.type(layer))) for layer in range(STACKED))
+        addresses = (_address(context, builder, signature, (array, place)) for place in places)
+        return _stacked(builder, [builder.load(address, align=8) for address in addresses])
+
+    return _STACK(array, types.int64, types.int64), generate
+
+
+def _stacked(builder: Any, layers: list[Any]) -> Any:
+    while len(layers) > 1:
+        both = _picks(range(2 * layers[0].type.count))
+        layers = [builder.shuffle_vector(*layers[at : at + 2], both) for at in range(0, len(layers), 2)]
+    return layers[0]
+
+
+def _layers(_: Any, stack: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        spans = (_picks(range(at, at + WIDTH)) for at in range(0, STACKED * WIDTH, WIDTH))
+        parts = [builder.shuffle_vector(values[0], values[0], span) for span in spans]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_LANES, STACKED)(_STACK), generate
 
 
 def _store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
@@ -169,6 +232,10 @@ def _power_of_two(_: Any, exponent: Any) -> Any:
 
 
 load = intrinsic(_load)
+load_indices = intrinsic(_load_indices)
+load_rows = intrinsic(_load_rows)
+load_stack = intrinsic(_load_stack)
+layers = intrinsic(_layers)
 store = intrinsic(_store)
 multiply_at = _scatter("fmul")
 add_at = _scatter("fadd")
