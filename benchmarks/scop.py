@@ -41,7 +41,7 @@ def evaluate(roles_by_family, scorer):
 
 
 def on_matrix(gram, least_squares=False):
-    """An SVM with balanced classes, or ridge, on the matrix centred on the training rows and scaled to length 1."""
+    """A balanced SVM, or ridge, on the matrix centred on the training rows and scaled to length 1."""
 
     def scorer(train, positive, test):
         means = gram[:, train].mean(axis=1)
