@@ -11,4 +11,4 @@ def scale_extra(module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(f"{purpose} needs the extra 'scale': install ctxtree[scale] ({error})") from None
+        raise InputError(f"{purpose} needs the extra 'scale', which is Dask and Zarr ({error})") from None
