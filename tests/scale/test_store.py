@@ -140,7 +140,7 @@ def test_a_full_disk_is_refused_before_the_work(tmp_path, families, monkeypatch)
 
 def test_a_plain_install_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "zarr", None)
-    with pytest.raises(InputError, match=r"ctxtree\[scale\]"):
+    with pytest.raises(InputError, match="the extra 'scale'"):
         store_distances(["ACGTACGT"], tmp_path / "m.zarr")
 
 
