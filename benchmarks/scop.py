@@ -52,7 +52,7 @@ def on_matrix(gram, least_squares=False):
             return products / lengths[rows, None] / lengths[train]
 
         if least_squares:
-            ridge = KernelRidge(kernel="precomputed").fit(centred(train), positive - positive.mean())
+            ridge = KernelRidge(alpha=3, kernel="precomputed").fit(centred(train), positive - positive.mean())
             return ridge.predict(centred(test))
         svm = SVC(kernel="precomputed", class_weight="balanced").fit(centred(train), positive)
         return svm.decision_function(centred(test))

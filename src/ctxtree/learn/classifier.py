@@ -14,7 +14,7 @@ from ctxtree.errors import InputError, InputTypeError
 from ctxtree.kernel.base import Kernel
 from ctxtree.learn.calibration import Calibration
 from ctxtree.learn.problem import Fitted, Problem
-from ctxtree.learn.recipes import GENERATIVE, GENERATIVE_DEPTHS, kind_of
+from ctxtree.learn.recipes import GENERATIVE, GENERATIVE_DEPTHS, Recipe, kind_of
 from ctxtree.learn.selection import Candidate
 from ctxtree.learn.supervised import CUSTOM, Supervised, one_each
 from ctxtree.learn.training import fit_generative, fit_least_squares, fit_svm
@@ -130,10 +130,10 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         return None if automatic else check_number("C, unless 'auto',", self.C, 0, exclusive=True)
 
     def _candidates(self, method: str, problem: Problem) -> dict[str, Candidate]:
-        def solver(part: Problem, kernel: Kernel, penalty: float) -> Fitted:
+        def solver(part: Problem, kernel: Kernel, recipe: Recipe) -> Fitted:
             if method == "svm":
                 return fit_svm(part, kernel, self._cost())
-            return fit_least_squares(part, kernel, penalty, tuned=True)
+            return fit_least_squares(part, kernel, recipe.penalty, recipe.tuned)
 
         model = (
             SmoothedTree(start=self.start, random_state=problem.seed)

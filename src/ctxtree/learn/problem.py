@@ -76,11 +76,13 @@ class Problem:
         return Validation(-logs[np.arange(len(rows)), classes], accuracy, calibration)
 
 
-def best_of(validations: list[Validation | None]) -> int:
-    """The first, unless another's loss is lower by twice the standard error of their difference."""
+def best_of(validations: list[Validation | None], margin: float = 2) -> int:
+    """The first, unless another's loss is lower by `margin` standard errors of their difference."""
     first = validations[0]
     if first is None or len(first.losses) < 10:
         return 0
     gains = {at: first.losses - other.losses for at, other in enumerate(validations) if other is not None}
-    clear = [at for at, gain in gains.items() if gain.mean() > 2 * gain.std() / np.sqrt(len(gain)) + 1e-12]
+    clear = [
+        at for at, gain in gains.items() if gain.mean() > margin * gain.std() / np.sqrt(len(gain)) + 1e-12
+    ]
     return max(clear, key=lambda at: gains[at].mean(), default=0)

@@ -39,10 +39,11 @@ _DNA_LAGS = [
 
 
 class Recipe(NamedTuple):
-    """`build(items, start)` gives a kernel. `penalty` is the first guess for least squares."""
+    """`build(items, start)` gives a kernel. `penalty` is for least squares, and a first guess if `tuned`."""
 
     build: Callable[[Encoded, str], Kernel]
     penalty: float = 1.0
+    tuned: bool = True
 
 
 def kind_of(items: Encoded) -> str:
@@ -62,7 +63,10 @@ def recipes_for(items: Encoded) -> dict[str, Recipe]:
 
 
 def worth_trying(name: str, items: Encoded) -> bool:
-    """Positions mean something only where the sequences line up."""
+    """Only whole proteins have sorting signals, and positions matter only where sequences line up."""
+    if name == "termini":
+        firsts = items.codes[np.minimum(items.sequence_bounds[:-1], len(items.codes) - 1)]
+        return bool(np.mean(firsts == items.alphabet.code_of["M"]) >= 0.5)
     lengths = np.diff(items.sequence_bounds)
     return name != "positions" or bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= 0.9)
 
@@ -86,7 +90,7 @@ def _residue_pairs(n_exact: int, n_grouped: int, **view: Any) -> Kernel:
 
 
 def _protein_gapped(items: Encoded, start: str) -> Kernel:
-    return _spread(_residue_pairs(8, 24, start=start), items, 1.5)
+    return _spread(_residue_pairs(8, 24, start=start), items, 1.75)
 
 
 def _protein_termini(items: Encoded, start: str) -> Kernel:
@@ -146,7 +150,8 @@ def _positions(items: Encoded, start: str) -> Kernel:
 
 _RECIPES = {
     "protein": {
-        "gapped": Recipe(_protein_gapped),
+        # Held-out training proteins have close relatives, and would ask for too small a penalty.
+        "gapped": Recipe(_protein_gapped, 3.0, tuned=False),
         "termini": Recipe(_protein_termini),
         "overlap": _overlap(4, 0.01),
     },

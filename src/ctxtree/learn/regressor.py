@@ -12,6 +12,7 @@ from ctxtree.errors import InputError
 from ctxtree.kernel.base import Kernel
 from ctxtree.learn.machine import KernelMachine
 from ctxtree.learn.problem import Fitted, Problem
+from ctxtree.learn.recipes import Recipe
 from ctxtree.learn.supervised import Supervised, one_each
 from ctxtree.learn.training import fit_least_squares
 from ctxtree.state import State, expect
@@ -57,8 +58,8 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         automatic = isinstance(self.alpha, str) and self.alpha == "auto"
         alpha = None if automatic else check_number("alpha, unless 'auto',", self.alpha, 1e-9)
 
-        def solver(part: Problem, kernel: Kernel, penalty: float) -> Fitted:
-            return fit_least_squares(part, kernel, alpha or penalty, tuned=automatic)
+        def solver(part: Problem, kernel: Kernel, recipe: Recipe) -> Fitted:
+            return fit_least_squares(part, kernel, alpha or recipe.penalty, tuned=automatic)
 
         items = self._encode_training(X)
         values = one_each(y, items, "value")

@@ -60,7 +60,9 @@ def choose(problem: Problem, candidates: dict[str, Candidate]) -> Choice:
     if scores:
         listed = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
         progress.log.info(f"Recipes, cross-validated on {len(sample):,} items: {listed}")
-    best = best_of([fit.validation for fit in fits])
+    # The few items of a rare class carry most of the loss, which makes its standard error unreliable.
+    margin = 2 if np.bincount(sample.classes).min() >= 50 or sample.n_classes > 2 else 3
+    best = best_of([fit.validation for fit in fits], margin)
     return Choice(
         names[best], fits[best] if sample is problem else candidates[names[best]].fit(problem), scores
     )

@@ -1,7 +1,6 @@
 """What the classifier and the regressor share: settings, candidates, and the record of what was chosen."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,14 +19,14 @@ from ctxtree.learn.class_models import ClassModels
 from ctxtree.learn.folds import group_codes
 from ctxtree.learn.machine import KernelMachine
 from ctxtree.learn.problem import Fitted, Problem, Validation
-from ctxtree.learn.recipes import recipes_for, worth_trying
+from ctxtree.learn.recipes import Recipe, recipes_for, worth_trying
 from ctxtree.learn.selection import Candidate, choose
 from ctxtree.progress import log
 from ctxtree.state import State, expect
 from ctxtree.threads import thread_count
 
 CUSTOM = "custom"
-Solver = Callable[[Problem, Kernel, float], Fitted]  # the number is the recipe's penalty
+Solver = Callable[[Problem, Kernel, Recipe], Fitted]
 
 
 class Supervised(SequenceEstimator):
@@ -71,19 +70,18 @@ class Supervised(SequenceEstimator):
     def _kernel_candidates(
         self, items: Encoded, solver: Solver, other_names: list[str]
     ) -> dict[str, Candidate]:
-        def candidate(kernel: Kernel, penalty: float) -> Candidate:
+        def candidate(recipe: Recipe) -> Candidate:
+            kernel = recipe.build(items, self.start)
             kernel.refuse_short(items)
-            return Candidate(kernel, partial(_solved, solver, kernel, penalty))
+            return Candidate(kernel, lambda problem: solver(problem, kernel, recipe))
 
         if self.kernel is not None:
-            return {CUSTOM: candidate(clone(self.kernel), 1.0)}
+            return {CUSTOM: candidate(Recipe(lambda _items, _start: clone(self.kernel)))}
         recipes = recipes_for(items)
         names = [name for name in recipes if worth_trying(name, items)]
         if self.recipe is not None:
             names = [check_choice("recipe, for these sequences,", self.recipe, [*recipes, *other_names])]
-        return {
-            name: candidate(recipes[name].build(items, self.start), recipes[name].penalty) for name in names
-        }
+        return {name: candidate(recipes[name]) for name in names}
 
     def _fit_best(
         self, problem: Problem, candidates: dict[str, Candidate], score_name: str
@@ -125,10 +123,6 @@ class Supervised(SequenceEstimator):
         thread_count(self.n_jobs)
         self._scorer, self.alphabet_, self.recipe_ = scorer, alphabet, str(state["recipe"])
         self.cv_score_, self.cv_results_ = state["cv_score"], dict(state["cv_results"])
-
-
-def _solved(solver: Solver, kernel: Kernel, penalty: float, problem: Problem) -> Fitted:
-    return solver(problem, kernel, penalty)
 
 
 def one_each(y: Any, items: Encoded, what: str) -> Array:
