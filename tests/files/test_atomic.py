@@ -58,6 +58,7 @@ def test_a_full_disk(write, tmp_path, name):
 
     matrix = np.random.default_rng(0).random((60, 60))
     model = SmoothedTree(depth=2).fit([list(np.random.default_rng(0).integers(30, size=3000))])
+    save(model, tmp_path / name)  # compiles now, while Numba can still write its cache
     path = write(name, "old")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, before[1]))
