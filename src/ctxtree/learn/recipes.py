@@ -15,6 +15,7 @@ from ctxtree.pairwise.tiles import matrix
 GENERATIVE = "generative"
 # Searching for the depth would cost more than all the other recipes together.
 GENERATIVE_DEPTHS = {"protein": 4, "dna": 10, "text": 5, "events": 4}
+_FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]
 _MOST_REGIONS = 48
 _SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000
 # Spread over 9 to 13 bases, so that a motif is still seen when some of its bases vary.
@@ -80,22 +81,25 @@ def _spread(kernel: Kernel, items: Encoded, width: float) -> Kernel:
     return KernelProduct([kernel], powers=[max(1, round(width / np.median(apart))) if len(apart) else 1])
 
 
-def _residue_pairs(n_exact: int, n_grouped: int, **view: Any) -> Kernel:
-    """A residue given the one some places back: exactly for near ones, and by family for far ones too."""
-    parts = [(lag, None) for lag in range(1, n_exact + 1)] + [
-        (lag, "murphy10") for lag in range(1, n_grouped + 1)
-    ]
-    kernels = [ContextTreeKernel(lags=[lag], groups=groups, epsilon=1.0, **view) for lag, groups in parts]
-    return KernelSum(kernels, weights=[lag**-0.5 for lag, _ in parts])
+def _residue_pairs(n_lags: int, groups: Any, start: str, region: Any = None) -> Kernel:
+    """A residue given the one some places back, nearer ones weighing more."""
+    lags = range(1, n_lags + 1)
+    view = {"groups": groups, "start": start, "region": region}
+    kernels = [ContextTreeKernel(lags=[lag], epsilon=1.0, **view) for lag in lags]
+    return KernelSum(kernels, weights=[lag**-0.5 for lag in lags])
 
 
 def _protein_gapped(items: Encoded, start: str) -> Kernel:
-    return _spread(_residue_pairs(8, 24, start=start), items, 1.75)
+    """The further apart two residues are, the more coarsely they are told apart."""
+    whole = _residue_pairs(4, None, start) + _residue_pairs(12, _FINE_GROUPS, start)
+    ends = _residue_pairs(4, "murphy10", start, (0, 40)) + _residue_pairs(4, "murphy10", start, (-40, None))
+    return _spread(whole + _residue_pairs(24, "murphy10", start) + 0.3 * ends, items, 1.75)
 
 
 def _protein_termini(items: Encoded, start: str) -> Kernel:
     """Sorting signals lie in the first few dozen residues."""
-    leader, whole = _residue_pairs(4, 4, start=start, region=(0, 30)), _residue_pairs(2, 4, start=start)
+    leader = _residue_pairs(4, None, start, (0, 30)) + _residue_pairs(4, "murphy10", start, (0, 30))
+    whole = _residue_pairs(2, None, start) + _residue_pairs(4, "murphy10", start)
     return KernelSum([_spread(leader, items, 1.0), _spread(whole, items, 1.0)])
 
 
