@@ -8,6 +8,7 @@ import numpy as np
 from common import fasta, parser
 
 from ctxtree import ContextTreeKernel, DirichletMixture
+from ctxtree.kernel.extended import extended_logs
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reference.kernel import item_counts, log_kernel_and_cosine
@@ -38,12 +39,16 @@ def grid(random):
 
 
 def many_contexts(random):
-    """Rounding adds up over contexts, so here nearly every position has its own."""
-    x = random.integers(0, 256, 10**6).tolist()
-    y = x[:900_000] + random.integers(0, 256, 100_000).tolist()
-    tables = [item_counts([sequence], 2, "skip") for sequence in (x, y)]
-    found = errors(x, y, tables, [(1, dict.fromkeys(range(256), 0.5))], depth=2, sigma=2, epsilon=0.999)
-    print("a million random bytes: log K {:.1e}, cosine {:.1e}".format(*found), flush=True)
+    """Rounding adds up over contexts, so most positions have their own. Long doubles are the reference."""
+    x = random.bytes(10**6)
+    pair = [x, x[:900_000] + random.bytes(100_000)]
+    for sigma in 0.01, 2:
+        kernel = ContextTreeKernel(depth=2, sigma=sigma, epsilon=0.999).fit(pair)
+        bound = kernel.measure(kernel.alphabet_, "cosine").kernel
+        log_kernel, log_cosine = extended_logs(bound.view.windows(kernel.items_), bound.settings)
+        log_error = abs(kernel.log_kernel(pair)[0, 1] - log_kernel) / max(1, abs(log_kernel))
+        error = abs(kernel(pair)[0, 1] - np.exp(log_cosine))
+        print(f"a million random bytes, sigma {sigma}: log K {log_error:.1e}, cosine {error:.1e}")
 
 
 def scop_entries(data, random):
