@@ -21,7 +21,8 @@ from ctxtree.pairwise.likelihood import LikelihoodDistance
 from ctxtree.pairwise.tiles import sweep
 from ctxtree.progress import log
 
-_FEWEST_CHUNKS = 32  # along a side, before chunks grow past one block
+# Along a side. Zarr holds the GIL about as long for a write as one tile takes, so a chunk holds several.
+_FEWEST_CHUNKS, _USUAL_CHUNKS, _BLOCKS_A_WRITE = 8, 32, 4
 _WIDEST_CHUNK = 2048
 
 
@@ -123,7 +124,8 @@ def _settled(X: Any, skip_short: bool, arguments: tuple[Any, ...]) -> tuple[Comp
 def _chunk_side(items: Encoded, step: int) -> int:
     """Large chunks make few files; small ones share out well, and lose little to an interruption."""
     by_symbols = USUAL_SYMBOLS // max(int(items.lengths.mean()), 1)
-    widest = min(len(items) // _FEWEST_CHUNKS, by_symbols, _WIDEST_CHUNK)
+    by_count = max(len(items) // _USUAL_CHUNKS, min(len(items) // _FEWEST_CHUNKS, _BLOCKS_A_WRITE * step))
+    widest = min(by_count, by_symbols, _WIDEST_CHUNK)
     return min(max(widest // step, 1) * step, len(items))
 
 
