@@ -124,7 +124,7 @@ def link_nodes(
 
 
 @jit_inline
-def _sort_prefix(values: Codes, size: int) -> None:
+def sort_prefix(values: Codes, size: int) -> None:
     """Shell sort: the lists are mostly tiny, and NumPy's sort takes seconds to compile."""
     gap = 1
     while gap * 9 < size:
@@ -184,7 +184,7 @@ def fill_cells(
                     present[_at(size)] = symbol = cell_symbol[cell]
                     size += seen_at[_at(symbol)] != node
                     seen_at[_at(symbol)] = node
-                _sort_prefix(present, size)
+                sort_prefix(present, size)
                 for at in range(size - 1, -1, -1):
                     symbol, free = present[_at(at)], free - 1
                     cell_symbol[_at(free)], cell_count[_at(free)], cell_of[_at(symbol)] = symbol, 0.0, free

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices
+from ctxtree.arrays import Codes, Indices
 from ctxtree.counting.counts import count_and_trace
 from ctxtree.counting.windows import Windows
 from ctxtree.jit import jit
 from ctxtree.lanes import WIDTH
 
-_DENSE_SHARE = 6  # a feature that one sample in this many has gets a full row, for vector instructions
+_DENSE_SHARE = 8  # a feature that one sample in this many has gets a full row, for vector instructions
 
 
 class SampleIndex(NamedTuple):
@@ -21,7 +21,7 @@ class SampleIndex(NamedTuple):
     cell_start: Codes
     cell_symbol: Codes
     dense_row: Codes  # for each feature, its row of `dense`, or -1 if it has entries instead
-    dense: Floats
+    dense: Codes  # its rows are whole numbers of lanes
     entry_start: Indices
     entry_sample: Codes
     entry_count: Codes
@@ -37,15 +37,6 @@ def index_of(samples: Windows) -> SampleIndex:
     trie = counts.child_start, counts.symbol, counts.cell_start, counts.cell_symbol
     inverted = _invert(*features, n_cells + counts.n_nodes)
     return SampleIndex._make((*trie, *inverted, n_samples))
-
-
-@jit
-def aligned_rows(n_rows: int, n_columns: int) -> Floats:
-    """Zeros, in rows of whole vectors that each fill one cache line."""
-    width = -(-n_columns // WIDTH) * WIDTH
-    zeros = np.zeros(n_rows * width + WIDTH)
-    first = -np.int64(zeros.ctypes.data) // 8 % WIDTH
-    return zeros[first : first + n_rows * width].reshape(n_rows, width)
 
 
 @jit
@@ -84,7 +75,7 @@ def _features(
 @jit
 def _invert(
     start: Indices, feature: Codes, count: Codes, n_features: int
-) -> tuple[Codes, Floats, Indices, Codes, Codes]:
+) -> tuple[Codes, Codes, Indices, Codes, Codes]:
     at, n_samples = np.uint32, len(start) - 1
     holders, dense_row = np.zeros(n_features, np.int32), np.zeros(n_features, np.int32)
     for entry in range(len(feature)):
@@ -95,7 +86,7 @@ def _invert(
         dense_row[one] = n_dense if common else -1
         n_dense += common
         entry_start[one + 2] = entry_start[one + 1] + (0 if common else holders[one])
-    dense = aligned_rows(n_dense, n_samples)
+    dense = np.zeros((n_dense, -(-n_samples // WIDTH) * WIDTH), np.int32)
     entry_sample, entry_count = np.empty(entry_start[-1], np.int32), np.empty(entry_start[-1], np.int32)
     for sample in range(n_samples):
         for entry in range(start[sample], start[sample + 1]):

@@ -2,33 +2,49 @@
 
 Along a context's path, log Q(y) is the root's value plus what each node changes. So a tree's row of scores
 is a sum over its own nodes: the change of floor times the node's count in every sample, and likewise for each
-symbol that lies above the floor there or at the parent. All trees go through a context together, while its
+symbol that lies above the floor there or at the parent. All trees take one such feature together, while its
 counts are in the cache. Each tree still adds its terms in its own order, so no score depends on the batch.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ctxtree.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
+from ctxtree.counting.build import sort_prefix
 from ctxtree.counting.walk import find
-from ctxtree.jit import jit, jit_bare
-from ctxtree.lanes import WIDTH, load, store
+from ctxtree.jit import jit_bare, jit_part
+from ctxtree.lanes import WIDTH, load, load_indices, store
 from ctxtree.models.incomplete.fitted import FittedTree
-from ctxtree.pairwise.sample_index import SampleIndex, aligned_rows
+from ctxtree.pairwise.sample_index import SampleIndex
+
+_at = np.uint64  # an unsigned index needs no check for a negative value
 
 
 class Forest(NamedTuple):
-    """The contexts of several trees as one trie, breadth first, with the terms of each."""
+    """The contexts of several trees as one trie, breadth first. Each has features, and those have terms."""
 
     n_trees: int
     parent: Codes
     symbol: Codes
+    feature_start: Indices
+    feature_symbol: Codes  # n_symbols for a change of floor
     term_start: Indices
     term_tree: Codes
-    term_symbol: Codes  # n_symbols for a change of floor
     term_change: Floats
+
+
+class _Nodes(NamedTuple):
+    """The nodes of all the trees, end to end."""
+
+    parent: Indices
+    tree: Indices
+    log_floor: Floats
+    cell_start: Indices
+    cell_symbol: Codes
+    cell_excess: Floats  # of its logarithm over that of the floor
 
 
 def forest_of(trees: Sequence[FittedTree], n_symbols: int) -> Forest:
@@ -43,14 +59,25 @@ def forest_of(trees: Sequence[FittedTree], n_symbols: int) -> Forest:
     order, tree_of, context_start, context_parent = _merged(parent, symbol, n_symbols)
     cell_start = bounds_of(np.concatenate([tree.cell_start[1:] - tree.cell_start[:-1] for tree in trees]))
     log_floor = np.log(joined("floor"))
-    cells = (
-        cell_start,
-        joined("cell_symbol"),
-        np.log(joined("cell_probability")) - log_floor[owners_of(cell_start)],
+    excess = np.log(joined("cell_probability")) - log_floor.repeat(np.diff(cell_start))
+    nodes = _Nodes(parent, tree_of, log_floor, cell_start, joined("cell_symbol"), excess)
+    room = len(parent) + len(excess) + np.diff(cell_start)[parent[parent >= 0]].sum()
+    forest = Forest(
+        int(context_start[1]),
+        context_parent,
+        symbol[order[context_start[:-1]]],
+        feature_start=np.zeros(len(context_start), np.int64),
+        feature_symbol=np.empty(room, np.int32),
+        term_start=np.zeros(room + 1, np.int64),
+        term_tree=np.empty(room, np.int32),
+        term_change=np.empty(room),
     )
-    term_start, *terms = _terms(order, parent, tree_of, log_floor, *cells, n_symbols)
-    contexts = context_parent, symbol[order[context_start[:-1]]]
-    return Forest(int(context_start[1]), *contexts, term_start[context_start], *terms)  # type: ignore[arg-type]
+    _fill_terms(forest, nodes, order, context_start, np.zeros(n_symbols + 1, np.int64))
+    n_features = forest.feature_start[-1]
+    return forest._replace(
+        feature_symbol=forest.feature_symbol[:n_features].copy(),
+        term_start=forest.term_start[: n_features + 1].copy(),
+    )
 
 
 def _merged(parent: Indices, symbol: Codes, n_symbols: int) -> tuple[Indices, Indices, Indices, Codes]:
@@ -71,38 +98,49 @@ def _merged(parent: Indices, symbol: Codes, n_symbols: int) -> tuple[Indices, In
     return nodes, tree_of, starts, context[parent[nodes[starts[:-1]]]].astype(np.int32)
 
 
-@jit
-def _terms(
-    order: Indices,
-    parent: Indices,
-    tree_of: Indices,
-    log_floor: Floats,
-    cell_start: Indices,
-    cell_symbol: Codes,
-    cell_excess: Floats,
-    n_symbols: int,
-) -> tuple[Indices, Codes, Codes, Floats]:
-    start = np.zeros(len(order) + 1, np.int64)
-    for place in range(len(order)):
-        node, above = order[place], parent[order[place]]
-        inherited = cell_start[above + 1] - cell_start[above] if above >= 0 else 0
-        start[place + 1] = start[place] + 1 + cell_start[node + 1] - cell_start[node] + inherited
-    tree, symbol, change = np.empty(start[-1], np.int32), np.empty(start[-1], np.int32), np.empty(start[-1])
-    for place in range(len(order)):
-        node, above, term = order[place], parent[order[place]], np.uint64(start[place])
-        tree[term], symbol[term] = tree_of[node], n_symbols
-        change[term] = log_floor[node] - (log_floor[above] if above >= 0 else 0.0)
-        for source, sign in ((node, 1.0), (above, -1.0)):
-            for cell in range(cell_start[source], cell_start[source + 1] if source >= 0 else 0):
-                term += np.uint64(1)
-                tree[term], symbol[term] = tree_of[node], cell_symbol[np.uint64(cell)]
-                change[term] = sign * cell_excess[np.uint64(cell)]
-    return start, tree, symbol, change
+@jit_part
+def _cells(nodes: _Nodes, node: int) -> range:
+    return range(nodes.cell_start[node], nodes.cell_start[node + 1] if node >= 0 else 0)
+
+
+@jit_bare
+def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, following: Indices) -> None:
+    """A counting sort of each context's terms. `following` has a zero for each symbol, and for the floor."""
+    for context in range(len(bounds) - 1):
+        members, first = order[bounds[context] : bounds[context + 1]], forest.feature_start[context]
+        symbols, size = forest.feature_symbol[first:], 0
+        for node in members:
+            for source in node, nodes.parent[node]:
+                for cell in _cells(nodes, source):
+                    symbols[_at(size)] = symbol = nodes.cell_symbol[_at(cell)]
+                    size += following[_at(symbol)] == 0
+                    following[_at(symbol)] += 1
+        sort_prefix(symbols, size)
+        symbols[size], following[-1] = len(following) - 1, len(members)
+        forest.feature_start[context + 1] = first + size + 1
+        for feature in range(first, first + size + 1):
+            symbol, start = _at(forest.feature_symbol[_at(feature)]), forest.term_start[_at(feature)]
+            forest.term_start[_at(feature + 1)], following[symbol] = start + following[symbol], start
+        for place, node in enumerate(members):
+            above, tree, term = nodes.parent[node], nodes.tree[node], _at(following[-1] + place)
+            forest.term_tree[term] = tree
+            forest.term_change[term] = nodes.log_floor[node] - nodes.log_floor[above] * (above >= 0)
+            for source, sign in (node, 1.0), (above, -1.0):
+                for cell in _cells(nodes, source):
+                    symbol = _at(nodes.cell_symbol[_at(cell)])
+                    term = _at(following[symbol])
+                    following[symbol] += 1
+                    forest.term_tree[term] = tree
+                    forest.term_change[term] = sign * nodes.cell_excess[_at(cell)]
+        for symbol in symbols[:size]:
+            following[_at(symbol)] = 0
 
 
 def log_likelihoods(forest: Forest, index: SampleIndex, n_symbols: int) -> Floats:
     """The log-likelihood of each sample (columns) under each tree (rows)."""
-    scores = aligned_rows(forest.n_trees, index.n_samples)
+    shape = forest.n_trees, index.dense.shape[1]
+    zeros = np.zeros(math.prod(shape) + WIDTH)
+    scores = zeros[-zeros.ctypes.data // 8 % WIDTH :][: math.prod(shape)].reshape(shape)  # whole cache lines
     _score(forest, index, np.empty_like(forest.parent), np.full(n_symbols + 1, -1, np.int32), scores)
     return scores[:, : index.n_samples]
 
@@ -110,7 +148,6 @@ def log_likelihoods(forest: Forest, index: SampleIndex, n_symbols: int) -> Float
 @jit_bare
 def _score(forest: Forest, index: SampleIndex, found: Codes, feature_of: Codes, scores: Floats) -> None:
     _, _, cell_start, cell_symbol, dense_row, dense, entry_start, entry_sample, entry_count, _ = index
-    at = np.uint64  # an unsigned index needs no check for a negative value
     for context in range(len(found)):
         node = found[forest.parent[context]] if context else 0
         if context and node >= 0:
@@ -120,18 +157,23 @@ def _score(forest: Forest, index: SampleIndex, found: Codes, feature_of: Codes, 
             continue
         feature_of[-1] = len(cell_symbol) + node
         for cell in range(cell_start[node], cell_start[node + 1]):
-            feature_of[at(cell_symbol[at(cell)])] = cell
-        for term in range(forest.term_start[context], forest.term_start[context + 1]):
-            feature = feature_of[at(forest.term_symbol[at(term)])]
+            feature_of[_at(cell_symbol[_at(cell)])] = cell
+        for own in range(forest.feature_start[context], forest.feature_start[context + 1]):
+            feature = feature_of[_at(forest.feature_symbol[_at(own)])]
             if feature < 0:
                 continue
-            row, change = scores[at(forest.term_tree[at(term)])], forest.term_change[at(term)]
-            if dense_row[at(feature)] >= 0:
-                counts = dense[at(dense_row[at(feature)])]
-                for sample in range(0, len(row), WIDTH):
-                    store(row, sample, load(row, sample) + change * load(counts, sample))
+            terms = range(forest.term_start[_at(own)], forest.term_start[_at(own + 1)])
+            if dense_row[_at(feature)] >= 0:
+                counts = dense[_at(dense_row[_at(feature)])]
+                for term in terms:
+                    row, change = scores[_at(forest.term_tree[_at(term)])], forest.term_change[_at(term)]
+                    for sample in range(0, len(row), WIDTH):
+                        store(row, sample, load(row, sample) + change * load_indices(counts, sample))
             else:
-                for entry in range(entry_start[at(feature)], entry_start[at(feature + 1)]):
-                    row[at(entry_sample[at(entry)])] += change * entry_count[at(entry)]
+                entries = range(entry_start[_at(feature)], entry_start[_at(feature + 1)])
+                for term in terms:
+                    row, change = scores[_at(forest.term_tree[_at(term)])], forest.term_change[_at(term)]
+                    for entry in entries:
+                        row[_at(entry_sample[_at(entry)])] += change * entry_count[_at(entry)]
         for cell in range(cell_start[node], cell_start[node + 1]):
-            feature_of[at(cell_symbol[at(cell)])] = -1
+            feature_of[_at(cell_symbol[_at(cell)])] = -1

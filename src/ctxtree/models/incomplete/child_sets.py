@@ -58,6 +58,13 @@ def clear(family: Family, vertex: int, row: Codes) -> None:
 
 
 @jit_part
+def take_all(family: Family, vertex: int, row: Codes) -> None:
+    """Make the row that of all the children, who leave nothing."""
+    for place in range(TRAIN + 2 * (family.cell_start[_at(vertex + 1)] - family.cell_start[_at(vertex)])):
+        row[_at(place)] = 0
+
+
+@jit_part
 def log_likelihood(family: Family, vertex: int, row: Codes) -> float:
     """Of the validation pairs that stay at the vertex."""
     total: float = -row[N_VALID] * _log(family, 1, row[DISTINCT], row[N_TRAIN])
@@ -92,7 +99,7 @@ def trial(family: Family, vertex: int, child: int, sign: int, row: Codes) -> tup
         for cell in cells:
             had = row[_at(TRAIN + 2 * (family.cell_parent[_at(cell)] - first))]
             new_distinct += int(had > sign * family.train[_at(cell)]) - int(had > 0)
-    if new_distinct != distinct:
+    if new_distinct != distinct and row[N_VALID] > 0:
         for slot in range(family.cell_start[_at(vertex + 1)] - first):
             had = row[_at(TRAIN + 2 * slot)]
             step = _log(family, 0, new_distinct, had) - _log(family, 0, distinct, had)

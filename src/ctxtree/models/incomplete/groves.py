@@ -19,7 +19,7 @@ def joint_counts(windows: Windows, samples: Sequence[Indices], n_train: Sequence
 
     Sample i holds numbers of the windows of item i, and the first `n_train[i]` of them train.
     """
-    parts = [np.split(sample, [size]) for sample, size in zip(samples, n_train, strict=True)]
+    parts = [(sample[:size], sample[size:]) for sample, size in zip(samples, n_train, strict=True)]
     drawn = np.concatenate([train for train, _ in parts] + [valid for _, valid in parts])
     used = np.zeros(len(windows), np.bool_)
     used[drawn] = True

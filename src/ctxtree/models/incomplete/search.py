@@ -10,7 +10,7 @@ import numpy as np
 
 from ctxtree.arrays import Codes, Flags, Floats
 from ctxtree.jit import jit_bare, jit_part
-from ctxtree.models.incomplete.child_sets import N_VALID, Family, clear, flip, log_likelihood, trial
+from ctxtree.models.incomplete.child_sets import N_VALID, Family, clear, flip, log_likelihood, take_all, trial
 
 TIE = 1e-10
 _WORK_PER_CALL = 10_000_000  # roughly, cells visited; so that Ctrl-C is seen
@@ -108,14 +108,19 @@ def _climb(
     for start in range(n_starts):
         if start == _GAINERS and n_gainers in (0, n_children):
             break
-        clear(family, vertex, row)
+        if start == _ALL:
+            take_all(family, vertex, row)
+        else:
+            clear(family, vertex, row)
         score, size = 0.0, 0
         for index in range(n_children):
             inside[index] = start == _ALL or (start == _GAINERS and gainers[index])
             if inside[index]:
-                flip(family, vertex, first + index, 1, row)
+                if start != _ALL:
+                    flip(family, vertex, first + index, 1, row)
                 score, size = score + solution.value[first + index], size + solution.size[first + index]
-        score += log_likelihood(family, vertex, row)
+        if start != _ALL:
+            score += log_likelihood(family, vertex, row)
         # From no children, a first round changes nothing and only finds the gainers.
         index, unchanged, surveying = 0, 0, start == _NONE
         while unchanged < n_children:
