@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ctxtree import progress
-from ctxtree.arrays import Flags, Floats
+from ctxtree.arrays import Flags, Floats, Indices
 from ctxtree.encoded import Encoded
-from ctxtree.limits import free_memory, require_memory
+from ctxtree.limits import require_memory
 from ctxtree.pairwise.blocks import Blocks, Measure, block_spans
 from ctxtree.pairwise.panels import Finish, tiles_on_threads
 from ctxtree.pairwise.remote import tiles_on_dask
@@ -19,7 +19,7 @@ __all__ = ["Measure", "block_spans", "matrix", "matrix_among", "row_bands", "swe
 R = TypeVar("R")
 
 _BAND_CELLS = 2**25
-_SPREAD_ROWS = 32
+_SPREAD_ROWS = 8
 
 
 def sweep(
@@ -57,13 +57,7 @@ def matrix(
     measure: Measure, X: Encoded, Y: Encoded | None = None, n_jobs: int | None = -1, client: Any = None
 ) -> Floats:
     """The measure between all of X and all of Y. Without Y it is X against itself, and exactly symmetric."""
-    shape = (len(X), len(X if Y is None else Y))
-    require_memory(
-        8 * shape[0] * shape[1],
-        f"a matrix of {shape[0]:,} by {shape[1]:,}",
-        "write it to a .zarr store instead",
-    )
-    result = np.empty(shape)
+    result = _room_for(len(X), len(X if Y is None else Y))
 
     def place(rows: slice, columns: slice, tile: Floats) -> None:
         result[rows, columns] = tile
@@ -81,15 +75,22 @@ def matrix(
 def matrix_among(measure: Measure, X: Encoded, n_jobs: int | None = -1) -> Floats:
     """As `matrix` without Y. Where many items are copies of others, each is compared only once."""
     firsts, number_of = X.distinct()
-    if len(firsts) > 0.95 * len(X) or 16 * len(X) ** 2 > free_memory():
+    if len(firsts) > 0.95 * len(X):
         return matrix(measure, X, None, n_jobs)
-    distinct, result = matrix(measure, X.take(firsts), None, n_jobs), np.empty((len(X), len(X)))
+    result = _room_for(len(X), len(X))
 
-    def spread(first: int) -> None:
-        rows = slice(first, first + _SPREAD_ROWS)
-        distinct[number_of[rows]].take(number_of, axis=1, out=result[rows], mode="clip")
+    def place(rows: slice, columns: slice, tile: Floats) -> None:
+        result[firsts[rows], columns], result[firsts[columns], rows] = tile, tile.T
 
-    list(map_threads(spread, range(0, len(X), _SPREAD_ROWS), n_jobs))
+    def widen(rows: Indices) -> None:
+        result[rows] = result[rows, : len(firsts)].take(number_of, axis=1, mode="clip")
+
+    def copy(rows: Indices) -> None:
+        result[rows] = result[firsts[number_of[rows]]]
+
+    sweep(measure, Blocks.of(X.take(firsts), measure.block_size), None, place, n_jobs=n_jobs)
+    for step, rows in (widen, firsts), (copy, np.delete(np.arange(len(X)), firsts)):
+        list(map_threads(step, np.array_split(rows, len(rows) // _SPREAD_ROWS + 1), n_jobs))
     return result
 
 
@@ -104,6 +105,12 @@ def row_bands(
             with progress.watched_by(None):
                 use(slice(start, stop), matrix(measure, X.slice(start, stop), Y, n_jobs))
             advance(stop - start)
+
+
+def _room_for(n_rows: int, n_columns: int) -> Floats:
+    what = f"a matrix of {n_rows:,} by {n_columns:,}"
+    require_memory(8 * n_rows * n_columns, what, "write it to a .zarr store instead")
+    return np.empty((n_rows, n_columns))
 
 
 def _sent_back(rows: slice, columns: slice, tile: Floats) -> tuple[slice, slice, Floats]:
