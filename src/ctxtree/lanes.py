@@ -6,7 +6,6 @@ LLVM maps these vectors onto whatever the processor has: one AVX-512 register, t
 
 import operator
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -155,38 +154,29 @@ def _store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     return types.void(array, types.int64, _LANES), generate
 
 
-def _scatter(name: str) -> Any:
-    """`array[offset + indices[first + lane]]` combined with each of the first `size` lanes, unchecked."""
+def _copy_shifted(_: Any, target: Any, at: Any, source: Any, first: Any, shift: Any) -> Any:
+    """`target[at:at + WIDTH] = source[first:first + WIDTH] + shift` for 32-bit integers, unchecked."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array, indices = (
-            context.make_array(signature.args[at])(context, builder, values[at]) for at in (0, 2)
+        into, origin = (
+            builder.bitcast(_address(context, builder, signature, pair), _HALF_WORDS.as_pointer())
+            for pair in (values[:2], values[2:4])
         )
-        base, first = builder.gep(array.data, [values[1]]), builder.gep(indices.data, [values[3]])
-        size, lanes = values[4:]
+        narrow = builder.trunc(values[4], ir.IntType(32))
+        shifts = builder.insert_element(_HALF_WORDS(ir.Undefined), narrow, ir.IntType(32)(0))
+        shifts = builder.shuffle_vector(shifts, shifts, _picks([0] * WIDTH))
+        builder.store(builder.add(builder.load(origin, align=4), shifts), into, align=4)
 
-        def place(lane: int) -> Any:
-            return builder.load(builder.gep(first, [size.type(lane)]))
+    return types.void(target, types.int64, source, types.int64, types.int64), generate
 
-        def update(lane: int, index: Any) -> None:
-            target = builder.gep(base, [index])
-            value = builder.extract_element(lanes, size.type(lane))
-            builder.store(getattr(builder, name)(builder.load(target), value), target)
 
-        with builder.if_else(builder.icmp_signed(">=", size, size.type(WIDTH))) as (whole, part):
-            with whole:
-                # Reading every index before the first write keeps the updates from waiting on each other.
-                for lane, index in enumerate([place(lane) for lane in range(WIDTH)]):
-                    update(lane, index)
-            with part, ExitStack() as nested:
-                for lane in range(WIDTH - 1):
-                    update(lane, place(lane))
-                    nested.enter_context(builder.if_then(builder.icmp_signed(">", size, size.type(lane + 1))))
+def _keep_loops_rolled(_: Any) -> Any:
+    """For a function whose loops mostly run once or twice: unrolling only adds branches to mispredict."""
 
-    def typed(_: Any, array: Any, offset: Any, indices: Any, first: Any, size: Any, lanes: Any) -> Any:
-        return types.void(array, types.int64, indices, types.int64, types.int64, _LANES), generate
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.function.attributes.add("optsize")
 
-    return intrinsic(typed)
+    return types.void(), generate
 
 
 def _repeat(_: Any, value: Any) -> Any:
@@ -237,8 +227,8 @@ load_rows = intrinsic(_load_rows)
 load_stack = intrinsic(_load_stack)
 layers = intrinsic(_layers)
 store = intrinsic(_store)
-multiply_at = _scatter("fmul")
-add_at = _scatter("fadd")
+copy_shifted = intrinsic(_copy_shifted)
+keep_loops_rolled = intrinsic(_keep_loops_rolled)
 repeat = intrinsic(_repeat)
 with_lane = intrinsic(_with_lane)
 if_less = intrinsic(_if_less)

@@ -48,7 +48,7 @@ def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, 
     )
     node_first, cell_first = np.zeros(len(nodes) + 1, np.int64), np.zeros(len(cells) + 1, np.int64)
     _measure(nodes, cells, leaf_cells, item_bounds, fill_from, node_first, cell_first)
-    if max(node_first[-1], cell_first[-1]) >= 2**31:
+    if node_first[-1] + cell_first[-1] >= 2**31:
         raise LimitError(
             "one block of items has more than 2^31 counts; use a smaller depth, or shorter items"
         )
@@ -141,8 +141,31 @@ def _fill(
         lists.node_item[entry] = lists.node_item[_at(lists.node_above[entry])]
 
 
+def joint_first(lists: Postings) -> Codes:
+    """Where each list starts, when the cells' entries follow the nodes'."""
+    parts = lists.node_first[:-1], lists.cell_first + lists.node_first[-1]
+    return np.concatenate(parts, dtype=np.int32, casting="same_kind")
+
+
+def places_above(counts: ContextCounts, lists: Postings, slack: int) -> Codes:
+    """For the nodes' entries and then the cells', the item's place in the list above. The root has none."""
+    places = np.concatenate([lists.node_above, lists.cell_above, np.zeros(slack, np.int32)])
+    _from_start(places, lists.node_first[1:], counts.parent[1:], lists.node_first)
+    owners = counts.cell_node.astype(np.int32)  # one compiled version serves both calls
+    _from_start(places[len(lists.node_above) :], lists.cell_first, owners, lists.node_first)
+    return places
+
+
+@jit_bare
+def _from_start(above: Codes, first: Indices, owner: Codes, node_first: Indices) -> None:
+    run = 0
+    for entry in range(first[0], first[-1]):
+        run += entry == first[_at(run + 1)]  # no list is empty, and short loops would be mispredicted
+        above[_at(entry)] -= node_first[_at(owner[_at(run)])]
+
+
 @jit
-def greatest_in_lists(values: Floats, first: Indices) -> Floats:
+def greatest_in_lists(values: Floats, first: Codes) -> Floats:
     """As np.maximum.reduceat for values of 0 or more, which is slow on short lists."""
     greatest = np.empty(len(first) - 1)
     for run in range(len(greatest)):

@@ -2,28 +2,30 @@
 
 Deep in the tree a shared node has only a few pairs, and a sweep for each would be all overhead. Here the
 pairs of many nodes and cells are first written end to end, and then computed in long loops with no branches.
-That takes a tame subtree and one polynomial for all cells, so a single Dirichlet with equal parameters.
+The subtree must be tame.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices
+from ctxtree.arrays import Codes, Floats
 from ctxtree.jit import jit_apart, jit_part
-from ctxtree.kernel.polynomials import PriorTables
-from ctxtree.kernel.sweeps import Matrix, over_rising, polynomial
+from ctxtree.kernel.polynomials import PriorTables, over_rising, polynomial
+from ctxtree.kernel.sweeps import Matrix, fill, store_stack
 from ctxtree.kernel.terms import Terms
-from ctxtree.lanes import STACKED, WIDTH, Lanes, layers, load, load_indices, load_stack, repeat, store
+from ctxtree.lanes import STACKED, WIDTH, copy_shifted, keep_loops_rolled, load, load_stack, store
 
 MOST_PAIRS = 4096
-# Lines of `work`, with a place for each pair. A slot is the place in `work` that the pair's value multiplies.
+# Lines at the start of `work`, with a place for each pair.
 _LINE = MOST_PAIRS + 9 * WIDTH
-_MASS, _FACTOR, _SLOT, _SPLIT, _CELLS, _CELL_MASS, _CELL_FACTOR, _CELL_SLOT, ROOM = range(0, 9 * _LINE, _LINE)
-# A visit is a shared node or cell, with the matrix that it folds into. Cells follow the nodes.
-_ROW, _COLUMN, _ORIGIN, _STRIDE, VISIT_FIELDS = range(5)
-VISITS = 2 * (MOST_PAIRS + 1)
-_FIRST_CELL = MOST_PAIRS + 1
+_MASS, _FACTOR, _SPLIT, _CELLS, _LEAF, _CELL_VALUE, ROOM = range(0, 7 * _LINE, _LINE)
+# Lines of `places`. A slot is the place in `work` that a pair's value multiplies. A visit is a shared node
+# or cell, with the matrix that it folds into.
+_ROW, _COLUMN, _OFFSET, _STRIDE, _VISIT = range(5)
+_SLOT, _CELL_SLOT, _NODE_VISITS = 0, _LINE, 2 * _LINE
+_CELL_VISITS = _NODE_VISITS + _VISIT * _LINE
+PLACES = _CELL_VISITS + _VISIT * _LINE
 _CHILDREN_AT_ONCE = 48
 _FEW_PAIRS = 64  # for a list, on average
 _STEP = STACKED * WIDTH
@@ -47,124 +49,178 @@ def spans_of(x_start: Codes, s: int, y_start: Codes, t: int) -> Spans:
 
 
 @jit_part
-def are_short(x_first: Indices, y_first: Indices, spans: Spans) -> bool:
+def list_of(first: Codes, number: int) -> tuple[int, int]:
+    """A list's first entry, and its size."""
+    start = _wide(first[_at(number)])
+    return start, first[_at(number + 1)] - start
+
+
+@jit_part
+def are_short(x_first: Codes, y_first: Codes, spans: Spans) -> bool:
     """Whether these lists are worth packing."""
     i, i_stop, j, j_stop = spans
-    n_pairs = (x_first[_at(i_stop)] - x_first[_at(i)]) * (y_first[_at(j_stop)] - y_first[_at(j)])
+    n_pairs = _wide(x_first[_at(i_stop)] - x_first[_at(i)]) * (y_first[_at(j_stop)] - y_first[_at(j)])
     return bool(n_pairs < _FEW_PAIRS * (i_stop - i) * (j_stop - j))
 
 
 @jit_part
 def _match(
-    left: Codes, right: Codes, spans: Spans, visits: Indices, n: int, limit: int, into: Matrix
+    x: Terms, y: Terms, spans: Spans, places: Codes, visit: int, limit: int, offset: int, stride: int
 ) -> tuple[int, int, int]:
-    """Append a visit wherever two sorted lists agree, up to `limit`. Returns where i, j and n got to."""
+    """Append a visit wherever the symbols agree, up to `limit`. Returns where i, j and `visit` got to."""
     i, i_stop, j, j_stop = spans
-    while i < i_stop and j < j_stop and n < limit:
-        difference = left[_at(i)] - right[_at(j)]
-        visit = visits[_at(n)]
-        visit[_ROW], visit[_COLUMN], visit[_ORIGIN], visit[_STRIDE] = i, j, into.origin, into.stride
-        n += difference == 0
-        i += difference <= 0
-        j += difference >= 0
-    return i, j, n
-
-
-@jit_part
-def _store_stack(work: Floats, at: int, stack: Lanes) -> None:
-    for layer in layers(stack):
-        store(work, at, layer)
-        at += WIDTH
+    while (i < i_stop) & (j < j_stop) & (visit < limit):
+        left, right = x.symbol[_at(i)], y.symbol[_at(j)]
+        places[_at(visit + _ROW)], places[_at(visit + _COLUMN)] = i, j
+        places[_at(visit + _OFFSET)], places[_at(visit + _STRIDE)] = offset, stride
+        visit += _VISIT * (left == right)
+        i += left <= right
+        j += left >= right
+    return i, j, visit
 
 
 @jit_apart
-def fold_packed(
+def _fold_cells(
+    x: Terms, y: Terms, stop: int, k: int, peak: float, prior: PriorTables, work: Floats, places: Codes
+) -> None:
+    """Multiply h of every visited cell into its node's matrix. Each symbol has its own polynomial."""
+    keep_loops_rolled()
+    x_factors, y_factors = k * (len(x.mass) - WIDTH), k * (len(y.mass) - WIDTH)
+    n_pairs, record_of = _wide(0), prior.record_of[_at(k)]
+    for visit in range(_CELL_VISITS, stop, _VISIT):
+        i, j = places[_at(visit + _ROW)], places[_at(visit + _COLUMN)]
+        (first, height), (column, width) = list_of(x.first, i), list_of(y.first, j)
+        offset, stride = places[_at(visit + _OFFSET)], places[_at(visit + _STRIDE)]
+        symbol = _at(x.symbol[_at(i)])
+        f = polynomial(prior.records, record_of[symbol], min(peak, prior.reach[symbol]))
+        for at in range(column, column + width, WIDTH):
+            q, g, size = load(y.mass, at), load(y.factor, y_factors + at), min(WIDTH, column + width - at)
+            for row in range(first, first + height):
+                factors, masses = g * x.factor[_at(x_factors + row)], q + x.mass[_at(row)]
+                store(work, _CELL_VALUE + n_pairs, over_rising(factors, masses, f, prior.records))
+                copy_shifted(places, _CELL_SLOT + n_pairs, y.above, at, offset + x.above[_at(row)] * stride)
+                n_pairs += size
+            if n_pairs > MOST_PAIRS // 2:
+                _flush_cells(work, places, n_pairs)
+                n_pairs = _wide(0)
+    _flush_cells(work, places, n_pairs)
+
+
+@jit_apart
+def _flush_cells(work: Floats, places: Codes, n_pairs: int) -> None:
+    for at in range(_CELL_VALUE, _CELL_VALUE + n_pairs, WIDTH):
+        store(work, at, 1.0 / load(work, at))
+    for at in range(n_pairs):
+        work[_at(places[_at(_CELL_SLOT + at)])] *= work[_at(_CELL_VALUE + at)]
+
+
+@jit_apart
+def _list_pairs(
+    x: Terms, y: Terms, n_nodes: int, upper: bool, work: Floats, places: Codes
+) -> tuple[int, int, int]:
+    """Visit all that is shared below the first nodes, breadth first, and write out the nodes' pairs.
+
+    Returns the number of pairs, or -1 if there are too many, and where the two kinds of visit stop.
+    """
+    keep_loops_rolled()
+    n_pairs, visit, n_cells = _wide(0), _wide(_NODE_VISITS - _VISIT), _wide(_CELL_VISITS)
+    node_limit, cell_limit = _wide(_CELL_VISITS - _VISIT), _wide(PLACES - _VISIT)
+    while (visit := visit + _VISIT) < n_nodes:
+        s, t = places[_at(visit + _ROW)], places[_at(visit + _COLUMN)]
+        (first, height), (column, width) = list_of(x.first, s), list_of(y.first, t)
+        if upper and height == 1:
+            continue
+        if n_pairs + height * width > MOST_PAIRS:
+            return -1, n_nodes, n_cells
+        offset, stride = places[_at(visit + _OFFSET)], places[_at(visit + _STRIDE)]
+        # Backwards, so that the spare lanes of a row's end fall where the next row is still to be written.
+        for at in range((width - 1) & -WIDTH, -1, -WIDTH):
+            q, u, v = load(y.mass, column + at), load(y.factor, column + at), load(y.split, column + at)
+            pair = n_pairs + at
+            for row in range(first, first + height):
+                store(work, _MASS + pair, q + x.mass[_at(row)])
+                store(work, _FACTOR + pair, u * x.factor[_at(row)])
+                store(work, _SPLIT + pair, v * x.split[_at(row)])
+                copy_shifted(places, _SLOT + pair, y.above, column + at, offset + x.above[_at(row)] * stride)
+                pair += width
+        below = spans_of(x.child_start, s, y.child_start, t)
+        n_nodes = _match(x, y, below, places, n_nodes, node_limit, _SPLIT + n_pairs, width)[2]
+        below = spans_of(x.cell_start, s, y.cell_start, t)
+        n_cells = _match(x, y, below, places, n_cells, cell_limit, _CELLS + n_pairs, width)[2]
+        n_pairs += height * width
+    return n_pairs if n_nodes < node_limit and n_cells < cell_limit else -1, n_nodes, n_cells
+
+
+@jit_apart
+def _list_factors(x: Terms, y: Terms, n_nodes: int, k: int, upper: bool, work: Floats, places: Codes) -> None:
+    """Write the line of factors again, for a later component."""
+    keep_loops_rolled()
+    x_factors, y_factors, pair = k * (len(x.mass) - WIDTH), k * (len(y.mass) - WIDTH), _FACTOR
+    for visit in range(_NODE_VISITS, n_nodes, _VISIT):
+        first, height = list_of(x.first, places[_at(visit + _ROW)])
+        column, width = list_of(y.first, places[_at(visit + _COLUMN)])
+        for row in range(first, first if upper and height == 1 else first + height):
+            u = x.factor[_at(x_factors + row)]
+            for at in range(0, width, WIDTH):
+                store(work, pair + at, load(y.factor, y_factors + column + at) * u)
+            pair += width
+
+
+@jit_part
+def _greatest_mass(x: Terms, y: Terms, places: Codes, start: int, stop: int) -> float:
+    """No mass below a node is greater than its own, so the first visits bound all the others."""
+    keep_loops_rolled()
+    peak = 0.0
+    for visit in range(start, stop, _VISIT):
+        peak = max(peak, x.peak[_at(places[_at(visit + _ROW)])] + y.peak[_at(places[_at(visit + _COLUMN)])])
+    return peak
+
+
+@jit_part
+def fold_packed_cells(
+    x: Terms, y: Terms, spans: Spans, k: int, into: Matrix, prior: PriorTables, work: Floats, places: Codes
+) -> None:
+    """Multiply h of a node's shared cells into a matrix."""
+    first, limit = _wide(_CELL_VISITS), _wide(PLACES - _VISIT)
+    while spans.i < spans.i_stop and spans.j < spans.j_stop:
+        i, j, stop = _match(x, y, spans, places, first, limit, into.offset, into.stride)
+        _fold_cells(x, y, stop, k, _greatest_mass(x, y, places, first, stop), prior, work, places)
+        spans = Spans(i, spans.i_stop, j, spans.j_stop)
+
+
+@jit_apart
+def fold_packed_children(
     x: Terms,
     y: Terms,
     spans: Spans,
-    of_cells: bool,
+    upper: bool,
     into: Matrix,
     prior: PriorTables,
     work: Floats,
-    visits: Indices,
+    places: Codes,
 ) -> tuple[int, int]:
-    """Multiply some shared children of a node, or h of all its shared cells, into a matrix.
+    """Multiply R of some of a node's shared children into a matrix.
 
-    Returns where to go on from. If there are too many pairs, nothing is multiplied and i is -1. The packed
-    lines are at the start of `work`.
+    Returns where to go on from. If there are too many pairs, nothing is multiplied and i is -1.
     """
-    n_nodes, n_cells, last_cell = _wide(0), _wide(_FIRST_CELL), _wide(VISITS - 1)
-    if of_cells:
-        i, j, n_cells = _match(x.cell_symbol, y.cell_symbol, spans, visits, n_cells, last_cell, into)
-    else:
-        i, j, n_nodes = _match(x.symbol, y.symbol, spans, visits, n_nodes, _wide(_CHILDREN_AT_ONCE), into)
-
-    # No mass below a node is greater than its own.
-    peak = 0.0
-    for number in range(n_nodes):
-        visit = visits[_at(number)]
-        peak = max(peak, x.nodes.peak[_at(visit[_ROW])] + y.nodes.peak[_at(visit[_COLUMN])])
-    for number in range(_FIRST_CELL, n_cells):
-        visit = visits[_at(number)]
-        peak = max(peak, x.cells.peak[_at(visit[_ROW])] + y.cells.peak[_at(visit[_COLUMN])])
-
-    n_pairs = done = 0
-    while done < n_nodes:
-        visit, done = visits[_at(done)], done + 1
-        s, t = visit[_ROW], visit[_COLUMN]
-        first, stop = x.nodes.first[_at(s)], x.nodes.first[_at(s + 1)]
-        column, width = y.nodes.first[_at(t)], y.nodes.first[_at(t + 1)] - y.nodes.first[_at(t)]
-        if n_pairs + (stop - first) * width >= MOST_PAIRS:
-            return -1, -1
-        origin = n_pairs - first * width - column
-        for row in range(first, stop):
-            p, u, v = x.nodes.mass[_at(row)], x.nodes.factor[_at(row)], x.split[_at(row)]
-            slot = float(visit[_ORIGIN] + x.nodes.above[_at(row)] * visit[_STRIDE])
-            for at in range(0, width, WIDTH):
-                store(work, _MASS + n_pairs + at, load(y.nodes.mass, column + at) + p)
-                store(work, _FACTOR + n_pairs + at, load(y.nodes.factor, column + at) * u)
-                store(work, _SPLIT + n_pairs + at, load(y.split, column + at) * v)
-                store(work, _SLOT + n_pairs + at, load_indices(y.nodes.above, column + at) + slot)
-            n_pairs += width
-        below, own = (
-            spans_of(x.child_start, s, y.child_start, t),
-            Matrix(_SPLIT + origin, width, column, width),
-        )
-        n_nodes = _match(x.symbol, y.symbol, below, visits, n_nodes, _wide(MOST_PAIRS), own)[2]
-        below, own = spans_of(x.cell_start, s, y.cell_start, t), Matrix(_CELLS + origin, width, column, width)
-        n_cells = _match(x.cell_symbol, y.cell_symbol, below, visits, n_cells, last_cell, own)[2]
-
-    # Every visit has a pair, so a list of visits that was cut off is caught as too many pairs.
-    n_cell_pairs = 0
-    for number in range(_FIRST_CELL, n_cells):
-        visit = visits[_at(number)]
-        s, t = visit[_ROW], visit[_COLUMN]
-        first, stop = x.cells.first[_at(s)], x.cells.first[_at(s + 1)]
-        column, width = y.cells.first[_at(t)], y.cells.first[_at(t + 1)] - y.cells.first[_at(t)]
-        if n_cell_pairs + (stop - first) * width >= MOST_PAIRS:
-            return -1, -1
-        for row in range(first, stop):
-            p, g = x.cells.mass[_at(row)], x.cells.factor[_at(row)]
-            slot = float(visit[_ORIGIN] + x.cells.above[_at(row)] * visit[_STRIDE])
-            for at in range(0, width, WIDTH):
-                store(work, _CELL_MASS + n_cell_pairs + at, load(y.cells.mass, column + at) + p)
-                store(work, _CELL_FACTOR + n_cell_pairs + at, load(y.cells.factor, column + at) * g)
-                store(work, _CELL_SLOT + n_cell_pairs + at, load_indices(y.cells.above, column + at) + slot)
-            n_cell_pairs += width
-
-    for at in range(0, n_pairs + _STEP, WIDTH):
-        store(work, _CELLS + at, repeat(1.0))
-    f = polynomial(prior.records, prior.record_of[0, 0], min(peak, prior.reach[0]))
-    for at in range(0, n_cell_pairs, _STEP):
-        factors, masses = load_stack(work, _CELL_FACTOR + at, WIDTH), load_stack(work, _CELL_MASS + at, WIDTH)
-        _store_stack(work, _CELL_FACTOR + at, 1.0 / over_rising(factors, masses, f, prior.records))
-    for at in range(n_cell_pairs):
-        work[_at(_wide(work[_at(_CELL_SLOT + at)]))] *= work[_at(_CELL_FACTOR + at)]
-    f = polynomial(prior.records, prior.record_of[0, -1], min(peak, prior.reach[-1]))
-    for at in range(0, n_pairs, _STEP):
-        factors, masses = load_stack(work, _FACTOR + at, WIDTH), load_stack(work, _MASS + at, WIDTH)
-        values = over_rising(factors, masses, f, prior.records) * load_stack(work, _CELLS + at, WIDTH)
-        _store_stack(work, _FACTOR + at, values)
+    first, limit = _wide(_NODE_VISITS), _wide(_NODE_VISITS + _VISIT * _CHILDREN_AT_ONCE)
+    i, j, n_nodes = _match(x, y, spans, places, first, limit, into.offset, into.stride)
+    peak = _greatest_mass(x, y, places, first, n_nodes)
+    n_pairs, n_nodes, n_cells = _list_pairs(x, y, n_nodes, upper, work, places)
+    if n_pairs < 0:
+        return -1, -1
+    for k in range(len(prior.parameters)):
+        if k > 0:
+            _list_factors(x, y, n_nodes, k, upper, work, places)
+        fill(work, _wide(_CELLS), _CELLS + n_pairs + _STEP, 1.0)
+        _fold_cells(x, y, n_cells, k, peak, prior, work, places)
+        f = polynomial(prior.records, prior.record_of[k, -1], min(peak, prior.reach[-1]))
+        for at in range(0, n_pairs, _STEP):
+            factors, masses = load_stack(work, _FACTOR + at, WIDTH), load_stack(work, _MASS + at, WIDTH)
+            values = over_rising(factors, masses, f, prior.records) * load_stack(work, _CELLS + at, WIDTH)
+            if k > 0:
+                values = values + load_stack(work, _LEAF + at, WIDTH)
+            store_stack(work, _LEAF + at, WIDTH, values)
     for at in range(n_pairs - 1, -1, -1):  # children come after their parents
-        work[_at(_wide(work[_at(_SLOT + at)]))] *= work[_at(_FACTOR + at)] + work[_at(_SPLIT + at)]
+        work[_at(places[_at(_SLOT + at)])] *= work[_at(_LEAF + at)] + work[_at(_SPLIT + at)]
     return i, j

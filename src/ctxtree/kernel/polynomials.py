@@ -12,7 +12,9 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from ctxtree.arrays import Codes, Floats
+from ctxtree.jit import jit_part
 from ctxtree.kernel.functions import log_rising_each
+from ctxtree.lanes import Lanes
 
 TOLERANCE = 2e-14
 N_TIERS = 5  # of 8, 12 … 24 coefficients
@@ -80,3 +82,48 @@ def _interpolation(size: int) -> tuple[Floats, Floats, Floats]:
         to_powers[degree, : degree + 1] = chebyshev.cheb2poly(series)
     to_chebyshev = np.linalg.inv(chebyshev.chebvander(nodes, size - 1)).T.astype(np.float64)
     return nodes, to_chebyshev, to_powers
+
+
+class _Polynomial(NamedTuple):
+    middle: float
+    inverse: float
+    lowest: tuple[float, float, float, float, float, float, float, float]
+    higher: int
+    stop: int
+
+
+@jit_part
+def polynomial(records: Floats, record: int, peak: float) -> _Polynomial:
+    """The shortest of a parameter's polynomials that reaches `peak`."""
+    n_higher = 0
+    while records[np.uint64(record + REACH)] < peak:
+        record, n_higher = record + RECORD, n_higher + 4
+    c = record + FIRST_COEFFICIENT
+    lowest = (
+        records[np.uint64(c)],
+        records[np.uint64(c + 1)],
+        records[np.uint64(c + 2)],
+        records[np.uint64(c + 3)],
+        records[np.uint64(c + 4)],
+        records[np.uint64(c + 5)],
+        records[np.uint64(c + 6)],
+        records[np.uint64(c + 7)],
+    )
+    middle, inverse = records[np.uint64(record + REACH)] * 0.5, records[np.uint64(record + INVERSE)]
+    return _Polynomial(middle, inverse, lowest, c + 8, c + 8 + n_higher)
+
+
+@jit_part
+def over_rising(numerator: Lanes, t: Lanes, f: _Polynomial, records: Floats) -> Lanes:
+    """numerator / g(t), for lanes or a stack of them."""
+    s = t - f.middle
+    c = f.lowest
+    if f.stop > f.higher:
+        value = s * records[np.uint64(f.stop - 1)] + records[np.uint64(f.stop - 2)]
+        for at in range(f.stop - 3, f.higher, -2):
+            value = (value * s + records[np.uint64(at)]) * s + records[np.uint64(at - 1)]
+        value = (value * s + c[7]) * s + c[6]
+    else:
+        value = s * c[7] + c[6]
+    value = (((((value * s + c[5]) * s + c[4]) * s + c[3]) * s + c[2]) * s + c[1]) * s + c[0]
+    return (value * t + 1.0) * (t * (numerator * f.inverse) + numerator)

@@ -1,49 +1,47 @@
 """The innermost loops: one shared node or cell, for every pair from its two lists.
 
-Each takes a lane-full of columns at a time and runs down the rows, so that the columns' values and the
-polynomial stay in registers. All matrices live in one array, `work`, and are known by their offsets. Their
-rows are whole numbers of lanes, and come in whole stacks. What lands in the spare room is never used.
+A sweep computes a few rows into scratch lines, and only then spreads them over the matrix above. Apart,
+each of the two loops runs several turns at once; together, they would wait on each other.
+
+All matrices live in one array, `work`, and are known by their offsets. Their rows are whole numbers of lanes,
+and come in whole stacks. What lands in the spare room is never used.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ctxtree.arrays import Codes, Floats
-from ctxtree.jit import jit_part
+from ctxtree.jit import jit_apart, jit_part
 from ctxtree.kernel.functions import log, log_rising, logaddexp
-from ctxtree.kernel.polynomials import FIRST_COEFFICIENT, INVERSE, REACH, RECORD
+from ctxtree.kernel.polynomials import over_rising, polynomial
 from ctxtree.lanes import (
     STACKED,
     WIDTH,
     Lanes,
-    add_at,
+    keep_loops_rolled,
     layers,
     load,
     load_rows,
     load_stack,
-    multiply_at,
     repeat,
     store,
 )
 
+SCRATCH_LINES = 5  # at the start of `work`, each as long as the longer list
+# Sweeps leave the product of 1/h. Packed cells are few, and leave that of h, which saves dividing.
+NOTHING, INVERSES, FACTORS = range(3)
+_at: Any = np.uint64  # an unsigned index skips the test for a negative one
+_wide: Any = np.int64
+
 
 class Run(NamedTuple):
-    """One list of entries, and the same stretch of their factors for the current component."""
+    """One list of entries, and where their factors for the current component start."""
 
     first: int
     size: int
     factors: int
     tame: bool
-
-
-class Matrix(NamedTuple):
-    """A node's matrix. The pair of entries (i, j) is at `origin + i·stride + j`."""
-
-    origin: int
-    stride: int
-    first_column: int
-    n_columns: int
 
 
 class Side(NamedTuple):
@@ -55,220 +53,184 @@ class Side(NamedTuple):
     split: Floats
 
 
-class _Polynomial(NamedTuple):
-    middle: float
-    inverse: float
-    lowest: tuple[float, float, float, float, float, float, float, float]
-    higher: int
-    stop: int
+class Matrix(NamedTuple):
+    """A node's matrix, with a row for each entry of one list and a column for each of the other."""
+
+    offset: int
+    stride: int
+    n_columns: int
+    tame: bool
 
 
-@jit_part
-def polynomial(records: Floats, record: int, peak: float) -> _Polynomial:
-    """The shortest of a parameter's polynomials that reaches `peak`."""
-    n_higher = 0
-    while records[np.uint64(record + REACH)] < peak:
-        record, n_higher = record + RECORD, n_higher + 4
-    c = record + FIRST_COEFFICIENT
-    lowest = (
-        records[np.uint64(c)],
-        records[np.uint64(c + 1)],
-        records[np.uint64(c + 2)],
-        records[np.uint64(c + 3)],
-        records[np.uint64(c + 4)],
-        records[np.uint64(c + 5)],
-        records[np.uint64(c + 6)],
-        records[np.uint64(c + 7)],
-    )
-    middle, inverse = records[np.uint64(record + REACH)] * 0.5, records[np.uint64(record + INVERSE)]
-    return _Polynomial(middle, inverse, lowest, c + 8, c + 8 + n_higher)
+class Step(NamedTuple):
+    """One component's term at a cell or a node. `own` and `cells` are offsets of a node's matrices."""
 
-
-@jit_part
-def over_rising(numerator: Lanes, t: Lanes, f: _Polynomial, records: Floats) -> Lanes:
-    """numerator / g(t), for lanes or a stack of them."""
-    s = t - f.middle
-    c = f.lowest
-    if f.stop > f.higher:
-        value = s * records[np.uint64(f.stop - 1)] + records[np.uint64(f.stop - 2)]
-        for at in range(f.stop - 3, f.higher, -2):
-            value = (value * s + records[np.uint64(at)]) * s + records[np.uint64(at - 1)]
-        value = (value * s + c[7]) * s + c[6]
-    else:
-        value = s * c[7] + c[6]
-    value = (((((value * s + c[5]) * s + c[4]) * s + c[3]) * s + c[2]) * s + c[1]) * s + c[0]
-    return (value * t + 1.0) * (t * (numerator * f.inverse) + numerator)
-
-
-@jit_part
-def _fold(
-    work: Floats, into: Matrix, row: int, above: Codes, columns: Run, at: int, values: Lanes, tame: bool
-) -> None:
-    """Multiply, or add, the values of the columns from `at` into a row of the matrix above."""
-    target = into.origin + row * into.stride
-    if columns.size == into.n_columns:
-        target += into.first_column + at
-        old = load(work, target)
-        store(work, target, old * values if tame else old + values)
-    elif tame:
-        multiply_at(work, target, above, columns.first + at, columns.size - at, values)
-    else:
-        add_at(work, target, above, columns.first + at, columns.size - at, values)
-
-
-@jit_part
-def _fold_stack(
-    work: Floats,
-    into: Matrix,
-    x_above: Codes,
-    rows: Run,
-    row: int,
-    y_above: Codes,
-    columns: Run,
-    at: int,
-    stack: Lanes,
-) -> None:
-    """Multiply in the rows from `row`, as many as there are."""
-    first, second, third, fourth = layers(stack)
-    entry = rows.first + row
-    if row + STACKED <= rows.size:
-        a, b = x_above[np.uint64(entry)], x_above[np.uint64(entry + 1)]
-        c, d = x_above[np.uint64(entry + 2)], x_above[np.uint64(entry + 3)]
-        _fold(work, into, a, y_above, columns, at, first, True)
-        _fold(work, into, b, y_above, columns, at, second, True)
-        _fold(work, into, c, y_above, columns, at, third, True)
-        _fold(work, into, d, y_above, columns, at, fourth, True)
-    else:
-        store(work, 0, first)
-        store(work, WIDTH, second)
-        store(work, 2 * WIDTH, third)
-        store(work, 3 * WIDTH, fourth)
-        for layer in range(rows.size - row):
-            values = load(work, layer * WIDTH)
-            _fold(work, into, x_above[np.uint64(entry + layer)], y_above, columns, at, values, True)
-
-
-@jit_part
-def _logs(values: Floats, at: int, tame: bool) -> Lanes:
-    stored = load(values, at)
-    return log(stored) if tame else stored
-
-
-@jit_part
-def tame_cell(
-    x: Side,
-    rows: Run,
-    y: Side,
-    columns: Run,
-    work: Floats,
-    into: Matrix,
-    records: Floats,
-    record: int,
-    peak: float,
-) -> None:
-    """Multiply 1/h into the node's matrix."""
-    f = polynomial(records, record, peak)
-    for at in range(0, columns.size, WIDTH):
-        q, g = load(y.mass, columns.first + at), load(y.factor, columns.factors + at)
-        for row in range(0, rows.size, STACKED):
-            values = over_rising(g, q + load_rows(x.mass, rows.first + row), f, records)
-            values = values * load_rows(x.factor, rows.factors + row)
-            _fold_stack(work, into, x.above, rows, row, y.above, columns, at, values)
-
-
-@jit_part
-def logged_cell(x: Side, rows: Run, y: Side, columns: Run, work: Floats, into: Matrix, b: float) -> None:
-    """Add log h into the node's matrix. The start of `work` is scratch."""
-    for at in range(0, rows.size, WIDTH):
-        store(work, at, _logs(x.factor, rows.factors + at, rows.tame))
-    for at in range(0, columns.size, WIDTH):
-        q, g = load(y.mass, columns.first + at), _logs(y.factor, columns.factors + at, columns.tame)
-        for row in range(rows.size):
-            entry = np.uint64(rows.first + row)
-            values = log_rising(repeat(b), q + x.mass[entry]) - (g + work[np.uint64(row)])
-            _fold(work, into, x.above[entry], y.above, columns, at, values, False)
-
-
-# Sweeps leave the product of 1/h. Packed cells are few, and leave that of h, which saves dividing.
-NOTHING, INVERSES, FACTORS = range(3)
-
-
-class NodeStep(NamedTuple):
-    """One component's term at a node. `own` and `cells` are offsets of matrices with rows of `stride`."""
-
+    of_node: bool
     own: int  # holds the product over children, then R so far
     cells: int
-    stride: int
     has_children: bool
     cells_hold: int  # one of the three above
     first: bool
-    folds: bool  # R is complete after this step, and goes into the parent
-    parent_tame: bool
+    folds: bool  # the values are complete after this step, and go into the matrix above
+    upper: bool  # the two lists are one, and pairs below the diagonal are not needed
 
 
 @jit_part
-def tame_node(
+def whole_lanes(size: int) -> int:
+    return (size + WIDTH - 1) & -WIDTH
+
+
+@jit_part
+def fill(work: Floats, start: int, stop: int, value: float) -> None:
+    keep_loops_rolled()
+    for at in range(start, stop, WIDTH):
+        store(work, at, repeat(value))
+
+
+@jit_part
+def store_stack(work: Floats, at: int, stride: int, stack: Lanes) -> None:
+    for layer in layers(stack):
+        store(work, at, layer)
+        at += stride
+
+
+@jit_part
+def _take_stack(work: Floats, at: int, stride: int) -> Lanes:
+    """Read from a tame matrix and leave ones, while its lines are in the cache, for the next node."""
+    stack = load_stack(work, at, stride)
+    for layer in range(STACKED):
+        store(work, at + layer * stride, repeat(1.0))
+    return stack
+
+
+@jit_part
+def _fold_line(
+    work: Floats, line: int, into: Matrix, row: int, above: Codes, columns: Run, start: int
+) -> None:
+    """Multiply, or add, one line's values from `start` into a row of the matrix above."""
+    keep_loops_rolled()
+    target = into.offset + row * into.stride
+    if columns.size == into.n_columns:
+        for at in range(start, columns.size, WIDTH):
+            old, new = load(work, target + at), load(work, line + at)
+            store(work, target + at, old * new if into.tame else old + new)
+    elif into.tame:
+        for at in range(start, columns.size):
+            work[_at(target + above[_at(columns.first + at)])] *= work[_at(line + at)]
+    else:
+        for at in range(start, columns.size):
+            work[_at(target + above[_at(columns.first + at)])] += work[_at(line + at)]
+
+
+@jit_part
+def _scatter_stack(
+    work: Floats, stride: int, targets: tuple[int, int, int, int], above: Codes, columns: Run, start: int
+) -> None:
+    a, b, c, d = targets
+    for at in range(start, columns.size):
+        column = above[_at(columns.first + at)]
+        first = work[_at(a + column)] * work[_at(at)]
+        second = work[_at(b + column)] * work[_at(stride + at)]
+        third = work[_at(c + column)] * work[_at(2 * stride + at)]
+        fourth = work[_at(d + column)] * work[_at(3 * stride + at)]
+        work[_at(a + column)], work[_at(b + column)] = first, second
+        work[_at(c + column)], work[_at(d + column)] = third, fourth
+
+
+@jit_apart
+def tame_sweep(
     x: Side,
     rows: Run,
     y: Side,
     columns: Run,
     work: Floats,
-    step: NodeStep,
+    step: Step,
     into: Matrix,
     records: Floats,
     record: int,
     peak: float,
 ) -> None:
-    f = polynomial(records, record, peak)
-    for at in range(0, columns.size, WIDTH):
-        q, v = load(y.mass, columns.first + at), load(y.split, columns.first + at)
-        u = load(y.factor, columns.factors + at)
-        for row in range(0, rows.size, STACKED):
-            place = row * step.stride + at
-            leaf = over_rising(u, q + load_rows(x.mass, rows.first + row), f, records)
-            if step.cells_hold == INVERSES:
-                leaf = leaf / load_stack(work, step.cells + place, step.stride)
-            elif step.cells_hold == FACTORS:
-                leaf = leaf * load_stack(work, step.cells + place, step.stride)
-            rest = v * load_rows(x.split, rows.first + row)
-            if not step.first:
-                rest = load_stack(work, step.own + place, step.stride)
-            elif step.has_children:
-                rest = rest * load_stack(work, step.own + place, step.stride)
-            values = leaf * load_rows(x.factor, rows.factors + row) + rest
-            if step.folds and step.parent_tame:
-                _fold_stack(work, into, x.above, rows, row, y.above, columns, at, values)
-            else:
-                for layer in layers(values):
-                    store(work, step.own + place, layer)
-                    place += step.stride
-        if step.folds and not step.parent_tame:
-            for row in range(rows.size):
-                logs = log(load(work, step.own + row * step.stride + at))
-                _fold(work, into, x.above[np.uint64(rows.first + row)], y.above, columns, at, logs, False)
+    """A cell's 1/h or a node's term, by polynomials."""
+    keep_loops_rolled()
+    f, stride = polynomial(records, record, peak), whole_lanes(columns.size)
+    for row in range(0, rows.size, STACKED):
+        entry, start = rows.first + row, row & -WIDTH if step.upper else 0
+        p, u = load_rows(x.mass, entry), load_rows(x.factor, rows.factors + row)
+        if step.of_node:
+            own, cells, v = step.own + row * stride, step.cells + row * stride, load_rows(x.split, entry)
+            for at in range(start, columns.size, WIDTH):
+                t = load(y.mass, columns.first + at) + p
+                leaf = over_rising(load(y.factor, columns.factors + at), t, f, records)
+                if step.cells_hold == INVERSES:
+                    leaf = leaf / _take_stack(work, cells + at, stride)
+                elif step.cells_hold == FACTORS:
+                    leaf = leaf * _take_stack(work, cells + at, stride)
+                if not step.first:
+                    rest = _take_stack(work, own + at, stride)
+                elif step.has_children:
+                    rest = load(y.split, columns.first + at) * v * _take_stack(work, own + at, stride)
+                else:
+                    rest = load(y.split, columns.first + at) * v
+                store_stack(work, at if step.folds else own + at, stride, leaf * u + rest)
+            for at in range(0, start, WIDTH):
+                _take_stack(work, own + at, stride)
+                _take_stack(work, cells + at, stride)
+        else:
+            for at in range(start, columns.size, WIDTH):
+                t = load(y.mass, columns.first + at) + p
+                values = over_rising(load(y.factor, columns.factors + at), t, f, records)
+                store_stack(work, at, stride, values * u)
+        if not step.folds:
+            continue
+        if into.tame and columns.size < into.n_columns and row + STACKED <= rows.size:
+            targets = (
+                into.offset + x.above[_at(entry)] * into.stride,
+                into.offset + x.above[_at(entry + 1)] * into.stride,
+                into.offset + x.above[_at(entry + 2)] * into.stride,
+                into.offset + x.above[_at(entry + 3)] * into.stride,
+            )
+            _scatter_stack(work, stride, targets, y.above, columns, start)
+            continue
+        for layer in range(min(STACKED, rows.size - row)):
+            if not into.tame:
+                for at in range(layer * stride + start, (layer + 1) * stride, WIDTH):
+                    store(work, at, log(load(work, at)))
+            _fold_line(work, layer * stride, into, x.above[_at(entry + layer)], y.above, columns, start)
 
 
 @jit_part
-def logged_node(
-    x: Side, rows: Run, y: Side, columns: Run, work: Floats, step: NodeStep, into: Matrix, b: float
+def _copy_logs(work: Floats, line: int, values: Floats, first: int, run: Run) -> None:
+    keep_loops_rolled()
+    for at in range(0, run.size, WIDTH):
+        stored = load(values, first + at)
+        store(work, line + at, log(stored) if run.tame else stored)
+
+
+@jit_apart
+def logged_sweep(
+    x: Side, rows: Run, y: Side, columns: Run, work: Floats, step: Step, into: Matrix, b: float
 ) -> None:
-    splits = rows.size + WIDTH
-    for at in range(0, rows.size, WIDTH):
-        store(work, at, _logs(x.factor, rows.factors + at, rows.tame))
-        store(work, splits + at, _logs(x.split, rows.first + at, rows.tame))
-    for at in range(0, columns.size, WIDTH):
-        q, v = load(y.mass, columns.first + at), _logs(y.split, columns.first + at, columns.tame)
-        u = _logs(y.factor, columns.factors + at, columns.tame)
-        for row in range(rows.size):
-            entry, place = np.uint64(rows.first + row), row * step.stride + at
-            leaf = u + work[np.uint64(row)] - log_rising(repeat(b), q + x.mass[entry])
-            if step.cells_hold != NOTHING:
-                leaf = leaf + load(work, step.cells + place)
-            rest = v + work[np.uint64(splits + row)] if step.first else load(work, step.own + place)
-            if step.first and step.has_children:
-                rest = rest + load(work, step.own + place)
-            values = logaddexp(leaf, rest)
-            if step.folds:
-                _fold(work, into, x.above[entry], y.above, columns, at, values, False)
+    """A cell's log h, or the logarithm of a node's term."""
+    keep_loops_rolled()
+    stride, line = whole_lanes(columns.size), whole_lanes(max(rows.size, columns.size))
+    row_factors, column_factors, row_splits, column_splits = line, 2 * line, 3 * line, 4 * line
+    for source in range(4 if step.of_node else 2):
+        side, run = (y, columns) if source % 2 else (x, rows)
+        values, first = (side.factor, run.factors) if source < 2 else (side.split, run.first)
+        _copy_logs(work, (source + 1) * line, values, first, run)
+    for row in range(rows.size):
+        entry, start = _at(rows.first + row), row & -WIDTH if step.upper else 0
+        own, cells = step.own + row * stride, step.cells + row * stride
+        for at in range(start, columns.size, WIDTH):
+            rising = log_rising(repeat(b), load(y.mass, columns.first + at) + x.mass[entry])
+            store(work, at, rising - (load(work, column_factors + at) + work[_at(row_factors + row)]))
+        for at in range(start, columns.size if step.of_node else 0, WIDTH):
+            leaf = (repeat(0.0) if step.cells_hold == NOTHING else load(work, cells + at)) - load(work, at)
+            if step.first:
+                rest = load(work, column_splits + at) + work[_at(row_splits + row)]
+                rest = rest + load(work, own + at) if step.has_children else rest
             else:
-                store(work, step.own + place, values)
+                rest = load(work, own + at)
+            store(work, at if step.folds else own + at, logaddexp(leaf, rest))
+        if step.folds:
+            _fold_line(work, _wide(0), into, x.above[entry], y.above, columns, start)

@@ -18,7 +18,7 @@ import numpy as np
 
 from ctxtree.arrays import Codes, Flags, Floats, Indices, bounds_of
 from ctxtree.counting.counts import ContextCounts, count_and_trace
-from ctxtree.counting.postings import Postings, greatest_in_lists, postings_of
+from ctxtree.counting.postings import Postings, greatest_in_lists, joint_first, places_above, postings_of
 from ctxtree.counting.windows import Windows
 from ctxtree.kernel.functions import LOG_ZERO, log_rising_each, logaddexp_each
 from ctxtree.kernel.polynomials import PriorTables
@@ -26,7 +26,7 @@ from ctxtree.lanes import WIDTH
 
 # Products of two items' factors, each within e^±250, stay far inside the range of a float.
 _LARGEST_LOG = 250.0
-_FILL_FROM = 0.6
+_FILL_FROM = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,31 +47,24 @@ class Settings:
         return float(np.log(self.epsilon)) if self.epsilon > 0 else LOG_ZERO
 
 
-class Entries(NamedTuple):
-    """The lists of a block's nodes, or of its cells (see Postings)."""
-
-    first: Indices
-    above: Codes
-    peak: Floats  # the greatest mass in each list
-    mass: Floats  # the weighted count: Σq at a node, q at a cell
-    factor: Floats  # u·g(Σq) at a node, g(q) at a cell; one component after another
-
-
 class Terms(NamedTuple):
     """A block of items: its trie, and a few numbers for each item at each node and cell.
 
-    At a `tame` node the polynomials hold and nothing can overflow. There `factor` and `split` are plain
-    numbers; elsewhere they are logarithms. Every node below a tame one is tame.
+    Nodes and then cells are numbered together, as lists of entries (see Postings). At a `tame` node the
+    polynomials hold and nothing can overflow. There `factor` and `split` are plain numbers; elsewhere they
+    are logarithms. Every node below a tame one is tame. Arrays of entries end with a lane-full of slack.
     """
 
     child_start: Codes
-    symbol: Codes
     cell_start: Codes
-    cell_symbol: Codes
     tame: Flags
-    nodes: Entries
-    cells: Entries
-    split: Floats  # v
+    symbol: Codes  # for each list, as are the next two
+    first: Codes
+    peak: Floats  # its greatest mass
+    above: Codes  # for each entry, as are the rest: the item's place in the list above
+    mass: Floats  # the weighted count: Σq at a node, q at a cell
+    factor: Floats  # u·g(Σq) at a node, g(q) at a cell; one component after another
+    split: Floats  # v, at nodes
 
 
 class ItemTotals(NamedTuple):
@@ -101,39 +94,30 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     extent = reduce(np.maximum, (part.extent + np.abs(part.alone - alone) for part in parts))
     log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
 
-    node_peak, cell_peak = (
-        greatest_in_lists(total, lists.node_first),
-        greatest_in_lists(count, lists.cell_first),
-    )
-    reach = settings.prior.reach / 2
-    tame = (greatest_in_lists(extent, lists.node_first) < _LARGEST_LOG) & (node_peak <= reach[-1])
-    tame[counts.cell_node[cell_peak > reach[counts.cell_symbol]]] = False
+    n_nodes, first = counts.n_nodes, joint_first(lists)
+    mass = np.concatenate([total, count, np.ones(WIDTH)])
+    peak, reach = greatest_in_lists(mass, first), settings.prior.reach / 2
+    tame = (greatest_in_lists(extent, first[: n_nodes + 1]) < _LARGEST_LOG) & (peak[:n_nodes] <= reach[-1])
+    if peak[n_nodes:].max(initial=0) > reach.min():
+        tame[counts.cell_node[peak[n_nodes:] > reach[counts.cell_symbol]]] = False
     tame[0] = tame.all()
-    tame_nodes = True if tame[0] else np.repeat(tame, np.diff(lists.node_first))
-    tame_cells = tame_nodes if isinstance(tame_nodes, bool) else tame_nodes[cell_above]
-    leaves = [log_u + part.alone + part.total_rising + weight / 2 for part, weight in weighted]
-    risings = [part.rising for part in parts]
+    tame_nodes = None if tame[0] else np.repeat(tame, np.diff(lists.node_first))
+    tame_cells = None if tame_nodes is None else tame_nodes[cell_above]
+    factors = []
+    for part, weight in weighted:
+        factors.append(_exp_where(log_u + part.alone + part.total_rising + weight / 2, tame_nodes))
+        factors.append(_exp_where(part.rising, tame_cells))
     terms = Terms(
         counts.child_start,
-        counts.symbol,
-        counts.cell_start,
-        counts.cell_symbol.copy(),
+        counts.cell_start + np.int32(n_nodes),
         tame,
-        Entries(
-            lists.node_first,
-            np.pad(lists.node_above, (0, WIDTH)),
-            node_peak,
-            _laid_out([total]),
-            _laid_out(leaves, tame_nodes),
-        ),
-        Entries(
-            lists.cell_first,
-            np.pad(lists.cell_above, (0, WIDTH)),
-            cell_peak,
-            _laid_out([count]),
-            _laid_out(risings, tame_cells),
-        ),
-        _laid_out([log_v], tame_nodes),
+        np.concatenate([counts.symbol, counts.cell_symbol]),
+        first,
+        peak,
+        places_above(counts, lists, WIDTH),
+        mass,
+        np.concatenate([*factors, np.ones(WIDTH)]),
+        np.concatenate([_exp_where(log_v, tame_nodes), np.ones(WIDTH)]),
     )
     roots = slice(len(sizes))
     return terms, ItemTotals(scale * sizes, alone[roots].copy(), twice[roots] - 2 * alone[roots])
@@ -211,12 +195,14 @@ def _sums(owners: Indices | Codes, values: Floats, size: int) -> Floats:
     return np.bincount(owners, values, size).astype(np.float64, copy=False)
 
 
-def _laid_out(parts: list[Floats], as_factor: Flags | bool = False) -> Floats:
-    """Arrays end to end, with slack for whole lanes, and exponentiated where asked."""
-    flat = np.concatenate([*parts, np.ones(WIDTH)])
-    if as_factor is not False:
-        rows = flat[:-WIDTH].reshape(len(parts), -1)
-        with np.errstate(under="ignore"):
-            np.exp(rows, out=rows, where=as_factor & (rows > LOG_ZERO / 4))  # exp is slow to reach zero
-        np.maximum(rows, 0.0, out=rows, where=as_factor)
-    return flat
+def _exp_where(logs: Floats, wanted: Flags | None) -> Floats:
+    """In place, and everywhere if `wanted` is None."""
+    if wanted is not None:
+        logs[wanted] = _exp_where(logs[wanted], None)
+        return logs
+    positive = logs > LOG_ZERO / 4
+    logs *= positive  # exp is slow to reach zero
+    with np.errstate(under="ignore"):
+        np.exp(logs, out=logs)
+    logs *= positive
+    return logs
