@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import GOLDEN
 from reference.kernel import by_enumeration, by_recursion, item_counts, joint_counts, log_kernel_and_cosine
-from sklearn.base import clone
 
 from ctxtree import ContextTreeKernel, DirichletMixture, SequenceSet
 from ctxtree.kernel.functions import log_rising_each, logaddexp_each
@@ -124,14 +123,17 @@ def test_values_do_not_depend_on_batch_or_threads(sigma, prior):
 
 
 @pytest.mark.parametrize("epsilon", [0.6, 1.0])
-def test_packed_subtrees_equal_sweeps(epsilon):
-    """Packing needs a single component, so the same prior twice over is swept. Long items overflow a pack."""
+@pytest.mark.parametrize("prior", [0.5, DirichletMixture([1, 2], [[0.5, 1, 2, 1], [3, 0.2, 0.2, 0.5]])])
+def test_packed_subtrees_equal_sweeps(epsilon, prior, monkeypatch):
+    """Only tame nodes are packed, so logarithms are always swept. Long items overflow a pack."""
     random = np.random.default_rng(2)
     X = ["".join(random.choice(list("ACGT"), length)) for length in [30_000, 20_000, *range(20, 120)]]
-    packed = ContextTreeKernel(depth=9, epsilon=epsilon, start="pad")
-    swept = clone(packed).set_params(prior=DirichletMixture([1, 1], np.full((2, 4), 0.5)))
-    for some in X, X[:2]:
-        assert np.abs(packed.log_kernel(some) - swept.log_kernel(some)).max() < 1e-10
+    kernel = ContextTreeKernel(depth=9, epsilon=epsilon, prior=prior, start="pad")
+    cases = (X,), (X[:2],), (X[::-1], X[:60])
+    packed = [kernel.log_kernel(*case) for case in cases]
+    monkeypatch.setattr("ctxtree.kernel.terms._LARGEST_LOG", -1)
+    errors = [np.abs(kernel.log_kernel(*case) - logs).max() for case, logs in zip(cases, packed, strict=True)]
+    assert 0 < max(errors) < 1e-10  # with no error at all, one path would have run twice
 
 
 def test_copies_are_compared_once_and_sets_are_not_taken_for_copies():
