@@ -193,6 +193,8 @@ def resolve_name(name: str, sequences: Sequence[Plain]) -> str:
         raise InputTypeError(f"the sequences mix {names}: convert them to one type, or set alphabet=")
     if kinds != {str}:
         return "bytes" if kinds == {bytes} else "tokens"
+    if any(" " in sequence for sequence in sequences[:9]):  # most text needs no counting
+        return "chars"
     seen: Counter[str] = Counter()
     for character, count in _character_counts(sequences).items():
         seen[character.upper()] += count

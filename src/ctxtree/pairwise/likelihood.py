@@ -150,7 +150,7 @@ def _fitted_jointly(model: SelectedTree, windows: Windows, samples: list[Indices
 
 def _spelled(windows: Windows, alphabet: Alphabet) -> Array:
     """A hash of each window's target that, unlike its code, does not depend on a learned alphabet."""
-    targets, hashes = windows.targets, np.zeros(len(alphabet), "<u4")
+    targets, hashes = windows.targets.astype(np.intp), np.zeros(len(alphabet), "<u4")
     hashes[targets] = 1
     present = np.flatnonzero(hashes)
     hashes[present] = [zlib.crc32(ascii(alphabet.symbols[code]).encode()) for code in present]

@@ -5,6 +5,7 @@ the nearest symbol of its contexts, so that a single trie holds the tries of all
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,13 +25,20 @@ def joint_counts(windows: Windows, samples: Sequence[Indices], n_train: Sequence
     used = np.zeros(len(windows), np.bool_)
     used[drawn] = True
     distinct = np.flatnonzero(used)
-    positions = windows.positions[distinct]
-    rows = np.empty((len(distinct), windows.depth + 2), np.int32)
-    for column, lag in enumerate(windows.lags[::-1]):
-        rows[:, column] = windows.stream[positions - lag]
-    rows[:, -2] = np.repeat(np.arange(len(samples)), np.diff(np.searchsorted(distinct, windows.item_bounds)))
-    rows[:, -1] = windows.stream[positions]
-    counts, cells = count_and_trace(Windows.from_rows(rows, windows.n_symbols))
+    counts, cells = count_and_trace(_numbered(windows).take(distinct))
     cell_of = np.empty(len(windows), np.int32)
     cell_of[distinct] = cells
-    return SplitCounts.tallied(Trie.of(counts, False), cell_of[drawn], sum(n_train))
+    return SplitCounts.tallied(Trie.of(counts, False), cell_of.take(drawn), sum(n_train))
+
+
+def _numbered(windows: Windows) -> Windows:
+    """With each item's number as the nearest symbol: a negative lag reads it from after the stream."""
+    start, stop = windows.positions[0] - windows.lags.max(initial=0), windows.positions[-1] + 1
+    edges = np.concatenate([[start], windows.positions[windows.item_bounds[1:-1]], [stop]])
+    numbers = np.arange(len(edges) - 1, dtype=np.int32).repeat(np.diff(edges))
+    return replace(
+        windows,
+        stream=np.concatenate([windows.stream[start:stop], numbers]),
+        positions=windows.positions - start,
+        lags=np.concatenate([[start - stop], windows.lags]),
+    )
