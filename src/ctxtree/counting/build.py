@@ -16,6 +16,7 @@ from ctxtree.arrays import Codes, Floats, Indices
 from ctxtree.jit import jit, jit_inline
 
 _at = np.uint64  # an unsigned index skips the test for a negative one
+_PACKED_AT_ONCE = 256
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -29,27 +30,32 @@ def _leading_zeros(_context: Any, _value: Any = None) -> Any:
 @jit
 def pack(stream: Codes, positions: Indices, lags: Indices, layout: Indices, keys: Indices) -> None:
     depth = len(lags)
-    # One step on, the key of a plain context is the last one shifted, with its target as the nearest symbol.
-    can_roll = keys.shape[1] == 1 and depth > 0
+    plain = keys.shape[1] == 1 and depth > 0
     for level in range(depth):
-        can_roll &= lags[level] == level + 1
+        plain &= lags[level] == level + 1
     top, low, mask = layout[0, 1], layout[depth, 1], layout[0, 2]
     bits = 64 - _leading_zeros(mask)
-    key, last = 0, -2
-    for window in range(len(positions)):
-        position, word = positions[window], 0
-        if can_roll and position == last + 1:
-            key = (key >> low & mask) << top | key >> (low + 2 * bits) << (low + bits)
-            key |= np.int64(stream[_at(position)]) << low
-        else:
-            key = 0
-            for level in range(depth + 1):
-                if layout[level, 0] != word:
-                    keys[window, word] = key
-                    word, key = word + 1, 0
-                code = stream[_at(position - (lags[level] if level < depth else 0))]
-                key |= np.int64(code) << layout[level, 1]
-        keys[window, _at(word)], last = key, position
+    for first in range(0, len(positions), _PACKED_AT_ONCE):
+        stop = min(first + _PACKED_AT_ONCE, len(positions))
+        n_steps = 0
+        for window in range(first + 1, stop):
+            n_steps += positions[_at(window)] == positions[_at(window - 1)] + 1
+        if plain and n_steps > _PACKED_AT_ONCE * 7 // 8:
+            # One step on, a key is the last one shifted, with its target as the nearest symbol.
+            key, last = 0, -2
+            for window in range(first, stop):
+                position = positions[_at(window)]
+                for at in range(position if position == last + 1 else position - depth, position + 1):
+                    key = (key >> low & mask) << top | key >> (low + 2 * bits) << (low + bits)
+                    key |= np.int64(stream[_at(at)]) << low
+                keys[_at(window), 0], last = key, position
+            continue
+        for level in range(depth + 1):
+            word, shift, lag = _at(layout[level, 0]), layout[level, 1], lags[level] if level < depth else 0
+            kept = 0 if shift == top else -1
+            for window in range(first, stop):
+                code = np.int64(stream[_at(positions[_at(window)] - lag)])
+                keys[_at(window), word] = keys[_at(window), word] & kept | code << shift
 
 
 @jit_inline
@@ -170,13 +176,15 @@ def fill_cells(
                 cell_parent[cell] = above = _at(free) + cell - first
                 cell_symbol[above], cell_count[above] = cell_symbol[cell], cell_count[cell]
         elif beyond > eldest:
-            if len(present) < 64:  # a set of bits needs no sorting
-                members = 0
+            if len(present) < 128:  # a set of bits needs no sorting
+                lower = upper = 0
                 for cell in range(first, stop):
-                    members |= 1 << cell_symbol[cell]
-                while members:
-                    symbol, free = 63 - _leading_zeros(members), free - 1
-                    members ^= 1 << symbol
+                    lower |= np.int64(cell_symbol[cell] < 64) << (cell_symbol[cell] & 63)
+                    upper |= np.int64(cell_symbol[cell] >= 64) << (cell_symbol[cell] & 63)
+                while lower | upper:
+                    bit, free = 63 - _leading_zeros(upper or lower), free - 1
+                    symbol = bit + 64 * (upper != 0)
+                    lower, upper = lower ^ np.int64(upper == 0) << bit, upper ^ np.int64(upper != 0) << bit
                     cell_symbol[_at(free)], cell_count[_at(free)], cell_of[_at(symbol)] = symbol, 0.0, free
             else:
                 size = 0

@@ -90,6 +90,10 @@ def origins_of(items: Encoded, context: int | Sequence[int] | Indices, start: st
 
 def counted_positions(items: Encoded, context: int | Sequence[int] | Indices, start: str) -> Indices:
     """How many windows each item has."""
+    if items.codes.min(initial=0) >= 0:  # no gaps or breaks
+        reach = 0 if check_choice("start", start, STARTS) == "pad" else lags_of(context).max(initial=0)
+        each = np.maximum(np.diff(items.sequence_bounds) + items.alphabet.end - reach, 0)
+        return np.diff(bounds_of(each)[items.item_bounds])
     step = 4096  # keeps the scratch arrays small
     parts = (items.slice(first, first + step) for first in range(0, len(items), step))
     return np.concatenate([np.diff(windows_of(part, context, start).item_bounds) for part in parts])

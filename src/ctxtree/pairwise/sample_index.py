@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Indices
+from ctxtree.arrays import Codes, Indices, bounds_of
 from ctxtree.counting.counts import count_and_trace
 from ctxtree.counting.windows import Windows
-from ctxtree.jit import jit
+from ctxtree.jit import jit_bare
 from ctxtree.lanes import WIDTH
 
 _DENSE_SHARE = 8  # a feature that one sample in this many has gets a full row, for vector instructions
+_at = np.uint64  # an unsigned index needs no check for a negative value
 
 
 class SampleIndex(NamedTuple):
@@ -28,73 +29,80 @@ class SampleIndex(NamedTuple):
     n_samples: int
 
 
+class _Held(NamedTuple):
+    """The features of each sample in turn."""
+
+    start: Indices
+    rows: Codes  # a feature and its count
+    holders: Codes  # for each feature, how many samples have it
+
+
 def index_of(samples: Windows) -> SampleIndex:
     """An index of the windows, with one sample for each of their items."""
     counts, cells = count_and_trace(samples)
     n_cells, n_samples = len(counts.cell_symbol), len(samples.item_bounds) - 1
     node_feature = (n_cells + counts.cell_node).astype(np.int32)
-    features = _features(counts.cell_parent, node_feature, cells, samples.item_bounds, samples.depth)
-    trie = counts.child_start, counts.symbol, counts.cell_start, counts.cell_symbol
-    inverted = _invert(*features, n_cells + counts.n_nodes)
-    return SampleIndex._make((*trie, *inverted, n_samples))
-
-
-@jit
-def _features(
-    cell_parent: Codes, node_feature: Codes, cells: Codes, bounds: Indices, depth: int
-) -> tuple[Indices, Codes, Codes]:
-    """For each sample in turn, its features and their counts."""
-    at = np.uint32
-    room = 2 * (depth + 1) * len(cells) + 1
-    start, feature, count = (
-        np.zeros(len(bounds), np.int64),
-        np.empty(room, np.int32),
-        np.empty(room, np.int32),
+    # NumPy makes the large arrays, because it asks for huge pages.
+    held = _Held(
+        np.zeros(n_samples + 1, np.int64),
+        np.empty((2 * (samples.depth + 1) * len(cells) + 1, 2), np.int32),
+        np.zeros(n_cells + counts.n_nodes, np.int32),
     )
-    tally = np.zeros(node_feature[-1] + 1, np.int32)
+    _list_features(
+        counts.cell_parent, node_feature, cells, samples.item_bounds, np.zeros_like(held.holders), held
+    )
+
+    common, width = (held.holders - 1) > n_samples // _DENSE_SHARE, -(-n_samples // WIDTH) * WIDTH
+    dense_row = np.cumsum(common, dtype=np.int32) * common - 1
+    entry_start, n_dense = bounds_of(held.holders * ~common), int(common.sum())
+    first_dense = (entry_start[-1] // WIDTH + 1) * WIDTH
+    values, entry_sample = (
+        np.zeros(first_dense + n_dense * width, np.int32),
+        np.empty(first_dense + 1, np.int32),
+    )
+    following = entry_start[:-1].copy()
+    following[common] = first_dense + np.arange(n_dense) * width
+    _invert(held, following, values, entry_sample)
+    trie = counts.child_start, counts.symbol, counts.cell_start, counts.cell_symbol
+    dense = values[first_dense:].reshape(n_dense, width)
+    return SampleIndex(*trie, dense_row, dense, entry_start, entry_sample, values[:first_dense], n_samples)
+
+
+@jit_bare
+def _list_features(
+    cell_parent: Codes, node_feature: Codes, cells: Codes, bounds: Indices, tally: Codes, held: _Held
+) -> None:
+    start, rows, holders = held
     size = 0
     for sample in range(len(bounds) - 1):
         for window in range(bounds[sample], bounds[sample + 1]):
-            cell = cells[window]
+            cell = cells[_at(window)]
             while cell >= 0:
-                feature[np.uint64(size)] = cell
-                size += tally[at(cell)] == 0
-                tally[at(cell)] += 1
-                cell = cell_parent[at(cell)]
+                rows[_at(size), 0] = cell
+                size += tally[_at(cell)] == 0
+                tally[_at(cell)] += 1
+                cell = cell_parent[_at(cell)]
         for entry in range(start[sample], size):
-            feature[np.uint64(size)] = node = node_feature[at(feature[entry])]
-            size += tally[at(node)] == 0
-            tally[at(node)] += tally[at(feature[entry])]
+            cell = rows[_at(entry), 0]
+            rows[_at(size), 0] = node = node_feature[_at(cell)]
+            size += tally[_at(node)] == 0
+            tally[_at(node)] += tally[_at(cell)]
         for entry in range(start[sample], size):
-            count[entry] = tally[at(feature[entry])]
-            tally[at(feature[entry])] = 0
+            feature = _at(rows[_at(entry), 0])
+            rows[_at(entry), 1], tally[feature] = tally[feature], 0
+            holders[feature] += 1
         start[sample + 1] = size
-    return start, feature[:size], count[:size]
 
 
-@jit
-def _invert(
-    start: Indices, feature: Codes, count: Codes, n_features: int
-) -> tuple[Codes, Codes, Indices, Codes, Codes]:
-    at, n_samples = np.uint32, len(start) - 1
-    holders, dense_row = np.zeros(n_features, np.int32), np.zeros(n_features, np.int32)
-    for entry in range(len(feature)):
-        holders[at(feature[entry])] += 1
-    entry_start, n_dense = np.zeros(n_features + 2, np.int64), 0
-    for one in range(n_features):
-        common = (holders[one] - 1) * _DENSE_SHARE > n_samples
-        dense_row[one] = n_dense if common else -1
-        n_dense += common
-        entry_start[one + 2] = entry_start[one + 1] + (0 if common else holders[one])
-    dense = np.zeros((n_dense, -(-n_samples // WIDTH) * WIDTH), np.int32)
-    entry_sample, entry_count = np.empty(entry_start[-1], np.int32), np.empty(entry_start[-1], np.int32)
-    for sample in range(n_samples):
-        for entry in range(start[sample], start[sample + 1]):
-            own = at(feature[entry])
-            if dense_row[own] >= 0:
-                dense[at(dense_row[own]), sample] = count[entry]
-            else:
-                place = np.uint64(entry_start[own + 1])
-                entry_sample[place], entry_count[place] = sample, count[entry]
-                entry_start[own + 1] += 1
-    return dense_row, dense, entry_start[:-1], entry_sample, entry_count
+@jit_bare
+def _invert(held: _Held, following: Indices, values: Codes, entry_sample: Codes) -> None:
+    """`following` is each feature's next entry in `values`, or its dense row, which lies past all entries."""
+    first_dense = len(entry_sample) - 1
+    for sample in range(len(held.start) - 1):
+        for entry in range(held.start[sample], held.start[sample + 1]):
+            feature, count = _at(held.rows[_at(entry), 0]), held.rows[_at(entry), 1]
+            place = following[feature]
+            is_dense = place >= first_dense  # a branch on this would often be mispredicted
+            following[feature] = place + 1 - is_dense
+            values[_at(place + sample * is_dense)] = count
+            entry_sample[_at(min(place, first_dense))] = sample

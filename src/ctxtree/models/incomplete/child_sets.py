@@ -74,6 +74,14 @@ def log_likelihood(family: Family, vertex: int, row: Codes) -> float:
 
 
 @jit_part
+def lone_log_likelihood(family: Family, cell: int) -> float:
+    """As `log_likelihood` of the empty set, at a vertex that has only this cell."""
+    train = family.train[_at(cell)]
+    distinct = int((train > 0) & (family.pseudocount == ADAPTIVE))
+    return float(family.valid[_at(cell)]) * log_probability(family, distinct, train, train)
+
+
+@jit_part
 def flip(family: Family, vertex: int, child: int, sign: int, row: Codes) -> None:
     first = family.cell_start[_at(vertex)]
     n_train = n_valid = gained = 0

@@ -10,11 +10,21 @@ import numpy as np
 
 from ctxtree.arrays import Codes, Flags, Floats
 from ctxtree.jit import jit_bare, jit_part
-from ctxtree.models.incomplete.child_sets import N_VALID, Family, clear, flip, log_likelihood, take_all, trial
+from ctxtree.models.incomplete.child_sets import (
+    N_VALID,
+    Family,
+    clear,
+    flip,
+    log_likelihood,
+    lone_log_likelihood,
+    take_all,
+    trial,
+)
 
 TIE = 1e-10
 _WORK_PER_CALL = 10_000_000  # roughly, cells visited; so that Ctrl-C is seen
 _ALL, _NONE, _GAINERS = range(3)  # starts; gainers are the children that gain on their own
+_at = np.uint64  # an unsigned index needs no check for a negative value
 
 
 class Solution(NamedTuple):
@@ -23,6 +33,7 @@ class Solution(NamedTuple):
     value: Floats
     size: Codes
     taken: Flags
+    alone: Floats  # its log-likelihood with no children
 
 
 @jit_bare
@@ -45,23 +56,45 @@ def choose_children(
     for vertex in range(stop - 1, -1, -1):
         if work > _WORK_PER_CALL:
             return vertex + 1, searched
-        first, n_children = child_start[vertex], child_start[vertex + 1] - child_start[vertex]
-        n_cells = family.cell_start[vertex + 1] - family.cell_start[vertex]
-        clear(family, vertex, row)
-        best, size = 0.0, 0
-        if row[N_VALID] > 0:
-            best = log_likelihood(family, vertex, row)
-            if n_children == 1:  # the child would leave nothing
-                if solution.value[first] > best + TIE:
-                    best, size, solution.taken[first] = solution.value[first], solution.size[first], True
+        first, cell = child_start[_at(vertex)], family.cell_start[_at(vertex)]
+        n_children, n_cells = child_start[_at(vertex + 1)] - first, family.cell_start[_at(vertex + 1)] - cell
+        if (n_cells == 1) & (n_children < 3):  # most vertices, and they need no row
+            n_valid, alone = family.valid[_at(cell)], lone_log_likelihood(family, cell)
+        else:
+            clear(family, vertex, row)
+            n_valid, alone = row[N_VALID], log_likelihood(family, vertex, row)
+        best, size = alone, 0
+        if (n_children == 1) & (n_valid > 0):  # the child would leave nothing
+            solution.taken[_at(first)] = gains = solution.value[_at(first)] > alone + TIE
+            best, size = solution.value[_at(first)] if gains else alone, solution.size[_at(first)] * gains
+        elif (n_children > 1) & (n_valid > 0):
+            if n_children == 2:
+                best, size = _among_two(first, alone, solution)
             elif n_children > most_enumerated:
-                best, size = _climb(family, vertex, first, n_children, n_starts, best, solution, row, flags)
+                best, size = _climb(family, vertex, first, n_children, n_starts, alone, solution, row, flags)
                 work, searched = work + 8 * n_children * n_cells, True
-            elif n_children > 1:
-                best, size = _enumerate(family, vertex, first, n_children, best, solution, row)
+            else:
+                best, size = _enumerate(family, vertex, first, n_children, alone, solution, row)
                 work += n_cells << n_children
-        solution.value[vertex], solution.size[vertex] = best - penalty, size + 1
+        solution.value[_at(vertex)], solution.size[_at(vertex)] = best - penalty, size + 1
+        solution.alone[_at(vertex)] = alone
     return 0, searched
+
+
+@jit_part
+def _among_two(first: int, alone: float, solution: Solution) -> tuple[float, int]:
+    """As `_enumerate`. Taking one child leaves just the counts of the other."""
+    a, b = _at(first), _at(first + 1)
+    best, best_size, best_mask = alone, 0, 0
+    for mask, score, size in (
+        (1, solution.value[a] + solution.alone[b], np.int64(solution.size[a])),
+        (3, solution.value[a] + solution.value[b], solution.size[a] + solution.size[b]),
+        (2, solution.value[b] + solution.alone[a], np.int64(solution.size[b])),
+    ):
+        if (score > best + TIE) | ((score > best - TIE) & (size < best_size)):
+            best, best_size, best_mask = score, size, mask
+    solution.taken[a], solution.taken[b] = best_mask & 1, best_mask & 2
+    return best, best_size
 
 
 @jit_part
@@ -124,8 +157,8 @@ def _climb(
         # From no children, a first round changes nothing and only finds the gainers.
         index, unchanged, surveying = 0, 0, start == _NONE
         while unchanged < n_children:
-            child, sign = first + index, -1 if inside[np.uint64(index)] else 1
-            gain = trial(family, vertex, child, sign, row)[0] + sign * solution.value[np.uint64(child)]
+            child, sign = first + index, -1 if inside[_at(index)] else 1
+            gain = trial(family, vertex, child, sign, row)[0] + sign * solution.value[_at(child)]
             gains = gain > sign * margin
             if surveying:
                 gainers[index], n_gainers = gains, n_gainers + gains

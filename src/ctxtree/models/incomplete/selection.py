@@ -70,7 +70,7 @@ def _search(
 ) -> tuple[Flags, float, bool]:
     vertices, family = counts.trie.vertices, counts.family(pseudocount)
     stop, exact = len(vertices.parent), True
-    solution = Solution(np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_))
+    solution = Solution(np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_), np.empty(stop))
     # No vertex has more cells than the root, or more children than the symbols and the marker.
     row, flags = (
         np.empty(TRAIN + 2 * vertices.cell_start[1], np.int32),
@@ -98,10 +98,15 @@ def _extract(
     counts = train.copy()
     source = np.zeros(len(node_parent), np.int32)  # 1 + the vertex that predicts at a node of the tree
     source[0], n_nodes, most_cells = 1, 1, np.int64(vertices.cell_start[1])
+    # Lists made without branches spare the loops below a misprediction at most steps.
+    listed, reached, size = np.empty(len(source) + 1, np.int32), taken.copy(), 0
+    reached[0] = True
     for vertex in range(1, len(taken)):
+        reached[vertex] &= reached[np.uint32(vertices.parent[vertex])]
+        listed[np.uint32(size)] = vertex
+        size += reached[vertex]
+    for vertex in listed[:size]:
         above = vertices.parent[vertex]
-        if not taken[vertex] or source[node_of[above]] == 0:
-            continue
         node, owner = node_of[vertex], vertex
         while source[node] == 0:
             source[node] = owner + 1
@@ -116,10 +121,11 @@ def _extract(
     member, cell_start = np.empty(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int32)
     cell_symbol, cell_count = np.empty(most_cells, np.int32), np.empty(most_cells, np.int32)
     number = np.empty(len(node_parent), np.int32)
-    kept = n_cells = 0
-    for node in range(len(node_parent)):
-        if source[node] == 0:
-            continue
+    kept = n_cells = size = 0
+    for node in range(len(source)):
+        listed[np.uint32(size)] = node
+        size += source[node] > 0
+    for node in listed[:size]:
         number[node], predictor = kept, source[node] - 1
         parent[kept] = number[node_parent[node]] if node else -1
         symbol[kept], member[kept] = node_symbol[node], node_of[predictor] == node
