@@ -140,7 +140,9 @@ class Alphabet:
         if kinds <= {str}:
             points = _code_points("".join(sequences))
             table = self._code_of_point
-            codes: Codes = table[points if points.itemsize == 1 else np.minimum(points, len(table) - 1)]
+            codes = np.empty(len(points), np.int32)
+            for piece, room in zip(_pieces(points), _pieces(codes), strict=True):
+                table.take(piece, mode="clip", out=room)
             return codes
         if kinds == {bytes}:
             table = np.array([self.code_of.get(byte, self._other) for byte in range(256)], np.int32)
@@ -289,16 +291,17 @@ def _drop_final_stops(sequences: list[Plain], codes: Codes, bounds: Indices) -> 
 
 
 def _character_counts(texts: Sequence[Any]) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for points in _pieces(_code_points("".join(texts))):
-        tally = np.bincount(points)
-        counts.update({chr(point): int(tally[point]) for point in np.flatnonzero(tally)})
-    return counts
+    points = _code_points("".join(texts))
+    tally = np.zeros(int(points.max(initial=0)) + 1, np.int64)
+    for piece in _pieces(points):
+        found = np.bincount(piece)
+        tally[: len(found)] += found
+    return {chr(point): int(tally[point]) for point in np.flatnonzero(tally)}
 
 
 def _pieces(points: Array) -> Iterator[Array]:
-    # bincount widens its input to 64 bits.
-    return (points[start : start + 2**20] for start in range(0, len(points), 2**20))
+    # bincount and take widen their input to 64 bits.
+    return (points[start : start + 2**16] for start in range(0, len(points), 2**16))
 
 
 def _code_points(text: str) -> Array:

@@ -1,18 +1,15 @@
 """The distance between texts of Vert (2001, section IX-C): how much worse each explains the other."""
 
 import copy
-import hashlib
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
 from ctxtree.alphabet import Alphabet
-from ctxtree.arrays import Array, Floats, Indices, bounds_of, owners_of
+from ctxtree.arrays import Floats, Indices, bounds_of, owners_of
 from ctxtree.checks import check_random_state
 from ctxtree.counting.windows import Windows, counted_positions, refuse_short, windows_of
 from ctxtree.encoded import Encoded
@@ -21,6 +18,7 @@ from ctxtree.models.base import TreeModel
 from ctxtree.models.fixed import FixedTree
 from ctxtree.models.incomplete.fitted import FittedTree
 from ctxtree.models.selected import SelectedTree
+from ctxtree.pairwise.draws import content_seeds, draw
 from ctxtree.pairwise.sample_index import SampleIndex, index_of
 from ctxtree.pairwise.tiles import matrix
 from ctxtree.pairwise.tree_scores import Forest, forest_of, log_likelihoods
@@ -111,16 +109,13 @@ class LikelihoodDistance:
 
     def _draw(self, windows: Windows, alphabet: Alphabet) -> tuple[list[Indices], list[Indices], list[int]]:
         """For each item, from its content alone: the windows to fit, those to test, and its model's seed."""
-        spelled, samples, tests, seeds = _spelled(windows, alphabet), [], [], []
-        for first, stop in pairwise(windows.item_bounds.tolist()):
-            content = hashlib.blake2b(spelled[first:stop].data, digest_size=8, key=self.seed.to_bytes(8))
-            seeds.append(int.from_bytes(content.digest()))
-            n_fit = getattr(self.model, "n_pairs", None) or stop - first
-            n_test = max(1, round(n_fit * _TEST_SHARE))
-            drawn = np.random.default_rng(seeds[-1]).integers(first, stop, n_fit + n_test)
-            samples.append(drawn[:n_fit])
-            tests.append(drawn[n_fit:])
-        return samples, tests, seeds
+        n_fit = np.diff(windows.item_bounds)
+        n_fit[:] = getattr(self.model, "n_pairs", None) or n_fit
+        sizes = n_fit + np.maximum(1, np.rint(n_fit * _TEST_SHARE).astype(np.int64))
+        seeds = content_seeds(windows, alphabet, self.seed)
+        drawn, bounds = draw(windows.item_bounds, sizes, seeds), bounds_of(sizes)
+        cuts = np.column_stack([bounds[:-1], bounds[:-1] + n_fit, bounds[1:]]).tolist()
+        return [drawn[a:b] for a, b, _ in cuts], [drawn[b:c] for _, b, c in cuts], seeds.tolist()
 
     def compare(self, rows: _Block, columns: _Block) -> Floats:
         losses = _losses(rows, columns)
@@ -146,15 +141,6 @@ def _fitted_jointly(model: SelectedTree, windows: Windows, samples: list[Indices
             windows, positions=windows.positions[bounds[0] : bounds[-1]], item_bounds=bounds - bounds[0]
         )
         yield model._fit_jointly(own, [sample - bounds[0] for sample in samples[first : first + size]])
-
-
-def _spelled(windows: Windows, alphabet: Alphabet) -> Array:
-    """A hash of each window's target that, unlike its code, does not depend on a learned alphabet."""
-    targets, hashes = windows.targets.astype(np.intp), np.zeros(len(alphabet), "<u4")
-    hashes[targets] = 1
-    present = np.flatnonzero(hashes)
-    hashes[present] = [zlib.crc32(ascii(alphabet.symbols[code]).encode()) for code in present]
-    return hashes[targets]
 
 
 def _mean_scores(model: TreeModel, tests: Windows) -> Floats:

@@ -121,17 +121,16 @@ def _extract(
     member, cell_start = np.empty(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int32)
     cell_symbol, cell_count = np.empty(most_cells, np.int32), np.empty(most_cells, np.int32)
     number = np.empty(len(node_parent), np.int32)
-    kept = n_cells = size = 0
+    n_cells = size = 0
     for node in range(len(source)):
         listed[np.uint32(size)] = node
         size += source[node] > 0
-    for node in listed[:size]:
+    for kept, node in enumerate(listed[:size]):
         number[node], predictor = kept, source[node] - 1
         parent[kept] = number[node_parent[node]] if node else -1
         symbol[kept], member[kept] = node_symbol[node], node_of[predictor] == node
         for cell in range(vertices.cell_start[predictor], vertices.cell_start[predictor + 1]):
             cell_symbol[n_cells], cell_count[n_cells] = vertices.cell_symbol[cell], counts[cell]
             n_cells += counts[cell] > 0
-        kept += 1
-        cell_start[kept] = n_cells
+        cell_start[kept + 1] = n_cells
     return parent, symbol, member, cell_start, cell_symbol[:n_cells], cell_count[:n_cells]
