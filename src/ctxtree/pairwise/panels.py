@@ -1,7 +1,10 @@
 """Tiles on this process's threads. A panel of prepared blocks is kept while the others stream past it."""
 
+import operator
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import takewhile
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -31,6 +34,31 @@ class _Block:
             if self._prepared is None:
                 self._prepared = self._measure.prepare(self._side.part(self.number, self.number + 1).items)
             return self._prepared
+
+
+class _Panel:
+    """The blocks that fit a budget. Sizes differ a hundredfold between measures, so they are measured."""
+
+    def __init__(self, budget: int) -> None:
+        self.blocks: dict[int, _Block] = {}
+        self._budget, self._decided = budget, threading.Semaphore(0)
+        self._sizes: list[int] = []
+
+    def preparations(self, blocks: Iterator[_Block]) -> Iterator[Callable[[], None]]:
+        """Jobs that fill the panel. It is settled once the last has begun, so tiles need not wait for it."""
+        n_offered = 0
+        for block in takewhile(lambda _: sum(self._sizes) <= self._budget, blocks):
+            n_offered += 1
+            yield partial(self._offer, block)
+        for _ in range(n_offered):
+            self._decided.acquire()
+
+    def _offer(self, block: _Block) -> None:
+        if fits := sum(self._sizes) <= self._budget:
+            self.blocks[block.number] = block
+        self._decided.release()
+        if fits:
+            self._sizes.append(bytes_in(block.prepared()))
 
 
 def tiles_on_threads(
@@ -69,27 +97,14 @@ def tiles_on_threads(
             tile = np.triu(tile) + np.triu(tile, 1).T
         return tile.size, finish(row.span, column.span, tile)
 
+    def jobs(panel: _Panel) -> Iterator[Callable[[], tuple[int, R] | None]]:
+        yield from panel.preparations(_Block(measure, held, number) for number in waiting)
+        for pair in pairs(panel.blocks):
+            yield partial(compute, pair)
+
     waiting = np.flatnonzero(wanted.any(axis=1)).tolist()
     while waiting:
-        panel = _panel((_Block(measure, held, number) for number in waiting), budget, n_jobs)
-        waiting = waiting[len(panel) :]
-        yield from map_threads(compute, pairs(panel), n_jobs)
-        panel.clear()
-
-
-def _panel(blocks: Iterator[_Block], budget: int, n_jobs: int | None) -> dict[int, _Block]:
-    """The first few blocks, prepared. Sizes differ a hundredfold between measures, so they are measured."""
-    sizes: list[int] = []
-
-    def prepare(block: _Block) -> _Block | None:
-        if sum(sizes) > budget:
-            return None
-        sizes.append(bytes_in(block.prepared()))
-        return block
-
-    panel = {}
-    for block in map_threads(prepare, blocks, n_jobs):
-        if block is None:
-            break
-        panel[block.number] = block
-    return panel
+        panel = _Panel(budget)
+        yield from filter(None, map_threads(operator.call, jobs(panel), n_jobs))
+        waiting = [number for number in waiting if number not in panel.blocks]
+        panel.blocks.clear()
