@@ -70,9 +70,9 @@ def forest_of(trees: Sequence[FittedTree], n_symbols: int) -> Forest:
         feature_symbol=np.empty(room, np.int32),
         term_start=np.zeros(room + 1, np.int64),
         term_tree=np.empty(room, np.int32),
-        term_change=np.empty(room),
+        term_change=np.zeros(room),
     )
-    _fill_terms(forest, nodes, order, context_start, np.zeros(n_symbols + 1, np.int64))
+    _fill_terms(forest, nodes, order, context_start, np.zeros((3, n_symbols + 1), np.int64))
     n_features = forest.feature_start[-1]
     return forest._replace(
         feature_symbol=forest.feature_symbol[:n_features].copy(),
@@ -104,8 +104,12 @@ def _cells(nodes: _Nodes, node: int) -> range:
 
 
 @jit_bare
-def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, following: Indices) -> None:
-    """A counting sort of each context's terms. `following` has a zero for each symbol, and for the floor."""
+def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, scratch: Indices) -> None:
+    """A counting sort of each context's terms. A symbol that a node and its parent both have makes one term.
+
+    `scratch` has three rows, with a zero for each symbol and for the floor.
+    """
+    following, counted_for, placed_for = scratch[0], scratch[1], scratch[2]
     for context in range(len(bounds) - 1):
         members, first = order[bounds[context] : bounds[context + 1]], forest.feature_start[context]
         symbols, size = forest.feature_symbol[first:], 0
@@ -114,7 +118,8 @@ def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, 
                 for cell in _cells(nodes, source):
                     symbols[_at(size)] = symbol = nodes.cell_symbol[_at(cell)]
                     size += following[_at(symbol)] == 0
-                    following[_at(symbol)] += 1
+                    following[_at(symbol)] += counted_for[_at(symbol)] != node + 1
+                    counted_for[_at(symbol)] = node + 1
         sort_prefix(symbols, size)
         symbols[size], following[-1] = len(following) - 1, len(members)
         forest.feature_start[context + 1] = first + size + 1
@@ -128,10 +133,10 @@ def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, 
             for source, sign in (node, 1.0), (above, -1.0):
                 for cell in _cells(nodes, source):
                     symbol = _at(nodes.cell_symbol[_at(cell)])
-                    term = _at(following[symbol])
-                    following[symbol] += 1
+                    following[symbol] += placed_for[symbol] != node + 1
+                    term, placed_for[symbol] = _at(following[symbol] - 1), node + 1
                     forest.term_tree[term] = tree
-                    forest.term_change[term] = sign * nodes.cell_excess[_at(cell)]
+                    forest.term_change[term] += sign * nodes.cell_excess[_at(cell)]
         for symbol in symbols[:size]:
             following[_at(symbol)] = 0
 

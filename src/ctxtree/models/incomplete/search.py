@@ -85,7 +85,7 @@ def choose_children(
 def _among_two(first: int, alone: float, solution: Solution) -> tuple[float, int]:
     """As `_enumerate`. Taking one child leaves just the counts of the other."""
     a, b = _at(first), _at(first + 1)
-    best, best_size, best_mask = alone, 0, 0
+    best, best_size, best_mask = alone, np.int64(0), 0
     for mask, score, size in (
         (1, solution.value[a] + solution.alone[b], np.int64(solution.size[a])),
         (3, solution.value[a] + solution.value[b], solution.size[a] + solution.size[b]),
@@ -94,7 +94,7 @@ def _among_two(first: int, alone: float, solution: Solution) -> tuple[float, int
         if (score > best + TIE) | ((score > best - TIE) & (size < best_size)):
             best, best_size, best_mask = score, size, mask
     solution.taken[a], solution.taken[b] = best_mask & 1, best_mask & 2
-    return best, best_size
+    return best, int(best_size)
 
 
 @jit_part
