@@ -20,7 +20,7 @@ def as_dict(counts):
 
 @st.composite
 def cases(draw):
-    size = draw(st.sampled_from([2, 3, 4, 27, 300, 100_000]))
+    size = draw(st.sampled_from([2, 3, 4, 27, 100, 300, 100_000]))
     symbols = st.sampled_from([0, 1, size // 2, size - 1]) | st.integers(0, size - 1)
     sequences = draw(st.lists(st.lists(symbols, max_size=90), min_size=1, max_size=4))
     lags = draw(st.sampled_from([0, 1, 2, 3, 7, 33, 64, (2,), (1, 4, 5)]))
@@ -41,10 +41,32 @@ def test_counts_match_dictionaries(case):
     assert as_dict(halves[0].merged(halves[1])) == expected
 
 
-def test_many_distinct_followers_stay_sorted():
-    sequence = np.random.default_rng(0).integers(0, 2000, 5000).tolist()
-    counts = count(windows_of(fit_alphabet([sequence], range(2000)), 1, "skip"))
+@pytest.mark.parametrize(("size", "depth"), [(2, 30), (4, 5), (100, 1), (100, 8)])
+@pytest.mark.parametrize("start", ["skip", "pad"])
+def test_long_runs_whose_keys_are_rolled(size, depth, start):
+    random = np.random.default_rng(0)
+    sequences = [random.integers(0, size, length).tolist() for length in (600, 3, 40, 300)]
+    expected = pooled_counts(pair for sequence in sequences for pair in windows(sequence, depth, start))
+    assert as_dict(count(windows_of(fit_alphabet(sequences, range(size)), depth, start))) == expected
+
+
+@pytest.mark.parametrize("size", [63, 64, 65, 126, 127, 128, 2000])
+def test_many_distinct_followers_stay_sorted(size):
+    sequence = np.random.default_rng(0).integers(0, size, 5000).tolist()
+    counts = count(windows_of(fit_alphabet([sequence], range(size)), 1, "skip"))
     assert counts.cell_symbol[: counts.cell_start[1]].tolist() == sorted(set(sequence[1:]))
+
+
+@given(
+    st.lists(st.lists(st.text("AC", max_size=6) | st.text("ACN-", max_size=6), min_size=1), min_size=1),
+    st.sampled_from([0, 2, (1, 4)]),
+    st.sampled_from(["skip", "pad"]),
+    st.booleans(),
+)
+def test_positions_are_counted_as_they_are_laid_out(sets, lags, start, end):
+    items = fit_alphabet([SequenceSet(sequences) for sequences in sets], "dna", end=end)
+    expected = np.diff(windows_of(items, lags, start).item_bounds)
+    assert np.array_equal(counted_positions(items, lags, start), expected)
 
 
 @pytest.mark.parametrize("start", ["skip", "pad"])

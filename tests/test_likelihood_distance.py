@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import chisquare
 from sklearn.base import clone
 
 from ctxtree import CTW, FixedTree, GibbsMixture, InputError, ProgressiveMixture, SelectedTree, SmoothedTree
@@ -90,11 +91,24 @@ def test_a_value_depends_on_its_two_texts_alone(model):
 def test_the_sample_has_the_papers_sizes_whatever_the_codes():
     measure, text = LikelihoodDistance.of(), "bcd" * 4000
     drawn = []
-    for items in (fit_alphabet([text], "chars"), fit_alphabet([text, "a"], "chars")):
+    for others in [], ["a"], ["".join(map(chr, range(1000, 2000)))]:
+        items = fit_alphabet([text, *others], "chars")
         samples, tests, _ = measure._draw(windows_of(items, measure.depth, "pad"), items.alphabet)
         drawn.append(samples[0])
         assert (len(samples[0]), measure.model._n_train(12_000, 27), len(tests[0])) == (12_000, 8000, 5000)
-    assert (drawn[0] == drawn[1]).all()
+    assert (drawn[0] == drawn[1:]).all()
+
+
+def test_draws_are_uniform_and_unrelated_between_texts():
+    items = encoded(["abcabcabca", "abcabcabac", "bacabcabca"])
+    measure = LikelihoodDistance.of(SelectedTree(depth=0, n_pairs=50_000))
+    samples = np.array(measure._draw(windows_of(items, 0, "pad"), items.alphabet)[0]) - [[0], [10], [20]]
+    for first, second in (
+        (samples[0], samples[1]),
+        (samples[0], samples[2]),
+        (samples[0, 1:], samples[0, :-1]),
+    ):
+        assert chisquare(np.bincount(10 * first + second, minlength=100)).pvalue > 1e-3
 
 
 @pytest.mark.parametrize(

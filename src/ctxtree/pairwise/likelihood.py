@@ -24,7 +24,7 @@ from ctxtree.pairwise.tiles import matrix
 from ctxtree.pairwise.tree_scores import Forest, forest_of, log_likelihoods
 
 DEPTH = 4  # for depth="auto": every model must be tested on the same pairs, whatever the batch
-_JOINT_PAIRS = 2**15  # fitted together; their counts stay in the cache
+_JOINT_PAIRS = 2**16  # fitted together, to share the cost of calls from Python
 _TEST_SHARE = 5 / 12  # the paper draws 12,000 pairs to fit and 5,000 to test from 12,000 characters
 
 
