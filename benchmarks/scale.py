@@ -132,6 +132,15 @@ def train(data, share):
     print(f"test AUC {roc_auc_score(truth, column('scores.tsv', 'score_1').astype(float)):.4f}")
 
 
+def stream(data, share):
+    """A model of a billion random bases, too many to count at once. Any model should need two bits a base."""
+    random, bases = np.random.default_rng(0), np.frombuffer(b"ACGT", np.uint8)
+    reads = (bases[random.integers(4, size=100_000)].tobytes().decode() for _ in range(round(10_000 * share)))
+    run("fit", write("x.fasta", reads), "--model", "ctw", "--depth", "8", "-o", "model")
+    unseen = "".join(random.choice(list("ACGT"), 100_000))
+    print(f"{ctxtree.load('model').bits_per_symbol([unseen])[0]:.4f} bits a base on new ones")
+
+
 def cluster(data, share):
     """200,000 mutants of 50 domains."""
     size = round(200_000 * share)
@@ -200,7 +209,8 @@ def dask(data, share):
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (store, threads, dask, search, train, cluster, embedding, interrupt)}
+    jobs = store, threads, dask, search, train, stream, cluster, embedding, interrupt
+    parts = {job.__name__: job for job in jobs}
     arguments = parser(__doc__)
     arguments.add_argument("part", choices=parts)
     arguments.add_argument(
