@@ -1,15 +1,22 @@
 """The kernel's Gram matrix, from strings, beside scikit-learn's n-gram kernels."""
 
+import math
 import os
 import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import combinations
 
+import numba
+import numpy as np
 from common import fasta, median_times, news, parser, peak_gb
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from threadpoolctl import threadpool_limits
 
 from ctxtree import ContextTreeKernel, DirichletMixture
+from ctxtree.counting.postings import count_by_item
+from ctxtree.counting.windows import windows_of
 
 FIRST_CALL = """
 import time, ctxtree
@@ -40,6 +47,38 @@ def compare(name, X, peer, repeats, **settings):
     )
 
 
+@numba.njit
+def scatter(cells, places, values):
+    for _ in range(1000):
+        for at in range(len(places)):
+            cells[places[at]] *= values[at]
+
+
+def cost_of_shared_items(X):
+    """The pair loop on one core, beside the two things that each shared node or cell needs."""
+    kernel = ContextTreeKernel()
+    items = kernel.encode(X)[0]
+    measure, lists = kernel.measure(items.alphabet, "cosine"), count_by_item(windows_of(items, 4, "skip"))[1]
+    sizes = np.concatenate([np.diff(lists.node_first), np.diff(lists.cell_first)])
+    shared = (sizes * (sizes - 1)).sum() / (len(X) * (len(X) - 1))
+    side, random = measure.block_size, np.random.default_rng(0)
+    blocks = [
+        measure.prepare(items.take(some)) for some in random.permutation(len(X))[: 8 * side].reshape(8, -1)
+    ]
+    cells, ones, square = np.ones(side * side), np.ones(2**15), random.random((1000, 1000))
+    places = random.integers(len(cells), size=len(ones), dtype=np.uint32)
+    with threadpool_limits(1):
+        loop, scattered, product = median_times(
+            lambda: [measure.compare(*pair) for pair in combinations(blocks, 2)],
+            partial(scatter, cells, places, ones),
+            lambda: square @ square,
+        )
+    a_pair = loop / (math.comb(len(blocks), 2) * side**2) * 1e9
+    print(f"a pair shares {shared:.0f} nodes and cells: {a_pair:.0f} ns, or {a_pair / shared:.1f} ns each")
+    print(f"a scattered update takes {scattered / len(ones) * 1e6:.1f} ns")
+    print(f"20 multiply-adds in a matrix product take {20 * product:.1f} ns")
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--only-scop", action="store_true", help="the headline figure alone")
@@ -50,6 +89,7 @@ def main():
     print(f"peak memory after one SCOP matrix: {peak_gb():.2f} GB")
     compare("SCOP, the slides' setting", scop, spectrum(3), 5)
     compare("SCOP without its repeated sequences", list(dict.fromkeys(scop)), spectrum(3), 5)
+    cost_of_shared_items(list(dict.fromkeys(scop)))
     if options.only_scop:
         return
     texts = news(data, "train", 10)[0] + news(data, "test", 10)[0]
