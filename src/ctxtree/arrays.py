@@ -34,3 +34,9 @@ def gather_runs(bounds: Indices, runs: Indices) -> tuple[Indices, Indices]:
 def compilable(array: Array) -> Array:
     """Contiguous and writable, since Numba compiles afresh for any other kind of array."""
     return np.require(array, requirements=["C", "W"])
+
+
+def aligned_empty(size: int) -> Floats:
+    """As np.empty, but it starts on a cache line's boundary."""
+    room = np.empty(size + 8)
+    return room[-room.ctypes.data % 64 // 8 :][:size]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices
+from ctxtree.arrays import Codes, Floats, Indices, aligned_empty
 from ctxtree.jit import jit_bare, jit_part
 from ctxtree.kernel.packed import (
     PLACES,
@@ -57,8 +57,7 @@ def root_ratios(rows: Terms, columns: Terms, prior: PriorTables, depth: int) -> 
     # Scratch, then a matrix for the cells of the current node, then one for each level.
     scratch = max(ROOM, SCRATCH_LINES * WIDTH * (max(n_rows, n_columns) // WIDTH + 1))
     size = -(-n_rows // STACKED) * STACKED * stride
-    work = np.empty(scratch + (depth + 2) * size + WIDTH)
-    work = work[-work.ctypes.data // 8 % WIDTH :]  # on a cache line's boundary
+    work = aligned_empty(scratch + (depth + 2) * size)
     work[:ROOM] = 1.0  # spare lanes are computed too, and stray bits that read as subnormals would be slow
     stack, ones = np.zeros((depth + 1, _N_FIELDS), np.int64), np.zeros(depth + 2, np.int64)
     _walk(rows, columns, rows is columns, prior, work, np.empty(PLACES, np.int32), stack, ones, scratch, size)

@@ -6,13 +6,12 @@ symbol that lies above the floor there or at the parent. All trees take one such
 counts are in the cache. Each tree still adds its terms in its own order, so no score depends on the batch.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
+from ctxtree.arrays import Array, Codes, Floats, Indices, aligned_empty, bounds_of, owners_of
 from ctxtree.counting.build import sort_prefix
 from ctxtree.counting.walk import find
 from ctxtree.jit import jit_bare, jit_part
@@ -143,9 +142,8 @@ def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, 
 
 def log_likelihoods(forest: Forest, index: SampleIndex, n_symbols: int) -> Floats:
     """The log-likelihood of each sample (columns) under each tree (rows)."""
-    shape = forest.n_trees, index.dense.shape[1]
-    zeros = np.zeros(math.prod(shape) + WIDTH)
-    scores = zeros[-zeros.ctypes.data // 8 % WIDTH :][: math.prod(shape)].reshape(shape)  # whole cache lines
+    scores = aligned_empty(forest.n_trees * index.dense.shape[1]).reshape(forest.n_trees, -1)
+    scores.fill(0.0)
     _score(forest, index, np.empty_like(forest.parent), np.full(n_symbols + 1, -1, np.int32), scores)
     return scores[:, : index.n_samples]
 
