@@ -9,8 +9,8 @@ from common import median_times, parser, peak_gb, timed
 from vlmc import VLMC
 
 from ctxtree import CTW
-from ctxtree.alphabet import fit_alphabet
-from ctxtree.jit import jit
+from ctxtree._support.jit import jit
+from ctxtree.data.settling import fit_alphabet
 
 # Contexts in time order, with the probabilities of A, C, G and T after each.
 SOURCE = {

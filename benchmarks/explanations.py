@@ -10,8 +10,8 @@ import numpy as np
 from common import parser
 
 from ctxtree import SequenceClassifier
-from ctxtree.learn.explanation import explain
-from ctxtree.learn.profile import rolling_profile
+from ctxtree.inspection.explanation import explain
+from ctxtree.inspection.profile import rolling_profile
 from ctxtree.report import ProfileReport
 
 AUTHORS = ["Conrad", "Doyle", "Swift", "Voltaire", "Woolf"]

@@ -8,7 +8,7 @@ import numpy as np
 from common import fasta, parser
 
 from ctxtree import ContextTreeKernel, DirichletMixture
-from ctxtree.kernel.extended import extended_logs
+from ctxtree.kernel.pair_loop.extended_precision import extended_logs
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reference.kernel import item_counts, log_kernel_and_cosine

@@ -7,7 +7,7 @@ import numpy as np
 from common import median_times, news, parser
 
 from ctxtree import pairwise_distances
-from ctxtree.threads import thread_count
+from ctxtree._support.threads import thread_count
 
 N_TEXTS, N_SAMPLED = 1000, 10_000
 

@@ -8,7 +8,7 @@ from common import parser
 from sklearn.metrics import adjusted_rand_score
 
 from ctxtree import FixedTree, SelectedTree, SequenceClustering, pairwise_distances
-from ctxtree.alphabet import fit_alphabet
+from ctxtree.data.settling import fit_alphabet
 
 DEPTH, SEEDS, THRESHOLD = 5, range(5), 1.03
 BOOKS = ["churchill", "conrad", "doyle", "marx", "spinoza", "swift", "voltaire", "woolf"]

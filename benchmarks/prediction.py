@@ -5,7 +5,7 @@ import pyppmd
 from common import parser, timed
 
 from ctxtree import CTW, SmoothedTree
-from ctxtree.alphabet import fit_alphabet
+from ctxtree.data.settling import fit_alphabet
 
 DEPTH, N_TRAIN, N_TEST = 5, 20_000, 5000
 

@@ -18,8 +18,8 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.svm import SVC
 
 import ctxtree
+from ctxtree.distances.kernel_scorer import Gram
 from ctxtree.io.stores import ChunkWriter
-from ctxtree.learn.machine import Gram
 
 KERNEL = ctxtree.ContextTreeKernel(start="pad", alphabet="protein")
 COMMAND = [sys.executable, "-m", "ctxtree"]
@@ -161,7 +161,7 @@ def embedding(data, share):
             np.zeros((len(X), 1)),
         )
         duals[svm.support_] = svm.dual_coef_.T
-        exact = roc_auc_score(truth, gram.machine(duals, svm.intercept_).scores(kernel.encode(test)[0]))
+        exact = roc_auc_score(truth, gram.scorer(duals, svm.intercept_).scores(kernel.encode(test)[0]))
         found = []
         for seed in range(3):
             embed = ctxtree.SequenceEmbedding(kernel=kernel, n_landmarks=len(X) // 4, random_state=seed)

@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree.arrays import Floats
-from ctxtree.checks import check_integer, check_number
+from ctxtree._support.arrays import Floats
+from ctxtree._support.checks import check_integer, check_number
 from ctxtree.errors import InputError
 from ctxtree.models.incomplete import theory
 from ctxtree.models.tree import Tree

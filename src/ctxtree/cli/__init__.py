@@ -5,23 +5,12 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
+from itertools import chain
 
-# Listed here so that help imports no command.
-_COMMANDS = {
-    "demo": "Cluster files of Python's standard library, to see ctxtree at work.",
-    "cluster": "Group sequences by similarity.",
-    "matrix": "Write the distances or similarities between all sequences.",
-    "search": "Find the nearest sequences to each query.",
-    "train": "Train a classifier on labelled sequences.",
-    "predict": "Label sequences with a trained classifier.",
-    "evaluate": "Measure a classifier, on a test set or by cross-validation.",
-    "explain": "Show the contexts and positions behind a decision.",
-    "fit": "Fit a context-tree model to sequences.",
-    "score": "Give the probability of sequences under a model.",
-    "tree": "Show the tree of a model.",
-    "sample": "Draw new sequences from a model.",
-}
+import typer
+
+from ctxtree.cli.frame import runnable, show_version
+from ctxtree.cli.help import COMMANDS, Command, Program
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -31,12 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _own_the_process()
     words = [str(word) for word in arguments]
 
-    import typer
-
-    from ctxtree.cli.frame import runnable, show_version
-
     app = typer.Typer(
         help="Model, compare, cluster and classify sequences of symbols with context trees.",
+        cls=Program,
+        epilog="`ctxtree COMMAND --help` shows the options of a command, and an example.",
         callback=show_version,
         add_completion=False,
         no_args_is_help=True,
@@ -45,10 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     chosen = next((word for word in words if not word.startswith("-")), None)
-    for name, summary in _COMMANDS.items():
-        if find_spec(module := f"{__name__}.{name}"):
-            function = runnable(import_module(module).command) if name == chosen else lambda: None
-            app.command(name, short_help=summary)(function)
+    for name in chain.from_iterable(COMMANDS.values()):
+        function = runnable(import_module(f"{__name__}.{name}")) if name == chosen else lambda: None
+        app.command(name, cls=Command)(function)
     try:
         app(words, prog_name="ctxtree")
     except SystemExit as stop:

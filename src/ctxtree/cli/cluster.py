@@ -6,13 +6,21 @@ from typing import Annotated
 from typer import Option
 
 import ctxtree
-from ctxtree.cli.metric_options import ComparisonOptions
-from ctxtree.cli.options import InputOptions, Inputs, OutputOptions, SkipShort, check_outputs, text_option
-from ctxtree.cli.report_options import ReportOptions
+from ctxtree._support.progress import log
+from ctxtree.cli.options.files import (
+    InputOptions,
+    Inputs,
+    OutputOptions,
+    SkipShort,
+    text_option,
+)
+from ctxtree.cli.options.metrics import ClusterMetric, ComparisonOptions
+from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
-from ctxtree.io.newick import newick as newick_text
 from ctxtree.io.tables import write_text
-from ctxtree.progress import log
+
+COMMON_OPTIONS = ("per_file", "report")
 
 
 def command(
@@ -22,9 +30,7 @@ def command(
         int | None, Option("-k", "--clusters", metavar="N", help="The number of clusters. Default: chosen.")
     ] = None,
     threshold: Annotated[float | None, text_option("T", "Join clusters that are closer than this.")] = None,
-    metric: Annotated[
-        str, Option(metavar="NAME", help="centred, likelihood, kernel or bits.", show_default=False)
-    ] = "auto",
+    metric: ClusterMetric = "auto",
     linkage: Annotated[
         str, Option(metavar="NAME", help="ward, average, complete or single.", show_default=False)
     ] = "auto",
@@ -43,19 +49,19 @@ def command(
 
     Writes id and cluster. Clusters are numbered from 0 in order of first appearance. The defaults are the
     centred metric with Ward's linkage or, with --threshold, the likelihood metric with single linkage.
+
+    \b
+    Example:
+      ctxtree cluster books/ -k 8 --report clusters.html
     """
     from sklearn.metrics import adjusted_rand_score
 
-    from ctxtree.dataset import without_short
+    from ctxtree.distances.table import metric_for_clusters
 
-    check_outputs(out.output, newick, drawing.report)
     if bootstrap and not drawing.wanted:
         raise InputError("--bootstrap shows in a report: give --report FILE or --figures DIR too")
     data = reading.read(inputs)
-    if metric == "auto":
-        usual = "centred" if threshold is None else "likelihood"
-        metric = settings.implied_metric("kernel", usual)
-    arguments = settings.arguments(data, metric)
+    metric = metric_for_clusters(metric, settings.imply_kernel(), threshold is not None)
     clustering = ctxtree.SequenceClustering(
         n_clusters=n_clusters,
         threshold=threshold,
@@ -63,24 +69,18 @@ def command(
         linkage=linkage,
         random_state=settings.seed,
         n_jobs=settings.threads,
-        **arguments,
+        **settings.arguments(data, metric),
     )
-    fitted, kept = without_short(
-        lambda part: clustering.fit(settings.items(part, arguments)), data, skip_short
-    )
-    if fitted is None:
-        raise InputError("no record has a position to count")
+    fitted, kept = require_usable(clustering.fit, data, skip_short)
     clustered = data[kept]
     if clustered.labels and None not in clustered.labels and len(set(clustered.labels)) > 1:
         agreement = adjusted_rand_score(clustered.labels, fitted.labels_)
         log.info("Agreement with the labels: adjusted Rand index %.3f", agreement)
     # Files come first, since a reader of standard output may stop early.
     if newick:
-        write_text([newick_text(fitted.linkage_, clustered.ids)], newick)
+        write_text([fitted.to_newick(clustered.ids)], newick)
     if drawing.wanted:
-        from ctxtree.report import ClusteringReport
-
-        items, replicates = settings.items(clustered, arguments), "auto" if bootstrap is None else bootstrap
-        drawing.write(ClusteringReport(fitted, items, labels=clustered.labels, bootstrap=replicates))
+        replicates = "auto" if bootstrap is None else bootstrap
+        drawing.write(ctxtree.report.ClusteringReport(fitted, clustered, bootstrap=replicates))
     cluster_of = dict(zip(clustered.ids, fitted.labels_, strict=True))
     out.write(["id", "cluster"], ((name, cluster_of.get(name)) for name in data.ids))

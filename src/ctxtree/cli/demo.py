@@ -3,19 +3,16 @@
 import sysconfig
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import ctxtree
-from ctxtree.cli.options import check_outputs
+from ctxtree._support.progress import log
+from ctxtree.data.dataset import Dataset, required_labels
 from ctxtree.errors import InputError
-from ctxtree.io.newick import newick
+from ctxtree.io.atomic import check_writable
 from ctxtree.io.tables import write_table, write_text
-from ctxtree.progress import log
-
-if TYPE_CHECKING:
-    from ctxtree.dataset import Dataset
 
 # Packages that even a minimal installation has.
 _PACKAGES = ("asyncio", "email", "encodings", "multiprocessing", "unittest", "xml")
@@ -24,32 +21,33 @@ _CHARACTERS_EACH = 20_000
 
 
 def command(
-    output: Annotated[
+    folder: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="Also write the results to this folder.")
     ] = None,
 ) -> None:
-    """Cluster files of Python's standard library, and show how well the clusters match their packages."""
+    """Cluster files of Python's standard library, and show how well the clusters match their packages.
+
+    \b
+    Example:
+      ctxtree demo -o results/
+    """
     from sklearn.metrics import adjusted_rand_score
 
-    from ctxtree.dataset import required_labels
-
-    if output:
-        output.mkdir(parents=True, exist_ok=True)
-        check_outputs(output / "clusters.tsv")
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        check_writable(folder / "clusters.tsv")
     data = _library_files()
     packages = required_labels(data)
     names = sorted(set(packages))
     log.info("The first run compiles ctxtree's loops, and takes longer than later ones.")
     clustering = ctxtree.SequenceClustering(n_clusters=len(names), alphabet="chars").fit(data)
     clusters = clustering.labels_.tolist()
-    if output:
-        from ctxtree.report import ClusteringReport
-
+    if folder:
         rows = zip(data.ids, clusters, packages, strict=True)
-        write_table(["id", "cluster", "package"], rows, output / "clusters.tsv")
-        write_text([newick(clustering.linkage_, data.ids)], output / "tree.nwk")
-        ClusteringReport(clustering, data, bootstrap=20).save(output / "report.html")
-        log.info("Wrote clusters.tsv, tree.nwk and report.html to %s", output)
+        write_table(["id", "cluster", "package"], rows, folder / "clusters.tsv")
+        write_text([clustering.to_newick(data.ids)], folder / "tree.nwk")
+        ctxtree.report.ClusteringReport(clustering, data, bootstrap=20).save(folder / "report.html")
+        log.info("Wrote clusters.tsv, tree.nwk and report.html to %s", folder)
 
     tally = Counter(zip(packages, clusters, strict=True))
     print(f"{len(data)} source files of Python's standard library, clustered by their characters alone:\n")
@@ -60,9 +58,8 @@ def command(
     print("\nTry your own files:  ctxtree cluster FOLDER_OR_FASTA")
 
 
-def _library_files() -> "Dataset":
+def _library_files() -> Dataset:
     """The start of each of the largest files of a few packages."""
-    from ctxtree.dataset import Dataset
 
     library = Path(sysconfig.get_path("stdlib"))
     paths = []

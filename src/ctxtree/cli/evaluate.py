@@ -1,20 +1,24 @@
 """ctxtree evaluate"""
 
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import ctxtree
-from ctxtree.cli.classifier_options import ClassifierOptions
-from ctxtree.cli.options import InputOptions, OutputOptions, check_outputs, text_option
-from ctxtree.cli.report_options import ReportOptions
+from ctxtree._support.progress import log
+from ctxtree.cli.options.classifier import ClassifierOptions
+from ctxtree.cli.options.files import InputOptions, OutputOptions, SkipShort, text_option
+from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.dataset import required_labels
+from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
-from ctxtree.progress import log
 
 if TYPE_CHECKING:
-    from ctxtree.dataset import Dataset
-    from ctxtree.learn.outcomes import Evaluation
+    from ctxtree.inspection.outcomes import Evaluation
+
+COMMON_OPTIONS = ("labels", "label_field", "groups", "report")
 
 
 def command(
@@ -32,9 +36,7 @@ def command(
     ] = None,
     drawing: ReportOptions,
     out: OutputOptions,
-    skip_short: Annotated[
-        bool, Option("--skip-short", help="Leave out records with no position to count, instead of stopping.")
-    ] = False,
+    skip_short: SkipShort = False,
     reading: InputOptions,
     settings: ClassifierOptions,
 ) -> None:
@@ -44,16 +46,14 @@ def command(
     ctxtree evaluate INPUT...               cross-validates; --groups and a file's chunks stay whole
     ctxtree evaluate INPUT... --test TEST   trains on INPUT and tests on TEST
     ctxtree evaluate MODEL INPUT...         tests a model from `ctxtree train`
-    """
-    from ctxtree.dataset import required_labels
-    from ctxtree.learn.decisions import fitted_classifier
-    from ctxtree.learn.evaluation import evaluate, warn_of_overlap
 
-    check_outputs(out.output, predictions, drawing.report)
-    read = {Path(name).resolve() for name in (*inputs, *(test or ()), reading.labels, reading.groups) if name}
-    for written in filter(None, (out.output, predictions, drawing.report)):
-        if written.is_file() and written.resolve() in read:
-            raise InputError(f"{written} is an input too, and would be overwritten; write to another file")
+    \b
+    Example:
+      ctxtree evaluate proteins.fasta --label-field family --report cv.html
+    """
+    from ctxtree.inspection.decisions import fitted_classifier
+    from ctxtree.inspection.evaluation import evaluate, warn_of_overlap
+
     saved = _is_model_file(inputs[0])
     if folds is not None and (saved or test):
         raise InputError("--folds is for cross-validation: give it neither a model nor --test")
@@ -70,19 +70,18 @@ def command(
         if test:
             required_labels(tested := reading.read(test))
             warn_of_overlap(data, tested)
-            _on(data, lambda part: classifier.fit(part, part.labels, groups=part.groups), skip_short)
+            require_usable(
+                lambda part: classifier.fit(part, part.labels, groups=part.groups), data, skip_short
+            )
             data = tested
-    result = _on(
-        data, lambda part: evaluate(classifier, part, folds=folds, random_state=settings.seed), skip_short
-    )
+    job = partial(evaluate, classifier, folds=folds, random_state=settings.seed)
+    result, _ = require_usable(job, data, skip_short)
     log.info("%s", result.description)
     # Files come first, since a reader of standard output may stop early.
     if predictions:
         _write_predictions(result, OutputOptions(output=predictions))
     if drawing.wanted:
-        from ctxtree.report import EvaluationReport
-
-        drawing.write(EvaluationReport(result))
+        drawing.write(ctxtree.report.EvaluationReport(result))
     if per_class:
         out.write(list(result.per_class[0]), [list(row.values()) for row in result.per_class])
     else:
@@ -95,14 +94,6 @@ def _is_model_file(name: str) -> bool:
         return False
     with open(name, "rb") as file:
         return file.read(4) == b"PK\x03\x04"
-
-
-def _on(data: "Dataset", job: Any, skip_short: bool) -> Any:
-    from ctxtree.dataset import without_short
-
-    if (result := without_short(job, data, skip_short)[0]) is None:
-        raise InputError("no record has a position to count")
-    return result
 
 
 def _write_predictions(result: "Evaluation", out: OutputOptions) -> None:

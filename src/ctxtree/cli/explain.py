@@ -8,25 +8,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import ctxtree
-from ctxtree.cli.options import (
+from ctxtree._support.progress import log
+from ctxtree.cli.options.files import (
     InputOptions,
     Inputs,
     ModelFile,
     OutputOptions,
+    SkipShort,
     Threads,
-    check_outputs,
     text_option,
 )
-from ctxtree.cli.report_options import ReportOptions
+from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
 from ctxtree.io.tables import write_text
-from ctxtree.progress import log
 
 if TYPE_CHECKING:
-    from ctxtree.learn.explanation import Explanation
-    from ctxtree.learn.profile import Profile
+    from ctxtree.inspection.explanation import Explanation
+    from ctxtree.inspection.profile import Profile
 
 _MOST_POSITIONS = 20
+
+COMMON_OPTIONS = ("report",)
 
 
 def command(
@@ -51,9 +54,7 @@ def command(
     step: Annotated[int | None, text_option("N", "How far the window moves. Default: a quarter.")] = None,
     drawing: ReportOptions,
     out: OutputOptions,
-    skip_short: Annotated[
-        bool, Option("--skip-short", help="Leave out records with no position to count, instead of stopping.")
-    ] = False,
+    skip_short: SkipShort = False,
     reading: InputOptions,
     threads: Threads = -1,
 ) -> None:
@@ -62,18 +63,18 @@ def command(
     Writes the contexts that speak most for each sequence's label. A context's effect is how far the log-odds
     against the rival class fall when it is hidden. --profile shows instead where along a long text or genome
     the author or source changes. Positions count from 1.
+
+    \b
+    Example:
+      ctxtree explain family.model new.fasta --top 5
     """
-    from ctxtree.dataset import without_short
-    from ctxtree.learn.decisions import fitted_classifier
-    from ctxtree.learn.explanation import explain
-    from ctxtree.learn.profile import rolling_profile
+    from ctxtree.inspection.decisions import fitted_classifier
 
     profile = profile or window is not None or step is not None
     if positions + colour + profile > 1:
         raise InputError("give only one of --positions, --colour and --profile")
     if (profile and label is not None) or (colour and out.as_json):
         raise InputError("--for does not apply to --profile" if profile else "--colour has no JSON form")
-    check_outputs(out.output, drawing.report)
     classifier = fitted_classifier(ctxtree.load(model_file)).set_params(n_jobs=threads)
     data = reading.read(inputs)
     if ids:
@@ -83,17 +84,16 @@ def command(
 
     def run(part: Any) -> list[Any]:
         if profile:
-            return rolling_profile(classifier, part, window=window, step=step)
-        return explain(classifier, part, label=label, top=top)
+            return ctxtree.rolling_profile(classifier, part, window=window, step=step)
+        return ctxtree.explain(classifier, part, label=label, top=top)
 
-    if (results := without_short(run, data, skip_short)[0]) is None:
-        raise InputError("no record has a position to count")
+    results, _ = require_usable(run, data, skip_short)
     for result in results:
         (_note_changes if profile else _note_passage)(result)
     if drawing.wanted:
-        from ctxtree.report import ExplanationReport, ProfileReport
-
-        drawing.write(ProfileReport(results) if profile else ExplanationReport(results))
+        drawing.write(
+            (ctxtree.report.ProfileReport if profile else ctxtree.report.ExplanationReport)(results)
+        )
     if profile:
         scores = [f"score_{name}" for name in results[0].classes]
         out.write(["id", "start", "end", "label", "segment", *scores], _windows(results))

@@ -1,9 +1,11 @@
 """ctxtree fit"""
 
 import ctxtree
-from ctxtree.cli.options import InputOptions, Inputs, ModelOutput, check_outputs
-from ctxtree.cli.settings import ModelOptions
-from ctxtree.progress import log, task
+from ctxtree._support.progress import log, task
+from ctxtree.cli.options.estimators import ModelOptions
+from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput
+
+COMMON_OPTIONS = ("model", "depth")
 
 
 def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings: ModelOptions) -> None:
@@ -11,12 +13,15 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
 
     The default model, smoothed, predicts best; ctw gives a small tree that can be read. Both take the input
     in batches, so it can be larger than memory; the first batch then settles the depth, unless --depth does.
+
+    \b
+    Example:
+      ctxtree fit genome.fasta --model ctw -o genome.model
     """
-    check_outputs(output)
-    can_stream = (settings.model or "smoothed").lower() in ("smoothed", "smoothedtree", "ctw")
+    can_stream = hasattr(settings.maker(), "partial_fit")
     batches = reading.batches(inputs) if can_stream else iter([reading.read(inputs)])
     data = next(batches)
-    model, n_items = settings.build(data), len(data)
+    model, n_items = settings.build_model(data), len(data)
     with task("Fitting"):
         model.fit(data)
     for data in batches:

@@ -6,43 +6,55 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from itertools import chain
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ctxtree import __version__
+from ctxtree._support.wording import flags
+from ctxtree.cli.help import COMMON
 from ctxtree.cli.terminal import say, watching
 from ctxtree.errors import InputError
+from ctxtree.io.atomic import check_writable, is_stream
 
 _QUIET = Annotated[bool, typer.Option("--quiet", "-q", help="Show no notes and no progress.")]
+# Python's arguments whose flags are spelled otherwise.
+_FLAGS = {"n_clusters": "-k", "C": "-C", "n_jobs": "--threads", "random_state": "--seed"}
+_FLAGS |= {"client": "--scheduler", "n_samples": "--number"}
+# The parameters that name files.
+_READ = ("inputs", "test", "model_file", "queries", "labels", "groups", "prior")
+_WRITTEN = ("output", "newick", "report", "predictions")
 
 
-def runnable(command: Callable[..., None]) -> Callable[..., None]:
-    """A command as Typer takes it. A parameter whose type is a dataclass stands for that class's fields.
+def runnable(module: Any) -> Callable[..., None]:
+    """A module's `command` as Typer takes it. A parameter whose type is a dataclass stands for its fields.
 
-    Groups that have a field of the same name share one option.
+    Help shows a field under the `heading` of its class, unless the module lists it in `COMMON_OPTIONS`.
     """
+    command = module.command
     own = inspect.signature(command, eval_str=True).parameters
     groups: dict[str, Any] = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
     flat: dict[str, inspect.Parameter] = {}
     for name, parameter in own.items():
-        if name in groups:
-            for member in inspect.signature(groups[name]).parameters.values():
-                flat.setdefault(member.name, member)
-        else:
-            flat[name] = parameter
+        flat |= inspect.signature(groups[name]).parameters if name in groups else {name: parameter}
+    headings = dict.fromkeys(flat, COMMON)
+    for kind in (kind for group in groups.values() for kind in group.__mro__[:-1]):
+        headings |= dict.fromkeys(inspect.get_annotations(kind), kind.heading)
     flat["quiet"] = inspect.Parameter(
         "quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_QUIET
     )
 
     def run(**given: Any) -> None:
+        in_python = flags.set({name: "--" + name.replace("_", "-") for name in flat} | _FLAGS)
         try:
             with watching(quiet=given["quiet"]):
-                _spare_inputs(given)
                 built = {
                     name: group(**{field.name: given[field.name] for field in fields(group)})
                     for name, group in groups.items()
                 }
+                _check_outputs(given)
                 command(**{name: built[name] if name in built else given[name] for name in own})
                 sys.stdout.flush()
         except BrokenPipeError:
@@ -58,11 +70,14 @@ def runnable(command: Callable[..., None]) -> Callable[..., None]:
             except OSError:
                 _abandon_stdout()
             raise SystemExit(1) from None
+        finally:
+            flags.reset(in_python)
 
     parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in flat.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     run.__doc__ = command.__doc__
+    vars(run)["headings"] = headings | dict.fromkeys(getattr(module, "COMMON_OPTIONS", ()), COMMON)
     return run
 
 
@@ -80,14 +95,18 @@ def show_version(
     """The options that come before a command."""
 
 
-def _spare_inputs(given: dict[str, Any]) -> None:
-    """Refuse a slip such as `-o` followed by the name of an input."""
-    reads = [*(given.get("inputs") or ()), *map(given.get, ("model_file", "labels", "queries"))]
-    for written in filter(None, map(given.get, ("output", "newick", "report", "predictions"))):
-        if os.path.isfile(written) and any(
-            p and os.path.isfile(p) and os.path.samefile(p, written) for p in reads
-        ):
-            raise InputError(f"{written} is an input too, and would be overwritten; write to another file")
+def _check_outputs(given: dict[str, Any]) -> None:
+    """Before the work, refuse an output that cannot be written, is named twice, or is an input too."""
+    values = (value if isinstance(value, list) else [value] for value in map(given.get, _READ))
+    inputs = [path for path in chain.from_iterable(values) if path and os.path.isfile(path)]
+    outputs: list[Path] = [path for path in map(given.get, _WRITTEN) if path and str(path) != "-"]
+    for at, path in enumerate(outputs):
+        if path.is_file() and any(map(path.samefile, inputs)):
+            raise InputError(f"{path} is an input too, and would be overwritten; write to another file")
+        if not (path.suffix.lower() == ".zarr" and path.is_dir()):
+            check_writable(path)
+        if not is_stream(path) and path.resolve() in (other.resolve() for other in outputs[:at]):
+            raise InputError(f"two results would be written to {path}; give each a name of its own")
 
 
 def _is_unfitted(error: Exception) -> bool:

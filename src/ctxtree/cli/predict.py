@@ -1,11 +1,11 @@
 """ctxtree predict"""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import ctxtree
-from ctxtree.cli.options import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort, Threads
+from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort, Threads
+from ctxtree.data.short_items import run_on_usable
 from ctxtree.errors import InputError
 
 
@@ -21,8 +21,11 @@ def command(
 
     Writes id, label, and score_<class> for every class. Scores are probabilities, and the label is the
     likeliest. The input is read in batches, so it can be larger than memory.
+
+    \b
+    Example:
+      ctxtree predict family.model new.fasta -o labels.tsv
     """
-    from ctxtree.dataset import without_short
 
     classifier = ctxtree.load(model_file)
     if not hasattr(classifier, "classes_"):
@@ -31,13 +34,11 @@ def command(
             "`ctxtree train`, or use a model with `ctxtree score`"
         )
     classifier.set_params(n_jobs=threads)
-    # Options copied from `train` may name labels that new records do not have.
-    reading = replace(reading, labels=None, label_field=None, groups=None)
     classes = list(classifier.classes_)
 
     def rows() -> Iterator[list[Any]]:
-        for batch in reading.batches(inputs):
-            scores, kept = without_short(classifier.predict_proba, batch, skip_short)
+        for batch in reading.unlabelled().batches(inputs):
+            scores, kept = run_on_usable(classifier.predict_proba, batch, skip_short)
             scored = dict(zip(kept.tolist(), [] if scores is None else scores.tolist(), strict=True))
             for number, name in enumerate(batch.ids):
                 if row := scored.get(number):

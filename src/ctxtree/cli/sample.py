@@ -4,12 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from ctxtree.checks import check_integer
+from ctxtree._support.progress import task
 from ctxtree.cli.fitted_model import load_model
-from ctxtree.cli.options import ModelFile, OutputOptions, Seed
+from ctxtree.cli.options.files import ModelFile, OutputOptions, Seed
 from ctxtree.errors import InputError
 from ctxtree.io.tables import write_text
-from ctxtree.progress import task
 
 _FASTA = {".fa", ".fasta", ".faa", ".fna"}
 _USUAL_LENGTH = 100
@@ -34,16 +33,20 @@ def command(
     """Draw sequences from a model from `ctxtree fit`.
 
     Writes id and sequence; or id, position and event where symbols are tokens; or FASTA if -o is named so.
+
+    \b
+    Example:
+      ctxtree sample genome.model -n 10 --length 200 -o random.fasta
     """
     model = load_model(model_file)
     alphabet = model.alphabet_
     as_fasta = out.output is not None and not _FASTA.isdisjoint(map(str.lower, out.output.suffixes))
-    if as_fasta and alphabet.kind not in ("dna", "protein"):
+    if as_fasta and not alphabet.traits.molecular:
         raise InputError(f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}")
     if length is None and not alphabet.end:
         length = _USUAL_LENGTH
     with task("Sampling"):
-        drawn = model._samples(length, check_integer("--number", number, 1), seed)
+        drawn = model.sample(length, seed, n_samples=number)
     named = ((f"sample{place}", sequence) for place, sequence in enumerate(drawn, 1))
     if as_fasta:
         write_text((f">{name}\n{sequence}\n" for name, sequence in named), out.output)

@@ -4,11 +4,16 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Option
 
+from ctxtree._support.progress import task
 from ctxtree.cli.fitted_model import load_model
-from ctxtree.cli.options import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort
-from ctxtree.progress import task
+from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort
+from ctxtree.data.alphabet import Special
+from ctxtree.data.sequences import gather
+from ctxtree.data.short_items import run_on_usable
+from ctxtree.data.spelling import spelled
 
 
 def command(
@@ -23,6 +28,10 @@ def command(
 
     Writes id, n_scored, log_prob (natural) and bits_per_symbol, which is high for an unusual sequence. With
     --positions it writes id, position, symbol and bits, which show where the surprise lies.
+
+    \b
+    Example:
+      ctxtree score genome.model reads.fastq
     """
     model = load_model(model_file)
     rows_of = _position_rows if positions else _item_rows
@@ -34,27 +43,26 @@ def command(
 
 
 def _item_rows(model: Any, batch: Any, skip_short: bool) -> Iterator[list[Any]]:
-    from ctxtree.counting.windows import refuse_short
+    from ctxtree.counting.windows import counted_positions
 
+    totals = np.full(len(batch), np.nan)
     with task("Scoring"):
         items = model.alphabet_.encode(batch)
-        totals, counted = model._score_items(items)
-    if not skip_short:
-        refuse_short(items, counted, model.start_)
+        scores, kept = run_on_usable(model.score_samples, items, skip_short)
+        totals[kept], counted = scores, counted_positions(items, model.depth_, model.start_)
     for name, n, total in zip(batch.ids, counted.tolist(), totals.tolist(), strict=True):
-        yield [name, n, total, (0.0 - total) / n / math.log(2)] if n else [name, 0, None, None]
+        yield [name, n, total, (0.0 - total) / max(n, 1) / math.log(2)]
 
 
 def _position_rows(model: Any, batch: Any, skip_short: bool) -> Iterator[list[Any]]:
     """The sequences of one item are numbered on, as if laid end to end."""
-    from ctxtree.alphabet import Special, spelled
     from ctxtree.counting.windows import counted_positions, refuse_short
-    from ctxtree.sequences import gather
+    from ctxtree.models.base import surprisals
 
     alphabet, plain = model.alphabet_, gather(batch)
     with task("Scoring"):
         items = alphabet.encode(plain)
-        bits = iter(model._surprisal(items) / math.log(2))
+        bits = iter(surprisals(model, items) / math.log(2))
     if not skip_short:
         refuse_short(items, counted_positions(items, model.depth_, model.start_), model.start_)
     for item, name in enumerate(batch.ids):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from ctxtree import progress
-from ctxtree.io.cells import printable
+from ctxtree._support import progress
+from ctxtree.io.escaping import printable
 
 
 def say(message: str) -> None:

@@ -1,10 +1,13 @@
 """ctxtree train"""
 
 import ctxtree
-from ctxtree.cli.classifier_options import ClassifierOptions
-from ctxtree.cli.options import InputOptions, Inputs, ModelOutput, SkipShort, check_outputs
-from ctxtree.errors import InputError
-from ctxtree.progress import log
+from ctxtree._support.progress import log
+from ctxtree.cli.options.classifier import ClassifierOptions
+from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput, SkipShort
+from ctxtree.data.dataset import required_labels
+from ctxtree.data.short_items import require_usable
+
+COMMON_OPTIONS = ("labels", "label_field", "groups")
 
 
 def command(
@@ -17,17 +20,17 @@ def command(
     """Train a classifier on labelled sequences, and save it for `ctxtree predict`.
 
     Labels come from sub-folders, a column named label, --label-field or --labels.
-    """
-    from ctxtree.dataset import required_labels, without_short
 
-    check_outputs(output)
+    \b
+    Example:
+      ctxtree train proteins.fasta --label-field family -o family.model
+    """
+
     data = reading.read(inputs)
     required_labels(data)
     classifier = settings.build(data)
-    fitted, kept = without_short(
+    fitted, kept = require_usable(
         lambda part: classifier.fit(part, part.labels, groups=part.groups), data, skip_short
     )
-    if fitted is None:
-        raise InputError("no record has a position to count")
     ctxtree.save(fitted, output)
     log.info("Wrote %s: %d classes, from %d sequences", output, len(fitted.classes_), len(kept))

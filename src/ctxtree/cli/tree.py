@@ -5,13 +5,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ctxtree.checks import check_choice, check_integer
+from ctxtree._support.checks import check_choice
 from ctxtree.cli.fitted_model import load_model
-from ctxtree.cli.options import ModelFile, check_outputs, text_option
+from ctxtree.cli.options.files import ModelFile, text_option
 from ctxtree.errors import InputError
 from ctxtree.io.atomic import replacing
 from ctxtree.io.tables import write_text
-from ctxtree.progress import log
 
 _FIGURES = ("png", "svg", "pdf")
 _FORMATS = ("text", "dot", *_FIGURES)
@@ -34,9 +33,11 @@ def command(
     """Show the tree of a model from `ctxtree fit`, with counts and probabilities.
 
     Contexts are in time order, so a child adds an older symbol on the left.
+
+    \b
+    Example:
+      ctxtree tree genome.model -o tree.png
     """
-    check_outputs(output)
-    check_integer("--max-nodes", max_nodes, 1)
     suffix = "" if output is None else output.suffix.lower().lstrip(".").replace("gv", "dot")
     if format is None and suffix in ("jpg", "jpeg", "gif", "tif", "tiff", "eps", "html"):
         raise InputError(f"a tree cannot be written as .{suffix}; use .png, .svg, .pdf, .dot or .txt")
@@ -54,15 +55,12 @@ def command(
 
 
 def _chosen_trees(model: Any, top: int | None, prune: str | None) -> list[Any]:
-    kind = type(model).__name__
     if top is None and prune is None:
-        if kind == "SmoothedTree":
-            log.info(
-                "A smoothed model keeps every context; for a tree that is selected, fit with --model ctw"
-            )
         return [model.tree_]
-    if kind != "CTW":
-        raise InputError(f"--top and --prune need a model fitted with --model ctw, not a {kind}")
+    if not hasattr(model, "top_trees"):
+        raise InputError(
+            f"--top and --prune need a model fitted with --model ctw, not a {type(model).__name__}"
+        )
     if top is not None and prune is not None:
         raise InputError("give only one of --top and --prune")
     return list(model.top_trees(top)) if prune is None else [model.pruned_tree(prune.lower())]

@@ -12,10 +12,9 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ctxtree.arrays import Codes, Floats, Indices
-from ctxtree.jit import jit, jit_inline
+from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree._support.jit import ix, jit, jit_inline
 
-_at = np.uint64  # an unsigned index skips the test for a negative one
 _PACKED_AT_ONCE = 256
 
 
@@ -39,28 +38,28 @@ def pack(stream: Codes, positions: Indices, lags: Indices, layout: Indices, keys
         stop = min(first + _PACKED_AT_ONCE, len(positions))
         n_steps = 0
         for window in range(first + 1, stop):
-            n_steps += positions[_at(window)] == positions[_at(window - 1)] + 1
+            n_steps += positions[ix(window)] == positions[ix(window - 1)] + 1
         if plain and n_steps > _PACKED_AT_ONCE * 7 // 8:
             # One step on, a key is the last one shifted, with its target as the nearest symbol.
             key, last = 0, -2
             for window in range(first, stop):
-                position = positions[_at(window)]
+                position = positions[ix(window)]
                 for at in range(position if position == last + 1 else position - depth, position + 1):
                     key = (key >> low & mask) << top | key >> (low + 2 * bits) << (low + bits)
-                    key |= np.int64(stream[_at(at)]) << low
-                keys[_at(window), 0], last = key, position
+                    key |= np.int64(stream[ix(at)]) << low
+                keys[ix(window), 0], last = key, position
             continue
         for level in range(depth + 1):
-            word, shift, lag = _at(layout[level, 0]), layout[level, 1], lags[level] if level < depth else 0
+            word, shift, lag = ix(layout[level, 0]), layout[level, 1], lags[level] if level < depth else 0
             kept = 0 if shift == top else -1
             for window in range(first, stop):
-                code = np.int64(stream[_at(positions[_at(window)] - lag)])
-                keys[_at(window), word] = keys[_at(window), word] & kept | code << shift
+                code = np.int64(stream[ix(positions[ix(window)] - lag)])
+                keys[ix(window), word] = keys[ix(window), word] & kept | code << shift
 
 
 @jit_inline
 def _field(keys: Indices, row: int, layout: Indices, level: int) -> int:
-    value: int = keys[_at(row), _at(layout[_at(level), 0])] >> layout[_at(level), 1] & layout[_at(level), 2]
+    value: int = keys[ix(row), ix(layout[ix(level), 0])] >> layout[ix(level), 1] & layout[ix(level), 2]
     return value
 
 
@@ -83,13 +82,13 @@ def survey(
     for row in range(len(keys)):
         same = word = 0
         if row > 0:
-            while word < last_word and keys[row, _at(word)] == keys[_at(row - 1), _at(word)]:
+            while word < last_word and keys[row, ix(word)] == keys[ix(row - 1), ix(word)]:
                 word += 1
-            difference = keys[row, _at(word)] ^ keys[_at(row - 1), _at(word)]
-            same = alike[_at(word), _at(_leading_zeros(difference))]
+            difference = keys[row, ix(word)] ^ keys[ix(row - 1), ix(word)]
+            same = alike[ix(word), ix(_leading_zeros(difference))]
         shared[row] = same
         distinct += same <= depth
-        opened[_at(same)] += 1
+        opened[ix(same)] += 1
         # Only markers come before a marker, so the oldest field tells whether the path stops early.
         if depth > 0 and _field(keys, row, layout, depth - 1) == marker and same < depth:
             level = same
@@ -119,11 +118,11 @@ def link_nodes(
     child_start[len(parent)] = len(parent)
     for row in range(len(keys)):
         for level in range(shared[row], depth):
-            node = _at(following[_at(level + 1)])
-            following[_at(level + 1)] += 1
-            parent[node] = following[_at(level)] - 1
+            node = ix(following[ix(level + 1)])
+            following[ix(level + 1)] += 1
+            parent[node] = following[ix(level)] - 1
             symbol[node] = code = _field(keys, row, layout, level)
-            child_start[node] = following[_at(level + 2)]
+            child_start[node] = following[ix(level + 2)]
             if level == depth - 1 or code == marker:
                 first_key[node] = row  # of leaves only, so that most of the array is never touched
                 break
@@ -168,12 +167,12 @@ def fill_cells(
     present, seen_at, cell_of = scratch[0], scratch[1], scratch[2]
     cell_start[n_nodes] = free = len(cell_symbol)
     for node in range(n_nodes - 1, -1, -1):
-        eldest, beyond = child_start[_at(node)], child_start[_at(node + 1)]
-        first, stop = _at(cell_start[_at(eldest)]), _at(cell_start[_at(beyond)])
+        eldest, beyond = child_start[ix(node)], child_start[ix(node + 1)]
+        first, stop = ix(cell_start[ix(eldest)]), ix(cell_start[ix(beyond)])
         if beyond == eldest + 1:
-            free -= cell_start[_at(beyond)] - cell_start[_at(eldest)]
+            free -= cell_start[ix(beyond)] - cell_start[ix(eldest)]
             for cell in range(first, stop):
-                cell_parent[cell] = above = _at(free) + cell - first
+                cell_parent[cell] = above = ix(free) + cell - first
                 cell_symbol[above], cell_count[above] = cell_symbol[cell], cell_count[cell]
         elif beyond > eldest:
             if len(present) < 128:  # a set of bits needs no sorting
@@ -185,37 +184,37 @@ def fill_cells(
                     bit, free = 63 - _leading_zeros(upper or lower), free - 1
                     symbol = bit + 64 * (upper != 0)
                     lower, upper = lower ^ np.int64(upper == 0) << bit, upper ^ np.int64(upper != 0) << bit
-                    cell_symbol[_at(free)], cell_count[_at(free)], cell_of[_at(symbol)] = symbol, 0.0, free
+                    cell_symbol[ix(free)], cell_count[ix(free)], cell_of[ix(symbol)] = symbol, 0.0, free
             else:
                 size = 0
                 for cell in range(first, stop):
-                    present[_at(size)] = symbol = cell_symbol[cell]
-                    size += seen_at[_at(symbol)] != node
-                    seen_at[_at(symbol)] = node
+                    present[ix(size)] = symbol = cell_symbol[cell]
+                    size += seen_at[ix(symbol)] != node
+                    seen_at[ix(symbol)] = node
                 sort_prefix(present, size)
                 for at in range(size - 1, -1, -1):
-                    symbol, free = present[_at(at)], free - 1
-                    cell_symbol[_at(free)], cell_count[_at(free)], cell_of[_at(symbol)] = symbol, 0.0, free
+                    symbol, free = present[ix(at)], free - 1
+                    cell_symbol[ix(free)], cell_count[ix(free)], cell_of[ix(symbol)] = symbol, 0.0, free
             for cell in range(first, stop):
-                cell_parent[cell] = above = _at(cell_of[_at(cell_symbol[cell])])
+                cell_parent[cell] = above = ix(cell_of[ix(cell_symbol[cell])])
                 cell_count[above] += cell_count[cell]
         elif n_keys > 0:
-            first_row = first_key[_at(node)]
+            first_row = first_key[ix(node)]
             row = first_row + 1
-            while row < n_keys and shared[_at(row)] >= depth:
+            while row < n_keys and shared[ix(row)] >= depth:
                 row += 1
             total = 0.0
             while row > first_row:
                 row -= 1
-                total += weights[_at(row)] if len(weights) else 1.0
-                cell_symbol[_at(free - 1)], cell_count[_at(free - 1)] = (
+                total += weights[ix(row)] if len(weights) else 1.0
+                cell_symbol[ix(free - 1)], cell_count[ix(free - 1)] = (
                     _field(keys, row, layout, depth),
                     total,
                 )
                 if len(traced):
-                    traced[_at(row)] = free - 1
-                is_first = shared[_at(row)] <= depth
+                    traced[ix(row)] = free - 1
+                is_first = shared[ix(row)] <= depth
                 free -= is_first
                 total *= not is_first
-        cell_start[_at(node)] = free
+        cell_start[ix(node)] = free
     return free

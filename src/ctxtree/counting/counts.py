@@ -2,18 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ctxtree.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
+from ctxtree._support.limits import MAX_ALPHABET, MAX_DEPTH, require_memory
+from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.counting import build, walk
 from ctxtree.counting.windows import Windows
 from ctxtree.errors import LimitError
-from ctxtree.limits import MAX_ALPHABET, MAX_DEPTH, require_memory
-from ctxtree.state import State, expect, stored_array
 
 
+class TrieLinks(NamedTuple):
+    """What compiled code needs to find a child or a cell of ContextCounts."""
+
+    child_start: Codes
+    symbol: Codes
+    cell_start: Codes
+    cell_symbol: Codes
+
+
+@stored_as("ContextCounts")
 @dataclass(frozen=True, eq=False)
 class ContextCounts:
     """Nodes lie in breadth-first order, siblings by symbol, from the root at 0.
@@ -41,10 +51,14 @@ class ContextCounts:
     def n_nodes(self) -> int:
         return len(self.parent)
 
+    @property
+    def links(self) -> TrieLinks:
+        return TrieLinks(self.child_start, self.symbol, self.cell_start, self.cell_symbol)
+
     @cached_property
     def cell_node(self) -> Indices:
         """The node of each cell."""
-        return owners_of(self.cell_start.astype(np.int64))
+        return owners_of(self.cell_start)
 
     @cached_property
     def totals(self) -> Floats:

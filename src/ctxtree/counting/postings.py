@@ -4,17 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices
+from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree._support.jit import ix, jit, jit_bare
+from ctxtree._support.limits import MAX_DEPTH
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.windows import Windows
 from ctxtree.errors import LimitError
-from ctxtree.jit import jit, jit_bare
-from ctxtree.limits import MAX_DEPTH
 
 # For each node or cell: its parent, a cell's node, the last item to reach it (from 1), that item's place in
 # its list, where the list starts, and whether it is filled out.
 _PARENT, _NODE, _LAST, _PLACE, _FIRST, _FULL, _N_FIELDS = range(7)
-_at = np.uint64  # an unsigned index skips the test for a negative one
 
 
 class Postings(NamedTuple):
@@ -80,9 +79,9 @@ def _measure(
     for item in range(n_items):
         for window in range(bounds[item], bounds[item + 1]):
             at = leaf_cells[window]
-            while at >= 0 and cells[_at(at), _LAST] != item + 1:
-                cell = cells[_at(at)]
-                node = nodes[_at(cell[_NODE])]
+            while at >= 0 and cells[ix(at), _LAST] != item + 1:
+                cell = cells[ix(at)]
+                node = nodes[ix(cell[_NODE])]
                 cell[_PLACE] += 1
                 node[_PLACE] += node[_LAST] != item + 1
                 cell[_LAST] = node[_LAST] = item + 1
@@ -119,26 +118,26 @@ def _fill(
         for window in range(bounds[item], bounds[item + 1]):
             at, n_new = leaf_cells[window], 0
             while at >= 0:
-                cell = cells[_at(at)]
+                cell = cells[ix(at)]
                 if cell[_LAST] == item + 1:
-                    lists.cell_count[_at(cell[_FIRST] + cell[_PLACE])] += 1.0
+                    lists.cell_count[ix(cell[_FIRST] + cell[_PLACE])] += 1.0
                 else:
                     path[n_new] = at
                     n_new += 1
                 at = cell[_PARENT]
             for step in range(n_new - 1, -1, -1):
-                cell = cells[_at(path[step])]
-                node = nodes[_at(cell[_NODE])]
+                cell = cells[ix(path[step])]
+                node = nodes[ix(cell[_NODE])]
                 if node[_LAST] != item + 1:
-                    parent = nodes[_at(node[_PARENT])]
+                    parent = nodes[ix(node[_PARENT])]
                     node[_PLACE] = parent[_PLACE] if node[_FULL] else node[_PLACE] + 1
-                    lists.node_above[_at(node[_FIRST] + node[_PLACE])] = parent[_FIRST] + parent[_PLACE]
+                    lists.node_above[ix(node[_FIRST] + node[_PLACE])] = parent[_FIRST] + parent[_PLACE]
                 cell[_LAST] = node[_LAST] = item + 1
                 cell[_PLACE] = node[_PLACE] if cell[_FULL] else cell[_PLACE] + 1
-                lists.cell_above[_at(cell[_FIRST] + cell[_PLACE])] = node[_FIRST] + node[_PLACE]
-                lists.cell_count[_at(cell[_FIRST] + cell[_PLACE])] = 1.0
+                lists.cell_above[ix(cell[_FIRST] + cell[_PLACE])] = node[_FIRST] + node[_PLACE]
+                lists.cell_count[ix(cell[_FIRST] + cell[_PLACE])] = 1.0
     for entry in range(len(bounds) - 1, len(lists.node_item)):
-        lists.node_item[entry] = lists.node_item[_at(lists.node_above[entry])]
+        lists.node_item[entry] = lists.node_item[ix(lists.node_above[entry])]
 
 
 def joint_first(lists: Postings) -> Codes:
@@ -160,8 +159,8 @@ def places_above(counts: ContextCounts, lists: Postings, slack: int) -> Codes:
 def _from_start(above: Codes, first: Indices, owner: Codes, node_first: Indices) -> None:
     run = 0
     for entry in range(first[0], first[-1]):
-        run += entry == first[_at(run + 1)]  # no list is empty, and short loops would be mispredicted
-        above[_at(entry)] -= node_first[_at(owner[_at(run)])]
+        run += entry == first[ix(run + 1)]  # no list is empty, and short loops would be mispredicted
+        above[ix(entry)] -= node_first[ix(owner[ix(run)])]
 
 
 @jit

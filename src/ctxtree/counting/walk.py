@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices
-from ctxtree.jit import jit, jit_inline
+from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree._support.jit import jit, jit_inline
 
 
 @jit_inline

@@ -6,12 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Indices, bounds_of, compilable
-from ctxtree.checks import check_choice, check_integer
-from ctxtree.encoded import BREAK, GAP, Encoded
+from ctxtree._support.arrays import Codes, Indices, bounds_of, compilable
+from ctxtree._support.checks import check_choice, check_integer
+from ctxtree._support.jit import jit
+from ctxtree._support.limits import MAX_DEPTH
+from ctxtree._support.wording import either, option
+from ctxtree.data.alphabet import BREAK, GAP, Encoded
 from ctxtree.errors import ShortItemError
-from ctxtree.jit import jit
-from ctxtree.limits import MAX_DEPTH
 
 STARTS = ("skip", "pad")
 
@@ -108,11 +109,14 @@ def refuse_short(items: Encoded, counted: Indices, start: str) -> None:
     usable = int((items.slice(first, first + 1).codes >= 0).sum())
     others = f" (and {len(short) - 1} more)" if len(short) > 1 else ""
     if usable and start == "skip":
-        cause = f"its {usable} symbols serve only as context; use start='pad' or a smaller depth, or"
+        cause = (
+            f"its {usable} symbols serve only as context; use {option('start', 'pad')} or a smaller depth, or"
+        )
     else:
         cause = "it is empty or holds only gaps and ambiguity codes;"
     error = ShortItemError(
-        f"{items.name(first)}{others} has no position to count: {cause} leave it out (--skip-short)"
+        f"{items.name(first)}{others} has no position to count: {cause} leave it out "
+        f"({either('see ctxtree.without_short', '--skip-short')})"
     )
     error.ids = [] if items.ids is None else [items.ids[item] for item in short.tolist()]
     raise error

@@ -4,21 +4,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option, some
+from ctxtree.data.sequences import SequenceSet
 from ctxtree.errors import InputError
 from ctxtree.io.delimited import Row, Table, field, has_any
-from ctxtree.io.records import (
-    TEXT_NAMES,
-    ReadOptions,
-    Record,
-    matching,
-    some,
-    tidied,
-    unpadded,
-    warn_of_lookalikes,
-)
+from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, matching, tidied, unpadded, warn_of_lookalikes
 from ctxtree.io.source import Source
-from ctxtree.progress import log
-from ctxtree.sequences import SequenceSet
 
 
 def read_text_column(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
@@ -27,7 +19,8 @@ def read_text_column(source: Source, lines: Iterable[str], options: ReadOptions)
     if (text := table.find(*names)) is None:
         raise table.missing(
             f"column {' or '.join(map(repr, names))}",
-            ". Name the sequences with --text-column, --state-columns, or --case-column and --event-column",
+            f". Name the sequences with {option('text_column')}, {option('state_columns')}, or "
+            f"{option('case_column')} and {option('event_column')}",
         )
     for line, row, record in _described_rows(table, options):
         record.sequence = unpadded(table.cell(line, row, text))
@@ -37,7 +30,9 @@ def read_text_column(source: Source, lines: Iterable[str], options: ReadOptions)
 def read_state_columns(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
     span = str(options.state_columns)
     if ":" not in span:
-        raise InputError(f"--state-columns must be FIRST:LAST, by name or by number from 1, not {span!r}")
+        raise InputError(
+            f"{option('state_columns')} must be FIRST:LAST, by name or by number from 1, not {span!r}"
+        )
     table = Table(source, lines, lambda row: _named_span(row, span) is not None, options.quotes)
     first, last = _span(table, span)
     broken = []
@@ -65,13 +60,15 @@ def read_state_columns(source: Source, lines: Iterable[str], options: ReadOption
 def side_columns(table: Table, options: ReadOptions) -> tuple[int | None, int | None]:
     """The columns of labels and of groups."""
     return (
-        table.column(options.label_field, "--label-field") if options.label_field else table.find("label"),
-        table.column(str(options.groups), "--groups") if options.groups else None,
+        table.column(options.label_field, option("label_field"))
+        if options.label_field
+        else table.find("label"),
+        table.column(str(options.groups), option("groups")) if options.groups else None,
     )
 
 
 def _described_rows(table: Table, options: ReadOptions) -> Iterator[tuple[int, Row, Record]]:
-    name = table.column(options.id_column, "--id-column") if options.id_column else table.find("id")
+    name = table.column(options.id_column, option("id_column")) if options.id_column else table.find("id")
     label, group = side_columns(table, options)
     for line, row in table:
         yield line, row, Record(field(row, name) or "", None, field(row, label), field(row, group))
@@ -92,7 +89,9 @@ def _span(table: Table, span: str) -> tuple[int, int]:
         )
     )
     if first > last:
-        raise InputError(f"--state-columns {span} runs backwards in {table.source}; swap its two ends")
+        raise InputError(
+            f"{option('state_columns', span)} runs backwards in {table.source}; swap its two ends"
+        )
     return first, last
 
 
@@ -101,4 +100,4 @@ def _end_column(table: Table, end: str, default: int) -> int:
         return default
     if table.find(end) is None and end.isdecimal() and 1 <= int(end) <= len(table.header):
         return int(end) - 1
-    return table.column(end, "--state-columns")
+    return table.column(end, option("state_columns"))

@@ -6,10 +6,11 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import either, some
 from ctxtree.errors import InputError
-from ctxtree.io.records import matching, name_key, some, tidied
+from ctxtree.io.records import matching, name_key, tidied
 from ctxtree.io.source import Source
-from ctxtree.progress import log
 
 Row: TypeAlias = list[str]
 
@@ -137,7 +138,7 @@ class Table:
             raise self.source.error(
                 line,
                 f"a cell's double quotes do not pair up ({error}); "
-                "if quotes are ordinary characters in this file, give --no-quotes",
+                f"if quotes are plain text in this file, give {either('quotes=False', '--no-quotes')}",
             ) from None
 
 

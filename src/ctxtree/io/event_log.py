@@ -4,19 +4,23 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option
 from ctxtree.io.columns import side_columns
 from ctxtree.io.delimited import Row, Table, field, has_any
 from ctxtree.io.records import ReadOptions, Record, tidied, warn_of_lookalikes
 from ctxtree.io.source import Source
 from ctxtree.io.times import parse_times
-from ctxtree.progress import log
 
 
 def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
     names = str(options.case_column), str(options.event_column)
     table = Table(source, lines, lambda row: all(has_any(row, [name]) for name in names), options.quotes)
-    case, event = table.column(names[0], "--case-column"), table.column(names[1], "--event-column")
-    time = table.column(options.time_column, "--time-column") if options.time_column else None
+    case, event = (
+        table.column(names[0], option("case_column")),
+        table.column(names[1], option("event_column")),
+    )
+    time = table.column(options.time_column, option("time_column")) if options.time_column else None
     label, group = side_columns(table, options)
 
     def filled(line: int, row: Row, column: int) -> str:
@@ -42,7 +46,7 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
 
     warn_of_lookalikes({happened for record in records.values() for happened in record.sequence}, "events")
     if time is None:
-        log.info("%s: events are taken in file order, since there is no --time-column", source)
+        log.info("%s: events are taken in file order, since there is no %s", source, option("time_column"))
     elif records:
         times = parse_times(source, first_lines, options.time_format)
         for name, record in records.items():

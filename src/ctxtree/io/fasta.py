@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, dropwhile
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option
 from ctxtree.errors import InputError
 from ctxtree.io.records import ReadOptions, Record, composed
 from ctxtree.io.source import Source
-from ctxtree.progress import log
 
 _NEXT_FIELD = re.compile(r"\s+\[?[\w.-]+=")
 
@@ -34,7 +35,7 @@ def read_fastq(source: Source, lines: Iterable[str], options: ReadOptions) -> It
     except ValueError as error:
         raise InputError(
             f"{source} is not valid FASTQ {place}: {str(error).rstrip('.')}; "
-            "if it is in another format, name that with --format"
+            f"if it is in another format, name that with {option('format')}"
         ) from None
 
 
@@ -91,20 +92,24 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
             raise source.error(
                 number,
                 "there is a '>' inside a sequence, as when files without a last newline are joined; "
-                "start a new line before it, or, if this is not FASTA, give --format text",
+                f"start a new line before it, or, if this is not FASTA, give {option('format', 'text')}",
             )
         elif not started:
             if not stray and line[0] == "@":
-                raise source.error(number, "this looks like FASTQ, not FASTA; give --format fastq")
+                raise source.error(
+                    number, f"this looks like FASTQ, not FASTA; give {option('format', 'fastq')}"
+                )
             stray = stray or number
             if len(line) >= 10 and line.isalpha() and (line.isupper() or line.islower()):
                 raise source.error(
                     number,
-                    "a sequence comes before any '>' header; add one, or give --format lines or text",
+                    f"a sequence comes before any '>' header; add one, or give {option('format', 'lines')}",
                 )
         yield line
     if stray and not started:
-        raise source.error(stray, "no '>' header follows, so this is not FASTA; name another --format")
+        raise source.error(
+            stray, f"no '>' header follows, so this is not FASTA; name another {option('format')}"
+        )
 
 
 class _Handle:

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import some
 from ctxtree.errors import InputError
-from ctxtree.io.records import composed, some
+from ctxtree.io.records import composed
 from ctxtree.io.source import STDIN, Budget, Source
-from ctxtree.progress import log
 
 _CLUTTER = {"__macosx", "__pycache__", "desktop.ini", "icon\r", "thumbs.db"}
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import PurePath
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option
 from ctxtree.errors import InputError
 from ctxtree.io.columns import read_state_columns, read_text_column
 from ctxtree.io.event_log import read_event_log
@@ -13,7 +15,6 @@ from ctxtree.io.json_lines import read_json_lines
 from ctxtree.io.records import ReadOptions, Record
 from ctxtree.io.source import STDIN, Source
 from ctxtree.io.texts import read_lines, read_text
-from ctxtree.progress import log
 
 _SUFFIXES = {
     "fasta": "fasta fa fas fna faa ffn frn fsa mfa afa mpfa pep pro nu",
@@ -34,7 +35,7 @@ _EXPORTS = {
     ".docx .doc .odt .rtf .pdf .epub": "save it as plain text",
     ".zip .tar .tgz .7z .rar": "unpack it, and give the folder",
     ".gb .gbk .gbff .embl .sam .bam .sto .aln": "convert it to FASTA",
-    ".json": "if it has one record a line, give --format jsonl",
+    ".json": "if it has one record a line, give {jsonl}",
 }
 _PARSERS: dict[str, Callable[[Source, Iterable[str], ReadOptions], Iterator[Record]]] = {
     "fasta": read_fasta,
@@ -60,13 +61,15 @@ def records_of(source: Source, options: ReadOptions) -> Iterator[Record]:
         if name in (None, "text") and (options.text_column or options.state_columns or options.is_event_log):
             name = "jsonl" if first == "{" else "csv"
         elif name == "text" and first == ">" and _BARE_SEQUENCE.fullmatch(head[-1]):
-            log.warning("%s is read as one text; if it is FASTA, give --format fasta", source)
+            log.warning("%s is read as one text; if it is FASTA, give %s", source, option("format", "fasta"))
     name = name or {">": "fasta", "@": "fastq"}.get(first, "text")
     if name in ("csv", "tsv"):
         parse = read_state_columns if options.state_columns else read_text_column
         return (read_event_log if options.is_event_log else parse)(source, chain(head, lines), options)
     if options.state_columns or options.is_event_log:
-        raise InputError(f"{source} is read as {name}, but states and events need a table: give --format csv")
+        raise InputError(
+            f"{source} is read as {name}, but states and events need a table: give {option('format', 'csv')}"
+        )
     return _PARSERS[name](source, chain(head, lines), options)
 
 
@@ -74,6 +77,7 @@ def _format_by_suffix(source: Source) -> str | None:
     suffix = PurePath(_COMPRESSED.sub("", source.name.lower())).suffix
     for suffixes, way_out in _EXPORTS.items():
         if suffix in suffixes.split():
+            way_out = way_out.format(jsonl=option("format", "jsonl"))
             raise InputError(f"{source} is a {suffix} file, which is not read as it is; {way_out}")
     return _FORMAT_OF.get(suffix)
 

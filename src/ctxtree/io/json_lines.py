@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, composed, matching, some, tidied
+from ctxtree._support.wording import option, some
+from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, composed, matching, tidied
 from ctxtree.io.source import Source
 
 
@@ -42,10 +43,12 @@ def _record(row: Any, options: ReadOptions) -> Record:
     if (text_key := key_among(*wanted)) is None:
         raise ValueError(
             f"there is no key {' or '.join(map(repr, wanted))} among {some(keys, 8)}; "
-            "name the sequence's with --text-column"
+            f"name the sequence's with {option('text_column')}"
         )
     if options.id_column and key_among(options.id_column) is None:
-        raise ValueError(f"there is no key {options.id_column!r} (--id-column) among {some(keys, 8)}")
+        raise ValueError(
+            f"there is no key {options.id_column!r} ({option('id_column')}) among {some(keys, 8)}"
+        )
     return Record(
         field(options.id_column or "id") or "",
         _sequence(row[text_key]),

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
-from ctxtree.io.cells import unguarded
 from ctxtree.io.delimited import Row, Table, field, has_any
-from ctxtree.io.records import Location, ReadOptions, composed, some
+from ctxtree.io.escaping import unguarded
+from ctxtree.io.records import Location, ReadOptions, composed
 from ctxtree.io.source import table_source
-from ctxtree.progress import log
 
 _ID_NAMES = ("id", "name", "file", "filename", "accession")
 
@@ -71,7 +72,7 @@ class Lookup:
         if value is None:
             filled = [at for at, name in enumerate(table.header) if name and at != key]
             if len(filled) != 1:
-                flag = ". Name one with --label-field" if self.what == "label" else ""
+                flag = f". Name one with {option('label_field')}" if self.what == "label" else ""
                 raise table.missing(f"column {self.what!r}, and is not just ids and {self.what}s", flag)
             value = filled[0]
         rows: Iterator[tuple[int, Row]] = iter(table)

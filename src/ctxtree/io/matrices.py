@@ -7,13 +7,13 @@ from pathlib import PurePath
 
 import numpy as np
 
-from ctxtree.arrays import Floats
+from ctxtree._support.arrays import Floats
+from ctxtree._support.progress import log
+from ctxtree._support.wording import either, some
+from ctxtree.data.dataset import UniqueIds
 from ctxtree.errors import InputError
 from ctxtree.io.atomic import replacing
-from ctxtree.io.records import some
-from ctxtree.io.reshape import UniqueIds
 from ctxtree.io.tables import Destination, tsv_cell, write_text
-from ctxtree.progress import log
 
 _FORMAT_OF = {
     ".tsv": "tsv",
@@ -42,7 +42,7 @@ def write_matrix(
     """Every format keeps every digit. A .npy file has no ids: its rows are in the order of `ids`."""
     form = matrix_format(path)
     if as_json and form not in ("tsv", "json"):
-        raise InputError(f"--json cannot be written to {path}; end the name in .json")
+        raise InputError(f"{either('JSON', '--json')} cannot be written to {path}; end the name in .json")
     if form == "npy" and path is not None:
         with replacing(path) as draft, open(draft, "wb") as file:
             np.save(file, matrix)

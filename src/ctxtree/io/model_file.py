@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from ctxtree import __version__
-from ctxtree.arrays import Array
+from ctxtree._support.arrays import Array
+from ctxtree._support.limits import require_memory
+from ctxtree._support.state import expect
+from ctxtree._support.stored_values import flatten, rebuild
 from ctxtree.errors import InputTypeError, LimitError, ModelFileError
 from ctxtree.io.atomic import replacing
-from ctxtree.io.stored_values import flatten, rebuild
-from ctxtree.limits import require_memory
-from ctxtree.state import expect
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FORMAT = "ctxtree-model"
 _MANIFEST = "model.json"
 

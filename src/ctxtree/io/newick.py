@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ctxtree.io.cells import printable
+from ctxtree.io.escaping import printable
 
 # An underscore is quoted too, since readers turn a bare one into a space.
 _BARE = re.compile(r"[A-Za-z][A-Za-z0-9.|/-]*")

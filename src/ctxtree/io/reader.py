@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ctxtree import progress
-from ctxtree.checks import check_choice, check_integer
-from ctxtree.dataset import Dataset
+from ctxtree._support import progress
+from ctxtree._support.checks import check_choice, check_integer
+from ctxtree._support.wording import option
+from ctxtree.data.dataset import Dataset, UniqueIds
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.io.delimited import NoSuchColumn
 from ctxtree.io.folders import find_sources
 from ctxtree.io.formats import FORMATS, records_of
 from ctxtree.io.labels import Lookup
 from ctxtree.io.records import Location, ReadOptions, Record, warn_of_lookalikes
-from ctxtree.io.reshape import Annotator, UniqueIds, chunks_of, length_of, merged
+from ctxtree.io.reshape import Annotator, chunks_of, length_of, merged
 from ctxtree.io.source import Budget, Source
 
 
@@ -175,9 +176,12 @@ def _checked(options: ReadOptions) -> ReadOptions:
         raise InputError(f"there is no text encoding {options.encoding!r}; try utf-8 or cp1252") from None
     log_parts = options.case_column, options.event_column, options.time_column, options.time_format
     if any(log_parts) and not all(log_parts[:2]):
-        raise InputError("an event log needs both --case-column and --event-column")
+        raise InputError(f"an event log needs both {option('case_column')} and {option('event_column')}")
     if options.time_format and not options.time_column:
-        raise InputError("--time-format needs --time-column")
+        raise InputError(f"{option('time_format')} needs {option('time_column')}")
     if sum(map(bool, (options.text_column, options.state_columns, options.event_column))) > 1:
-        raise InputError("give only one of --text-column, --state-columns and --event-column")
+        raise InputError(
+            f"give only one of {option('text_column')}, {option('state_columns')} "
+            f"and {option('event_column')}"
+        )
     return options

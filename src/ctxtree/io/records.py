@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypeAlias
 
-from ctxtree.progress import log
+from ctxtree._support.progress import log
 
 Location: TypeAlias = str | PathLike[str]
 
@@ -88,10 +88,3 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
     exact = [at for at, name in enumerate(names) if name == wanted]
     key = name_key(wanted)
     return exact or [at for at, name in enumerate(names) if name_key(name) == key]
-
-
-def some(names: Iterable[str], limit: int = 3) -> str:
-    """The first few names, for a message."""
-    listed = list(names)
-    more = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
-    return ", ".join(repr(name[:60]) for name in listed[:limit]) + more

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option, some
+from ctxtree.data.sequences import SequenceSet
 from ctxtree.errors import InputError
 from ctxtree.io.labels import Lookup
-from ctxtree.io.records import ReadOptions, Record, some
+from ctxtree.io.records import ReadOptions, Record
 from ctxtree.io.source import Source
-from ctxtree.progress import log
-from ctxtree.sequences import SequenceSet
 
 
 def parts_of(item: Any) -> tuple[Any, ...]:
@@ -45,28 +46,6 @@ def chunks_of(record: Record, size: int) -> Iterator[Record]:
             done += len(piece)
 
 
-class UniqueIds:
-    """Gives the second record of an id the id `id#2`, and so on."""
-
-    def __init__(self) -> None:
-        self._uses: dict[str, int] = {}
-        self._renamed: list[str] = []
-
-    def claim(self, name: str) -> str:
-        unique = name
-        while unique in self._uses:
-            self._uses[name] += 1
-            unique = f"{name}#{self._uses[name]}"
-        self._uses[unique] = 1
-        if unique != name:
-            self._renamed.append(unique)
-        return unique
-
-    def report(self) -> None:
-        if self._renamed:
-            log.warning("Repeated ids were numbered: %s", some(self._renamed))
-
-
 class Annotator:
     """Settles each record's label and group, and reports those that were asked for and not found."""
 
@@ -91,7 +70,7 @@ class Annotator:
             where = (
                 f"in {self._groups.name}"
                 if self._groups
-                else f"since {self._options.groups!r} (--groups) is not a file, nor a field that it fills"
+                else f"since {self._options.groups!r} ({option('groups')}) is no file, nor a field of it"
             )
             raise InputError(f"record {record.id!r} has no group {where}")
 

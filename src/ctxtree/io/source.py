@@ -10,7 +10,8 @@ from typing import IO, Any
 
 from xopen import xopen
 
-from ctxtree import limits
+from ctxtree._support import limits
+from ctxtree._support.wording import option
 from ctxtree.errors import InputError, LimitError
 from ctxtree.io.records import composed
 
@@ -96,8 +97,8 @@ class Source:
     def _undecodable(self, line: int, reason: str) -> InputError:
         return self.error(
             line,
-            f"not {self.encoding} text ({reason}); name the encoding with --encoding, such as cp1252 or "
-            "utf-16, or read raw bytes with --format bytes",
+            f"not {self.encoding} text ({reason}); name the encoding with {option('encoding')}, such as "
+            f"cp1252 or utf-16, or read raw bytes with {option('format', 'bytes')}",
         )
 
     @contextmanager

@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from ctxtree import __version__
-from ctxtree.arrays import Flags, Floats
+from ctxtree._support.arrays import Flags, Floats
+from ctxtree._support.extras import scale_extra
 from ctxtree.errors import InputError, LimitError
-from ctxtree.extras import scale_extra
 from ctxtree.io.atomic import errors_naming
 
 FORMAT_VERSION = 1

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxtree.io.atomic import errors_naming, is_stream, replacing
-from ctxtree.io.cells import guarded, printable
+from ctxtree.io.escaping import guarded, printable
 
 Destination = str | os.PathLike[str] | None
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, TypeAlias
 
+from ctxtree._support.wording import option
 from ctxtree.io.source import Source
 
 Parser: TypeAlias = Callable[[str], Any]
@@ -39,19 +40,19 @@ def parse_times(source: Source, first_lines: Mapping[str, int], time_format: str
     if not readings:
         line, stamp = furthest
         problem = (
-            f"does not match --time-format {time_format!r}"
+            f"does not match {option('time_format', time_format)}"
             if time_format
             else "is not a number or a date like those above it; correct it, or describe the column with "
-            "--time-format, such as '%d/%m/%Y %H:%M'"
+            f"{option('time_format')}, such as '%d/%m/%Y %H:%M'"
         )
         raise source.error(line, f"the time {stamp!r} {problem}")
     (name, times), *others = readings.items()
     for other_name, other in others:
         if differing := next((stamp for stamp in times if times[stamp] != other[stamp]), None):
-            choices = " or ".join(repr(_full_format(differing, date)) for date in (name, other_name))
-            raise source.error(
-                first_lines[differing], f"the date {differing!r} is ambiguous; give --time-format {choices}"
+            choices = " or ".join(
+                option("time_format", _full_format(differing, date)) for date in (name, other_name)
             )
+            raise source.error(first_lines[differing], f"the date {differing!r} is ambiguous; give {choices}")
     zoned = {getattr(time, "tzinfo", None) is not None: stamp for stamp, time in reversed(times.items())}
     if len(zoned) > 1:
         raise source.error(

@@ -8,35 +8,33 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree.alphabet import LEARNED, Alphabet, fit_alphabet, resolve_name
-from ctxtree.arrays import Array, Floats
-from ctxtree.checks import check_choice
+from ctxtree._support.arrays import Array, Floats
+from ctxtree._support.checks import check_choice, check_flag
+from ctxtree._support.estimator import SequenceEstimator
+from ctxtree._support.state import State, expect
+from ctxtree._support.threads import thread_count
 from ctxtree.counting.windows import counted_positions, refuse_short
-from ctxtree.encoded import Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.settling import encode_for, fit_alphabet
 from ctxtree.errors import InputError
-from ctxtree.estimator import SequenceEstimator
 from ctxtree.kernel.measure import FORMS, BlockKernel, KernelMeasure
-from ctxtree.pairwise.tiles import matrix, matrix_among
-from ctxtree.sequences import gather
-from ctxtree.state import State, expect
-from ctxtree.threads import thread_count
+from ctxtree.tiles.runner import matrix, matrix_among
 
 
-class Kernel(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
-    """A positive definite kernel on sequences. Kernels combine with `+`, `*` and `**`."""
+class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
+    """A positive definite kernel on sequences."""
 
+    alphabet: Any
+    end: bool
     n_jobs: int | None
 
     @abstractmethod
     def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
         """Check the settings, and fit them to an alphabet."""
 
-    @abstractmethod
-    def _alphabet_setting(self) -> Any: ...
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the alphabet, and keep X as the columns of `transform`."""
-        items = self._learn(X)
+        items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
         thread_count(self.n_jobs)
         self._bound_to(items.alphabet)
         self.items_, self.alphabet_ = items, items.alphabet
@@ -53,11 +51,11 @@ class Kernel(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
 
     def __call__(self, X: Any, Y: Any = None) -> Floats:
         """Cosines between X and Y, as `SVC(kernel=...)` asks for them. The kernel is not changed."""
-        return self._matrix(*self._encode_both(X, Y, may_learn=False), "cosine")
+        return self._matrix(*self._in_fixed_alphabet(X, Y), "cosine")
 
     def log_kernel(self, X: Any, Y: Any = None) -> Floats:
         """log K between X and Y, not normalised. An item with no counted position has zero counts."""
-        return self._matrix(*self._encode_both(X, Y, may_learn=False), "log_kernel")
+        return self._matrix(*self._in_fixed_alphabet(X, Y), "log_kernel")
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """A name for each column of `transform`: the fitted ids, if there were any."""
@@ -67,7 +65,7 @@ class Kernel(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
 
     def encode(self, X: Any, Y: Any = None) -> tuple[Encoded, Encoded | None]:
         """Internal: items that `measure` accepts. An unfitted kernel learns its alphabet from both."""
-        rows, columns = self._encode_both(X, Y, may_learn=True)
+        rows, columns = encode_for(self, X, Y)
         self.refuse_short(rows)
         if columns is not None:
             self.refuse_short(columns)
@@ -87,26 +85,6 @@ class Kernel(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
                 return
         refuse_short(items, counted, start)
 
-    def __add__(self, other: Any) -> "Kernel":
-        from ctxtree.kernel.combinations import added
-
-        return added(self, other) if isinstance(other, Kernel) else NotImplemented
-
-    def __radd__(self, other: Any) -> "Kernel":
-        return self if other == 0 else NotImplemented  # lets sum() start
-
-    def __mul__(self, other: Any) -> "Kernel":
-        from ctxtree.kernel.combinations import multiplied
-
-        return multiplied(self, other)
-
-    __rmul__ = __mul__
-
-    def __pow__(self, exponent: int) -> "Kernel":
-        from ctxtree.kernel.combinations import raised
-
-        return raised(self, exponent)
-
     def _matrix(self, rows: Encoded, columns: Encoded | None, form: str) -> Floats:
         for items in (rows, columns):
             if items is not None and form != "log_kernel":
@@ -116,37 +94,23 @@ class Kernel(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
             return matrix_among(measure, rows, self.n_jobs)
         return matrix(measure, rows, columns, self.n_jobs)
 
-    def _learn(self, X: Any) -> Encoded:
-        return fit_alphabet(X, self._alphabet_setting(), end=isinstance(X, Encoded) and X.alphabet.end)
-
-    def _encode_both(self, X: Any, Y: Any, may_learn: bool) -> tuple[Encoded, Encoded | None]:
-        given = [(X, "X")] if Y is None or Y is X else [(X, "X"), (Y, "Y")]
-        parts = [part if isinstance(part, Encoded) else gather(part, name) for part, name in given]
-        encoded = [part for part in parts if isinstance(part, Encoded)]
-        if hasattr(self, "alphabet_"):
-            alphabet = self.alphabet_
-        elif encoded:
-            alphabet = self._learn(encoded[0]).alphabet
-        else:
-            alphabet = self._alphabet_for([s for part in parts for s in gather(part).sequences], may_learn)
-        rows, *columns = (alphabet.encode(part) for part in parts)
-        return rows, columns[0] if columns else None
-
-    def _alphabet_for(self, sequences: list[Any], may_learn: bool) -> Alphabet:
-        setting = self._alphabet_setting()
-        if not isinstance(setting, str) or (setting := resolve_name(setting, sequences)) not in LEARNED:
-            return fit_alphabet([[]], setting).alphabet
-        if not may_learn:
+    def _in_fixed_alphabet(self, X: Any, Y: Any) -> tuple[Encoded, Encoded | None]:
+        """Values from two calls are comparable only if neither learns an alphabet of its own."""
+        rows, columns = encode_for(self, X, Y)
+        given = hasattr(self, "alphabet_") or isinstance(X, Encoded) or not isinstance(self.alphabet, str)
+        if rows.alphabet.traits.learned and not given:
             raise InputError(
-                f"these sequences need the alphabet {setting!r}, which is learned from data: fit the kernel "
-                "first, or give alphabet= a list of symbols or one of 'dna', 'protein', 'letters', 'bytes'"
+                f"these sequences need the alphabet {rows.alphabet.kind!r}, which is learned from data: fit "
+                "the kernel first, or give alphabet= the symbols, 'dna', 'protein', 'letters' or 'bytes'"
             )
-        return fit_alphabet(sequences, setting).alphabet
+        return rows, columns
 
     def _state(self) -> State:
-        return {"items": self.items_}
+        return {"items": self.items_, "ids": self.items_.ids}
 
     def _restore(self, state: State) -> None:
         expect(isinstance(state["items"], Encoded) and len(state["items"]), "its kernel has no sequences")
-        self.items_, self.alphabet_ = state["items"], state["items"].alphabet
+        ids = state.get("ids")  # absent from format 1
+        expect(ids is None or len(ids) == len(state["items"]), "its ids do not match its sequences")
+        self.items_, self.alphabet_ = replace(state["items"], ids=ids), state["items"].alphabet
         self._bound_to(self.alphabet_)

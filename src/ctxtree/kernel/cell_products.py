@@ -4,21 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Floats, Indices
-from ctxtree.jit import jit, jit_bare, jit_part
-from ctxtree.lanes import WIDTH, load, repeat, store
+from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree._support.jit import ix, jit, jit_bare, jit_part
+from ctxtree._support.simd import WIDTH, load, repeat, store
+from ctxtree.counting.counts import TrieLinks
 
 # A cell that this share of all pairs have is cheaper in a matrix product than pair by pair.
 _DENSE_FROM = 0.03
 _BATCH, _ROWS = 96, 4
-_at = np.uint64  # an unsigned index skips the test for a negative one
-
-
-class Trie(NamedTuple):
-    child_start: Codes
-    symbol: Codes
-    cell_start: Codes
-    cell_symbol: Codes
 
 
 class CellLists(NamedTuple):
@@ -28,7 +21,7 @@ class CellLists(NamedTuple):
     n_items: int
 
 
-def inner_products(rows: tuple[Trie, CellLists], columns: tuple[Trie, CellLists]) -> Floats:
+def inner_products(rows: tuple[TrieLinks, CellLists], columns: tuple[TrieLinks, CellLists]) -> Floats:
     (row_trie, x), (column_trie, y) = rows, columns
     i, j = _shared_cells(row_trie, column_trie)
     n_pairs = (x.first[i + 1] - x.first[i]) * (y.first[j + 1] - y.first[j])
@@ -40,7 +33,7 @@ def inner_products(rows: tuple[Trie, CellLists], columns: tuple[Trie, CellLists]
 
 
 @jit
-def _shared_cells(x: Trie, y: Trie) -> tuple[Codes, Codes]:
+def _shared_cells(x: TrieLinks, y: TrieLinks) -> tuple[Codes, Codes]:
     nodes = np.empty((2, min(len(x.symbol), len(y.symbol))), np.int32)
     cells = np.empty((2, min(len(x.cell_symbol), len(y.cell_symbol))), np.int32)
     nodes[0, 0] = nodes[1, 0] = done = n_cells = 0
@@ -59,7 +52,7 @@ def _match(
 ) -> int:
     i, j = np.int64(x_start[s]), np.int64(y_start[t])
     while i < x_start[s + 1] and j < y_start[t + 1]:
-        difference = x[_at(i)] - y[_at(j)]
+        difference = x[ix(i)] - y[ix(j)]
         if difference == 0:
             found[0, size], found[1, size] = i, j
             size += 1
@@ -81,27 +74,27 @@ def _add_dense(
             tables[at] = 0.0
         for k in range(size):
             for entry in range(x.first[x_cells[first + k]], x.first[x_cells[first + k] + 1]):
-                tables[_at(x.item[_at(entry)] * _BATCH + k)] = x.value[_at(entry)]
+                tables[ix(x.item[ix(entry)] * _BATCH + k)] = x.value[ix(entry)]
             for entry in range(y.first[y_cells[first + k]], y.first[y_cells[first + k] + 1]):
-                tables[_at(of_columns + k * width + y.item[_at(entry)])] = y.value[_at(entry)]
+                tables[ix(of_columns + k * width + y.item[ix(entry)])] = y.value[ix(entry)]
         for column in range(0, width, 2 * WIDTH):
             for row in range(0, len(products), _ROWS):
-                _multiply_panel(
+                _multiply_patch(
                     tables, row * _BATCH, of_columns + column, size, products, row * width + column
                 )
 
 
 @jit_part
-def _multiply_panel(
+def _multiply_patch(
     tables: Floats, rows: int, columns: int, size: int, products: Floats, target: int
 ) -> None:
-    """Four rows by two lanes of columns, summed in registers."""
+    """Four rows by two vectors of columns, summed in registers."""
     width = products.shape[1]
     a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = repeat(0.0)
     for k in range(size):
         left, right = load(tables, columns + k * width), load(tables, columns + k * width + WIDTH)
-        a, b = tables[_at(rows + k)], tables[_at(rows + k + _BATCH)]
-        c, d = tables[_at(rows + k + 2 * _BATCH)], tables[_at(rows + k + 3 * _BATCH)]
+        a, b = tables[ix(rows + k)], tables[ix(rows + k + _BATCH)]
+        c, d = tables[ix(rows + k + 2 * _BATCH)], tables[ix(rows + k + 3 * _BATCH)]
         a0, a1, b0, b1 = left * a + a0, right * a + a1, left * b + b0, right * b + b1
         c0, c1, d0, d1 = left * c + c0, right * c + c1, left * d + d0, right * d + d1
     for left, right in (a0, a1), (b0, b1), (c0, c1), (d0, d1):
@@ -115,6 +108,6 @@ def _add_products(x: CellLists, x_cells: Codes, y: CellLists, y_cells: Codes, pr
     for at in range(len(x_cells)):
         first, stop = y.first[y_cells[at]], y.first[y_cells[at] + 1]
         for entry in range(x.first[x_cells[at]], x.first[x_cells[at] + 1]):
-            row, value = _at(x.item[entry]), x.value[entry]
+            row, value = ix(x.item[entry]), x.value[entry]
             for other in range(first, stop):
-                products[row, _at(y.item[_at(other)])] += value * y.value[_at(other)]
+                products[row, ix(y.item[ix(other)])] += value * y.value[ix(other)]

@@ -6,14 +6,44 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree.alphabet import Alphabet
-from ctxtree.arrays import Floats
-from ctxtree.checks import check_integer, check_number
-from ctxtree.encoded import Encoded
+from ctxtree._support.arrays import Floats
+from ctxtree._support.checks import check_flag, check_integer, check_number
+from ctxtree._support.state import stored_as
+from ctxtree.counting.views import View
+from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.kernel.base import Kernel
+from ctxtree.kernel.base import KernelTransformer
 from ctxtree.kernel.measure import BlockKernel
-from ctxtree.kernel.views import View
+
+
+class Kernel(KernelTransformer):
+    """A kernel that combines with others by `+`, `*` and `**`."""
+
+    def __add__(self, other: Any) -> "Kernel":
+        if not isinstance(other, Kernel):
+            return NotImplemented
+        left, right = (k if isinstance(k, KernelSum) else KernelSum([k]) for k in (self, other))
+        weights = left._weights() + right._weights()
+        return KernelSum([*left.kernels, *right.kernels], weights=weights, n_jobs=self.n_jobs)
+
+    def __radd__(self, other: Any) -> "Kernel":
+        return self if other == 0 else NotImplemented  # lets sum() start
+
+    def __mul__(self, other: Any) -> "Kernel":
+        if isinstance(other, Kernel):
+            left, right = (k if isinstance(k, KernelProduct) else KernelProduct([k]) for k in (self, other))
+            powers = left._powers() + right._powers()
+            return KernelProduct([*left.kernels, *right.kernels], powers=powers, n_jobs=self.n_jobs)
+        factor = check_number("a weight", other, 0, exclusive=True)
+        terms = self if isinstance(self, KernelSum) else KernelSum([self])
+        return KernelSum(terms.kernels, weights=[factor * w for w in terms._weights()], n_jobs=self.n_jobs)
+
+    __rmul__ = __mul__
+
+    def __pow__(self, exponent: int) -> "Kernel":
+        power = KernelProduct([self], powers=[exponent], n_jobs=self.n_jobs)
+        power._powers()
+        return power
 
 
 class _Combination(Kernel):
@@ -30,15 +60,25 @@ class _Combination(Kernel):
             raise InputError(f"{name} must hold one number for each of the {len(self.kernels)} kernels")
         return [1] * len(self._parts()) if values is None else list(values)
 
-    def _alphabet_setting(self) -> Any:
-        settings = [kernel._alphabet_setting() for kernel in self._parts()]
+    @property
+    def alphabet(self) -> Any:
+        """The setting that the parts share."""
+        settings = (kernel.alphabet for kernel in self._parts())
         chosen = [s if isinstance(s, str | Alphabet) else list(s) for s in settings]
         chosen = [setting for setting in chosen if setting != "auto"]
         if any(setting != chosen[0] for setting in chosen):
             raise InputError("combined kernels must share one alphabet=; use groups= to coarsen it for some")
         return chosen[0] if chosen else "auto"
 
+    @property
+    def end(self) -> bool:  # type: ignore[override]
+        """The setting that the parts share."""
+        if len(settings := {check_flag("end", kernel.end) for kernel in self._parts()}) > 1:
+            raise InputError("combined kernels must share one end=")
+        return settings.pop()
 
+
+@stored_as("KernelSum")
 class KernelSum(_Combination):
     """The weighted mean of the kernels' cosines. `a + 2 * b` makes one."""
 
@@ -58,6 +98,7 @@ class KernelSum(_Combination):
         return _BlockSum([kernel._bound_to(alphabet) for kernel in self._parts()], self._weights())
 
 
+@stored_as("KernelProduct")
 class KernelProduct(_Combination):
     """The product of kernels, each to a whole power. `a * b ** 3` makes one."""
 
@@ -76,28 +117,6 @@ class KernelProduct(_Combination):
         return _BlockProduct([kernel._bound_to(alphabet) for kernel in self._parts()], self._powers())
 
 
-def added(*kernels: Kernel) -> Kernel:
-    sums = [k if isinstance(k, KernelSum) else KernelSum([k]) for k in kernels]
-    weights = [weight for part in sums for weight in part._weights()]
-    return KernelSum([k for part in sums for k in part.kernels], weights=weights, n_jobs=kernels[0].n_jobs)
-
-
-def multiplied(kernel: Kernel, other: Any) -> Kernel:
-    if isinstance(other, Kernel):
-        parts = [k if isinstance(k, KernelProduct) else KernelProduct([k]) for k in (kernel, other)]
-        powers = [power for part in parts for power in part._powers()]
-        return KernelProduct([k for part in parts for k in part.kernels], powers=powers, n_jobs=kernel.n_jobs)
-    factor = check_number("a weight", other, 0, exclusive=True)
-    terms = kernel if isinstance(kernel, KernelSum) else KernelSum([kernel])
-    return KernelSum(terms.kernels, weights=[factor * w for w in terms._weights()], n_jobs=kernel.n_jobs)
-
-
-def raised(kernel: Kernel, exponent: int) -> Kernel:
-    power = KernelProduct([kernel], powers=[exponent], n_jobs=kernel.n_jobs)
-    power._powers()
-    return power
-
-
 @dataclass(frozen=True, eq=False)
 class _BlockCombination(BlockKernel):
     parts: Sequence[BlockKernel]
@@ -109,6 +128,9 @@ class _BlockCombination(BlockKernel):
 
     def prepare(self, items: Encoded) -> list[Any]:
         return [part.prepare(items) for part in self.parts]
+
+    def work(self, items: Encoded) -> Floats:
+        return np.asarray(np.sum([part.work(items) for part in self.parts], axis=0))
 
     def _each(self, rows: Any, columns: Any) -> Iterator[tuple[BlockKernel, float, Any, Any]]:
         return zip(self.parts, self.numbers, rows, columns, strict=True)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Flags, Floats
-from ctxtree.encoded import Encoded
-from ctxtree.kernel.extended import extended_logs, rounding_bound
-from ctxtree.kernel.terms import ItemTotals, Settings, Terms, terms_of
-from ctxtree.kernel.tile import root_ratios
-from ctxtree.kernel.views import View
+from ctxtree._support.arrays import Flags, Floats
+from ctxtree.counting.views import View
+from ctxtree.data.alphabet import Encoded
+from ctxtree.kernel.pair_loop.extended_precision import extended_logs, rounding_bound
+from ctxtree.kernel.pair_loop.terms import ItemTotals, Settings, Terms, terms_of
+from ctxtree.kernel.pair_loop.walk import root_ratios
 
 FORMS = ("cosine", "log_cosine", "distance", "bits", "log_kernel")
 # A pair whose error could pass this is done again in extended precision.
@@ -27,6 +27,10 @@ class BlockKernel(ABC):
 
     @abstractmethod
     def prepare(self, items: Encoded) -> Any: ...
+
+    @abstractmethod
+    def work(self, items: Encoded) -> Floats:
+        """About how many nanoseconds of one core each of these items costs, and each pair."""
 
     @abstractmethod
     def log_cosine(self, rows: Any, columns: Any) -> Floats: ...
@@ -57,8 +61,13 @@ class TreeKernel(BlockKernel):
     def prepare(self, items: Encoded) -> _Block:
         return _Block(items, *terms_of(self.view.windows(items), self.settings))
 
+    def work(self, items: Encoded) -> Floats:
+        length, cells = self.view.usual_sizes(items)
+        shared = cells[-1] if self.settings.epsilon == 1 else cells.sum()
+        return np.array([150 * length * len(cells), 20 + 1.5 * shared])
+
     def cosine(self, rows: _Block, columns: _Block) -> Floats:
-        if not (rows.terms.tame[0] and columns.terms.tame[0]):
+        if not (rows.terms.log_free[0] and columns.terms.log_free[0]):
             return super().cosine(rows, columns)
         ratios, _ = self._ratios(rows, columns)
         cosines: Floats = ratios * np.exp(-rows.totals.log_self / 2)[:, None]

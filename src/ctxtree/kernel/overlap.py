@@ -11,19 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree.alphabet import Alphabet
-from ctxtree.arrays import Floats
-from ctxtree.checks import check_flag, check_number
+from ctxtree._support.arrays import Floats
+from ctxtree._support.checks import check_flag, check_number
+from ctxtree._support.state import stored_as
+from ctxtree.counting.counts import TrieLinks
 from ctxtree.counting.postings import count_by_item
-from ctxtree.encoded import Encoded
-from ctxtree.kernel.base import Kernel
-from ctxtree.kernel.cell_products import CellLists, Trie, inner_products
-from ctxtree.kernel.functions import LOG_ZERO
+from ctxtree.counting.views import View, view_of
+from ctxtree.counting.words import separators_of
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.kernel.cell_products import CellLists, inner_products
+from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.measure import BlockKernel
-from ctxtree.kernel.views import View, view_of
-from ctxtree.kernel.words import separators_of
+from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO
 
 
+@stored_as("TreeOverlapKernel")
 class TreeOverlapKernel(Kernel):
     """The cosine between two context trees. A symbol seen n times after a context counts log(1 + n/prior).
 
@@ -44,6 +46,7 @@ class TreeOverlapKernel(Kernel):
         prior: float = 1e-6,
         alphabet: Any = "auto",
         start: str = "skip",
+        end: bool = False,
         lags: Sequence[int] | None = None,
         groups: Any = None,
         both_strands: bool = False,
@@ -55,15 +58,13 @@ class TreeOverlapKernel(Kernel):
         self.prior = prior
         self.alphabet = alphabet
         self.start = start
+        self.end = end
         self.lags = lags
         self.groups = groups
         self.both_strands = both_strands
         self.region = region
         self.words = words
         self.n_jobs = n_jobs
-
-    def _alphabet_setting(self) -> Any:
-        return self.alphabet
 
     def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
         view = view_of(alphabet, self)
@@ -80,14 +81,18 @@ class _Overlap(BlockKernel):
     def views(self) -> Iterator[View]:
         yield self.view
 
-    def prepare(self, items: Encoded) -> tuple[Trie, CellLists]:
+    def prepare(self, items: Encoded) -> tuple[TrieLinks, CellLists]:
         counts, lists = count_by_item(self.view.windows(items))
         item, value = lists.node_item.take(lists.cell_above), np.log1p(lists.cell_count / self.prior)
         value /= np.sqrt(np.bincount(item, value * value, len(items))).take(item)
-        trie = Trie(counts.child_start, counts.symbol, counts.cell_start, counts.cell_symbol.copy())
+        trie = counts.links._replace(cell_symbol=counts.cell_symbol.copy())  # a view would hold its slack
         return trie, CellLists(lists.cell_first, item, value, len(items))
 
-    def cosine(self, rows: tuple[Trie, CellLists], columns: tuple[Trie, CellLists]) -> Floats:
+    def work(self, items: Encoded) -> Floats:
+        length, cells = self.view.usual_sizes(items)
+        return np.array([120 * length * len(cells), 20 + 0.15 * cells.sum()])
+
+    def cosine(self, rows: tuple[TrieLinks, CellLists], columns: tuple[TrieLinks, CellLists]) -> Floats:
         return inner_products(rows, columns)
 
     def log_cosine(self, rows: Any, columns: Any) -> Floats:

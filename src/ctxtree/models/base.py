@@ -1,28 +1,29 @@
 """What every model offers, built on a few hooks that take Windows."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree import progress
-from ctxtree.alphabet import Alphabet, fit_alphabet
-from ctxtree.arrays import Floats, Indices, owners_of
-from ctxtree.checks import check_choice, check_flag, check_integer, check_random_state
+from ctxtree._support import progress
+from ctxtree._support.arrays import Floats, Indices, owners_of
+from ctxtree._support.checks import check_choice, check_flag, check_integer, check_random_state
+from ctxtree._support.estimator import SequenceEstimator
+from ctxtree._support.limits import MAX_DEPTH, require_memory
+from ctxtree._support.state import State, expect
+from ctxtree._support.wording import option
 from ctxtree.counting.windows import STARTS, Windows, origins_of, refuse_short, windows_of
-from ctxtree.encoded import Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError, ShortItemError
-from ctxtree.estimator import SequenceEstimator
-from ctxtree.limits import MAX_DEPTH, require_memory
 from ctxtree.models import histories as history
 from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth
+from ctxtree.models.forest import LogTree
 from ctxtree.models.sampling import draw_codes
 from ctxtree.models.tree import Tree
-from ctxtree.sequences import Plain
-from ctxtree.state import State, expect
 
 _STEP = 2**18  # windows in one call of a hook, so that Ctrl-C is seen
 
@@ -41,6 +42,7 @@ class TreeModel(SequenceEstimator):
     start: str
     end: bool
     random_state: Any
+    _has_log_tree: ClassVar[bool] = False  # whether to ask `_in_logs`
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a collection of sequences. `y` is ignored."""
@@ -78,10 +80,7 @@ class TreeModel(SequenceEstimator):
 
     def score_samples(self, X: Any) -> Floats:
         """The log-probability of each item: the sum over its counted positions."""
-        items = self._encode(X)
-        totals, counted = self._score_items(items)
-        refuse_short(items, counted, self.start_)
-        return totals
+        return self._score_items(X)[0]
 
     def score(self, X: Any, y: Any = None) -> float:
         """The log-probability of all the items together."""
@@ -89,15 +88,13 @@ class TreeModel(SequenceEstimator):
 
     def bits_per_symbol(self, X: Any) -> Floats:
         """Each item's mean surprisal in bits, which is high for an unusual item of any length."""
-        items = self._encode(X)
-        totals, counted = self._score_items(items)
-        refuse_short(items, counted, self.start_)
+        totals, counted = self._score_items(X)
         return np.asarray((0.0 - totals) / counted / np.log(2))
 
     def surprisal(self, sequence: Any) -> Floats:
         """-log P of each symbol, NaN where it is not counted. With `end=True`, one more for the end."""
         check_is_fitted(self)
-        return self._surprisal(history.encode_one(self.alphabet_, sequence, "sequence"))
+        return surprisals(self, history.encode_one(self.alphabet_, sequence, "sequence"))
 
     def fill_in(self, before: Any, after: Any) -> list[tuple[Hashable, float]]:
         """Candidates for one unknown symbol between two sequences, with probabilities, likeliest first."""
@@ -112,9 +109,22 @@ class TreeModel(SequenceEstimator):
         probabilities = softmax(scores)
         return [(alphabet.symbols[c], float(probabilities[c])) for c in np.argsort(-scores, kind="stable")]
 
-    def sample(self, length: int | None = None, random_state: Any = None) -> Plain:
-        """A random sequence of exactly this length, or with `end=True` and no length, until it ends."""
-        return self._samples(length, 1, random_state)[0]
+    def sample(
+        self, length: int | None = None, random_state: Any = None, *, n_samples: int | None = None
+    ) -> Any:
+        """Draw."""
+        check_is_fitted(self)
+        alphabet = self.alphabet_
+        if length is not None:
+            length = check_integer("length", length)
+        elif not alphabet.end:
+            raise InputError(f"give a length: only a model fitted with {option('end', True)} stops by itself")
+        lengths = [length] * (1 if n_samples is None else check_integer("n_samples", n_samples, 1))
+        drawn = draw_codes(
+            self._distributions, alphabet, self.depth_, lengths, check_random_state(random_state)
+        )
+        samples = [alphabet.join(alphabet.decode(codes)) for codes in drawn]
+        return samples[0] if n_samples is None else samples
 
     @property
     def tree_(self) -> Tree:
@@ -143,19 +153,18 @@ class TreeModel(SequenceEstimator):
             values[span] = self._log_probabilities(windows.take(span))
         return values
 
-    def _score_items(self, items: Encoded) -> tuple[Floats, Indices]:
-        """Each item's log-probability, and its number of counted positions, which may be 0."""
+    def _score_items(self, X: Any) -> tuple[Floats, Indices]:
+        """Each item's log-probability, and its number of counted positions."""
+        items = self._encode(X)
         windows = windows_of(items, self.depth_, self.start_)
-        totals = np.bincount(owners_of(windows.item_bounds), self._score_windows(windows), len(items))
-        return totals.astype(np.float64, copy=False), np.diff(windows.item_bounds)
+        refuse_short(items, counted := np.diff(windows.item_bounds), self.start_)
+        return self._sum_by_item(windows), counted
 
-    def _surprisal(self, items: Encoded) -> Floats:
-        """For each sequence in turn: a value for each of its codes, then one for its end if that counts."""
-        values = -self._score_windows(windows_of(items, self.depth_, self.start_))
-        return self._by_position(items, values)
+    def _sum_by_item(self, windows: Windows) -> Floats:
+        return np.bincount(owners_of(windows.item_bounds), self._score_windows(windows)).astype(np.float64)
 
     def _by_position(self, items: Encoded, values: Floats) -> Floats:
-        """Values of windows, laid out as in `_surprisal`."""
+        """Values of windows, laid out as in `surprisals`."""
         origins, bounds = origins_of(items, self.depth_, self.start_), items.sequence_bounds
         result = np.full(len(items.codes), np.nan)
         result[origins[origins >= 0]] = values[origins >= 0]
@@ -166,17 +175,6 @@ class TreeModel(SequenceEstimator):
         ends = np.full(len(apart), np.nan)
         ends[owners[origins < 0]] = values[origins < 0]
         return np.insert(result, bounds[1:], ends)
-
-    def _samples(self, length: int | None, n_samples: int, random_state: Any) -> list[Plain]:
-        check_is_fitted(self)
-        alphabet = self.alphabet_
-        if length is not None:
-            length = check_integer("length", length)
-        elif not alphabet.end:
-            raise InputError("give a length: only a model fitted with end=True (--end) stops by itself")
-        rng = check_random_state(random_state)
-        drawn = draw_codes(self._distributions, alphabet, self.depth_, [length] * n_samples, rng)
-        return [alphabet.join(alphabet.decode(codes)) for codes in drawn]
 
     def _encode(self, X: Any, argument: str = "X") -> Encoded:
         check_is_fitted(self)
@@ -198,7 +196,7 @@ class TreeModel(SequenceEstimator):
 
     def _auto_depth(self, alphabet: Alphabet, windows: Windows) -> int:
         depth = self._choose_depth(alphabet, windows) if len(windows) else 0
-        progress.log.info(f"Depth: {depth}, the best of 0 to {windows.depth} (change it with --depth)")
+        note_depth(depth, windows)
         return depth
 
     def _begin(self, alphabet: Alphabet, depth: int) -> None:
@@ -249,6 +247,17 @@ class TreeModel(SequenceEstimator):
         """One depth for several models, each to be fitted on one of the groups."""
         return int(np.ceil(np.median([self._choose_depth(alphabet, windows) for windows in groups])))
 
+    def _compete_equally(self, models: Sequence[Self]) -> None:
+        """Make newly fitted copies of this model share whatever else they tune."""
+
+    def _in_logs(self) -> LogTree | None:
+        """The model as one tree, if it is one, which lets many be scored together."""
+        return None
+
+    def _fit_jointly(self, windows: Windows, samples: Sequence[Indices]) -> list[LogTree] | None:
+        """The tree of each item's sample of windows, if there is a quicker way than one by one."""
+        return None
+
     def _distributions(self, windows: Windows) -> Floats:
         """A new (windows, symbols) array of probabilities, whatever the targets. This default is slow."""
         rows = np.repeat(windows.rows(), windows.n_symbols, axis=0)
@@ -277,6 +286,21 @@ class TreeModel(SequenceEstimator):
     def _restore_model(self, state: State) -> None:
         """Check and take back the values of `_model_state`."""
         raise NotImplementedError
+
+
+def checked_depth(model: TreeModel) -> int | None:
+    """Check a model's settings, and give the depth that they fix: None if the data must choose."""
+    model._check_settings()
+    return model._given_depth()
+
+
+def surprisals(model: TreeModel, items: Encoded) -> Floats:
+    """As `model.surprisal`, for each sequence in turn."""
+    return model._by_position(items, -model._score_windows(windows_of(items, model.depth_, model.start_)))
+
+
+def note_depth(depth: int, windows: Windows) -> None:
+    progress.log.info(f"Depth: {depth}, the best of 0 to {windows.depth} (change it with {option('depth')})")
 
 
 def note_short(items: Encoded, windows: Windows) -> None:

@@ -7,17 +7,17 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree.alphabet import LEARNED, Alphabet, fit_alphabet
-from ctxtree.arrays import Codes, Floats
-from ctxtree.checks import check_flag
+from ctxtree._support.arrays import Codes, Floats
+from ctxtree._support.checks import check_flag
+from ctxtree._support.state import State, expect, stored_array
 from ctxtree.counting.counts import ContextCounts, count, count_and_trace
 from ctxtree.counting.windows import Windows, refuse_short, windows_of
-from ctxtree.encoded import BREAK, GAP, Encoded
+from ctxtree.data.alphabet import BREAK, GAP, Alphabet, Encoded, gathered
+from ctxtree.data.sequences import Items, gather
+from ctxtree.data.settling import fit_alphabet, settle_alphabet
 from ctxtree.errors import InputError
 from ctxtree.models.base import TreeModel, note_short
 from ctxtree.models.histories import encode_one
-from ctxtree.sequences import Items, gather
-from ctxtree.state import State, expect, stored_array
 
 _MOST_WEIGHT = 1e15  # past this, adding 1 to a count is lost to rounding
 
@@ -49,7 +49,7 @@ class CountedModel(TreeModel):
         if check_flag("continued", continued) and self.end:
             raise InputError("continued=True needs end=False: with an end symbol, each sequence has ended")
         if hasattr(self, "alphabet_"):
-            X = X if isinstance(X, Encoded) else gather(X)
+            X = gathered(X)
             items, depth, start = self._grown_alphabet(X).encode(X), self.depth_, self.start_
         else:
             self._check_settings()
@@ -119,10 +119,9 @@ class CountedModel(TreeModel):
 
     def _grown_alphabet(self, X: Encoded | Items) -> Alphabet:
         old = self.alphabet_
-        if old.kind not in LEARNED or isinstance(X, Encoded) or isinstance(self.alphabet, Alphabet):
+        if not old.traits.learned or isinstance(X, Encoded) or isinstance(self.alphabet, Alphabet):
             return old
-        known = [*old.known, *fit_alphabet(X, old.kind).alphabet.known]
-        return replace(old, known=fit_alphabet([known], "tokens").alphabet.known)
+        return settle_alphabet(old.kind, [gather([list(old.known)]), X], old.end)
 
     def _recode(self, alphabet: Alphabet) -> None:
         """Move the counts to an alphabet that holds the present one."""

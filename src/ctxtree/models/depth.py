@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ctxtree.arrays import Indices
 from ctxtree.counting.windows import Windows
-from ctxtree.encoded import BREAK, Encoded
+from ctxtree.data.alphabet import BREAK, Encoded
 
 _KEPT_SHARE = 0.75  # of the positions, when the first symbols of each sequence are skipped
 _MOST_WINDOWS = 250_000
@@ -21,12 +20,8 @@ def deepest_candidate(items: Encoded, start: str) -> int:
     runs = np.diff(cuts)
     if items.codes.min(initial=0) < 0:
         runs = np.add.reduceat(items.codes >= 0, cuts[:-1], dtype=np.int64)
-    return deepest_for_runs(runs + items.alphabet.end, len(items.alphabet), start)
-
-
-def deepest_for_runs(runs: Indices, n_symbols: int, start: str) -> int:
-    """As `deepest_candidate`, from the lengths of unbroken runs of symbols."""
-    depth = min(deepest_for_alphabet(n_symbols), int(runs.max(initial=0)))
+    runs += items.alphabet.end
+    depth = min(deepest_for_alphabet(len(items.alphabet)), int(runs.max(initial=0)))
     while start == "skip" and np.maximum(runs - depth, 0).sum() < _KEPT_SHARE * runs.sum():
         depth -= 1
     return depth

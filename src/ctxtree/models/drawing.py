@@ -6,16 +6,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ctxtree.alphabet import Special
-from ctxtree.arrays import owners_of
-from ctxtree.checks import check_integer
-
-if TYPE_CHECKING:
-    from ctxtree.models.tree import Tree
+from ctxtree._support.arrays import owners_of
+from ctxtree._support.checks import check_integer
+from ctxtree.data.alphabet import Special
+from ctxtree.models.tree_nodes import TreeNodes
 
 _SYMBOLS_SHOWN = 4
 _LEAST_SHOWN = 0.005
@@ -51,7 +49,7 @@ class Row:
         return [f"{name} {probability:.2f}" for name, probability in shown]
 
 
-def rows_of(tree: "Tree", max_nodes: int | None) -> list[Row]:
+def rows_of(tree: TreeNodes, max_nodes: int | None) -> list[Row]:
     """The root and the most visited of the other nodes."""
     owners = owners_of(tree._cell_start)
     totals = np.bincount(owners, tree._cell_count, len(tree._parent)).astype(np.float64)
@@ -93,7 +91,7 @@ def rows_of(tree: "Tree", max_nodes: int | None) -> list[Row]:
     return rows
 
 
-def caption(tree: "Tree", n_shown: int) -> str:
+def caption(tree: TreeNodes, n_shown: int) -> str:
     n_nodes, n_leaves, depth = tree._sizes
     parts = [
         f"{n_nodes:,} context{'s' * (n_nodes > 1)}",
@@ -108,7 +106,7 @@ def caption(tree: "Tree", n_shown: int) -> str:
     return ", ".join(parts) + (f"; the {n_shown:,} most visited are shown" if n_shown < n_nodes else "")
 
 
-def as_text(tree: "Tree", max_nodes: int | None) -> str:
+def as_text(tree: TreeNodes, max_nodes: int | None) -> str:
     rows = rows_of(tree, max_nodes)
     table = [("context", "count", "next symbol")]
     table += [(row.branches + row.context, row.shown_count, ", ".join(row.likeliest)) for row in rows]
@@ -119,12 +117,12 @@ def as_text(tree: "Tree", max_nodes: int | None) -> str:
     return "\n".join([caption(tree, len(rows)), *lines])
 
 
-def as_html(tree: "Tree", max_nodes: int | None) -> str:
+def as_html(tree: TreeNodes, max_nodes: int | None) -> str:
     # The classes keep a notebook from reading dollar signs as mathematics.
     return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(as_text(tree, max_nodes))}</pre>'
 
 
-def as_dot(tree: "Tree", max_nodes: int | None) -> str:
+def as_dot(tree: TreeNodes, max_nodes: int | None) -> str:
     def label(*lines: str) -> str:
         escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
         return 'label="' + "\\n".join(escaped) + '"'
@@ -142,7 +140,7 @@ def as_dot(tree: "Tree", max_nodes: int | None) -> str:
     return "\n".join([*lines, "}"])
 
 
-def as_figure(tree: "Tree", max_nodes: int | None) -> Any:
+def as_figure(tree: TreeNodes, max_nodes: int | None) -> Any:
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree.alphabet import LEARNED, Alphabet, fit_alphabet, resolve_name
-from ctxtree.arrays import Codes, bounds_of
+from ctxtree._support.arrays import Codes, bounds_of
 from ctxtree.counting.windows import Windows, origins_of, windows_of
-from ctxtree.encoded import Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.sequences import Items, Plain, SequenceSet, gather, plain
+from ctxtree.data.settling import settle_alphabet
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.sequences import Items, Plain, SequenceSet, gather, plain
 
 
 def windows_after(histories: Encoded, depth: int, targets: Codes | int = 0) -> Windows:
@@ -44,20 +44,12 @@ def encode_pairs(contexts: Any, symbols: Any, alphabet: Any, end: bool) -> tuple
     example = next((sequence for sequence in before.sequences if len(sequence)), following)
     singles = [_as_sequence(symbol, example) for symbol in following]
     after = Items(singles, np.arange(len(singles) + 1), None, "symbols")
-    settled = settle_alphabet(before.sequences + singles, alphabet, end)
+    settled = settle_alphabet(alphabet, [before, after], end)
     targets = settled.encode(after)
     wrong = np.flatnonzero(targets.lengths != 1)
     if len(wrong) or len(wrong := np.flatnonzero(targets.codes < 0)):
         raise InputError(f"symbols[{wrong[0]}] is {following[wrong[0]]!r}, not one symbol of the alphabet")
     return settled.encode(before), targets.codes
-
-
-def settle_alphabet(sequences: list[Plain], setting: Any, end: bool) -> Alphabet:
-    """The alphabet for sequences from several arguments. Foreign symbols are refused later, by encoding."""
-    if isinstance(setting, str):
-        setting = resolve_name(setting, sequences)
-    is_learned = isinstance(setting, str) and setting in LEARNED
-    return fit_alphabet(sequences if is_learned else [[]], setting, end=end).alphabet
 
 
 def encode_one(alphabet: Alphabet, sequence: Any, name: str) -> Encoded:

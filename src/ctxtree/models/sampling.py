@@ -6,9 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from ctxtree.alphabet import Alphabet, Special
-from ctxtree.arrays import Floats
+from ctxtree._support.arrays import Floats
 from ctxtree.counting.windows import Windows
+from ctxtree.data.alphabet import Alphabet, Special
 from ctxtree.errors import InputError, LimitError
 
 MAX_OPEN_LENGTH = 1_000_000

@@ -16,10 +16,11 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from ctxtree import __version__
-from ctxtree.checks import check_choice
+from ctxtree._support.checks import check_choice
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option
 from ctxtree.io.atomic import replacing
 from ctxtree.io.tables import write_text
-from ctxtree.progress import log
 from ctxtree.report.style import colour, visible
 
 # With no date and with fixed ids, the same result gives the same bytes.
@@ -99,7 +100,13 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": _number, "visible": visible, "colour": colour, "spelled": spelled}
+    templates.filters |= {
+        "number": _number,
+        "visible": visible,
+        "colour": colour,
+        "spelled": _with_spaces_shown,
+    }
+    templates.globals["option"] = option
     return templates
 
 
@@ -107,6 +114,6 @@ def _number(value: float | None, form: str = ".3f") -> str:
     return "–" if value is None or math.isnan(value) else format(value, form)
 
 
-def spelled(context: str) -> str:
+def _with_spaces_shown(context: str) -> str:
     """With the spaces at its ends showing."""
     return re.sub(r"^ +| +$", lambda spaces: "␣" * len(spaces[0]), visible(context))

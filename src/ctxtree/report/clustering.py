@@ -9,16 +9,16 @@ from scipy.cluster.hierarchy import leaves_list
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree import progress
-from ctxtree.alphabet import fit_alphabet
-from ctxtree.checks import check_integer, check_random_state
-from ctxtree.encoded import Encoded
+from ctxtree._support import progress
+from ctxtree._support.checks import check_integer, check_random_state
+from ctxtree._support.limits import require_memory
+from ctxtree._support.wording import option
+from ctxtree.cluster import bootstrap as resampling
+from ctxtree.cluster.clustering import comparison_for
+from ctxtree.data.alphabet import gathered
+from ctxtree.data.dataset import ids_of
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.learn import bootstrap as resampling
-from ctxtree.learn.decisions import gathered, ids_of
-from ctxtree.learn.strings import markers
-from ctxtree.limits import require_memory
-from ctxtree.pairwise.distances import comparison
+from ctxtree.inspection.strings import markers
 from ctxtree.report.base import Report
 from ctxtree.report.dendrogram import LEAST_SUPPORT, MOST_LEAVES, dendrogram
 from ctxtree.report.distances import coordinates, heat_map, scatter
@@ -58,11 +58,14 @@ class ClusteringReport(Report):
         if self._labels is not None and len(self._labels) != n:
             raise InputError(f"there are {n:,} sequences, but {len(self._labels):,} labels")
         require_memory(24 * n**2, f"a report on {n:,} items", "report on a sample of them")
-        items, rng = _encoded(clustering, X), check_random_state(clustering.random_state)
+        items, rng = (
+            comparison_for(clustering, X, clustering.metric_).rows,
+            check_random_state(clustering.random_state),
+        )
         if bootstrap != "auto":
             replicates = check_integer("bootstrap", bootstrap)
         elif not (replicates := resampling.affordable_replicates(items)):
-            progress.log.info("No bootstrap, since the data are large; ask for one with --bootstrap N")
+            progress.log.info(f"No bootstrap, since the data are large; ask with {option('bootstrap', 100)}")
         self._clustering, self._ids, self._alphabet = clustering, ids_of(X), items.alphabet
         self._order = leaves_list(clustering.linkage_) if n > 1 else np.zeros(1, np.int64)
         with progress.task("Mapping"):
@@ -114,9 +117,3 @@ class ClusteringReport(Report):
             "labels": labels.most_common(3),
             "contexts": self.contexts[cluster],
         }
-
-
-def _encoded(clustering: Any, X: Any) -> Encoded:
-    if clustering.model is None and clustering.kernel is None:
-        return fit_alphabet(X, clustering.alphabet, end=isinstance(X, Encoded) and X.alphabet.end)
-    return comparison(X, None, clustering.metric_, clustering.model, clustering.kernel).rows

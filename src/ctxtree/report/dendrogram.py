@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-from ctxtree.arrays import Floats, Indices
+from ctxtree._support.arrays import Floats, Indices
 from ctxtree.report.style import FAINT, INK, N_COLOURS, colour, name_ticks, new_axes, shortened
 
 MOST_LEAVES = 100

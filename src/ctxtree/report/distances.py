@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from scipy.linalg import eigh
+from sklearn.decomposition import KernelPCA
+from sklearn.manifold import TSNE
 
-from ctxtree.arrays import Floats, Indices
+from ctxtree._support.arrays import Floats, Indices
 from ctxtree.report.style import (
     FAINT,
     INK,
@@ -69,33 +70,16 @@ def coordinates(distances: Floats, n_clusters: int, seed: int) -> tuple[Floats, 
     n = len(distances)
     raised = distances - distances.min()
     np.fill_diagonal(raised, 0)
-    products = np.square(raised)
-    products -= products.mean(axis=0)
-    products -= products.mean(axis=1, keepdims=True)
-    products /= -2
     points = np.zeros((n, 2))
     if raised.any():
-        values, vectors = _largest_two(products, seed)
-        # The sign of an eigenvector is arbitrary.
-        vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])
-        points = (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
+        # This is classical scaling. scikit-learn's ClassicalMDS would find every axis, in cubic time.
+        scaling = KernelPCA(2, kernel="precomputed", copy_X=False, random_state=seed)
+        points = scaling.fit_transform(np.square(raised) / -2)
     if n <= _FLAT_ITEMS or n_clusters <= _FLAT_CLUSTERS or not raised.any():
         return points, "principal coordinates"
-    from sklearn.manifold import TSNE
-
     start = 1e-4 * points / points[:, 0].std()
     embedding = TSNE(metric="precomputed", init=start, max_iter=500, angle=0.7, random_state=seed)
     return embedding.fit_transform(raised).astype(np.float64), "t-SNE"
-
-
-def _largest_two(matrix: Floats, seed: int) -> tuple[Floats, Floats]:
-    if len(matrix) <= 500:
-        values, vectors = eigh(matrix)
-        return values[-2:], vectors[:, -2:]
-    from scipy.sparse.linalg import eigsh
-
-    values, vectors = eigsh(matrix, 2, which="LA", v0=np.random.default_rng(seed).random(len(matrix)))
-    return values, vectors
 
 
 def scatter(points: Floats, method: str, clusters: Indices, ids: Sequence[str]) -> Figure:

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from ctxtree.arrays import Array
+from ctxtree._support.arrays import Array
 from ctxtree.errors import InputTypeError
-from ctxtree.learn.outcomes import Evaluation, reliability
+from ctxtree.inspection.outcomes import Evaluation, reliability
 from ctxtree.report.base import Report
 from ctxtree.report.style import FAINT, INK, RULE, colour, legend, name_ticks, new_axes, shortened
 

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
+from ctxtree._support.progress import log
 from ctxtree.errors import InputTypeError
-from ctxtree.learn.explanation import Explanation
-from ctxtree.learn.profile import Profile
-from ctxtree.progress import log
+from ctxtree.inspection.explanation import Explanation
+from ctxtree.inspection.profile import Profile
 from ctxtree.report.base import Report
 from ctxtree.report.shading import AGAINST, FOR, shaded_runs
 from ctxtree.report.style import FAINT, INK, N_COLOURS, RULE, colour, legend, literal, new_axes, shortened

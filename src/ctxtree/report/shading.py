@@ -6,9 +6,9 @@ from itertools import groupby
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
-from ctxtree.io.cells import printable
-from ctxtree.learn.decisions import separator_of, text_of
-from ctxtree.learn.explanation import Explanation
+from ctxtree.inspection.decisions import separator_of, text_of
+from ctxtree.inspection.explanation import Explanation
+from ctxtree.io.escaping import printable
 from ctxtree.report.style import visible
 
 FOR, AGAINST = "#F29A2E", "#5BA8E0"

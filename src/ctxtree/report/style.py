@@ -38,14 +38,11 @@ def colour(number: int) -> str:
 def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
     """A figure of this size in inches. It is made without pyplot, and so needs no display and no closing."""
     figure = _Figure((width, height), layout="constrained", facecolor="white")
-    return figure, framed(figure.add_subplot())
-
-
-def framed(axes: Axes) -> Axes:
+    axes = figure.add_subplot()
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[:].set_color(RULE)
     axes.tick_params(color=RULE, labelcolor=INK, labelsize=9)
-    return axes
+    return figure, axes
 
 
 def visible(text: Any) -> str:

@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ctxtree.alphabet import Alphabet
-from ctxtree.checks import check_choice, check_integer, check_number, check_random_state
+from ctxtree._support.arrays import Floats
+from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
+from ctxtree._support.limits import require_memory
 from ctxtree.counting.windows import Windows
+from ctxtree.data.alphabet import Alphabet
 from ctxtree.errors import InputError
-from ctxtree.limits import require_memory
 from ctxtree.models.base import TreeModel
+from ctxtree.models.forest import LogTree
 from ctxtree.models.incomplete import theory
 from ctxtree.models.incomplete.estimators import ADAPTIVE, pseudocount_of
-from ctxtree.models.incomplete.fitted import FittedTree
+from ctxtree.models.incomplete.fitted_tree import FittedTree
 from ctxtree.models.incomplete.prior import TREE_PRIORS
 from ctxtree.models.incomplete.vertices import SplitCounts
+from ctxtree.models.tree import Tree
 
 _MOST_PAIRS = 2**31 - 1
 
@@ -28,6 +31,7 @@ class PairModel(TreeModel):
     estimator: str | float
     n_pairs: int | None
     _fitted: FittedTree  # the model's tree; for a mixture, its best one
+    _has_log_tree = True
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -40,6 +44,18 @@ class PairModel(TreeModel):
         assert self.n_pairs is not None
         require_memory(16 * self.n_pairs, f"a sample of {self.n_pairs:,} pairs", "lower n_pairs")
         return windows.take(rng.integers(len(windows), size=self.n_pairs))
+
+    def _log_probabilities(self, windows: Windows) -> Floats:
+        return self._fitted.log_probabilities(windows)
+
+    def _distributions(self, windows: Windows) -> Floats:
+        return self._fitted.distributions(windows)
+
+    def _tree(self) -> Tree:
+        return self._fitted.shown(self.alphabet_)
+
+    def _in_logs(self) -> LogTree | None:
+        return self._fitted.in_logs()
 
 
 class SplitModel(PairModel):

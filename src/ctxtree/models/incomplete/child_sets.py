@@ -7,19 +7,16 @@ parent in turn. `sign` is 1 to add a child, and -1 to remove it.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from ctxtree.arrays import Codes, Floats
-from ctxtree.jit import jit_part
+from ctxtree._support.arrays import Codes, Floats
+from ctxtree._support.jit import ix, jit_part
 from ctxtree.models.incomplete.estimators import ADAPTIVE, prior_count
 
 N_TRAIN, N_VALID, DISTINCT = 0, 1, 2  # DISTINCT stays 0 unless the estimator is adaptive
 TRAIN, VALID = 3, 4  # plus twice the number of the cell within its vertex
-_at = np.uint64  # an unsigned index needs no check for a negative value
 
 
-class Family(NamedTuple):
-    """Pooled counts by cell, and the estimator."""
+class SplitCells(NamedTuple):
+    """Training and validation counts by cell, and the estimator."""
 
     cell_start: Codes
     cell_parent: Codes
@@ -31,94 +28,94 @@ class Family(NamedTuple):
 
 
 @jit_part
-def _log(family: Family, part: int, distinct: int, count: int) -> float:
+def _log(counts: SplitCells, part: int, distinct: int, count: int) -> float:
     """The log of an estimator's numerator (part 0) or denominator (part 1)."""
-    if distinct < family.logs.shape[1] and count < family.logs.shape[2]:
-        logarithm: float = family.logs[_at(part), _at(distinct), _at(count)]
+    if distinct < counts.logs.shape[1] and count < counts.logs.shape[2]:
+        logarithm: float = counts.logs[ix(part), ix(distinct), ix(count)]
         return logarithm
-    extra = prior_count(family.pseudocount, distinct, family.n_symbols)
-    return math.log(count + extra * (family.n_symbols if part else 1))
+    extra = prior_count(counts.pseudocount, distinct, counts.n_symbols)
+    return math.log(count + extra * (counts.n_symbols if part else 1))
 
 
 @jit_part
-def log_probability(family: Family, distinct: int, count: int, total: int) -> float:
-    return _log(family, 0, distinct, count) - _log(family, 1, distinct, total)
+def log_probability(counts: SplitCells, distinct: int, count: int, total: int) -> float:
+    return _log(counts, 0, distinct, count) - _log(counts, 1, distinct, total)
 
 
 @jit_part
-def clear(family: Family, vertex: int, row: Codes) -> None:
+def clear(counts: SplitCells, vertex: int, row: Codes) -> None:
     """Make the row that of the empty set."""
-    first = family.cell_start[_at(vertex)]
+    first = counts.cell_start[ix(vertex)]
     n_train = n_valid = distinct = 0
-    for slot in range(family.cell_start[_at(vertex + 1)] - first):
-        train, valid = family.train[_at(first + slot)], family.valid[_at(first + slot)]
-        row[_at(TRAIN + 2 * slot)], row[_at(VALID + 2 * slot)] = train, valid
+    for slot in range(counts.cell_start[ix(vertex + 1)] - first):
+        train, valid = counts.train[ix(first + slot)], counts.valid[ix(first + slot)]
+        row[ix(TRAIN + 2 * slot)], row[ix(VALID + 2 * slot)] = train, valid
         n_train, n_valid, distinct = n_train + train, n_valid + valid, distinct + (train > 0)
-    row[N_TRAIN], row[N_VALID], row[DISTINCT] = n_train, n_valid, distinct * (family.pseudocount == ADAPTIVE)
+    row[N_TRAIN], row[N_VALID], row[DISTINCT] = n_train, n_valid, distinct * (counts.pseudocount == ADAPTIVE)
 
 
 @jit_part
-def take_all(family: Family, vertex: int, row: Codes) -> None:
+def take_all(counts: SplitCells, vertex: int, row: Codes) -> None:
     """Make the row that of all the children, who leave nothing."""
-    for place in range(TRAIN + 2 * (family.cell_start[_at(vertex + 1)] - family.cell_start[_at(vertex)])):
-        row[_at(place)] = 0
+    for place in range(TRAIN + 2 * (counts.cell_start[ix(vertex + 1)] - counts.cell_start[ix(vertex)])):
+        row[ix(place)] = 0
 
 
 @jit_part
-def log_likelihood(family: Family, vertex: int, row: Codes) -> float:
+def log_likelihood(counts: SplitCells, vertex: int, row: Codes) -> float:
     """Of the validation pairs that stay at the vertex."""
-    total: float = -row[N_VALID] * _log(family, 1, row[DISTINCT], row[N_TRAIN])
-    for slot in range(family.cell_start[_at(vertex + 1)] - family.cell_start[_at(vertex)]):
-        total += row[_at(VALID + 2 * slot)] * _log(family, 0, row[DISTINCT], row[_at(TRAIN + 2 * slot)])
+    total: float = -row[N_VALID] * _log(counts, 1, row[DISTINCT], row[N_TRAIN])
+    for slot in range(counts.cell_start[ix(vertex + 1)] - counts.cell_start[ix(vertex)]):
+        total += row[ix(VALID + 2 * slot)] * _log(counts, 0, row[DISTINCT], row[ix(TRAIN + 2 * slot)])
     return total
 
 
 @jit_part
-def lone_log_likelihood(family: Family, cell: int) -> float:
+def lone_log_likelihood(counts: SplitCells, cell: int) -> float:
     """As `log_likelihood` of the empty set, at a vertex that has only this cell."""
-    train = family.train[_at(cell)]
-    distinct = int((train > 0) & (family.pseudocount == ADAPTIVE))
-    return float(family.valid[_at(cell)]) * log_probability(family, distinct, train, train)
+    train = counts.train[ix(cell)]
+    distinct = int((train > 0) & (counts.pseudocount == ADAPTIVE))
+    return float(counts.valid[ix(cell)]) * log_probability(counts, distinct, train, train)
 
 
 @jit_part
-def flip(family: Family, vertex: int, child: int, sign: int, row: Codes) -> None:
-    first = family.cell_start[_at(vertex)]
+def flip(counts: SplitCells, vertex: int, child: int, sign: int, row: Codes) -> None:
+    first = counts.cell_start[ix(vertex)]
     n_train = n_valid = gained = 0
-    for cell in range(family.cell_start[_at(child)], family.cell_start[_at(child + 1)]):
-        train, valid = sign * family.train[_at(cell)], sign * family.valid[_at(cell)]
-        place = 2 * (family.cell_parent[_at(cell)] - first)
-        had = row[_at(TRAIN + place)]
-        row[_at(TRAIN + place)] = had - train
-        row[_at(VALID + place)] -= valid
+    for cell in range(counts.cell_start[ix(child)], counts.cell_start[ix(child + 1)]):
+        train, valid = sign * counts.train[ix(cell)], sign * counts.valid[ix(cell)]
+        place = 2 * (counts.cell_parent[ix(cell)] - first)
+        had = row[ix(TRAIN + place)]
+        row[ix(TRAIN + place)] = had - train
+        row[ix(VALID + place)] -= valid
         n_train, n_valid, gained = n_train + train, n_valid + valid, gained + int(had > train) - int(had > 0)
     row[N_TRAIN] -= n_train
     row[N_VALID] -= n_valid
-    row[DISTINCT] += gained * (family.pseudocount == ADAPTIVE)
+    row[DISTINCT] += gained * (counts.pseudocount == ADAPTIVE)
 
 
 @jit_part
-def trial(family: Family, vertex: int, child: int, sign: int, row: Codes) -> tuple[float, int, int]:
+def trial(counts: SplitCells, vertex: int, child: int, sign: int, row: Codes) -> tuple[float, int, int]:
     """What a flip would add to `log_likelihood`, and the DISTINCT and N_TRAIN that it would leave."""
-    first, distinct = family.cell_start[_at(vertex)], int(row[DISTINCT])
-    cells = range(family.cell_start[_at(child)], family.cell_start[_at(child + 1)])
+    first, distinct = counts.cell_start[ix(vertex)], int(row[DISTINCT])
+    cells = range(counts.cell_start[ix(child)], counts.cell_start[ix(child + 1)])
     new_distinct, change = distinct, 0.0
-    if family.pseudocount == ADAPTIVE:
+    if counts.pseudocount == ADAPTIVE:
         for cell in cells:
-            had = row[_at(TRAIN + 2 * (family.cell_parent[_at(cell)] - first))]
-            new_distinct += int(had > sign * family.train[_at(cell)]) - int(had > 0)
+            had = row[ix(TRAIN + 2 * (counts.cell_parent[ix(cell)] - first))]
+            new_distinct += int(had > sign * counts.train[ix(cell)]) - int(had > 0)
     if new_distinct != distinct and row[N_VALID] > 0:
-        for slot in range(family.cell_start[_at(vertex + 1)] - first):
-            had = row[_at(TRAIN + 2 * slot)]
-            step = _log(family, 0, new_distinct, had) - _log(family, 0, distinct, had)
-            change += row[_at(VALID + 2 * slot)] * step
+        for slot in range(counts.cell_start[ix(vertex + 1)] - first):
+            had = row[ix(TRAIN + 2 * slot)]
+            step = _log(counts, 0, new_distinct, had) - _log(counts, 0, distinct, had)
+            change += row[ix(VALID + 2 * slot)] * step
     n_train, n_valid = int(row[N_TRAIN]), int(row[N_VALID])
-    change += n_valid * _log(family, 1, distinct, n_train)
+    change += n_valid * _log(counts, 1, distinct, n_train)
     for cell in cells:
-        train, valid = sign * family.train[_at(cell)], sign * family.valid[_at(cell)]
-        place = 2 * (family.cell_parent[_at(cell)] - first)
-        had, tested = row[_at(TRAIN + place)], row[_at(VALID + place)]
-        after = (tested - valid) * _log(family, 0, new_distinct, had - train)
-        change += after - tested * _log(family, 0, new_distinct, had)
+        train, valid = sign * counts.train[ix(cell)], sign * counts.valid[ix(cell)]
+        place = 2 * (counts.cell_parent[ix(cell)] - first)
+        had, tested = row[ix(TRAIN + place)], row[ix(VALID + place)]
+        after = (tested - valid) * _log(counts, 0, new_distinct, had - train)
+        change += after - tested * _log(counts, 0, new_distinct, had)
         n_train, n_valid = n_train - train, n_valid - valid
-    return change - n_valid * _log(family, 1, new_distinct, n_train), new_distinct, n_train
+    return change - n_valid * _log(counts, 1, new_distinct, n_train), new_distinct, n_train

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree.arrays import Array, Floats
-from ctxtree.checks import check_choice, check_number
-from ctxtree.jit import jit, jit_inline
+from ctxtree._support.arrays import Array, Floats
+from ctxtree._support.checks import check_choice, check_number
+from ctxtree._support.jit import jit, jit_inline
 
 ADAPTIVE = -1.0  # stands in for a pseudocount
 # Trees are compared with this in place of 0, so that they can be ranked even if none allows all the data.

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ctxtree import progress
-from ctxtree.arrays import Codes, Floats, Indices, owners_of
-from ctxtree.limits import require_memory
+from ctxtree._support import progress
+from ctxtree._support.arrays import Codes, Floats, Indices, owners_of
+from ctxtree._support.limits import require_memory
+from ctxtree._support.threads import map_threads
+from ctxtree._support.wording import option
 from ctxtree.models.incomplete import pooled
-from ctxtree.models.incomplete.blend import Blend, table_bounds
 from ctxtree.models.incomplete.estimators import estimate, never_zero
-from ctxtree.models.incomplete.passes import Run, Visits, visits_of, walk
+from ctxtree.models.incomplete.fitted_mixture import FittedMixture, table_bounds
 from ctxtree.models.incomplete.prior import TreePrior
+from ctxtree.models.incomplete.residual_passes import Run, Visits, visits_of, walk
 from ctxtree.models.incomplete.vertices import SplitCounts
-from ctxtree.threads import map_threads
 
 _PAIRS_PER_CALL = 2**18
 _RUNS = 8
@@ -22,7 +23,7 @@ _RUNS = 8
 
 @dataclass(frozen=True)
 class Mixed:
-    blend: Blend
+    mixture: FittedMixture
     log_evidence: float  # log of the prior's mean of L(S)^β
     error: float = 0.0
 
@@ -50,7 +51,7 @@ class Mixing:
             mass = pooled.mean_masses(vertices.parent, *state)
         else:
             mass = pooled.masses(vertices.parent, odds)
-        return Mixed(self._blend(mass, np.empty(0)), float(odds[0] - prior.odds[0]))
+        return Mixed(self._mixture(mass, np.empty(0)), float(odds[0] - prior.odds[0]))
 
     def residual(self, most_enumerated: int, n_particles: int, rng: np.random.Generator) -> Mixed:
         """The mean of independent runs, or with no particles one run, which must enumerate every vertex."""
@@ -60,7 +61,7 @@ class Mixing:
         require_memory(
             32 * table_start[-1] + 64 * len(counts.arrivals) * (counts.trie.counts.depth + 1),
             "a mixture with residual counts on this alphabet and data",
-            "use counts='pooled'",
+            f"use {option('counts', 'pooled')}",
         )
         visits = visits_of(vertices.cell_parent, cell_vertex, counts.arrivals)
         abandoned = threading.Event()
@@ -70,7 +71,7 @@ class Mixing:
 
         # The runs are compared at every vertex, on each symbol that was seen there.
         probe = cell_vertex.astype(np.int64), np.zeros(len(cell_vertex)), vertices.cell_symbol
-        mean = self._blend(np.zeros(len(vertices.parent)), np.zeros(table_start[-1]))
+        mean = self._mixture(np.zeros(len(vertices.parent)), np.zeros(table_start[-1]))
         evidences, moments = [], np.zeros((2, len(cell_vertex)))
         with progress.task("Mixing trees", n_runs) as advance:
             try:
@@ -101,11 +102,11 @@ class Mixing:
         n_visits, n_pairs = len(visits.cell), visits.start[1]
         run = Run(np.zeros(n_visits), np.zeros(n_visits), np.zeros(n_vertices), np.zeros(table_start[-1]))
         run.mass[0] = 1.0
-        family = counts.family(self.pseudocount)
+        tallies = counts.tallies(self.pseudocount)
         if self.progressive:
-            family = family._replace(valid=np.zeros_like(counts.valid))
+            tallies = tallies._replace(valid=np.zeros_like(counts.valid))
             run.clock[:n_pairs] = np.arange(1, n_pairs + 1) / (n_pairs + 1)
-        data = counts.trie.vertices.child_start, family, visits, self.prior.odds, table_start, run
+        data = counts.trie.vertices.child_start, tallies, visits, self.prior.odds, table_start, run
         settings = self.beta, self.progressive, *effort
         for downward in (False, True):
             done = 0
@@ -116,8 +117,8 @@ class Mixing:
         return run
 
     def _cell_vertex(self) -> Codes:
-        return owners_of(self.counts.trie.vertices.cell_start.astype(np.int64)).astype(np.int32)
+        return owners_of(self.counts.trie.vertices.cell_start).astype(np.int32)
 
-    def _blend(self, mass: Floats, tables: Floats) -> Blend:
+    def _mixture(self, mass: Floats, tables: Floats) -> FittedMixture:
         unvisited = self.prior.unvisited, self.prior.unvisited_marker
-        return Blend(self.counts.trie, self.counts.train, self.pseudocount, mass, tables, *unvisited)
+        return FittedMixture(self.counts.trie, self.counts.train, self.pseudocount, mass, tables, *unvisited)

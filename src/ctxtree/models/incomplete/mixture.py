@@ -5,15 +5,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from ctxtree import progress
-from ctxtree.arrays import Floats
-from ctxtree.checks import check_choice, check_integer, check_number, check_random_state
+from ctxtree._support import progress
+from ctxtree._support.arrays import Floats
+from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
+from ctxtree._support.state import State
+from ctxtree._support.wording import either
 from ctxtree.counting.windows import Windows
 from ctxtree.errors import InputError
 from ctxtree.models.incomplete.base import SplitModel
-from ctxtree.models.incomplete.blend import Blend
 from ctxtree.models.incomplete.estimators import pseudocount_of
-from ctxtree.models.incomplete.fitted import FittedTree
+from ctxtree.models.incomplete.fitted_mixture import FittedMixture
+from ctxtree.models.incomplete.fitted_tree import FittedTree
 from ctxtree.models.incomplete.mixing import Mixed, Mixing
 from ctxtree.models.incomplete.prior import TreePrior
 from ctxtree.models.incomplete.selection import (
@@ -24,7 +26,6 @@ from ctxtree.models.incomplete.selection import (
     select,
 )
 from ctxtree.models.tree import Tree
-from ctxtree.state import State
 
 # In a model that samples anyway, enumerating more children than this costs more than sampling them.
 _MOST_ENUMERATED = {"auto": 7, "sample": 1}
@@ -34,6 +35,7 @@ _FACTS = ("method", "mc_error", "node_weight", "n_train")
 class MixtureModel(SplitModel):
     """Every tree's estimator, weighted by its prior and by its likelihood on the validation pairs."""
 
+    _has_log_tree = False
     _progressive: ClassVar[bool]
     node_weight: float | None
     method: str
@@ -41,7 +43,7 @@ class MixtureModel(SplitModel):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_choice("method", self.method, ("auto", "exact", "sample"))
+        check_choice(either("method", "--solver"), self.method, ("auto", "exact", "sample"))
         check_integer("n_chains", self.n_chains, 2, 100_000)
         if self.node_weight is not None and check_number("node_weight", self.node_weight, 0, 1) == 0:
             raise InputError("node_weight must be above 0, since every tree has a root")
@@ -55,7 +57,11 @@ class MixtureModel(SplitModel):
         pseudocount, residual = pseudocount_of(self.estimator), self.counts == "residual"
         mixing = Mixing(counts, prior, pseudocount, beta, self._progressive)
         mixed, self.method_ = self._mix_residual(mixing) if residual else (mixing.pooled(), "exact")
-        self._blend, self.mc_error_, self.node_weight_ = mixed.blend, mixed.error, math.exp(prior.log_weight)
+        self._mixture, self.mc_error_, self.node_weight_ = (
+            mixed.mixture,
+            mixed.error,
+            math.exp(prior.log_weight),
+        )
 
         method = "exact" if self.method == "exact" else "auto"
         best = select(counts, pseudocount, -prior.log_weight / beta, residual, method)
@@ -77,10 +83,10 @@ class MixtureModel(SplitModel):
 
     def _log_probabilities(self, windows: Windows) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.log(self._blend.probabilities(windows))
+            return np.log(self._mixture.probabilities(windows))
 
     def _distributions(self, windows: Windows) -> Floats:
-        return self._blend.distributions(windows)
+        return self._mixture.distributions(windows)
 
     def _tree(self) -> Tree:
         return self._fitted.shown(self.alphabet_, self._log_prior, self._log_posterior)
@@ -91,10 +97,12 @@ class MixtureModel(SplitModel):
             "log_prior": self._log_prior,
             "log_posterior": self._log_posterior,
         }
-        return {"mixture": self._blend.state()} | best | {name: getattr(self, f"{name}_") for name in _FACTS}
+        return (
+            {"mixture": self._mixture.state()} | best | {name: getattr(self, f"{name}_") for name in _FACTS}
+        )
 
     def _restore_model(self, state: State) -> None:
-        self._blend = Blend.from_state(state["mixture"], len(self.alphabet_), self.depth_)
+        self._mixture = FittedMixture.from_state(state["mixture"], len(self.alphabet_), self.depth_)
         self._fitted = FittedTree.from_state(state["tree"], len(self.alphabet_), self.depth_)
         self._log_prior = check_number("log_prior", state["log_prior"], high=0)
         self._log_posterior = check_number("log_posterior", state["log_posterior"], high=0)

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Flags, Floats, owners_of
-from ctxtree.jit import jit, jit_inline
+from ctxtree._support.arrays import Codes, Flags, Floats, owners_of
+from ctxtree._support.jit import jit, jit_inline
 from ctxtree.models.incomplete.search import TIE
 from ctxtree.models.incomplete.vertices import SplitCounts, Vertices
 
@@ -18,7 +18,7 @@ def gains(counts: SplitCounts, probability: Floats) -> Floats:
     vertices = counts.trie.vertices
     logs = np.append(np.log(probability), 0.0)
     terms = counts.valid * (logs[:-1] - logs[vertices.cell_parent])
-    return np.bincount(owners_of(vertices.cell_start.astype(np.int64)), terms).astype(np.float64)
+    return np.bincount(owners_of(vertices.cell_start), terms).astype(np.float64)
 
 
 @jit_inline

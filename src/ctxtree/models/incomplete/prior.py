@@ -10,9 +10,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from ctxtree.arrays import Floats, owners_of
+from ctxtree._support.arrays import Floats, owners_of
 from ctxtree.models.incomplete.pooled import subtree_odds
-from ctxtree.models.incomplete.vertices import Trie
+from ctxtree.models.incomplete.vertices import VertexTrie
 
 TREE_PRIORS = ("universal", "data")
 _CERTAIN = 1e100  # log-odds that no data can move; above the critical c they grow as a^depth
@@ -29,7 +29,7 @@ class TreePrior:
     unvisited_marker: float  # the same for the start marker's child
 
     @classmethod
-    def of(cls, trie: Trie, branching: int, padded: bool, weight: float | None) -> Self:
+    def of(cls, trie: VertexTrie, branching: int, padded: bool, weight: float | None) -> Self:
         """`branching` symbols can precede a context, and so can the marker if it is padded."""
         log_weight = normalising_log_weight(trie, branching, padded) if weight is None else math.log(weight)
         parent, counts = trie.vertices.parent, trie.counts
@@ -47,7 +47,7 @@ class TreePrior:
         return cls(log_weight, own, subtree_odds(parent, own), expit(below), marker_share)
 
 
-def normalising_log_weight(trie: Trie, branching: int, padded: bool) -> float:
+def normalising_log_weight(trie: VertexTrie, branching: int, padded: bool) -> float:
     """The log c under which the weights of all trees sum to 1."""
     if not trie.compressed:
         return universal_log_weight(branching, trie.counts.depth, padded)

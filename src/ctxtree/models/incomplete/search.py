@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Flags, Floats
-from ctxtree.jit import jit_bare, jit_part
+from ctxtree._support.arrays import Codes, Flags, Floats
+from ctxtree._support.jit import ix, jit_bare, jit_part
 from ctxtree.models.incomplete.child_sets import (
     N_VALID,
-    Family,
+    SplitCells,
     clear,
     flip,
     log_likelihood,
@@ -24,7 +24,6 @@ from ctxtree.models.incomplete.child_sets import (
 TIE = 1e-10
 _WORK_PER_CALL = 10_000_000  # roughly, cells visited; so that Ctrl-C is seen
 _ALL, _NONE, _GAINERS = range(3)  # starts; gainers are the children that gain on their own
-_at = np.uint64  # an unsigned index needs no check for a negative value
 
 
 class Solution(NamedTuple):
@@ -39,7 +38,7 @@ class Solution(NamedTuple):
 @jit_bare
 def choose_children(
     child_start: Codes,
-    family: Family,
+    counts: SplitCells,
     penalty: float,
     most_enumerated: int,
     n_starts: int,
@@ -56,35 +55,35 @@ def choose_children(
     for vertex in range(stop - 1, -1, -1):
         if work > _WORK_PER_CALL:
             return vertex + 1, searched
-        first, cell = child_start[_at(vertex)], family.cell_start[_at(vertex)]
-        n_children, n_cells = child_start[_at(vertex + 1)] - first, family.cell_start[_at(vertex + 1)] - cell
+        first, cell = child_start[ix(vertex)], counts.cell_start[ix(vertex)]
+        n_children, n_cells = child_start[ix(vertex + 1)] - first, counts.cell_start[ix(vertex + 1)] - cell
         if (n_cells == 1) & (n_children < 3):  # most vertices, and they need no row
-            n_valid, alone = family.valid[_at(cell)], lone_log_likelihood(family, cell)
+            n_valid, alone = counts.valid[ix(cell)], lone_log_likelihood(counts, cell)
         else:
-            clear(family, vertex, row)
-            n_valid, alone = row[N_VALID], log_likelihood(family, vertex, row)
+            clear(counts, vertex, row)
+            n_valid, alone = row[N_VALID], log_likelihood(counts, vertex, row)
         best, size = alone, 0
         if (n_children == 1) & (n_valid > 0):  # the child would leave nothing
-            solution.taken[_at(first)] = gains = solution.value[_at(first)] > alone + TIE
-            best, size = solution.value[_at(first)] if gains else alone, solution.size[_at(first)] * gains
+            solution.taken[ix(first)] = gains = solution.value[ix(first)] > alone + TIE
+            best, size = solution.value[ix(first)] if gains else alone, solution.size[ix(first)] * gains
         elif (n_children > 1) & (n_valid > 0):
             if n_children == 2:
                 best, size = _among_two(first, alone, solution)
             elif n_children > most_enumerated:
-                best, size = _climb(family, vertex, first, n_children, n_starts, alone, solution, row, flags)
+                best, size = _climb(counts, vertex, first, n_children, n_starts, alone, solution, row, flags)
                 work, searched = work + 8 * n_children * n_cells, True
             else:
-                best, size = _enumerate(family, vertex, first, n_children, alone, solution, row)
+                best, size = _enumerate(counts, vertex, first, n_children, alone, solution, row)
                 work += n_cells << n_children
-        solution.value[_at(vertex)], solution.size[_at(vertex)] = best - penalty, size + 1
-        solution.alone[_at(vertex)] = alone
+        solution.value[ix(vertex)], solution.size[ix(vertex)] = best - penalty, size + 1
+        solution.alone[ix(vertex)] = alone
     return 0, searched
 
 
 @jit_part
 def _among_two(first: int, alone: float, solution: Solution) -> tuple[float, int]:
     """As `_enumerate`. Taking one child leaves just the counts of the other."""
-    a, b = _at(first), _at(first + 1)
+    a, b = ix(first), ix(first + 1)
     best, best_size, best_mask = alone, np.int64(0), 0
     for mask, score, size in (
         (1, solution.value[a] + solution.alone[b], np.int64(solution.size[a])),
@@ -99,7 +98,13 @@ def _among_two(first: int, alone: float, solution: Solution) -> tuple[float, int
 
 @jit_part
 def _enumerate(
-    family: Family, vertex: int, first: int, n_children: int, alone: float, solution: Solution, row: Codes
+    counts: SplitCells,
+    vertex: int,
+    first: int,
+    n_children: int,
+    alone: float,
+    solution: Solution,
+    row: Codes,
 ) -> tuple[float, int]:
     """Ties go to fewer nodes, and then to the earliest symbol."""
     best = score = alone
@@ -109,8 +114,8 @@ def _enumerate(
         while not step >> index & 1:
             index += 1
         child, sign = first + index, 1 - 2 * (mask >> index & 1)
-        score += trial(family, vertex, child, sign, row)[0] + sign * solution.value[child]
-        flip(family, vertex, child, sign, row)
+        score += trial(counts, vertex, child, sign, row)[0] + sign * solution.value[child]
+        flip(counts, vertex, child, sign, row)
         size, mask = size + sign * solution.size[child], mask ^ 1 << index
         if score > best - TIE:
             differing = mask ^ best_mask
@@ -124,7 +129,7 @@ def _enumerate(
 
 @jit_part
 def _climb(
-    family: Family,
+    counts: SplitCells,
     vertex: int,
     first: int,
     n_children: int,
@@ -142,28 +147,28 @@ def _climb(
         if start == _GAINERS and n_gainers in (0, n_children):
             break
         if start == _ALL:
-            take_all(family, vertex, row)
+            take_all(counts, vertex, row)
         else:
-            clear(family, vertex, row)
+            clear(counts, vertex, row)
         score, size = 0.0, 0
         for index in range(n_children):
             inside[index] = start == _ALL or (start == _GAINERS and gainers[index])
             if inside[index]:
                 if start != _ALL:
-                    flip(family, vertex, first + index, 1, row)
+                    flip(counts, vertex, first + index, 1, row)
                 score, size = score + solution.value[first + index], size + solution.size[first + index]
         if start != _ALL:
-            score += log_likelihood(family, vertex, row)
+            score += log_likelihood(counts, vertex, row)
         # From no children, a first round changes nothing and only finds the gainers.
         index, unchanged, surveying = 0, 0, start == _NONE
         while unchanged < n_children:
-            child, sign = first + index, -1 if inside[_at(index)] else 1
-            gain = trial(family, vertex, child, sign, row)[0] + sign * solution.value[_at(child)]
+            child, sign = first + index, -1 if inside[ix(index)] else 1
+            gain = trial(counts, vertex, child, sign, row)[0] + sign * solution.value[ix(child)]
             gains = gain > sign * margin
             if surveying:
                 gainers[index], n_gainers = gains, n_gainers + gains
             elif gains:
-                flip(family, vertex, child, sign, row)
+                flip(counts, vertex, child, sign, row)
                 score, size, inside[index] = score + gain, size + sign * solution.size[child], sign > 0
             unchanged = int(not surveying) if gains else unchanged + 1
             index += 1

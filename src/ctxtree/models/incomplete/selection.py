@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Flags, Indices
+from ctxtree._support.arrays import Codes, Flags, Indices
+from ctxtree._support.jit import jit
+from ctxtree._support.wording import option
 from ctxtree.errors import LimitError
-from ctxtree.jit import jit
 from ctxtree.models.incomplete import pooled
 from ctxtree.models.incomplete.child_sets import TRAIN
 from ctxtree.models.incomplete.estimators import estimate, never_zero
-from ctxtree.models.incomplete.fitted import FittedTree
+from ctxtree.models.incomplete.fitted_tree import FittedTree
 from ctxtree.models.incomplete.search import Solution, choose_children
 from ctxtree.models.incomplete.vertices import SplitCounts, Vertices
 
@@ -60,15 +61,15 @@ def most_children(vertices: Vertices) -> int:
 def require_few_children(vertices: Vertices) -> None:
     if (most := most_children(vertices)) > MOST_CHILDREN:
         raise LimitError(
-            f"method='exact' tries every set of a node's children, and a node has {most}, past the limit of "
-            f"{MOST_CHILDREN}; use counts='pooled', which is always exact, or method='auto'"
+            f"the exact method tries every set of a node's children, and a node has {most}, past the limit "
+            f"of {MOST_CHILDREN}; use {option('counts', 'pooled')}, which is always exact, or 'auto'"
         )
 
 
 def _search(
     counts: SplitCounts, pseudocount: float, penalty: float, method: str
 ) -> tuple[Flags, float, bool]:
-    vertices, family = counts.trie.vertices, counts.family(pseudocount)
+    vertices, tallies = counts.trie.vertices, counts.tallies(pseudocount)
     stop, exact = len(vertices.parent), True
     solution = Solution(np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_), np.empty(stop))
     # No vertex has more cells than the root, or more children than the symbols and the marker.
@@ -78,7 +79,7 @@ def _search(
     )
     while stop > 0:
         stop, searched = choose_children(
-            vertices.child_start, family, penalty, *_EFFORT[method], stop, solution, row, flags
+            vertices.child_start, tallies, penalty, *_EFFORT[method], stop, solution, row, flags
         )
         exact &= not searched
     return solution.taken, float(solution.value[0]), exact

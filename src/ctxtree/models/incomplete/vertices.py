@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ctxtree.arrays import Codes, Indices, bounds_of, gather_runs
+from ctxtree._support.arrays import Codes, Indices, bounds_of, gather_runs
+from ctxtree._support.jit import jit
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.windows import Windows
-from ctxtree.jit import jit
-from ctxtree.models.incomplete.child_sets import Family
+from ctxtree.models.incomplete.child_sets import SplitCells
 from ctxtree.models.incomplete.estimators import log_tables, never_zero
 
 
@@ -25,7 +25,7 @@ class Vertices(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trie:
+class VertexTrie:
     """The contexts seen, and the vertices among them.
 
     Every node is a vertex, unless the trie is compressed (section VII): then only the root, the leaves and
@@ -79,7 +79,7 @@ class Trie:
 class SplitCounts:
     """Pooled counts for each cell of the vertices, of the first pairs and of the rest."""
 
-    trie: Trie
+    trie: VertexTrie
     train: Codes
     valid: Codes
     arrivals: Codes  # the deepest cell of each validation pair, in order
@@ -87,11 +87,11 @@ class SplitCounts:
     @classmethod
     def of(cls, windows: Windows, n_train: int, compressed: bool) -> Self:
         counts, cells = count_and_trace(windows)
-        trie = Trie.of(counts, compressed)
+        trie = VertexTrie.of(counts, compressed)
         return cls.tallied(trie, trie.vertex_cells(cells), n_train)
 
     @classmethod
-    def tallied(cls, trie: Trie, cells: Codes, n_train: int) -> Self:
+    def tallied(cls, trie: VertexTrie, cells: Codes, n_train: int) -> Self:
         """From the deepest cell of each pair."""
         return cls(trie, *_tally(trie.vertices.cell_parent, cells, n_train), cells[n_train:])
 
@@ -99,11 +99,11 @@ class SplitCounts:
     def n_symbols(self) -> int:
         return self.trie.counts.n_symbols
 
-    def family(self, pseudocount: float) -> Family:
+    def tallies(self, pseudocount: float) -> SplitCells:
         """These counts under an estimator, for work on sets of children."""
         vertices, positive = self.trie.vertices, never_zero(pseudocount)
         estimator = log_tables(positive, self.n_symbols), positive, self.n_symbols
-        return Family(vertices.cell_start, vertices.cell_parent, self.train, self.valid, *estimator)
+        return SplitCells(vertices.cell_start, vertices.cell_parent, self.train, self.valid, *estimator)
 
 
 @jit

@@ -1,0 +1,1 @@
+"""What every package needs and none owns: arrays, checks, limits, threads, compiling and stored state."""

@@ -1,0 +1,42 @@
+"""Short names for the array types that cross into compiled code."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Codes: TypeAlias = NDArray[np.int32]
+Indices: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+
+
+def bounds_of(lengths: Any) -> Indices:
+    """Where runs of these lengths start when laid end to end, and where the last one stops."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def owners_of(bounds: Indices | Codes) -> Indices:
+    """For each element, the number of the run that holds it."""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def gather_runs(bounds: Indices | Codes, runs: Indices) -> tuple[Indices, Indices]:
+    """The elements of the chosen runs, and the bounds of those runs among them."""
+    lengths = bounds[runs + 1] - bounds[runs]
+    gathered = bounds_of(lengths)
+    return np.repeat(bounds[runs] - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
+
+
+def compilable(array: Array) -> Array:
+    """Contiguous and writable, since Numba compiles afresh for any other kind of array."""
+    return np.require(array, requirements=["C", "W"])
+
+
+def aligned_empty(size: int) -> Floats:
+    """As np.empty, but it starts on a cache line's boundary."""
+    room = np.empty(size + 8)
+    return room[-room.ctypes.data % 64 // 8 :][:size]

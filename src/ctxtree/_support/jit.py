@@ -1,0 +1,50 @@
+"""The one way that functions are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ix: Any = np.uint64  # `array[ix(i)]` skips Numba's test for a negative index
+wide: Any = np.int64  # without this cast, a part compiles again for each literal and each width of integer
+
+
+def _compile(function: F, **options: Any) -> F:
+    # Full fastmath would break comparisons with -inf.
+    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+    try:
+        return cast(F, numba.njit(**{"cache": True} | options)(function))
+    except RuntimeError:  # no writable folder for the cache
+        return cast(F, numba.njit(**options)(function))
+
+
+def jit(function: F) -> F:
+    """Compile on first use, without the GIL, and keep the result on disk.
+
+    The cache notices changes to the function's own file only: after editing a compiled function that
+    another file calls, delete the `__pycache__` folders.
+    """
+    return _compile(function)
+
+
+def jit_inline(function: F) -> F:
+    """As `jit`, for a small function that belongs inside its caller's loop."""
+    return _compile(function, forceinline=True)
+
+
+def jit_bare(function: F) -> F:
+    """As `jit`, without reference counts, which cost more than a short loop. It cannot make arrays."""
+    return _compile(function, _nrt=False)
+
+
+def jit_part(function: F) -> F:
+    """A piece of a bare function. Python cannot call it, which makes it much quicker to compile."""
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True, cache=False)
+
+
+def jit_apart(function: F) -> F:
+    """As `jit_part`, for a piece too large to copy into its callers."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, cache=False)

@@ -1,0 +1,238 @@
+"""Eight floats at a time in compiled code: a SIMD vector. A stack is four vectors, for four rows at once.
+
+Numba's own vectoriser gives up on logarithms, and its set-up costs more than the short lists here take.
+LLVM maps these vectors onto whatever the processor has: one AVX-512 register, two of AVX2, four of NEON.
+"""
+
+import operator
+from collections.abc import Callable, Iterable
+from itertools import product
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 8
+STACKED = 4
+Vector: TypeAlias = Any
+
+_FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
+_WORDS = ir.VectorType(ir.IntType(64), WIDTH)
+_HALF_WORDS = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Vector{width}")
+
+
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, ir.VectorType(ir.DoubleType(), numba_type.width))
+
+
+register_model(_VectorType)(_VectorModel)
+# Arithmetic on a stack of several is emitted turn by turn, so no instruction waits on the one before it.
+_VECTOR, _STACK = _VectorType(WIDTH), _VectorType(STACKED * WIDTH)
+
+
+def _picks(places: Iterable[int]) -> Any:
+    chosen = list(places)
+    return ir.VectorType(ir.IntType(32), len(chosen))(chosen)
+
+
+def _instruction(emit: Callable[..., Any], *kinds: Any, result: Any = _VECTOR) -> Any:
+    """An intrinsic that gives `emit` vectors as wide as its result, repeating any narrower argument."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def widened(value: Any, kind: Any) -> Any:
+            width = getattr(kind, "width", 1)
+            if width == 1:
+                scalar = context.cast(builder, value, kind, types.float64)
+                value = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
+            return builder.shuffle_vector(
+                value, value, _picks(element % width for element in range(result.width))
+            )
+
+        return emit(builder, *map(widened, values, signature.args))
+
+    return result(*kinds), generate
+
+
+def _define_operator(symbol: Any, name: str) -> None:
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        return getattr(builder, name)(x, y, flags=["contract"])
+
+    def widest(left: Any, right: Any) -> Any:
+        return _STACK if _STACK in (left, right) else _VECTOR if _VECTOR in (left, right) else None
+
+    type_callable(symbol)(lambda _: widest)
+    for kinds in product([_STACK, _VECTOR, types.float64], repeat=2):
+        if result := widest(*kinds):
+            lower_builtin(symbol, *kinds)(_instruction(emit, *kinds, result=result)[1])
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [values[1]]), _FLOATS.as_pointer())
+
+
+def _load(_: Any, array: Any, at: Any) -> Any:
+    """`array[at:at + WIDTH]`, unchecked: the array needs slack after its last element."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=8)
+
+    return _VECTOR(array, types.int64), generate
+
+
+def _load_indices(_: Any, array: Any, at: Any) -> Any:
+    """As `load`, from 32-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, values), _HALF_WORDS.as_pointer())
+        return builder.sitofp(builder.load(address, align=4), _FLOATS)
+
+    return _VECTOR(array, types.int64), generate
+
+
+def _load_rows(_: Any, array: Any, at: Any) -> Any:
+    """A stack whose layers each repeat one of `array[at:at + STACKED]`, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.bitcast(_address(context, builder, signature, values), ir.DoubleType().as_pointer())
+        layers = []
+        for layer in range(STACKED):
+            scalar = builder.load(builder.gep(first, [ir.IntType(32)(layer)]))
+            value = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
+            layers.append(builder.shuffle_vector(value, value, _picks([0] * WIDTH)))
+        return _stacked(builder, layers)
+
+    return _STACK(array, types.int64), generate
+
+
+def _load_stack(_: Any, array: Any, at: Any, stride: Any) -> Any:
+    """A stack of the vectors at `at`, `at + stride` and so on, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, at, stride = values
+        places = (builder.add(at, builder.mul(stride, at.type(layer))) for layer in range(STACKED))
+        addresses = (_address(context, builder, signature, (array, place)) for place in places)
+        return _stacked(builder, [builder.load(address, align=8) for address in addresses])
+
+    return _STACK(array, types.int64, types.int64), generate
+
+
+def _stacked(builder: Any, layers: list[Any]) -> Any:
+    while len(layers) > 1:
+        both = _picks(range(2 * layers[0].type.count))
+        layers = [builder.shuffle_vector(*layers[at : at + 2], both) for at in range(0, len(layers), 2)]
+    return layers[0]
+
+
+def _layers(_: Any, stack: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        spans = (_picks(range(at, at + WIDTH)) for at in range(0, STACKED * WIDTH, WIDTH))
+        parts = [builder.shuffle_vector(values[0], values[0], span) for span in spans]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_VECTOR, STACKED)(_STACK), generate
+
+
+def _store(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    """Write `array[at:at + WIDTH]`, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, signature, values), align=8)
+
+    return types.void(array, types.int64, _VECTOR), generate
+
+
+def _copy_shifted(_: Any, target: Any, at: Any, source: Any, first: Any, shift: Any) -> Any:
+    """`target[at:at + WIDTH] = source[first:first + WIDTH] + shift` for 32-bit integers, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        into, origin = (
+            builder.bitcast(_address(context, builder, signature, pair), _HALF_WORDS.as_pointer())
+            for pair in (values[:2], values[2:4])
+        )
+        narrow = builder.trunc(values[4], ir.IntType(32))
+        shifts = builder.insert_element(_HALF_WORDS(ir.Undefined), narrow, ir.IntType(32)(0))
+        shifts = builder.shuffle_vector(shifts, shifts, _picks([0] * WIDTH))
+        builder.store(builder.add(builder.load(origin, align=4), shifts), into, align=4)
+
+    return types.void(target, types.int64, source, types.int64, types.int64), generate
+
+
+def _keep_loops_rolled(_: Any) -> Any:
+    """For a function whose loops mostly run once or twice: unrolling only adds branches to mispredict."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.function.attributes.add("optsize")
+
+    return types.void(), generate
+
+
+def _repeat(_: Any, value: Any) -> Any:
+    return _instruction(lambda builder, x: x, value)
+
+
+def _with_lane(_: Any, vector: Any, element: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.insert_element(values[0], values[2], values[1])
+
+    return _VECTOR(_VECTOR, types.int64, types.float64), generate
+
+
+def _if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    def emit(builder: Any, x: Any, y: Any, first: Any, second: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", x, y), first, second)
+
+    return _instruction(emit, left, right, then, otherwise)
+
+
+def _words(value: int) -> Any:
+    return _WORDS([value] * WIDTH)
+
+
+def _binary_exponent(_: Any, value: Any) -> Any:
+    """The whole number e for which value / 2^e lies between sqrt(1/2) and sqrt(2)."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        above_root_half = builder.sub(builder.bitcast(x, _WORDS), _words(0x3FE6A09E667F3BCD))
+        return builder.sitofp(builder.trunc(builder.ashr(above_root_half, _words(52)), _HALF_WORDS), _FLOATS)
+
+    return _instruction(emit, value)
+
+
+def _power_of_two(_: Any, exponent: Any) -> Any:
+    """2^e for a whole number e from -1022 to 1023."""
+
+    def emit(builder: Any, e: Any) -> Any:
+        biased = builder.fadd(e, _FLOATS([2.0**52 + 1023] * WIDTH))
+        return builder.bitcast(builder.shl(builder.bitcast(biased, _WORDS), _words(52)), _FLOATS)
+
+    return _instruction(emit, exponent)
+
+
+load = intrinsic(_load)
+load_indices = intrinsic(_load_indices)
+load_rows = intrinsic(_load_rows)
+load_stack = intrinsic(_load_stack)
+layers = intrinsic(_layers)
+store = intrinsic(_store)
+copy_shifted = intrinsic(_copy_shifted)
+keep_loops_rolled = intrinsic(_keep_loops_rolled)
+repeat = intrinsic(_repeat)
+with_element = intrinsic(_with_lane)
+if_less = intrinsic(_if_less)
+binary_exponent = intrinsic(_binary_exponent)
+power_of_two = intrinsic(_power_of_two)

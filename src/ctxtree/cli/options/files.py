@@ -1,0 +1,111 @@
+"""The options for input and output that commands share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from typer import Argument, Option
+
+import ctxtree
+from ctxtree._support import progress
+from ctxtree.cli.help import COMMON
+from ctxtree.data.dataset import Dataset
+from ctxtree.io.tables import write_table
+
+
+def text_option(metavar: str, description: str) -> Any:
+    return Option(metavar=metavar, help=description, show_default=False)
+
+
+Inputs = Annotated[
+    list[str], Argument(metavar="INPUT", help="Files or folders, compressed or not; - is standard input.")
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
+ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
+SkipShort = Annotated[
+    bool, Option("--skip-short", help="Leave out records with no position to count, instead of stopping.")
+]
+Threads = Annotated[int, Option(metavar="N", show_default=False, help="Threads to use. Default: all cores.")]
+Scheduler = Annotated[
+    str | None, text_option("ADDRESS", "Compute on the Dask cluster whose scheduler is at this address.")
+]
+Seed = Annotated[int, Option(metavar="N", help="The seed of every random choice.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    """The arguments of `ctxtree.read`."""
+
+    heading = "Reading files"
+
+    format: Annotated[
+        str | None,
+        text_option("NAME", "fasta, fastq, text, lines, jsonl, csv, tsv or bytes. Default: by the suffix."),
+    ] = None
+    labels: Annotated[str | None, text_option("TABLE", "A table of ids and labels.")] = None
+    label_field: Annotated[
+        str | None, text_option("NAME", "The label's NAME=value field in a header, or its column.")
+    ] = None
+    groups: Annotated[
+        str | None,
+        text_option("NAME|TABLE", "A field, column or table of groups, which validation never splits."),
+    ] = None
+    id_column: Annotated[str | None, text_option("NAME", "The column of ids. Default: id.")] = None
+    text_column: Annotated[
+        str | None, text_option("NAME", "The column of sequences. Default: text, sequence or seq.")
+    ] = None
+    state_columns: Annotated[
+        str | None, text_option("FIRST:LAST", "Columns that hold one state each, by name or number.")
+    ] = None
+    case_column: Annotated[str | None, text_option("NAME", "An event log's column of cases.")] = None
+    event_column: Annotated[str | None, text_option("NAME", "An event log's column of events.")] = None
+    time_column: Annotated[str | None, text_option("NAME", "An event log's column of times.")] = None
+    time_format: Annotated[
+        str | None, text_option("FORMAT", "How times are written, such as '%d/%m/%Y %H:%M'.")
+    ] = None
+    per_file: Annotated[bool, Option("--per-file", help="Make each file one item.")] = False
+    chunk: Annotated[int | None, text_option("N", "Cut items into pieces of N symbols.")] = None
+    encoding: Annotated[str, Option(metavar="NAME", help="The encoding of the files.")] = "utf-8"
+    no_quotes: Annotated[bool, Option("--no-quotes", help="Double quotes in tables are plain text.")] = False
+
+    def read(self, inputs: Sequence[str]) -> Dataset:
+        return ctxtree.read(inputs, **self._arguments())
+
+    def batches(self, inputs: Sequence[str]) -> Iterator[Dataset]:
+        """The input a few million symbols at a time."""
+        batches = ctxtree.read_batches(inputs, **self._arguments())
+        while True:
+            # A bar that stayed open between batches would be drawn over the rows of the result.
+            with progress.task("Reading"), progress.watched_by(None):
+                batch = next(batches, None)
+            if batch is None:
+                return
+            yield batch
+
+    def unlabelled(self) -> Self:
+        """Options copied from `train` may name labels that new records do not have."""
+        return replace(self, labels=None, label_field=None, groups=None)
+
+    def _arguments(self) -> dict[str, Any]:
+        arguments = asdict(self)
+        arguments["quotes"] = not arguments.pop("no_quotes")
+        return arguments
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    """Where a table goes, and in which form."""
+
+    heading = COMMON
+
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
+    ] = None
+    as_json: Annotated[bool, Option("--json", help="Write JSON instead of TSV.")] = False
+
+    def write(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Write a table. Rows may be lazy, and None or NaN is NA."""
+        as_json = self.as_json or (self.output is not None and self.output.suffix.lower() == ".json")
+        write_table(header, rows, self.output, as_json=as_json)

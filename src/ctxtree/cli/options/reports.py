@@ -1,0 +1,52 @@
+"""The options that ask for a report or its figures."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ctxtree._support import progress
+from ctxtree.cli.options.files import text_option
+from ctxtree.errors import InputError
+from ctxtree.io.atomic import check_writable
+
+if TYPE_CHECKING:
+    from ctxtree.report.base import Report
+
+_FORMATS = ("png", "svg", "pdf")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """Where the page and the figures go."""
+
+    heading = "Report"
+
+    report: Annotated[Path | None, text_option("FILE", "Write an HTML report, which works offline.")] = None
+    figures: Annotated[Path | None, text_option("DIR", "Write the report's figures to this folder.")] = None
+    figure_format: Annotated[str, Option(metavar="NAME", help="png, svg or pdf.")] = "png"
+
+    def __post_init__(self) -> None:
+        if self.figure_format.lower() not in _FORMATS:
+            raise InputError(f"--figure-format must be png, svg or pdf, not {self.figure_format!r}")
+        if self.report and self.report.suffix.lower()[1:] in _FORMATS:
+            raise InputError("--report writes HTML; for pictures give --figures DIR and --figure-format")
+        if self.figures:
+            if self.figures.is_file() or self.figures.suffix.lower()[1:] in _FORMATS:
+                raise InputError(f"--figures takes a folder, not a file such as {self.figures}")
+            self.figures.mkdir(parents=True, exist_ok=True)
+            check_writable(self.figures / f"figure.{self.figure_format}")
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.report or self.figures)
+
+    def write(self, report: "Report") -> None:
+        with progress.task("Drawing"):
+            if self.report:
+                report.save(self.report)
+            if self.figures:
+                report.save_figures(self.figures, format=self.figure_format.lower())
+        for path in filter(None, (self.report, self.figures)):
+            progress.log.info("Wrote %s", path)

@@ -1,0 +1,1 @@
+"""Hierarchical clustering, its cuts and its bootstrap."""

@@ -1,0 +1,91 @@
+"""A dendrogram of more items than a matrix can hold: embed them, pool near neighbours, and link the pools."""
+
+import warnings
+from collections import deque
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+
+from ctxtree._support import progress
+from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.checks import check_random_state
+from ctxtree._support.limits import free_memory, require_memory
+from ctxtree._support.wording import option
+from ctxtree.distances.embedding import SequenceEmbedding
+from ctxtree.distances.pairwise import Comparison
+from ctxtree.kernel.combinations import Kernel
+
+_BYTES_A_PAIR = 24  # the matrix, and the copies that linkage and silhouettes make
+_LANDMARKS, _COLUMNS, _POOLS = 1000, 100, 2000
+
+
+class ApproximateTree(NamedTuple):
+    linkage: Floats  # of the items; those of one pool join at height 0
+    pool_linkage: Floats
+    pool_distances: Floats
+
+
+def needs_embedding(job: Comparison, name: str, threshold: float | None) -> bool:
+    """Whether to give up the exact matrix. A job that the embedding cannot stand in for is refused."""
+    n_items = len(job.rows)
+    size = _BYTES_A_PAIR * n_items**2
+    if threshold is None and job.metric.stand_in(job.estimator):
+        return size > max(free_memory(), 2**26) or n_items > job.metric.most_clustered
+    way_out = f"use {option('metric', 'kernel')} with no threshold, which needs no matrix"
+    require_memory(size, f"clustering {n_items:,} items by their {name} distances", way_out)
+    return False
+
+
+def approximate_tree(
+    job: Comparison, name: str, method: str, n_clusters: int | None, random_state: Any, n_jobs: int | None
+) -> ApproximateTree:
+    X, (kernel, centre) = job.rows, cast(tuple[Kernel, bool], job.metric.stand_in(job.estimator))
+    by_kernel = f"{name} metric" if kernel is job.estimator else f"{kernel}, in place of the {name} metric"
+    n_pools = min(len(X), max(_POOLS, 2 * (n_clusters or 0)))
+    require_memory(_BYTES_A_PAIR * n_pools**2, f"linking {n_pools:,} pools", "ask for fewer clusters")
+    progress.log.warning(
+        f"The matrix of {len(X):,} items is too large, so the clusters are approximate: they come from a "
+        f"Nystroem embedding of the {by_kernel}"
+    )
+    random = check_random_state(random_state)
+    points = SequenceEmbedding(
+        kernel=kernel,
+        n_components=_COLUMNS,
+        n_landmarks=_LANDMARKS,
+        centre=centre,
+        random_state=random,
+        n_jobs=n_jobs,
+    ).fit_transform(X)
+    # Random seeds and few steps keep the pools as dense as the items, so that linkage may ignore their sizes.
+    pooling = KMeans(n_pools, init="random", n_init=1, max_iter=4, random_state=int(random.integers(2**31)))
+    with progress.task("Pooling"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # repeated items leave some pools empty
+        used, pools = np.unique(pooling.fit_predict(points), return_inverse=True)
+    condensed = pdist(pooling.cluster_centers_[used])
+    upper = hierarchy.linkage(condensed, method) if len(used) > 1 else np.empty((0, 4))
+    return ApproximateTree(_with_members(upper, pools), upper, squareform(condensed))
+
+
+def _with_members(upper: Floats, pools: Indices) -> Floats:
+    """Put a balanced tree of its items in the place of each pool."""
+    members: list[deque[int]] = [deque() for _ in range(len(upper) + 1)]
+    for item, pool in enumerate(pools.tolist()):
+        members[pool].append(item)
+    sizes, merges = [1] * len(pools), []
+
+    def join(left: int, right: int, height: float) -> int:
+        sizes.append(sizes[left] + sizes[right])
+        merges.append((left, right, height, sizes[-1]))
+        return len(sizes) - 1
+
+    for waiting in members:
+        while len(waiting) > 1:
+            waiting.append(join(waiting.popleft(), waiting.popleft(), 0))
+    nodes = [waiting[0] for waiting in members]
+    for left, right, height, _ in upper.tolist():
+        nodes.append(join(nodes[int(left)], nodes[int(right)], height))
+    return np.array(merges, np.float64).reshape(-1, 4)

@@ -1,0 +1,106 @@
+"""How far a dendrogram survives resampling the sequences."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ctxtree._support import progress
+from ctxtree._support.arrays import Floats, Indices, owners_of
+from ctxtree.data.alphabet import Encoded
+from ctxtree.errors import ShortItemError
+
+_BLOCK = 50  # symbols: long beside a context, so that few windows span a seam
+_FEWEST_BLOCKS, _MOST_BLOCKS = 5, 200
+_BUDGET = 6e9
+_FEWEST, _MOST = 20, 100
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """`clades[m]` is the share of replicates whose tree has exactly the items of merge m as a branch.
+
+    `clusters[c]` is the mean Jaccard index between cluster c and its closest match in each replicate.
+    """
+
+    replicates: int
+    clades: Floats
+    clusters: Floats
+
+
+def affordable_replicates(items: Encoded) -> int:
+    """A number that depends on the size of the data alone; 0 if too few would fit to be of use."""
+    work = len(items.codes) * (len(items) + 400) + 200_000 * len(items)
+    return 0 if work * _FEWEST > _BUDGET else int(min(_BUDGET / work, _MOST)) // 10 * 10
+
+
+def bootstrap(clustering: Any, items: Encoded, replicates: int, rng: np.random.Generator) -> Support | None:
+    """Cluster resampled copies of the items that `clustering` was fitted to."""
+    again = clone(clustering)
+    if again.threshold is None:
+        again.set_params(n_clusters=clustering.n_clusters_)
+    tags = rng.integers(2**63, size=len(items)).tolist()
+    clades, kept, matches = _clades(clustering.linkage_, tags), [], []
+    with progress.task("Bootstrapping", replicates) as advance:
+        for _ in range(replicates):
+            try:
+                with _quietly():
+                    again.fit(resampled(items, rng))
+            except ShortItemError:  # a draw of nothing but ambiguity codes
+                continue
+            found = set(_clades(again.linkage_, tags))
+            kept.append([clade in found for clade in clades])
+            matches.append(_best_matches(clustering.labels_, again.labels_))
+            advance(1)
+    return Support(len(kept), np.mean(kept, axis=0), np.mean(matches, axis=0)) if kept else None
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """A replicate's notes and progress would be taken for those of the real fit."""
+
+    def is_warning(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.WARNING
+
+    progress.log.addFilter(is_warning)
+    try:
+        with progress.watched_by(None):
+            yield
+    finally:
+        progress.log.removeFilter(is_warning)
+
+
+def resampled(items: Encoded, rng: np.random.Generator) -> Encoded:
+    """Each sequence rebuilt, at its own length, from blocks drawn with replacement.
+
+    All draw the same blocks, as shares of their lengths. For homologous sequences that is the bootstrap of
+    an alignment's columns, and for unrelated ones it makes no difference.
+    """
+    lengths = np.diff(items.sequence_bounds)
+    n_blocks = int(np.clip(np.median(lengths) // _BLOCK, _FEWEST_BLOCKS, _MOST_BLOCKS))
+    drawn = np.sort(rng.integers(n_blocks, size=n_blocks))
+    owners = owners_of(items.sequence_bounds)
+    first, length = items.sequence_bounds[owners], lengths[owners]
+    offset = np.arange(len(owners)) - first
+    block = offset * n_blocks // length
+    moved = np.clip(offset + (drawn[block] - block) * length // n_blocks, 0, length - 1)
+    return replace(items, codes=items.codes[first + moved])
+
+
+def _clades(linkage: Floats, tags: list[int]) -> list[int]:
+    """The sum of random tags under each merge, which stands for its set of items."""
+    sums = list(tags)
+    for left, right in linkage[:, :2].astype(np.int64).tolist():
+        sums.append(sums[left] + sums[right])
+    return sums[len(tags) :]
+
+
+def _best_matches(labels: Indices, others: Indices) -> Floats:
+    shared = np.zeros((labels.max() + 1, others.max() + 1))
+    np.add.at(shared, (labels, others), 1)
+    best: Floats = (shared / (shared.sum(axis=1)[:, None] + shared.sum(axis=0) - shared)).max(axis=1)
+    return best

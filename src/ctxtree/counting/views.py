@@ -1,0 +1,154 @@
+"""Views of a sequence: contexts at chosen lags, symbols in groups, both DNA strands, a region."""
+
+import unicodedata
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of, gather_runs, owners_of
+from ctxtree._support.checks import check_choice, check_flag, check_integer
+from ctxtree._support.limits import MAX_DEPTH, MAX_LAG
+from ctxtree._support.wording import option
+from ctxtree.counting.windows import STARTS, Windows, lags_of, windows_of
+from ctxtree.counting.words import as_words
+from ctxtree.data.alphabet import GAP, Alphabet, Encoded, Special
+from ctxtree.errors import InputError
+
+AMINO_ACID_GROUPS = {
+    "murphy10": "LVIM C A G ST P FYW EDNQ KR H",  # Murphy, Wallqvist and Levy (2000)
+    "dayhoff6": "AGPST C DENQ FWY HKR ILMV",  # Dayhoff, Schwartz and Orcutt (1978)
+    "hydropathy3": "RKEDQN GASTPHY CLVIMFW",  # Dubchak, Muchnik, Holbrook and Kim (1995)
+}
+
+
+def _character_class(character: str) -> str:
+    category = unicodedata.category(character)
+    return category if category[0] in "LMN" else character
+
+
+_CHARACTER_GROUPS: dict[str, Callable[[str], str]] = {"casefold": str.casefold, "classes": _character_class}
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """How items become windows. `alphabet` is that of the windows, after grouping."""
+
+    alphabet: Alphabet
+    lags: Indices
+    start: str
+    group_of: Codes | None
+    both_strands: bool
+    region: slice | None
+    separators: Flags | None = None  # the codes that part words, to read the items as words
+
+    def seen(self, items: Encoded) -> Encoded:
+        """The items as this view shows them."""
+        if self.region is not None:
+            items = _cut(items, self.region)
+        if self.both_strands:
+            items = _with_reverse_complements(items)
+        if self.group_of is not None:
+            items = replace(items, alphabet=self.alphabet, codes=self.group_of[items.codes])
+        return items if self.separators is None else as_words(items, self.separators)
+
+    def windows(self, items: Encoded) -> Windows:
+        return windows_of(self.seen(items), self.lags, self.start)
+
+    def usual_sizes(self, items: Encoded) -> tuple[float, Floats]:
+        """An item's mean length under this view, and the most cells that it can have at each depth."""
+        few = items.take(np.linspace(0, len(items) - 1, 8).astype(int))
+        length = items.lengths.mean() * self.seen(few).lengths.sum() / max(few.lengths.sum(), 1)
+        return length, np.minimum(
+            length, float(len(self.alphabet)) ** np.arange(1, len(self.lags) + 2).clip(max=12)
+        )
+
+
+def view_of(alphabet: Alphabet, kernel: Any) -> View:
+    """Check a kernel's settings against an alphabet."""
+    if check_flag("both_strands", kernel.both_strands) and not alphabet.traits.stranded:
+        raise InputError(
+            f"{option('both_strands', True)} needs {option('alphabet', 'dna')}, and these sequences are read "
+            f"as {alphabet.kind!r}"
+        )
+    shown, group_of = (alphabet, None) if kernel.groups is None else _grouped(alphabet, kernel.groups)
+    depth = check_integer("depth", kernel.depth, 0, MAX_DEPTH)
+    lags = lags_of(depth if kernel.lags is None else _checked_lags(kernel.lags))
+    start = check_choice("start", kernel.start, STARTS)
+    return View(shown, lags, start, group_of, kernel.both_strands, _slice(kernel.region))
+
+
+def _checked_lags(lags: Any) -> list[int]:
+    if not isinstance(lags, Iterable):
+        raise InputError(f"lags must be a list of distances, such as [1, 3], not {lags!r}")
+    checked = [check_integer("each lag", lag, 1, MAX_LAG) for lag in lags]
+    if len(checked) > MAX_DEPTH or any(near >= far for near, far in pairwise(checked)):
+        raise InputError(f"lags must increase, and number at most {MAX_DEPTH}, not {lags!r}")
+    return checked
+
+
+def _slice(region: Any) -> slice | None:
+    if region is None:
+        return None
+    if not isinstance(region, tuple | list) or len(region) != 2:
+        raise InputError(f"region must be (start, stop), as in a slice, not {region!r}")
+    return slice(
+        *(end if end is None else check_integer("each end of region", end, -np.inf) for end in region)
+    )
+
+
+def _grouped(alphabet: Alphabet, groups: Any) -> tuple[Alphabet, Codes]:
+    """The alphabet of groups, each named by its first member, and every code's group."""
+    keys: list[Hashable] = list(alphabet.symbols)
+    if isinstance(groups, str):
+        check_choice("groups (a list of groups, or a name)", groups, [*AMINO_ACID_GROUPS, *_CHARACTER_GROUPS])
+        if groups in AMINO_ACID_GROUPS and alphabet.kind != "protein":
+            raise InputError(f"groups={groups!r} needs alphabet='protein', not {alphabet.kind!r}")
+        if groups == "classes" and not all(isinstance(s, str) and len(s) == 1 for s in alphabet.known):
+            raise InputError("groups='classes' needs an alphabet of characters")
+        if groups in _CHARACTER_GROUPS:
+            keys = [_CHARACTER_GROUPS[groups](key) if isinstance(key, str) else key for key in keys]
+        groups = AMINO_ACID_GROUPS.get(groups, "").split()
+    if not isinstance(groups, Iterable) or not all(isinstance(group, Iterable) for group in groups):
+        raise InputError(f"groups must be a name or a list of groups of symbols, not {groups!r:.60}")
+    placed: dict[int, int] = {}
+    for number, group in enumerate(groups):
+        for member in group:
+            code = alphabet.code_of.get(member, -1)
+            if code < 0 and alphabet.traits.learned:
+                continue  # this collection happens to lack it
+            if code < 0 or placed.setdefault(code, number) != number:
+                raise InputError(f"{member!r} is {'not in the alphabet' if code < 0 else 'in two groups'}")
+            keys[code] = (Special.START, number)
+    names: dict[Hashable, Hashable] = {}
+    for key, symbol in zip(keys, alphabet.symbols, strict=True):
+        names.setdefault(key, symbol)
+    numbers = {key: number for number, key in enumerate(names)}
+    # The two negative codes index the table from its end, and map to themselves.
+    table = np.array([*(numbers[key] for key in keys), -2, -1], np.int32)
+    return Alphabet("list", tuple(names.values())[: len(names) - alphabet.end], alphabet.end), table
+
+
+def _cut(items: Encoded, region: slice) -> Encoded:
+    """The region of each sequence. Gaps take up no room."""
+    solid = np.flatnonzero(items.codes != GAP)
+    bounds = np.searchsorted(solid, items.sequence_bounds)
+    spans = np.array([region.indices(length)[:2] for length in np.diff(bounds).tolist()], np.int64).reshape(
+        -1, 2
+    )
+    lengths = np.maximum(spans[:, 1] - spans[:, 0], 0)
+    kept = bounds_of(lengths)
+    positions = np.repeat(bounds[:-1] + spans[:, 0] - kept[:-1], lengths) + np.arange(kept[-1])
+    return replace(items, codes=items.codes[solid[positions]], sequence_bounds=kept)
+
+
+def _with_reverse_complements(items: Encoded) -> Encoded:
+    positions, bounds = gather_runs(items.sequence_bounds, np.arange(2 * len(items.sequence_bounds) - 2) // 2)
+    owner = owners_of(bounds)
+    reverse = owner % 2 == 1
+    ends = items.sequence_bounds[:-1] + items.sequence_bounds[1:] - 1
+    codes = items.codes[np.where(reverse, ends[owner // 2] - positions, positions)]
+    complement = np.where(reverse & (codes >= 0), 3 - codes, codes)
+    return replace(items, codes=complement, sequence_bounds=bounds, item_bounds=2 * items.item_bounds)

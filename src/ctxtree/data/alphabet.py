@@ -1,0 +1,277 @@
+"""An alphabet, and sequences in its codes. Each makes the other."""
+
+import enum
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Indices, bounds_of, gather_runs
+from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
+from ctxtree._support.wording import option
+from ctxtree.data.kinds import GAPS, KINDS, Traits
+from ctxtree.data.sequences import Items, Plain, gather, item_name
+from ctxtree.data.spelling import code_points, distinct_tokens, in_pieces, spelled
+from ctxtree.errors import InputError
+
+BREAK = -1  # an ambiguity code: no window spans it
+GAP = -2  # passed over, but kept so that codes line up with the user's positions
+_REFUSED = -3
+
+
+@stored_as("Special")
+class Special(enum.Enum):
+    """Symbols that no user's token can equal."""
+
+    UNSEEN = "<unseen>"
+    END = "<end>"
+    START = "<start>"
+
+    def __repr__(self) -> str:
+        return self.value
+
+    __str__ = __repr__
+
+
+@stored_as("Alphabet")
+@dataclass(frozen=True)
+class Alphabet:
+    """The symbols that a model predicts, in the order of its probability columns.
+
+    `kind` is an alphabet's name, or "list". `known` are the ordinary symbols. After them come the
+    stand-in for unseen symbols, if the alphabet was learned, and the end symbol, if asked for.
+    """
+
+    kind: str
+    known: tuple[Hashable, ...]
+    end: bool = False
+
+    @cached_property
+    def symbols(self) -> tuple[Hashable, ...]:
+        return self.known + (Special.UNSEEN,) * self.traits.learned + (Special.END,) * self.end
+
+    @property
+    def traits(self) -> Traits:
+        """What sets this kind of alphabet apart."""
+        return KINDS[self.kind]
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def __repr__(self) -> str:
+        return f"<Alphabet {self.kind!r} of {len(self)} symbols>"
+
+    @property
+    def n_context_symbols(self) -> int:
+        """How many symbols can precede another: all but the end symbol."""
+        return len(self) - self.end
+
+    @property
+    def marker(self) -> int:
+        """The code that pads a context before the start of a sequence. It is never predicted."""
+        return len(self)
+
+    def encode(self, X: Any, argument: str = "X") -> "Encoded":
+        """Any accepted collection as codes."""
+        if isinstance(X, Encoded):
+            if (X.alphabet.kind, X.alphabet.known) != (self.kind, self.known):
+                raise InputError(f"{argument} was encoded with another alphabet")
+            return replace(X, alphabet=self)
+        items = gather(X, argument)
+        sequences = [spelled(items, index, self.kind) for index in range(len(items.sequences))]
+        bounds = bounds_of([len(sequence) for sequence in sequences])
+        codes = self._look_up(sequences, items)
+        if self.traits.molecular:
+            _drop_final_stops(sequences, codes, bounds)
+        if len(codes) and codes.min() == _REFUSED:
+            raise self._refusal(items, sequences, bounds, int(codes.argmin()))
+        return Encoded(self, codes, bounds, items.item_bounds, items.ids, items.argument)
+
+    def decode(self, codes: Iterable[int]) -> tuple[Hashable, ...]:
+        """The symbols of these codes, the start marker included."""
+        symbols, marker = self.symbols, self.marker
+        return tuple(Special.START if code == marker else symbols[code] for code in codes)
+
+    def join(self, symbols: Sequence[Hashable]) -> Plain:
+        """Symbols as the kind of sequence that this alphabet reads: a str, bytes or a list."""
+        if self.kind == "bytes":
+            return bytes(symbols)  # type: ignore[arg-type]
+        if self.kind == "words":
+            return " ".join(map(str, symbols))
+        if self.kind != "tokens" and all(map(_is_character, self.known)):
+            return "".join(s if isinstance(s, str) else "\N{REPLACEMENT CHARACTER}" for s in symbols)
+        return list(symbols)
+
+    @cached_property
+    def _other(self) -> int:
+        """The code of a symbol that is not known."""
+        if self.traits.learned:
+            return len(self.known)
+        return self.known.index(" ") if self.kind == "letters" else _REFUSED
+
+    @cached_property
+    def code_of(self) -> dict[Hashable, int]:
+        """The code of each token that has one of its own."""
+        codes = {symbol: code for code, symbol in enumerate(self.symbols) if symbol is not Special.END}
+        if self.traits.molecular:
+            codes |= dict.fromkeys(self.traits.ambiguity_codes, BREAK) | dict.fromkeys(GAPS, GAP)
+        if self.traits.stranded:
+            codes["U"] = codes["T"]
+        if self.traits.folds_case:
+            codes |= {str(symbol).swapcase(): code for symbol, code in codes.items()}
+        return codes
+
+    @cached_property
+    def _code_of_point(self) -> Codes:
+        """Codes by Unicode code point. The last entry serves every later point."""
+        points = {ord(str(token)): code for token, code in self.code_of.items() if _is_character(token)}
+        table = np.full(max(255, *points, 0) + 2, self._other, np.int32)
+        table[list(points)] = list(points.values())
+        return table
+
+    def _look_up(self, sequences: list[Any], items: Items) -> Codes:
+        kinds = set(map(type, sequences))
+        if kinds <= {str}:
+            points = code_points("".join(sequences))
+            table = self._code_of_point
+            codes = np.empty(len(points), np.int32)
+            for piece, room in zip(in_pieces(points), in_pieces(codes), strict=True):
+                table.take(piece, mode="clip", out=room)
+            return codes
+        if kinds == {bytes}:
+            table = np.array([self.code_of.get(byte, self._other) for byte in range(256)], np.int32)
+            return table[np.frombuffer(b"".join(sequences), np.uint8)]
+        lookup = {token: self.code_of.get(token, self._other) for token in distinct_tokens(sequences, items)}
+        return np.fromiter(map(lookup.__getitem__, chain.from_iterable(sequences)), np.int32)
+
+    def _refusal(self, items: Items, sequences: list[Plain], bounds: Indices, where: int) -> InputError:
+        index = int(np.searchsorted(bounds, where, side="right")) - 1
+        position = where - bounds[index]
+        alphabet = "the given alphabet" if self.kind == "list" else f"the {self.kind!r} alphabet"
+        return InputError(
+            f"{items.name_of_sequence(index)} has {sequences[index][position]!r} at position {position + 1}, "
+            f"which is not in {alphabet}; correct it, or choose another with {option('alphabet')}"
+        )
+
+    def _state(self) -> State:
+        return {"kind": self.kind, "known": self.known, "end": self.end}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        kind, known, end = state["kind"], tuple(state["known"]), state["end"]
+        valid = kind in KINDS and KINDS[kind].symbols in ((), known)
+        expect(valid and len(set(known)) == len(known) and isinstance(end, bool), "its alphabet is invalid")
+        return cls(kind, known, end)
+
+
+def _drop_final_stops(sequences: list[Plain], codes: Codes, bounds: Indices) -> None:
+    for index in np.unique(np.searchsorted(bounds, np.flatnonzero(codes == _REFUSED), side="right") - 1):
+        own = codes[bounds[index] : bounds[index + 1]]
+        last = int(np.flatnonzero(own != GAP)[-1])
+        if sequences[index][last] == "*":
+            own[last] = GAP
+
+
+def _is_character(token: Hashable) -> bool:
+    return isinstance(token, str) and len(token) == 1
+
+
+@stored_as("Encoded")
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """A collection, encoded once. Every estimator takes it in place of `X`.
+
+    Sequence j is `codes[sequence_bounds[j]:sequence_bounds[j + 1]]`, and item i holds the sequences
+    from `item_bounds[i]` up to `item_bounds[i + 1]`.
+    """
+
+    alphabet: Alphabet
+    codes: Codes
+    sequence_bounds: Indices
+    item_bounds: Indices
+    ids: Sequence[str] | None = None
+    argument: str = "X"
+
+    def __len__(self) -> int:
+        return len(self.item_bounds) - 1
+
+    @property
+    def lengths(self) -> Indices:
+        """The number of codes in each item."""
+        return np.diff(self.sequence_bounds[self.item_bounds])
+
+    @property
+    def size(self) -> int:
+        """The number of codes in all."""
+        return len(self.codes)
+
+    def name(self, item: int) -> str:
+        """How a message refers to an item."""
+        return item_name(self.ids, item, self.argument)
+
+    def slice(self, start: int, stop: int) -> Self:
+        """Consecutive items, sharing this collection's codes."""
+        items = self.item_bounds[start : stop + 1]
+        sequences = self.sequence_bounds[items[0] : items[-1] + 1]
+        return replace(
+            self,
+            codes=self.codes[sequences[0] : sequences[-1]],
+            sequence_bounds=sequences - sequences[0],
+            item_bounds=items - items[0],
+            ids=None if self.ids is None else self.ids[start:stop],
+        )
+
+    def take(self, items: Any) -> Self:
+        """The items at these indices."""
+        chosen = np.asarray(items, np.int64)
+        sequences, item_bounds = gather_runs(self.item_bounds, chosen)
+        positions, sequence_bounds = gather_runs(self.sequence_bounds, sequences)
+        ids = None if self.ids is None else [self.ids[item] for item in chosen]
+        return replace(
+            self,
+            codes=self.codes[positions],
+            sequence_bounds=sequence_bounds,
+            item_bounds=item_bounds,
+            ids=ids,
+        )
+
+    def distinct(self) -> tuple[Indices, Indices]:
+        """The first of each set of equal items, and every item's number among those."""
+        numbers: dict[tuple[bytes, bytes], int] = {}
+        lengths, offsets = np.diff(self.sequence_bounds), self.sequence_bounds[self.item_bounds].tolist()
+        keys = (
+            (lengths[slice(*sequences)].tobytes(), self.codes[slice(*codes)].tobytes())
+            for sequences, codes in zip(pairwise(self.item_bounds.tolist()), pairwise(offsets), strict=True)
+        )
+        number_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+        return np.unique(number_of, return_index=True)[1], number_of
+
+    def followed_by(self, other: Self) -> Self:
+        """These items and then another collection's, which has the same alphabet."""
+        return type(self)(
+            self.alphabet,
+            np.concatenate([self.codes, other.codes]),
+            bounds_of(np.concatenate([np.diff(self.sequence_bounds), np.diff(other.sequence_bounds)])),
+            bounds_of(np.concatenate([np.diff(self.item_bounds), np.diff(other.item_bounds)])),
+        )
+
+    def _state(self) -> State:
+        return {name: getattr(self, name) for name in ("alphabet", "codes", "sequence_bounds", "item_bounds")}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        alphabet = state["alphabet"]
+        expect(isinstance(alphabet, Alphabet), "sequences have no alphabet")
+        codes = stored_array(state["codes"], np.int32, (None,), GAP, alphabet.n_context_symbols - 1)
+        sequence_bounds = stored_bounds(state["sequence_bounds"], len(codes))
+        return cls(
+            alphabet, codes, sequence_bounds, stored_bounds(state["item_bounds"], len(sequence_bounds) - 1)
+        )
+
+
+def gathered(X: Any, argument: str = "X") -> Items | Encoded:
+    """As `gather`, but a collection that is encoded stays so."""
+    return X if isinstance(X, Encoded) else gather(X, argument)

@@ -1,0 +1,122 @@
+"""Sequences together with their ids, labels and groups."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ctxtree._support.arrays import Indices
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option, some
+from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.data.sequences import members_of
+from ctxtree.errors import InputError
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset:
+    """What `read` returns. Pass it wherever `X` is asked for, and messages name records by their ids.
+
+    `labels` is None if no record has one, and holds None for each record that lacks one. Records with
+    the same entry in `groups`, such as the chunks of one text, belong on one side of a train-test split.
+    `end` says that where a sequence stops is informative, as in an event log: pass it on as `end=`.
+
+    >>> data = Dataset(["a", "b"], ["ACGT", "GGA"], ["x", "y"])
+    >>> data[1], data[:1].ids
+    ('GGA', ['a'])
+    """
+
+    ids: list[str]
+    sequences: list[Any]
+    labels: list[Any] | None = None
+    _: KW_ONLY
+    groups: list[str] | None = None
+    end: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("ids", "labels", "groups"):
+            column = getattr(self, name)
+            if column is not None and len(column) != len(self):
+                raise InputError(f"there are {len(self)} sequences, but {len(column)} {name}")
+
+    def __len__(self) -> int:
+        return len(self.sequences)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.sequences)
+
+    def __getitem__(self, index: Any) -> Any:
+        """One sequence by its number, or a Dataset by a slice, a list of numbers or a mask."""
+        if isinstance(index, Integral):
+            return self.sequences[int(index)]
+        chosen = np.arange(len(self))[index].tolist()
+        columns: dict[str, Any] = {
+            name: [column[row] for row in chosen]
+            for name in ("ids", "sequences", "labels", "groups")
+            if (column := getattr(self, name)) is not None
+        }
+        return replace(self, **columns)
+
+    @property
+    def shape(self) -> tuple[int]:
+        """Lets scikit-learn's splitters take rows as from an array, which keeps the ids."""
+        return (len(self),)
+
+    def __repr__(self) -> str:
+        labelled = "" if self.labels is None else f" with {len(set(self.labels) - {None})} labels"
+        return f"<Dataset of {len(self)} sequences{labelled}>"
+
+
+def required_labels(data: Dataset) -> list[str]:
+    """The labels, for a job that needs one on every record."""
+    if data.labels is None:
+        raise InputError(
+            f"the input has no labels: read it with {option('labels')} or {option('label_field')}, "
+            "or put the files in one sub-folder for each label"
+        )
+    if missing := [name for name, label in zip(data.ids, data.labels, strict=True) if label is None]:
+        others = f", nor have {len(missing) - 1:,} more" if len(missing) > 1 else ""
+        raise InputError(f"record {missing[0]!r} has no label{others}; label every record, or remove it")
+    return data.labels
+
+
+class UniqueIds:
+    """Gives the second record of an id the id `id#2`, and so on."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+        self._renamed: list[str] = []
+
+    def claim(self, name: str) -> str:
+        unique = name
+        while unique in self._uses:
+            self._uses[name] += 1
+            unique = f"{name}#{self._uses[name]}"
+        self._uses[unique] = 1
+        if unique != name:
+            self._renamed.append(unique)
+        return unique
+
+    def report(self) -> None:
+        if self._renamed:
+            log.warning("Repeated ids were numbered: %s", some(self._renamed))
+
+
+def as_rows(X: Any) -> Dataset | Encoded:
+    """A collection in a form that `take_rows` accepts, with ids. They are numbers if it had none."""
+    if isinstance(X, Dataset):
+        return X
+    X = list(X) if isinstance(X, Iterator) else X
+    ids = ids_of(gathered(X))
+    return replace(X, ids=ids) if isinstance(X, Encoded) else Dataset(ids, members_of(X, "X"))
+
+
+def take_rows(X: Dataset | Encoded, rows: Indices) -> Any:
+    return X[rows] if isinstance(X, Dataset) else X.take(rows)
+
+
+def ids_of(X: Any) -> list[str]:
+    """The ids of gathered or encoded items, or else their numbers."""
+    return [str(number) for number in range(len(X))] if X.ids is None else list(X.ids)

@@ -1,0 +1,60 @@
+"""What a metric says about itself. Everything else asks it, and tests no names."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ctxtree._support.arrays import Floats
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.kernel.weighting import ContextTreeKernel
+from ctxtree.tiles.blocks import Measure
+
+
+class Metric:
+    """A way to compare items. It gives a Measure, or else the whole matrix at once."""
+
+    setting: ClassVar[str]  # the argument that sets it up: "kernel" or "model"
+    by_pairs: ClassVar[bool] = True  # False if each value depends on the whole collection
+    most_clustered: ClassVar[float] = math.inf  # past this many items, clustering uses `stand_in`
+    is_similarity = False
+
+    def default_estimator(self, **settings: Any) -> Any:
+        """The kernel or the model to use if none is given."""
+        raise NotImplementedError
+
+    def refuse_short(self, estimator: Any, items: Encoded) -> None:
+        """Refuse, by name, an item that cannot be compared."""
+        raise NotImplementedError
+
+    def measure(self, estimator: Any, alphabet: Alphabet, random_state: Any) -> Measure:
+        raise NotImplementedError
+
+    def whole_matrix(self, estimator: Any, items: Encoded, n_jobs: int | None) -> Floats:
+        raise NotImplementedError
+
+    def stand_in(self, estimator: Any) -> tuple[Kernel, bool] | None:
+        """A kernel whose embedding approximates the metric, and whether to centre it; None if none does."""
+        return None
+
+
+@dataclass(frozen=True)
+class KernelMetric(Metric):
+    """The kernel in one of its forms."""
+
+    form: str
+    is_similarity: bool = False
+
+    setting = "kernel"
+
+    def default_estimator(self, **settings: Any) -> Kernel:
+        return ContextTreeKernel(**settings)
+
+    def refuse_short(self, estimator: Kernel, items: Encoded) -> None:
+        estimator.refuse_short(items)
+
+    def measure(self, estimator: Kernel, alphabet: Alphabet, random_state: Any) -> Measure:
+        return estimator.measure(alphabet, self.form)
+
+    def stand_in(self, estimator: Kernel) -> tuple[Kernel, bool] | None:
+        return (estimator, False) if self.form == "distance" else None

@@ -1,0 +1,87 @@
+"""Distances between sequences, by name."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ctxtree._support.arrays import Floats
+from ctxtree._support.wording import option
+from ctxtree.data.alphabet import Encoded
+from ctxtree.data.settling import encode_for
+from ctxtree.distances.metric import Metric
+from ctxtree.distances.table import estimator_for, metric_named
+from ctxtree.errors import InputError
+from ctxtree.tiles.blocks import Measure
+from ctxtree.tiles.runner import matrix
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Checked and encoded items, and how to compare them."""
+
+    rows: Encoded
+    columns: Encoded | None
+    metric: Metric
+    estimator: Any  # the kernel or the model, with its default filled in
+    measure: Measure | None  # None if every entry depends on all the items
+
+    def matrix(self, n_jobs: int | None, client: Any = None) -> Floats:
+        self.check_client(client)
+        if self.measure is None:
+            return self.metric.whole_matrix(self.estimator, self.rows, n_jobs)
+        return matrix(self.measure, self.rows, self.columns, n_jobs, client)
+
+    def check_client(self, client: Any) -> None:
+        if client is not None and self.measure is None:
+            raise InputError(
+                "this metric depends on the whole collection, so a cluster cannot share it out; "
+                f"choose another, or leave out {option('client')}"
+            )
+
+
+def pairwise_distances(
+    X: Any,
+    Y: Any = None,
+    metric: str = "kernel",
+    model: Any = None,
+    kernel: Any = None,
+    random_state: Any = 0,
+    *,
+    n_jobs: int | None = -1,
+    client: Any = None,
+) -> Floats:
+    """The (len X, len Y) distances. Without Y they are among X: exactly symmetric, with a zero diagonal.
+
+    Parameters
+    ----------
+    metric : str
+        "kernel" is sqrt(2 - 2 c) for the kernel's cosine c, "bits" is -log2 c, and "cosine" is c itself, a
+        similarity with a unit diagonal. "likelihood" is the distance of Vert (2001), which can be negative.
+        "centred" is the best for clustering; it depends on the whole collection, and so takes no Y.
+    model : a model, optional
+        The settings for "likelihood" (default: a SelectedTree) or "centred" (default: a SmoothedTree).
+    kernel : ContextTreeKernel, optional
+        The kernel for the other metrics.
+    random_state : int
+        The seed of the pairs that "likelihood" draws.
+    client : dask.distributed.Client, optional
+        Compute on its workers. For a result that memory cannot hold, see `store_distances` and `search`.
+
+    Examples
+    --------
+    >>> distances = pairwise_distances(["ACGTACGTACGT", "CGTACGTACGTA", "AAAAAAGGGGGG"])
+    >>> bool(distances[0, 1] < distances[0, 2])
+    True
+    """
+    return comparison(X, Y, metric, model, kernel, random_state).matrix(n_jobs, client)
+
+
+def comparison(X: Any, Y: Any, name: str, model: Any, kernel: Any, random_state: Any = 0) -> Comparison:
+    """What the arguments of `pairwise_distances` mean. Neither the model nor the kernel is changed."""
+    metric, estimator = metric_named(name), estimator_for(name, model, kernel)
+    if Y is not None and not metric.by_pairs:
+        raise InputError(f"metric={name!r} depends on the whole collection, so it takes no Y: join Y to X")
+    rows, columns = encode_for(estimator, X, Y)
+    for items in filter(None, (rows, columns)):
+        metric.refuse_short(estimator, items)
+    measure = metric.measure(estimator, rows.alphabet, random_state) if metric.by_pairs else None
+    return Comparison(rows, columns, metric, estimator, measure)

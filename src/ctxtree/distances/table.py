@@ -1,0 +1,50 @@
+"""The one table of metrics."""
+
+from collections.abc import Collection
+from typing import Any
+
+from ctxtree._support.checks import check_choice
+from ctxtree.distances.centred import CentredMetric
+from ctxtree.distances.likelihood import LikelihoodMetric
+from ctxtree.distances.metric import KernelMetric, Metric
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.models.base import TreeModel
+
+METRICS: dict[str, Metric] = {
+    "kernel": KernelMetric("distance"),
+    "bits": KernelMetric("bits"),
+    "cosine": KernelMetric("cosine", is_similarity=True),
+    "likelihood": LikelihoodMetric(),
+    "centred": CentredMetric(),
+}
+BY_PAIRS = [name for name, metric in METRICS.items() if metric.by_pairs]
+DISTANCES = [name for name, metric in METRICS.items() if not metric.is_similarity]
+_ESTIMATORS = {"kernel": (Kernel, "ContextTreeKernel"), "model": (TreeModel, "SmoothedTree")}
+
+
+def metric_named(name: Any, among: Collection[str] = METRICS) -> Metric:
+    return METRICS[check_choice("metric", name, among)]
+
+
+def metric_for_clusters(name: Any, has_kernel: bool, has_threshold: bool) -> str:
+    """The name itself, or what "auto" stands for."""
+    if check_choice("metric", name, ["auto", *DISTANCES]) != "auto":
+        return str(name)
+    return "kernel" if has_kernel else "likelihood" if has_threshold else "centred"
+
+
+def estimator_for(name: str, model: Any, kernel: Any) -> Any:
+    """The kernel or the model that a metric uses, with its default filled in."""
+    metric, given = metric_named(name), {"model": model, "kernel": kernel}
+    estimator = given.pop(metric.setting)
+    [(other, unused)] = given.items()
+    if unused is not None:
+        users = ", ".join(repr(key) for key, user in METRICS.items() if user.setting == other)
+        raise InputError(f"metric={name!r} uses {metric.setting}=; {other}= is for {users}")
+    kind, example = _ESTIMATORS[metric.setting]
+    if not isinstance(estimator, kind | None):
+        raise InputTypeError(
+            f"{metric.setting} must be a ctxtree {metric.setting}, such as {example}(), not {estimator!r:.60}"
+        )
+    return metric.default_estimator() if estimator is None else estimator

@@ -1,0 +1,1 @@
+"""Evaluating and explaining a fitted classifier."""

@@ -1,0 +1,83 @@
+"""What explanations and profiles share: one item, stretches of it, and a classifier's scores for them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ctxtree._support import progress
+from ctxtree._support.arrays import Floats, Indices, bounds_of, gather_runs
+from ctxtree._support.wording import either
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.short_items import run_on_usable
+from ctxtree.data.spelling import spelled
+from ctxtree.errors import InputTypeError
+
+
+def fitted_classifier(classifier: Any) -> Any:
+    """The classifier itself, or the best one of a search such as GridSearchCV."""
+    classifier = getattr(classifier, "best_estimator_", classifier)
+    if hasattr(classifier, "decision_function"):
+        check_is_fitted(classifier)
+        if hasattr(classifier, "alphabet_"):
+            return classifier
+    raise InputTypeError(
+        f"a trained {either('SequenceClassifier', 'classifier from `ctxtree train`')} is needed, "
+        f"not a {type(classifier).__name__}"
+    )
+
+
+def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> list[Hashable]:
+    """The symbols at some positions of an item, as the user wrote them."""
+    if isinstance(X, Encoded):
+        codes = X.slice(item, item + 1).codes[start:stop].tolist()
+        return [alphabet.symbols[code] if code >= 0 else "-?"[code] for code in codes]
+    symbols: list[Hashable] = []
+    for index in range(*X.item_bounds[item : item + 2]):
+        sequence = spelled(X, index, alphabet.kind)
+        symbols += sequence[max(start, 0) : max(stop, 0)]
+        start, stop = start - len(sequence), stop - len(sequence)
+    return symbols
+
+
+def text_of(symbols: Sequence[Hashable], alphabet: Alphabet) -> str:
+    """Symbols as one string. Tokens are parted by spaces, and bytes past ASCII are spelled out."""
+    if alphabet.kind == "bytes":
+        return "".join(chr(s) if isinstance(s, int) and s < 128 else f"\\x{s:02x}" for s in symbols)
+    return separator_of(alphabet).join(map(str, symbols))
+
+
+def separator_of(alphabet: Alphabet) -> str:
+    spaced = alphabet.traits.learned or any(len(str(symbol)) != 1 for symbol in alphabet.known)
+    return " " * (alphabet.traits.of_tokens and spaced)
+
+
+def stretches(item: Encoded, starts: Indices, stops: Indices) -> Encoded:
+    """Stretches of one item, each as an item. Where the item has several sequences, they stay apart."""
+    bounds = item.sequence_bounds
+    first, last = np.searchsorted(bounds, starts, side="right"), np.searchsorted(bounds, stops)
+    lengths = [np.diff([a, *bounds[i:j], b]) for a, b, i, j in zip(starts, stops, first, last, strict=True)]
+    edges = np.stack([starts, stops], axis=1).reshape(-1)
+    positions, _ = gather_runs(edges, np.arange(0, len(edges), 2))
+    return Encoded(
+        item.alphabet,
+        item.codes[positions],
+        bounds_of(np.concatenate(lengths)),
+        bounds_of([len(own) for own in lengths]),
+    )
+
+
+def class_scores(classifier: Any, items: Encoded) -> Floats:
+    """`decision_function`, with a column for every class even if there are two."""
+    scores: Floats = classifier.decision_function(items)
+    return scores if scores.ndim == 2 else np.stack([np.zeros_like(scores), scores], axis=1)
+
+
+def where_possible(score: Callable[[Encoded], Floats], items: Encoded, n_columns: int) -> Floats:
+    """Scores, and NaN for items that have no position to count."""
+    result = np.full((len(items), n_columns), np.nan)
+    with progress.watched_by(None):
+        scores, kept = run_on_usable(score, items, skip=True, warn=False)
+    result[kept] = scores
+    return result

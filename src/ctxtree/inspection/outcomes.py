@@ -1,0 +1,98 @@
+"""What an evaluation found, and the metrics that follow from it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+
+from ctxtree._support.arrays import Floats, Indices
+
+_BINS = 10
+_AREAS = {"roc_auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
+_LEAST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Item i has the label `classes[truth[i]]`, and got `probabilities[i]` in fold `folds[i]`."""
+
+    ids: list[str]
+    classes: list[Any]
+    truth: Indices
+    probabilities: Floats
+    folds: Indices
+    description: str
+
+    @cached_property
+    def predicted(self) -> Indices:
+        """The number of each item's likeliest class."""
+        best: Indices = self.probabilities.argmax(axis=1)
+        return best
+
+    @cached_property
+    def confusion(self) -> Indices:
+        """Counts, with a row for each true class and a column for each predicted one."""
+        return np.asarray(
+            metrics.confusion_matrix(self.truth, self.predicted, labels=range(len(self.classes)))
+        )
+
+    @cached_property
+    def per_class(self) -> list[dict[str, Any]]:
+        """Each class against all the rest. A value that is undefined is NaN."""
+        columns = metrics.precision_recall_fscore_support(
+            self.truth, self.predicted, labels=range(len(self.classes)), zero_division=np.nan
+        )
+        rows = []
+        for number, (precision, recall, f1, size) in enumerate(np.transpose(columns).tolist()):
+            row = {
+                "class": self.classes[number],
+                "n": int(size),
+                "precision": precision,
+                "recall": recall,
+                "f1": f1,
+            }
+            ranking = self.truth == number, self.probabilities[:, number]
+            for name, area in _AREAS.items():
+                row[name] = float(area(*ranking)) if 0 < size < len(self.truth) else math.nan
+            rows.append(row)
+        return rows
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        """Means are over the classes that occur, but with two classes the rankings are the second one's."""
+        present = [row for row in self.per_class if row["n"]]
+        ranked = self.per_class[1:] if len(self.classes) == 2 else present
+        sizes, confidence, accuracy = reliability(self)
+        own = np.maximum(self.probabilities[np.arange(len(self.truth)), self.truth], _LEAST_PROBABILITY)
+        values = {
+            "accuracy": np.mean(self.predicted == self.truth),
+            "balanced_accuracy": np.mean([row["recall"] for row in present]),
+            "macro_f1": np.mean([row["f1"] for row in present]),
+            "roc_auc": np.mean([row["roc_auc"] for row in ranked]),
+            "average_precision": np.mean([row["average_precision"] for row in ranked]),
+            "log_loss": metrics.log_loss(np.ones(len(own)), own, labels=[0, 1]),
+            "calibration_error": np.average(np.abs(confidence - accuracy), weights=sizes),
+            "majority_accuracy": max(row["n"] for row in present) / len(self.truth),
+        }
+        return {name: float(value) for name, value in values.items()}
+
+    @cached_property
+    def mistakes(self) -> Indices:
+        """The items that were labelled wrongly, from the one whose true class got the least probability."""
+        wrong = np.flatnonzero(self.predicted != self.truth)
+        return wrong[np.argsort(self.probabilities[wrong, self.truth[wrong]], kind="stable")]
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.description}; accuracy {self.metrics['accuracy']:.3f}>"
+
+
+def reliability(evaluation: Evaluation) -> tuple[Indices, Floats, Floats]:
+    """For each tenth of confidence that occurs: its items, their mean confidence, and their accuracy."""
+    confidence = evaluation.probabilities.max(axis=1)
+    bins = np.unique(np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1), return_inverse=True)[1]
+    sizes = np.bincount(bins)
+    right = evaluation.predicted == evaluation.truth
+    return sizes, np.bincount(bins, confidence) / sizes, np.bincount(bins, right) / sizes

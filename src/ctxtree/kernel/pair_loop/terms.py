@@ -1,0 +1,210 @@
+"""Everything in the kernel that depends on one item alone, laid out by context for the pair loop.
+
+With Υ the weighted probability of a subtree, R = Υ(x + x') / (Υ(x)·Υ(x')) is 1 at any node that only one of
+the two items visits. At a shared node, with a term for each component of the prior,
+
+    R = Σ u(x)·u(x')·Π over shared cells h(b; p, q) / h(Σb; Σp, Σq)  +  v(x)·v(x')·Π over shared children R
+
+where u = sqrt((1 - ε)·weight)·G/Υ, v = sqrt(ε)·ΠΥ(child)/Υ, G is the component's probability of the node's
+counts, h(b; p, q) = g(p + q) / (g(p)·g(q)), and g(t) = exp(log_rising(b, t)).
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of
+from ctxtree._support.simd import WIDTH
+from ctxtree.counting.counts import ContextCounts, count_and_trace
+from ctxtree.counting.postings import Postings, greatest_in_lists, joint_first, places_above, postings_of
+from ctxtree.counting.windows import Windows
+from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO, log_rising_each, logaddexp_each
+from ctxtree.kernel.pair_loop.polynomials import PriorTables
+
+# Products of two items' factors, each within e^±250, stay far inside the range of a float.
+_LARGEST_LOG = 250.0
+_FILL_FROM = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """A kernel's settings, checked and fitted to an alphabet."""
+
+    sigma: float | None
+    epsilon: float
+    weights: Floats
+    prior: PriorTables
+
+    @property
+    def log_stop(self) -> float:
+        return float(np.log1p(-self.epsilon)) if self.epsilon < 1 else LOG_ZERO
+
+    @property
+    def log_split(self) -> float:
+        return float(np.log(self.epsilon)) if self.epsilon > 0 else LOG_ZERO
+
+
+class Terms(NamedTuple):
+    """A block of items: its trie, and a few numbers for each item at each node and cell.
+
+    Nodes and then cells are numbered together, as lists of entries (see Postings). At a `log_free` node the
+    polynomials hold and nothing can overflow. There `factor` and `split` are plain numbers; elsewhere they
+    are logarithms. Every node below such a one is too. Arrays of entries end with one vector of slack.
+    """
+
+    child_start: Codes
+    cell_start: Codes
+    log_free: Flags
+    symbol: Codes  # for each list, as are the next two
+    first: Codes
+    peak: Floats  # its greatest mass
+    above: Codes  # for each entry, as are the rest: the item's place in the list above
+    mass: Floats  # the weighted count: Σq at a node, q at a cell
+    factor: Floats  # u·g(Σq) at a node, g(q) at a cell; one component after another
+    split: Floats  # v, at nodes
+
+
+class ItemTotals(NamedTuple):
+    """One value for each item of a block."""
+
+    mass: Floats  # the sum of its weighted counts
+    log_alone: Floats  # log Υ(x)
+    log_self: Floats  # log R(x, x)
+
+
+def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
+    counts, leaf_cells = count_and_trace(windows)
+    if settings.epsilon == 1:
+        counts, leaf_cells = _leaves_under_the_root(counts, leaf_cells)
+    lists = postings_of(counts, leaf_cells, windows.item_bounds, _FILL_FROM)
+    sizes = np.diff(windows.item_bounds)
+    scale = np.ones(len(sizes)) if settings.sigma is None else settings.sigma / np.maximum(sizes, 1)
+    cell_above = lists.cell_above.astype(np.intp)
+    count = lists.cell_count * scale.take(lists.node_item).take(cell_above)
+    total = _sums(cell_above, count, len(lists.node_item))
+
+    cells = counts.cell_symbol, lists.cell_first, cell_above
+    parts = [_component(row, *cells, count, total) for row in settings.prior.parameters]
+    weighted = list(zip(parts, np.log(settings.weights), strict=True))
+    alone = reduce(logaddexp_each, (part.alone + weight for part, weight in weighted))
+    twice = reduce(logaddexp_each, (part.twice + weight for part, weight in weighted))
+    extent = reduce(np.maximum, (part.extent + np.abs(part.alone - alone) for part in parts))
+    log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
+
+    n_nodes, first = counts.n_nodes, joint_first(lists)
+    mass = np.concatenate([total, count, np.ones(WIDTH)])
+    peak, reach = greatest_in_lists(mass, first), settings.prior.reach / 2
+    log_free = (greatest_in_lists(extent, first[: n_nodes + 1]) < _LARGEST_LOG) & (
+        peak[:n_nodes] <= reach[-1]
+    )
+    if peak[n_nodes:].max(initial=0) > reach.min():
+        log_free[counts.cell_node[peak[n_nodes:] > reach[counts.cell_symbol]]] = False
+    log_free[0] = log_free.all()
+    log_free_nodes = None if log_free[0] else np.repeat(log_free, np.diff(lists.node_first))
+    log_free_cells = None if log_free_nodes is None else log_free_nodes[cell_above]
+    factors = []
+    for part, weight in weighted:
+        factors.append(_exp_where(log_u + part.alone + part.total_rising + weight / 2, log_free_nodes))
+        factors.append(_exp_where(part.rising, log_free_cells))
+    terms = Terms(
+        counts.child_start,
+        counts.cell_start + np.int32(n_nodes),
+        log_free,
+        np.concatenate([counts.symbol, counts.cell_symbol]),
+        first,
+        peak,
+        places_above(counts, lists, WIDTH),
+        mass,
+        np.concatenate([*factors, np.ones(WIDTH)]),
+        np.concatenate([_exp_where(log_v, log_free_nodes), np.ones(WIDTH)]),
+    )
+    roots = slice(len(sizes))
+    return terms, ItemTotals(scale * sizes, alone[roots].copy(), twice[roots] - 2 * alone[roots])
+
+
+def _leaves_under_the_root(counts: ContextCounts, leaf_cells: Codes) -> tuple[ContextCounts, Codes]:
+    """When every node splits, only leaves matter. Each becomes a child of the root, named by its context."""
+    base = counts.n_symbols + 1
+    if counts.depth == 0 or counts.n_nodes == 1 or 2 * base**counts.depth >= 2**31:
+        return counts, leaf_cells
+    names = np.ones(counts.n_nodes, np.int32)
+    for first, stop in pairwise(counts.level_start[1:]):
+        names[first:stop] = names[counts.parent[first:stop]] * base + counts.symbol[first:stop]
+    is_leaf = np.diff(counts.child_start) == 0
+    kept, n_leaves = is_leaf[counts.cell_node], int(is_leaf.sum())
+    flat = ContextCounts(
+        counts.n_symbols,
+        np.array([0, 1, 1 + n_leaves]),
+        parent=np.repeat(np.array([-1, 0], np.int32), [1, n_leaves]),
+        symbol=np.insert(names[is_leaf], 0, -1),
+        child_start=np.repeat(np.array([1, 1 + n_leaves], np.int32), [1, 1 + n_leaves]),
+        cell_start=bounds_of(np.insert(np.diff(counts.cell_start)[is_leaf], 0, 0)).astype(np.int32),
+        cell_symbol=counts.cell_symbol[kept],
+        cell_count=counts.cell_count[kept],
+        cell_parent=np.full(kept.sum(), -1, np.int32),
+    )
+    return flat, (np.cumsum(kept, dtype=np.int32) - 1)[leaf_cells]
+
+
+class _Component(NamedTuple):
+    rising: Floats  # log g(q) at each cell entry; the others are for node entries
+    total_rising: Floats
+    alone: Floats  # log G(x)
+    twice: Floats  # log G(x + x)
+    extent: Floats  # bounds the logarithm of any product of the node's h, by Cauchy-Schwarz
+
+
+def _component(
+    parameters: Floats, symbols: Codes, first: Indices, above: Indices, count: Floats, total: Floats
+) -> _Component:
+    symmetric = parameters[:-1].min() == parameters[:-1].max()
+    b, b_sum = (
+        parameters[:1] if symmetric else np.repeat(parameters[symbols], np.diff(first)),
+        parameters[-1:],
+    )
+    rising, total_rising = log_rising_each(b, count), log_rising_each(b_sum, total)
+    growth = _sums(above, log_rising_each(b, 2 * count) - 2 * rising, len(total))
+    total_growth = log_rising_each(b_sum, 2 * total) - 2 * total_rising
+    alone = _sums(above, rising + count * np.log((b + 1) / (b_sum + 1)), len(total)) - total_rising
+    return _Component(rising, total_rising, alone, 2 * alone + growth - total_growth, growth + total_growth)
+
+
+def _weigh_upwards(
+    counts: ContextCounts, lists: Postings, settings: Settings, alone: Floats, twice: Floats, extent: Floats
+) -> tuple[Floats, Floats]:
+    """Turn the values of nodes into those of their subtrees, in place. Returns log(u/G) and log v."""
+    log_u, log_v = np.zeros(len(alone)), np.full(len(alone), LOG_ZERO)
+    inner = np.repeat(counts.symbol != counts.n_symbols, np.diff(lists.node_first))
+    levels = lists.node_first[counts.level_start]
+    for depth in range(counts.depth - 1, -1, -1):
+        here, below = slice(*levels[depth : depth + 2]), slice(*levels[depth + 1 : depth + 3])
+        above, size, splits = lists.node_above[below] - here.start, here.stop - here.start, inner[here]
+        children = _sums(above, alone[below], size)
+        widest = np.maximum(extent[here], _sums(above, extent[below], size))
+        extent[here] = widest + np.abs(alone[here] - children)
+        for values, of_children in (alone, children), (twice, _sums(above, twice[below], size)):
+            mixed = logaddexp_each(values[here] + settings.log_stop, of_children + settings.log_split)
+            np.copyto(values[here], mixed, where=splits)
+        np.copyto(log_u[here], settings.log_stop / 2, where=splits)
+        np.copyto(log_v[here], settings.log_split / 2 + children - alone[here], where=splits)
+    return log_u - alone, log_v
+
+
+def _sums(owners: Indices | Codes, values: Floats, size: int) -> Floats:
+    return np.bincount(owners, values, size).astype(np.float64, copy=False)
+
+
+def _exp_where(logs: Floats, wanted: Flags | None) -> Floats:
+    """In place, and everywhere if `wanted` is None."""
+    if wanted is not None:
+        logs[wanted] = _exp_where(logs[wanted], None)
+        return logs
+    positive = logs > LOG_ZERO / 4
+    logs *= positive  # exp is slow to reach zero
+    with np.errstate(under="ignore"):
+        np.exp(logs, out=logs)
+    logs *= positive
+    return logs

@@ -1,0 +1,78 @@
+"""The context-tree weighting kernel of Cuturi and Vert."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ctxtree._support.checks import check_number
+from ctxtree._support.state import stored_as
+from ctxtree.counting.views import view_of
+from ctxtree.data.alphabet import Alphabet
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.kernel.measure import TreeKernel
+from ctxtree.kernel.pair_loop.polynomials import prior_tables
+from ctxtree.kernel.pair_loop.terms import Settings
+from ctxtree.priors.dirichlet import mixture_for
+
+
+@stored_as("ContextTreeKernel")
+class ContextTreeKernel(Kernel):
+    """The probability of two sequences together, averaged over every context tree and its parameters.
+
+    Parameters
+    ----------
+    depth : the longest context.
+    sigma : the weight of each item's counts, whatever its length. None adds the raw counts.
+    epsilon : the prior probability that a node splits. Near 1, long contexts dominate.
+    prior : the Dirichlet prior at each leaf: a number, a number for each symbol, or a DirichletMixture.
+    alphabet : a name, or a list of symbols.
+    start : "skip" uses the first symbols as context only; "pad" counts every position.
+    lags : how far back each symbol of a context lies, nearest first. It replaces `depth`.
+    groups : symbols to treat as one: a list of groups, or "murphy10", "dayhoff6" or "hydropathy3" for
+        proteins, "casefold" or "classes" for text.
+    both_strands : count the reverse complement of DNA too.
+    region : (start, stop), the slice of each sequence to use.
+    n_jobs : the number of threads; -1 is all cores.
+
+    Examples
+    --------
+    >>> kernel = ContextTreeKernel(depth=2, epsilon=0.9)
+    >>> kernel.fit_transform(["ACGTACGTAC", "ACGTACGAAC", "GGGGCCCCGG"]).round(2)[0].tolist()
+    [1.0, 0.75, 0.28]
+    """
+
+    def __init__(
+        self,
+        *,
+        depth: int = 4,
+        sigma: float | None = 2.0,
+        epsilon: float = 0.05,
+        prior: Any = 0.5,
+        alphabet: Any = "auto",
+        start: str = "skip",
+        end: bool = False,
+        lags: Sequence[int] | None = None,
+        groups: Any = None,
+        both_strands: bool = False,
+        region: tuple[int | None, int | None] | None = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.depth = depth
+        self.sigma = sigma
+        self.epsilon = epsilon
+        self.prior = prior
+        self.alphabet = alphabet
+        self.start = start
+        self.end = end
+        self.lags = lags
+        self.groups = groups
+        self.both_strands = both_strands
+        self.region = region
+        self.n_jobs = n_jobs
+
+    def _bound_to(self, alphabet: Alphabet) -> TreeKernel:
+        view = view_of(alphabet, self)
+        sigma = None if self.sigma is None else check_number("sigma", self.sigma, 0, 1e12, exclusive=True)
+        weights, alphas = mixture_for(self.prior, alphabet, view.group_of)
+        return TreeKernel(
+            view, Settings(sigma, check_number("epsilon", self.epsilon, 0, 1), weights, prior_tables(alphas))
+        )

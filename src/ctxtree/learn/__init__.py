@@ -1,1 +1,0 @@
-"""Classification, regression, clustering and their explanations."""

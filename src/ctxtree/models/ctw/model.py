@@ -1,0 +1,154 @@
+"""Context-tree weighting: the Bayesian average over every complete tree up to a depth."""
+
+from typing import Any
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Floats
+from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
+from ctxtree._support.state import State, expect, stored_as
+from ctxtree.counting.counts import ContextCounts, count
+from ctxtree.counting.windows import Windows
+from ctxtree.data.alphabet import Alphabet
+from ctxtree.models.counted import CountedModel
+from ctxtree.models.ctw import entropy, trees
+from ctxtree.models.ctw.posterior import Posterior, TreePrior
+from ctxtree.models.ctw.ranking import MAX_TOP_TREES, Ranking
+from ctxtree.models.depth import some_of
+from ctxtree.models.tree import Tree
+from ctxtree.priors.dirichlet import DirichletMixture, mixture_for
+
+_DECISIVE = 1.0  # the gain in log evidence that justifies more depth
+_FEW_WINDOWS = 200_000
+
+
+@stored_as("CTW")
+class CTW(CountedModel):
+    """Exact Bayesian inference over complete context trees (Bayesian context trees).
+
+    Parameters
+    ----------
+    epsilon : float, optional
+        The prior probability that a node above `depth` splits. None is 2^(1-a) for a symbols.
+    prior : float, one float a symbol, or DirichletMixture
+        The Dirichlet prior of each leaf.
+    depth, alphabet, start, end, random_state
+        As for every model: see docs/models.md.
+
+    Attributes
+    ----------
+    log_evidence_ : the log-probability of the training data, averaged over trees and their parameters
+    tree_ : the most probable tree
+
+    Examples
+    --------
+    >>> model = CTW(depth=3, alphabet=list("01")).fit(["001" * 30])
+    >>> ["".join(leaf) for leaf in model.tree_.leaves]
+    ['00', '10', '1']
+    """
+
+    def __init__(
+        self,
+        *,
+        epsilon: float | None = None,
+        prior: Any = 0.5,
+        depth: int | str = "auto",
+        alphabet: Any = "auto",
+        start: str = "skip",
+        end: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.epsilon = epsilon
+        self.prior = prior
+        self.depth = depth
+        self.alphabet = alphabet
+        self.start = start
+        self.end = end
+        self.random_state = random_state
+
+    @property
+    def log_evidence_(self) -> float:
+        return self._posterior.log_evidence
+
+    def top_trees(self, k: int) -> list[Tree]:
+        """The k most probable trees, best first; all of them if there are fewer."""
+        return Ranking(self._posterior).best(check_integer("k", k, 1, MAX_TOP_TREES))
+
+    def sample_trees(self, n: int, random_state: Any = None) -> list[Tree]:
+        """Independent draws from the posterior."""
+        posterior, rng = self._posterior, check_random_state(random_state)
+        return [trees.draw(posterior, rng) for _ in range(check_integer("n", n))]
+
+    def pruned_tree(self, criterion: str = "bic") -> Tree:
+        """The tree with the best "bic" or "aic", which charge for a - 1 parameters at each leaf with data."""
+        return trees.pruned(self._posterior, check_choice("criterion", criterion, ("bic", "aic")))
+
+    def entropy_rate(self, *, level: float = 0.95, n_draws: int = 200) -> entropy.EntropyRate:
+        """The source's entropy rate in nats a symbol, as (mean, low, high), seeded by `random_state`."""
+        level = check_number("level", level, 0, 1, exclusive=True)
+        rng = check_random_state(self.random_state)
+        return entropy.entropy_rate(self._posterior, level, check_integer("n_draws", n_draws, 2, 10**6), rng)
+
+    @property
+    def _posterior(self) -> Posterior:
+        counts = self._counts
+        if self._known_posterior is None:
+            self._known_posterior: Posterior | None = self._posterior_of(counts)
+        return self._known_posterior
+
+    def _posterior_of(self, counts: ContextCounts) -> Posterior:
+        return Posterior(self.alphabet_, counts, self._prior, self.start_ == "pad")
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        _checked_epsilon(self.epsilon)
+
+    def _settle(self, alphabet: Alphabet) -> None:
+        self._prior = _tree_prior(self.epsilon, self.prior, alphabet)
+
+    def _counts_changed(self) -> None:
+        self._known_posterior = None
+
+    def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
+        """The least depth whose evidence is about the best. One table of counts serves every depth."""
+        prior = _tree_prior(self.epsilon, self.prior, alphabet)
+        windows = some_of(windows, check_random_state(self.random_state))
+
+        def best_up_to(deepest: int) -> int:
+            posterior = Posterior(alphabet, count(windows.shortened(deepest)), prior, self.start == "pad")
+            evidence = np.array([posterior.weigh(depth)[0] for depth in range(deepest + 1)])
+            return int(np.argmax(evidence >= evidence.max() - _DECISIVE))
+
+        shallow = 3 * windows.depth // 5
+        if len(windows) > _FEW_WINDOWS and (depth := best_up_to(shallow)) < shallow - 1:
+            return depth
+        return best_up_to(windows.depth)
+
+    def _log_probabilities(self, windows: Windows) -> Floats:
+        return np.log(self._posterior.predict(windows, whole=False)[:, 0])
+
+    def _distributions(self, windows: Windows) -> Floats:
+        return self._posterior.predict(windows, whole=True)
+
+    def _sequential(self, trie: ContextCounts, cells: Codes, resume: bool) -> Floats:
+        return self._posterior_of(trie).predict_and_learn(cells)
+
+    def _tree(self) -> Tree:
+        return self.top_trees(1)[0]
+
+    def _model_state(self) -> State:
+        mixture = DirichletMixture(self._prior.weights, self._prior.alphas)
+        return super()._model_state() | {"epsilon": self._prior.epsilon, "prior": mixture}
+
+    def _restore_model(self, state: State) -> None:
+        super()._restore_model(state)
+        expect(isinstance(state["prior"], DirichletMixture), "its model has no prior")
+        self._prior = _tree_prior(state["epsilon"], state["prior"], self.alphabet_)
+
+
+def _checked_epsilon(epsilon: Any) -> float | None:
+    return None if epsilon is None else check_number("epsilon", epsilon, 0, 1)
+
+
+def _tree_prior(epsilon: Any, prior: Any, alphabet: Alphabet) -> TreePrior:
+    return TreePrior(_checked_epsilon(epsilon), *mixture_for(prior, alphabet))

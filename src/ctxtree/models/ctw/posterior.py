@@ -1,0 +1,127 @@
+"""A prior on complete trees, and what follows from it and a table of counts."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logsumexp
+
+from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree.counting.counts import ContextCounts
+from ctxtree.counting.windows import Windows
+from ctxtree.data.alphabet import Alphabet
+from ctxtree.models.ctw import weighting
+
+_STEP = 2**18
+
+
+@dataclass(frozen=True, eq=False)
+class TreePrior:
+    """A node splits with probability epsilon (None: 2^(1-a)), and a leaf has a mixture of Dirichlets."""
+
+    epsilon: float | None
+    weights: Floats
+    alphas: Floats
+
+    @property
+    def log_split(self) -> float:
+        if self.epsilon is None:
+            return (1 - len(self.alphas[0])) * math.log(2)
+        return math.log(self.epsilon) if self.epsilon > 0 else -math.inf
+
+    @property
+    def log_stop(self) -> float:
+        epsilon = math.exp(self.log_split) if self.epsilon is None else self.epsilon
+        return math.log1p(-epsilon) if epsilon < 1 else -math.inf
+
+    @cached_property
+    def alpha_sums(self) -> Floats:
+        return np.asarray(self.alphas.sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    alphabet: Alphabet
+    counts: ContextCounts
+    prior: TreePrior
+    padded: bool
+
+    @cached_property
+    def own(self) -> Floats:
+        """The log-probability of each node's counts if it is a leaf."""
+        if len(self.prior.weights) == 1:
+            return self._under(0)
+        return np.asarray(logsumexp(self._joint, axis=1))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The log posterior weight of each Dirichlet at each node."""
+        if len(self.prior.weights) == 1:
+            return np.zeros((self.counts.n_nodes, 1))
+        return self._joint - self.own[:, None]
+
+    @property
+    def log_evidence(self) -> float:
+        return float(self._weighed[0])
+
+    @property
+    def odds(self) -> Floats:
+        """The log-odds that each node is a leaf, given that it is in the tree."""
+        return self._weighed[1]
+
+    def weigh(self, depth: int) -> tuple[float, Floats]:
+        """The log evidence and the odds of the trees no deeper than this."""
+        c, prior = self.counts, self.prior
+        levels = c.level_start[: depth + 2]
+        return weighting.weigh(
+            levels, c.parent, c.symbol, c.n_symbols, self.own, prior.log_stop, prior.log_split
+        )
+
+    def predict(self, windows: Windows, whole: bool) -> Floats:
+        """A column with P of each window's target, or if `whole` a column for every symbol."""
+        c, prior = self.counts, self.prior
+        mixture = self._scales, prior.alphas, prior.weights / prior.alpha_sums
+        stream, positions = windows.stream, windows.positions
+        return weighting.predict(
+            c.links, c.cell_count, self.odds, *mixture, self.padded, stream, positions, whole
+        )
+
+    def predict_and_learn(self, cells: Codes) -> Floats:
+        """log P of each of these deepest cells, given the counts and the cells before it."""
+        c, prior = self.counts, self.prior
+        links = c.cell_node, c.cell_parent, c.cell_symbol
+        state = c.cell_count.copy(), c.totals.copy(), self.odds.copy(), self.shares.copy()
+        values = np.empty(len(cells))
+        for first in range(0, len(cells), _STEP):
+            span = slice(first, first + _STEP)
+            values[span] = weighting.predict_and_learn(
+                cells[span], *links, *state, prior.alphas, prior.alpha_sums
+            )
+        return values
+
+    def leaf_means(self, nodes: Indices, symbols: Codes, counts: Floats, totals: Floats) -> Floats:
+        """The posterior mean of some cells' probabilities, were their nodes leaves."""
+        means = (counts[:, None] + self.prior.alphas.T[symbols]) / (totals[:, None] + self.prior.alpha_sums)
+        return np.asarray((np.exp(self.shares[nodes]) * means).sum(axis=1))
+
+    def _under(self, part: int) -> Floats:
+        c, alphas = self.counts, self.prior.alphas[part]
+        even = bool((alphas == alphas[0]).all())
+        total = self.prior.alpha_sums[part]
+        return weighting.dirichlet_evidence(c.cell_start, c.cell_symbol, c.cell_count, alphas, total, even)
+
+    @cached_property
+    def _joint(self) -> Floats:
+        parts = range(len(self.prior.weights))
+        return np.asarray(
+            np.stack([self._under(part) for part in parts], axis=1) + np.log(self.prior.weights)
+        )
+
+    @cached_property
+    def _weighed(self) -> tuple[float, Floats]:
+        return self.weigh(self.counts.depth)
+
+    @cached_property
+    def _scales(self) -> Floats:
+        return np.asarray(np.exp(self.shares) / (self.counts.totals[:, None] + self.prior.alpha_sums))

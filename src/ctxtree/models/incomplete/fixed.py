@@ -1,0 +1,142 @@
+"""Estimators on a given tree, and n-gram models (Vert 2001, section III)."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ctxtree._support.checks import check_flag, check_random_state
+from ctxtree._support.limits import MAX_DEPTH
+from ctxtree._support.state import State, stored_as
+from ctxtree._support.wording import either
+from ctxtree.counting.windows import Windows
+from ctxtree.data.alphabet import Special
+from ctxtree.data.sequences import plain
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.models.incomplete import given_tree
+from ctxtree.models.incomplete.base import PairModel
+from ctxtree.models.incomplete.estimators import pseudocount_of
+from ctxtree.models.incomplete.fitted_tree import FittedTree
+from ctxtree.models.tree import Tree
+from ctxtree.models.tree_nodes import Completion
+
+
+@stored_as("FixedTree")
+class FixedTree(PairModel):
+    """Each context is predicted by its longest suffix in a given tree, from the pairs that belong there.
+
+    Parameters
+    ----------
+    contexts : the tree's nodes, each in time order; their suffixes are added. None is the complete tree:
+        the n-gram model with n = depth + 1.
+    estimator : "adaptive", "laplace", or a pseudocount (0 is maximum likelihood).
+    support : {context: symbols}, for nodes where only these symbols can follow. They share the node's
+        probability by Laplace's rule, or by `estimator` if that is a pseudocount.
+    n_pairs : if given, `fit` draws this many pairs with replacement, as the paper does.
+    depth, alphabet, start, end, random_state : as for every model. With `contexts` or `support`, "auto" is
+        the length of the longest context.
+
+    Examples
+    --------
+    >>> model = FixedTree(contexts=["a"], estimator="laplace", alphabet=list("ab")).fit(["abababb"])
+    >>> model.predict_proba(["a", "b"])
+    array([[0.2, 0.8],
+           [0.6, 0.4]])
+    """
+
+    def __init__(
+        self,
+        *,
+        contexts: Iterable[Any] | None = None,
+        estimator: str | float = "adaptive",
+        support: Mapping[Any, Iterable[Any]] | None = None,
+        n_pairs: int | None = None,
+        depth: int | str = "auto",
+        alphabet: Any = "auto",
+        start: str = "skip",
+        end: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.contexts = contexts
+        self.estimator = estimator
+        self.support = support
+        self.n_pairs = n_pairs
+        self.depth = depth
+        self.alphabet = alphabet
+        self.start = start
+        self.end = end
+        self.random_state = random_state
+
+    def _given_depth(self) -> int | None:
+        contexts, support = self.contexts, self.support
+        listed = hasattr(contexts, "__len__") and isinstance(contexts, Iterable)
+        if contexts is not None and (not listed or isinstance(contexts, str | bytes)):
+            raise InputTypeError(
+                f"contexts must be a list of contexts, such as ['a', 'ba'], not {contexts!r:.60}"
+            )
+        if support is not None and not isinstance(support, Mapping):
+            raise InputTypeError(
+                f"support must map contexts to symbols, as in {{'q': 'u'}}, not {support!r:.60}"
+            )
+        depth = super()._given_depth()
+        if contexts is None and not support:
+            return depth
+        named = [*(() if contexts is None else contexts), *(support or ())]
+        longest = max((len(self._symbols(context)) for context in named), default=0)
+        if longest > (most := MAX_DEPTH if depth is None else depth):
+            raise InputError(f"a context has {longest} symbols, but the depth is at most {most}")
+        return longest if depth is None else depth
+
+    def _symbols(self, sequence: Any) -> list[Hashable]:
+        """A context or a support in the units of the alphabet."""
+        spelled = plain(list(sequence) if isinstance(sequence, set | frozenset) else sequence, "a context")
+        kind = self.alphabet if isinstance(self.alphabet, str) else getattr(self.alphabet, "kind", None)
+        if isinstance(spelled, str) and kind in ("words", "bytes"):
+            return list(spelled.split() if kind == "words" else spelled.encode())
+        return list(spelled)
+
+    def _codes(self, sequence: Any, is_context: bool) -> tuple[int, ...]:
+        alphabet, symbols = self.alphabet_, self._symbols(sequence)
+        codes = []
+        for at, symbol in enumerate(symbols):
+            code = alphabet.code_of.get(symbol, -1) if isinstance(symbol, Hashable) else -1
+            if symbol is Special.START and is_context and at == 0 and self.start_ == "pad":
+                code = alphabet.marker
+            elif symbol is Special.END and not is_context and alphabet.end:
+                code = len(alphabet) - 1
+            if code < 0:
+                raise InputError(
+                    f"the {'context' if is_context else 'support'} {sequence!r} has {symbol!r}, which is not "
+                    f"a symbol of the alphabet; list the symbols with {either('alphabet=', '--symbols')}"
+                )
+            codes.append(code)
+        return tuple(codes)
+
+    def _fit(self, windows: Windows, *, ordered: bool) -> None:
+        if self.n_pairs is not None and not ordered:
+            windows = self._drawn(windows, check_random_state(self.random_state))
+        support = {
+            self._codes(context, True): self._codes(symbols, False)
+            for context, symbols in (self.support or {}).items()
+        }
+        self._complete = self.contexts is None
+        contexts = None if self.contexts is None else [self._codes(one, True) for one in self.contexts]
+        self._fitted = given_tree.fit(
+            windows, contexts, support, pseudocount_of(self.estimator), self.alphabet_
+        )
+
+    def _tree(self) -> Tree:
+        tree = super()._tree()
+        if not self._complete:
+            return tree
+        split = (tree._levels < self.depth_) & (self._fitted.symbol != self.alphabet_.marker)
+        open_levels = np.arange(self.depth_ + 1) < self.depth_
+        return replace(tree, _completion=Completion(split, open_levels, self.start_ == "pad"))
+
+    def _model_state(self) -> State:
+        return {"tree": self._fitted.state(), "complete": self._complete}
+
+    def _restore_model(self, state: State) -> None:
+        self._fitted = FittedTree.from_state(state["tree"], len(self.alphabet_), self.depth_)
+        self._complete = check_flag("complete", state["complete"])

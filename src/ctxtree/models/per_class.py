@@ -1,0 +1,58 @@
+"""One model for each class."""
+
+from typing import cast
+
+import numpy as np
+from sklearn.base import clone
+
+from ctxtree._support import progress
+from ctxtree._support.arrays import Indices, bounds_of, gather_runs
+from ctxtree._support.threads import map_threads
+from ctxtree.counting.windows import Windows, refuse_short, windows_of
+from ctxtree.data.alphabet import Encoded
+from ctxtree.data.settling import fit_alphabet
+from ctxtree.models.base import TreeModel, note_depth
+from ctxtree.models.depth import deepest_candidate
+
+_DEPTH_CLASSES = 16  # enough to choose a depth on
+
+
+def fit_class_models(
+    items: Encoded, classes: Indices, model: TreeModel, n_jobs: int | None = -1
+) -> list[TreeModel]:
+    """A fitted copy of `model` for each class from 0 to `classes.max()`.
+
+    They share one alphabet and one depth, so that they score the same positions.
+    """
+    model._check_settings()
+    items = fit_alphabet(items, end=model.end)
+    order, bounds = np.argsort(classes, kind="stable"), bounds_of(np.bincount(classes))
+    members = np.split(order, bounds[1:-1])
+    windows = windows_of(items, _shared_depth(model, items, members), model.start)
+    refuse_short(items, np.diff(windows.item_bounds), model.start)
+
+    def fit(own: Indices) -> TreeModel:
+        return cast(TreeModel, clone(model)._fit_windows(items.alphabet, _part(windows, own), ordered=False))
+
+    with progress.task("Fitting", len(members)) as advance:
+        models = []
+        for fitted in map_threads(fit, members, n_jobs):
+            models.append(fitted)
+            advance(1)
+    model._compete_equally(models)
+    return models
+
+
+def _shared_depth(model: TreeModel, items: Encoded, members: list[Indices]) -> int:
+    if (given := model._given_depth()) is not None:
+        return given
+    windows = windows_of(items, deepest_candidate(items, model.start), model.start)
+    spaced = members[:: -(-len(members) // _DEPTH_CLASSES)]
+    groups = [group for own in spaced if len(group := _part(windows, own))]
+    depth = model._choose_shared_depth(items.alphabet, groups) if groups else 0
+    note_depth(depth, windows)
+    return depth
+
+
+def _part(windows: Windows, items: Indices) -> Windows:
+    return windows.take(gather_runs(windows.item_bounds, items)[0])

@@ -1,0 +1,1 @@
+"""SmoothedTree: hierarchical smoothing over every context seen."""

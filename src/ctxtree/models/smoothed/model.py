@@ -1,0 +1,158 @@
+"""Hierarchical smoothing over every context seen: the strongest predictor here."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Floats
+from ctxtree._support.checks import check_choice, check_number, check_random_state
+from ctxtree._support.progress import log
+from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.wording import either
+from ctxtree.counting.counts import ContextCounts
+from ctxtree.counting.windows import Windows
+from ctxtree.data.alphabet import Alphabet
+from ctxtree.models.counted import CountedModel
+from ctxtree.models.depth import best_depth, some_of
+from ctxtree.models.forest import LogTree
+from ctxtree.models.smoothed import discounts, smoothing
+from ctxtree.models.smoothed.backoff import BackOff
+from ctxtree.models.tree import Tree
+
+_DEPTH_PATHS = 8000
+
+
+@stored_as("SmoothedTree")
+class SmoothedTree(CountedModel):
+    """Each context's counts are discounted, and what that frees is shared out as its parent predicts.
+
+    Parameters
+    ----------
+    discount : "auto" or a number between 0 and 1
+        A number gives interpolated Kneser-Ney with that discount. "auto" fits the discounts and
+        concentrations of a Pitman-Yor hierarchy, level by level, by leaving one position out.
+    depth, alphabet, start, end, random_state
+        As for every model: see docs/models.md.
+
+    Examples
+    --------
+    >>> model = SmoothedTree(depth=2).fit(["abracadabra", "abrasive"])
+    >>> model.fill_in("ab", "a")[0][0]
+    'r'
+    """
+
+    _has_log_tree = True
+
+    def __init__(
+        self,
+        *,
+        discount: float | str = "auto",
+        depth: int | str = "auto",
+        alphabet: Any = "auto",
+        start: str = "pad",
+        end: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.discount = discount
+        self.depth = depth
+        self.alphabet = alphabet
+        self.start = start
+        self.end = end
+        self.random_state = random_state
+
+    @property
+    def _table(self) -> Floats:
+        if self._known_table is None:
+            self._known_table: Floats | None = _table_for([self._counts], self._discount)
+        return self._known_table
+
+    @property
+    def _back_off(self) -> BackOff:
+        if self._known_back_off is None:
+            c = self._counts
+            links = c.level_start, c.cell_start, c.cell_parent
+            parts = smoothing.interpolate(
+                *links, c.cell_count, *discounts.summary_of(c), self._table, c.n_symbols
+            )
+            self._known_back_off: BackOff | None = BackOff(c, *(np.log(part, out=part) for part in parts))
+        return self._known_back_off
+
+    def _compete_equally(self, models: Sequence[Self]) -> None:
+        shared = _table_for([model._counts for model in models], models[0]._discount)
+        for model in models:
+            model._known_table = shared
+
+    def _in_logs(self) -> LogTree:
+        return self._back_off.in_logs()
+
+    def _given_discount(self) -> float | None:
+        if isinstance(self.discount, str):
+            check_choice("discount (a number, or a name)", self.discount, ["auto"])
+            return None
+        return check_number("discount", self.discount, 0, 1, exclusive=True)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        self._given_discount()
+
+    def _settle(self, alphabet: Alphabet) -> None:
+        self._discount = self._given_discount()
+
+    def _counts_changed(self) -> None:
+        self._known_table = self._known_back_off = None
+
+    def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
+        return self._choose_shared_depth(alphabet, [windows])
+
+    def _choose_shared_depth(self, alphabet: Alphabet, groups: Sequence[Windows]) -> int:
+        """The depth at which one model for each group best predicts positions that are left out in turn."""
+        rng, discount = check_random_state(self.random_state), self._given_discount()
+        groups = [some_of(windows, rng, len(groups)) for windows in groups]
+
+        def log_likelihood(depth: int) -> float:
+            left_out = discounts.LeftOut.at([windows.shortened(depth) for windows in groups], probes)
+            table = left_out.fit() if discount is None else discounts.fixed_table(discount, depth)
+            return left_out.log_likelihood(table)
+
+        share = min(1.0, _DEPTH_PATHS / sum(map(len, groups)))
+        probes = [
+            rng.choice(len(windows), int(np.ceil(share * len(windows))), replace=False) for windows in groups
+        ]
+        return best_depth(log_likelihood, groups[0].depth)
+
+    def _log_probabilities(self, windows: Windows) -> Floats:
+        return self._back_off.log_probabilities(windows)
+
+    def _distributions(self, windows: Windows) -> Floats:
+        return self._back_off.distributions(windows)
+
+    def _sequential(self, trie: ContextCounts, cells: Codes, resume: bool) -> Floats:
+        if resume:
+            return discounts.predict_and_learn(trie, cells, self._table)
+        fixed = None if self._discount is None else discounts.fixed_table(self._discount, trie.depth)
+        return discounts.predict_and_learn(trie, cells, fixed)
+
+    def _tree(self) -> Tree:
+        log.info("A smoothed model keeps every context; %s selects a tree", either("CTW", "--model ctw"))
+        c, probability = self._counts, np.exp(self._back_off.log_probability)
+        nodes = c.parent, c.symbol, np.ones(c.n_nodes, bool), c.cell_start.astype(np.int64)
+        return Tree(self.alphabet_, *nodes, c.cell_symbol, c.cell_count, probability)
+
+    def _model_state(self) -> State:
+        return super()._model_state() | {"discount": self._discount, "table": self._table}
+
+    def _restore_model(self, state: State) -> None:
+        super()._restore_model(state)
+        self._discount = SmoothedTree(discount=state["discount"] or "auto")._given_discount()
+        table = stored_array(
+            state["table"], np.float64, (self.depth_ + 1, smoothing.N_KINDS, smoothing.N_SUMS), 0
+        )
+        expect((table[..., [0, 1, 2, 4]] < 1).all() and table[..., 0].all(), "its discounts are out of range")
+        self._known_table = table
+
+
+def _table_for(tables: Sequence[ContextCounts], discount: float | None) -> Floats:
+    if discount is None:
+        return discounts.LeftOut.of(tables).fit()
+    return discounts.fixed_table(discount, tables[0].depth)

@@ -1,0 +1,152 @@
+"""Compiled loops of hierarchical smoothing. docs/models.md gives the formula.
+
+A cell has two counts: n, of the windows through it, and m, to which each child gives min(1, its own m); at
+a leaf m = n. A node has five sums over its cells: the parts of m in [0, 1], [1, 2] and [2, 3], then m and n.
+A path holds, for each level of a window, those five sums and then the m and n of its target.
+`table[level, kind]` holds a discount for each of the three parts, the concentration, and the share of n - m
+that counts. A node's kind follows from how many symbols it has seen.
+"""
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree._support.jit import jit, jit_inline
+
+N_KINDS = 4
+N_SUMS = 5
+_EMPTY = 1e-12  # what rounding can leave of a count
+
+
+@jit_inline
+def _part(m: float, which: int) -> float:
+    return min(max(m - which, 0.0), 1.0)
+
+
+@jit_inline
+def _kind(n_seen: float) -> int:
+    return int(n_seen > 1.5) + int(n_seen > 2.5) + int(n_seen > 5.5)
+
+
+@jit
+def summarise(
+    child_start: Codes, cell_start: Codes, cell_parent: Codes, cell_count: Floats
+) -> tuple[Floats, Floats]:
+    """m for each cell, and the sums of each node."""
+    n_nodes = len(cell_start) - 1
+    m, sums = np.zeros(len(cell_count)), np.zeros((n_nodes, N_SUMS))
+    for node in range(n_nodes - 1, -1, -1):
+        for cell in range(cell_start[node], cell_start[node + 1]):
+            if child_start[node] == child_start[node + 1]:
+                m[cell] = cell_count[cell]
+            for which in range(3):
+                sums[node, which] += _part(m[cell], which)
+            sums[node, 3] += m[cell]
+            sums[node, 4] += cell_count[cell]
+            if node > 0:
+                m[cell_parent[cell]] += min(m[cell], 1.0)
+    return m, sums
+
+
+@jit
+def trace_paths(
+    cells: Codes,
+    nodes: Indices,
+    level_start: Indices,
+    parent: Codes,
+    cell_parent: Codes,
+    n: Floats,
+    m: Floats,
+    sums: Floats,
+    learn: bool,
+) -> Floats:
+    """The path of each deepest cell: before it is added to the counts if `learn`, else with it left out."""
+    paths = np.zeros((len(cells), len(level_start) - 1, N_SUMS + 2))
+    for window in range(len(cells)):
+        cell, node, level = cells[window], nodes[window], len(level_start) - 2
+        while node < level_start[level]:
+            level -= 1
+        step = change = 1.0 if learn else -min(n[cell], 1.0)
+        while node >= 0:
+            old, new = m[cell], m[cell] + change
+            for which in range(N_SUMS):
+                shift = _part(new, which) - _part(old, which) if which < 3 else change if which == 3 else step
+                paths[window, level, which] = sums[node, which] + (0.0 if learn else shift)
+                if learn:
+                    sums[node, which] += shift
+            paths[window, level, N_SUMS] = old if learn else new
+            paths[window, level, N_SUMS + 1] = n[cell] + (0.0 if learn else step)
+            if learn:
+                m[cell] = new
+                n[cell] += step
+            change = _part(new, 0) - _part(old, 0)
+            cell, node, level = cell_parent[cell], parent[node], level - 1
+    return paths
+
+
+@jit
+def predict_paths(paths: Floats, weights: Floats, table: Floats, n_symbols: int) -> tuple[Floats, Floats]:
+    """log P of each path's target, and the gradient of their weighted sum with respect to the table."""
+    n_levels = paths.shape[1]
+    values, gradient = np.empty(len(paths)), np.zeros(table.shape)
+    p, scale, passed = np.empty(n_levels + 1), np.empty(n_levels), np.empty(n_levels)
+    p[0] = 1.0 / n_symbols
+    for window in range(len(paths)):
+        reached = 0
+        while reached < n_levels and paths[window, reached, 4] > _EMPTY:
+            level, reached = reached, reached + 1
+            kind, m = _kind(paths[window, level, 0]), paths[window, level, 5]
+            freed, share = table[level, kind, 3], table[level, kind, 4]
+            total = paths[window, level, 3] + share * (paths[window, level, 4] - paths[window, level, 3])
+            scale[level] = 1.0 / (freed + total)
+            kept = m + share * (paths[window, level, 6] - m)
+            for which in range(3):
+                kept -= table[level, kind, which] * _part(m, which)
+                freed += table[level, kind, which] * paths[window, level, which]
+            passed[level] = freed * scale[level]
+            p[reached] = max(kept * scale[level] + passed[level] * p[level], 1e-300)
+        values[window] = np.log(p[reached])
+        pull = weights[window] / p[reached]
+        for level in range(reached - 1, -1, -1):
+            kind, m = _kind(paths[window, level, 0]), paths[window, level, 5]
+            here = pull * scale[level]
+            for which in range(3):
+                gradient[level, kind, which] += here * (
+                    paths[window, level, which] * p[level] - _part(m, which)
+                )
+            gradient[level, kind, 3] += here * (p[level] - p[level + 1])
+            surplus = paths[window, level, 4] - paths[window, level, 3]
+            gradient[level, kind, 4] += here * (paths[window, level, 6] - m - p[level + 1] * surplus)
+            pull *= passed[level]
+    return values, gradient
+
+
+@jit
+def interpolate(
+    level_start: Indices,
+    cell_start: Codes,
+    cell_parent: Codes,
+    n: Floats,
+    m: Floats,
+    sums: Floats,
+    table: Floats,
+    n_symbols: int,
+) -> tuple[Floats, Floats]:
+    """The probability of each cell, and the factor by which each node scales its parent's other symbols."""
+    probability, passed = np.empty(len(n)), np.ones(len(sums))
+    for level in range(len(level_start) - 1):
+        for node in range(level_start[level], level_start[level + 1]):
+            if cell_start[node] == cell_start[node + 1]:
+                continue
+            kind = _kind(sums[node, 0])
+            freed, share = table[level, kind, 3], table[level, kind, 4]
+            scale = 1.0 / (freed + sums[node, 3] + share * (sums[node, 4] - sums[node, 3]))
+            for which in range(3):
+                freed += table[level, kind, which] * sums[node, which]
+            passed[node] = freed * scale
+            for cell in range(cell_start[node], cell_start[node + 1]):
+                kept = m[cell] + share * (n[cell] - m[cell])
+                for which in range(3):
+                    kept -= table[level, kind, which] * _part(m[cell], which)
+                above = probability[cell_parent[cell]] if node > 0 else 1.0 / n_symbols
+                probability[cell] = kept * scale + passed[node] * above
+    return probability, passed

@@ -1,1 +1,0 @@
-"""Matrices of any measure between items, computed in tiles."""

@@ -1,0 +1,1 @@
+"""Dirichlet priors and their mixtures, for the kernel and CTW alike."""

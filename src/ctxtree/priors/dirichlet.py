@@ -1,0 +1,162 @@
+"""Dirichlet priors and their mixtures."""
+
+import os
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Floats
+from ctxtree._support.checks import check_integer, check_number, check_random_state
+from ctxtree._support.state import State, stored_as
+from ctxtree._support.wording import option
+from ctxtree.data.alphabet import Alphabet
+from ctxtree.data.settling import fit_alphabet
+from ctxtree.errors import InputError
+from ctxtree.priors.dirichlet_fit import context_samples, fit_mixture
+
+_SMALLEST, _LARGEST = 1e-30, 1e12
+
+
+@stored_as("DirichletMixture")
+class DirichletMixture:
+    """A prior on the distribution of the next symbol: component k is Dirichlet(alphas[k]).
+
+    The weights are scaled to sum to 1. With `symbols`, columns are matched to an alphabet by name;
+    without, they follow its order.
+
+    >>> DirichletMixture([1, 3], [[0.5, 1, 2], [3, 0.2, 0.2]]).weights.tolist()
+    [0.25, 0.75]
+    """
+
+    def __init__(self, weights: Any, alphas: Any, symbols: Sequence[Hashable] | None = None) -> None:
+        self.weights = _numbers("a mixture's weights", weights, 1, 0)
+        self.alphas = _numbers("a mixture's alphas", alphas, 2, _SMALLEST)
+        self.symbols = None if symbols is None else tuple(symbols)
+        if len(self.weights) != len(self.alphas) or self.weights.sum() == 0:
+            raise InputError(f"a mixture of {len(self.alphas)} components needs as many weights, not all 0")
+        if (
+            self.symbols is not None
+            and not len(set(self.symbols)) == len(self.symbols) == self.alphas.shape[1]
+        ):
+            raise InputError(f"a mixture with {self.alphas.shape[1]} columns needs as many distinct symbols")
+        if abs(self.weights.sum() - 1) > 1e-15:  # so that a saved mixture comes back bit for bit
+            self.weights /= self.weights.sum()
+
+    def __repr__(self) -> str:
+        return f"<DirichletMixture of {len(self.weights)} components on {self.alphas.shape[1]} symbols>"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, DirichletMixture)
+            and self.symbols == other.symbols
+            and np.array_equal(self.weights, other.weights)
+            and np.array_equal(self.alphas, other.alphas)
+        )
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Self:
+        """A mixture in the UCSC `.comp` format, in which each `Alpha=` line starts with its own sum."""
+        weights, alphas, symbols, declared = [], [], None, None
+        for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
+            key, _, value = (part.strip() for part in line.partition("="))
+            try:
+                match key.lower():
+                    case "order":
+                        symbols = list("".join(value.split()))
+                    case "numdistr":
+                        declared = int(value)
+                    case "mixture":
+                        weights.append(float(value))
+                    case "alpha":
+                        total, *row = map(float, value.split())
+                        if not np.isclose(total, sum(row), rtol=1e-2, atol=0):
+                            raise ValueError("the first number is not the sum of the others")
+                        alphas.append(row)
+            except ValueError as error:
+                raise InputError(f"{path}, line {number}: {error}") from None
+        if not alphas:
+            raise InputError(f"{path} has no Alpha= line, so it is not a Dirichlet mixture file")
+        if declared not in (None, len(alphas)):
+            raise InputError(
+                f"{path} declares {declared} components and holds {len(alphas)}: is it cut short?"
+            )
+        try:
+            return cls(weights, alphas, symbols)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    @classmethod
+    def from_background(cls, X: Any, *, strength: float | None = None, alphabet: Any = "auto") -> Self:
+        """One Dirichlet in proportion to the frequencies in X. Its parameters sum to `strength`.
+
+        The default strength, half the alphabet's size, is that of the prior 1/2.
+        """
+        items = fit_alphabet(X, alphabet)
+        counts = np.bincount(items.codes[items.codes >= 0], minlength=len(items.alphabet)) + 0.5
+        total = len(counts) / 2 if strength is None else check_number("strength", strength, 0, exclusive=True)
+        return cls([1], [total * counts / counts.sum()], items.alphabet.symbols)
+
+    @classmethod
+    def fit(
+        cls, X: Any, *, n_components: int = 3, depth: int = 1, alphabet: Any = "auto", random_state: Any = 0
+    ) -> Self:
+        """The mixture that best explains each item's counts at each context of up to `depth` symbols."""
+        items = fit_alphabet(X, alphabet)
+        random = check_random_state(random_state)
+        samples = context_samples(items, depth, random)
+        weights, alphas = fit_mixture(samples, check_integer("n_components", n_components, 1, 100), random)
+        return cls(weights, alphas, items.alphabet.symbols)
+
+    def _state(self) -> State:
+        return {"weights": self.weights, "alphas": self.alphas, "symbols": self.symbols}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(state["weights"], state["alphas"], state["symbols"])
+
+
+def mixture_for(prior: Any, alphabet: Alphabet, group_of: Codes | None = None) -> tuple[Floats, Floats]:
+    """Weights and parameters for the symbols. A group's parameter is the sum of its members'."""
+    if isinstance(prior, str | os.PathLike):
+        raise InputError("prior must be numbers or a DirichletMixture; for a file, use DirichletMixture.read")
+    if not isinstance(prior, DirichletMixture | Sequence) and np.ndim(prior) == 0:
+        size = len(alphabet) if group_of is None else group_of.max() + 1
+        return np.ones(1), np.full(
+            (1, size),
+            check_number("prior", prior, _SMALLEST, _LARGEST),
+        )
+    if not isinstance(prior, DirichletMixture):
+        prior = DirichletMixture([1], [_numbers("prior", prior, 1, _SMALLEST)])
+    alphas = prior.alphas
+    if prior.symbols is not None:
+        column_of = {symbol: column for column, symbol in enumerate(prior.symbols)}
+        if missing := [symbol for symbol in alphabet.symbols if symbol not in column_of]:
+            raise InputError(
+                f"the prior has no parameter for {missing[0]!r}, a symbol of the {alphabet.kind!r} alphabet; "
+                f"set {option('alphabet')} to the one that the prior was made for"
+            )
+        alphas = alphas[:, [column_of[symbol] for symbol in alphabet.symbols]]
+    if alphas.shape[1] != len(alphabet):
+        raise InputError(
+            f"the prior has {alphas.shape[1]} parameters, and the {alphabet.kind!r} alphabet has "
+            f"{len(alphabet)} symbols (a learned alphabet ends with one for unseen symbols)"
+        )
+    if group_of is not None:
+        alphas = np.stack([np.bincount(group_of[: len(alphabet)], row) for row in alphas])
+    return prior.weights[prior.weights > 0], np.ascontiguousarray(alphas[prior.weights > 0])
+
+
+def _numbers(name: str, values: Any, ndim: int, low: float) -> Floats:
+    shape = "a list" if ndim == 1 else "equal rows"
+    refusal = InputError(
+        f"{name} must be {shape} of numbers from {low:g} to {_LARGEST:g}, not {values!r:.60}"
+    )
+    try:
+        array = np.array(values, np.float64)
+    except (TypeError, ValueError):
+        raise refusal from None
+    if array.ndim != ndim or array.size == 0 or not ((array >= low) & (array <= _LARGEST)).all():
+        raise refusal
+    return array

@@ -1,0 +1,1 @@
+"""Classification and regression: recipes, and the choice among them by validation."""

@@ -1,0 +1,190 @@
+"""SequenceClassifier."""
+
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+
+from ctxtree._support.arrays import Array, Floats, Indices
+from ctxtree._support.checks import check_choice, check_number
+from ctxtree._support.progress import log
+from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree.data.alphabet import Encoded
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.models.base import TreeModel
+from ctxtree.models.smoothed.model import SmoothedTree
+from ctxtree.supervised.base import CUSTOM, Supervised, one_each
+from ctxtree.supervised.calibration import Calibration
+from ctxtree.supervised.problem import Fitted, Problem
+from ctxtree.supervised.recipes import GENERATIVE, GENERATIVE_DEPTHS, Recipe, domain_of
+from ctxtree.supervised.selection import Candidate
+from ctxtree.supervised.training import fit_generative, fit_least_squares, fit_svm
+
+_UNCALIBRATED_SLOPE = 2.0
+
+
+@stored_as("SequenceClassifier")
+class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
+    """Classifies sequences, choosing how by cross-validation on the training data.
+
+    Parameters
+    ----------
+    method : "svm" is scikit-learn's SVM on a kernel, and "generative" is one model for each class. "auto"
+        compares kernels, fitted by least squares, and those models.
+    recipe : the name of a recipe to use instead of choosing one, such as an earlier `recipe_`.
+    kernel, model : your own kernel or model, in place of the recipes.
+    C : the SVM's C, on the centred kernel. Giving it selects the SVM.
+    alphabet, start, end : how sequences are read. A `kernel` or `model` keeps its own `start`.
+
+    Attributes
+    ----------
+    recipe_, kernel_ : what was chosen.
+    cv_score_ : its cross-validated accuracy, or None if no items could be held out.
+    cv_results_ : the accuracy of each recipe compared, on the sample that they were compared on.
+    calibrated_ : whether the probabilities were calibrated on held-out items.
+
+    Examples
+    --------
+    >>> classifier = SequenceClassifier().fit(["ACACACACAC", "GGTGGTGGTG"], ["repeat", "triplet"])
+    >>> classifier.predict(["CACACA"]).tolist()
+    ['repeat']
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = "auto",
+        recipe: str | None = None,
+        kernel: Any = None,
+        model: Any = None,
+        C: float | str = "auto",
+        alphabet: Any = "auto",
+        start: str = "pad",
+        end: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.method = method
+        self.recipe = recipe
+        self.kernel = kernel
+        self.model = model
+        self.C = C
+        self.alphabet = alphabet
+        self.start = start
+        self.end = end
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Items that share a group, such as the chunks of one file, are held out together."""
+        method = self._method()
+        items = self._encode_training(X, self.model)
+        labels, classes = _classes_of(y, items)
+        problem = self._problem(items, classes, groups)
+        validation = self._fit_best(problem, self._candidates(method, problem), "accuracy")
+        calibration = validation and validation.calibration
+        self.classes_, self.calibrated_ = labels, calibration is not None
+        self._calibration = calibration or Calibration(_UNCALIBRATED_SLOPE, np.zeros(len(labels)))
+        if not self.calibrated_:
+            log.warning(
+                "Could not calibrate the probabilities: that takes two classes with two examples (or groups) "
+                "each. They rank the classes, but are not frequencies"
+            )
+        return self
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        scores = self._scores(X)
+        return self._calibration.log_probabilities(scores)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log-odds of `classes_[1]` for two classes, and otherwise the log-probability of each."""
+        logs = self.predict_log_proba(X)
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class."""
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _method(self) -> str:
+        """The method that all the settings imply."""
+        method = check_choice("method", self.method, ["auto", "svm", GENERATIVE])
+        if self.model is not None and not isinstance(self.model, TreeModel):
+            raise InputTypeError(f"model must be a ctxtree model, such as SmoothedTree(), not {self.model!r}")
+        generative = method == GENERATIVE or self.recipe == GENERATIVE or self.model is not None
+        svm = method == "svm" or self._cost() is not None
+        if generative and (svm or self.kernel is not None or self.recipe not in (None, GENERATIVE, CUSTOM)):
+            raise InputError(
+                "the generative method takes model=, and the others kernel=, recipe= and C: choose one"
+            )
+        return GENERATIVE if generative else "svm" if svm else "auto"
+
+    def _cost(self) -> float | None:
+        automatic = isinstance(self.C, str) and self.C == "auto"
+        return None if automatic else check_number("C, unless 'auto',", self.C, 0, exclusive=True)
+
+    def _candidates(self, method: str, problem: Problem) -> dict[str, Candidate]:
+        def solver(part: Problem, kernel: Kernel, recipe: Recipe) -> Fitted:
+            if method == "svm":
+                return fit_svm(part, kernel, self._cost())
+            return fit_least_squares(part, kernel, recipe.penalty, recipe.tuned)
+
+        model = (
+            SmoothedTree(start=self.start, random_state=problem.seed)
+            if self.model is None
+            else clone(self.model)
+        )
+        model.set_params(end=problem.items.alphabet.end)
+        if self.model is None and self.method != GENERATIVE:
+            model.set_params(depth=GENERATIVE_DEPTHS[domain_of(problem.items)])
+        work = np.array([problem.items.lengths.mean() * (2500 + 25 * problem.n_classes), 0])
+        models = {
+            GENERATIVE if self.model is None else CUSTOM: Candidate(
+                work, partial(fit_generative, model=model)
+            )
+        }
+        if method == GENERATIVE:
+            return models
+        kernels = self._kernel_candidates(problem.items, solver, [GENERATIVE])
+        if method == "svm" or self.kernel is not None or self.recipe is not None:
+            return kernels
+        # With an example or two of each class there is little to discriminate on, and less to validate with.
+        return models | kernels if np.median(np.bincount(problem.classes)) <= 2 else kernels | models
+
+    def _state(self) -> State:
+        slope, offsets = self._calibration
+        own = {"classes": self.classes_, "calibrated": self.calibrated_, "slope": slope, "offsets": offsets}
+        return super()._state() | own
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        classes, slope = state["classes"], check_number("slope", state["slope"], 0, 1e50)
+        expect(
+            isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes) > 1, "it has no classes"
+        )
+        expect(max(self._scorer.n_outputs, 2) == len(classes), "its scores do not match its classes")
+        self.classes_, self.calibrated_ = classes, bool(state["calibrated"])
+        self._calibration = Calibration(
+            slope, stored_array(state["offsets"], np.float64, (len(classes),), -1e6, 1e6)
+        )
+
+
+def _classes_of(y: Any, items: Encoded) -> tuple[Array, Indices]:
+    """The sorted labels, and each item's place among them."""
+    given = one_each(y, items, "label")
+    numeric = [isinstance(label, Real | np.bool_) for label in given]
+    if not all(numeric) and not all(isinstance(label, str | bytes) for label in given):
+        raise InputTypeError("labels must be all strings or all whole numbers")
+    if all(numeric) and any(label % 1 for label in given):
+        raise InputError("the labels are fractional numbers: to predict a quantity, use SequenceRegressor")
+    labels, classes = np.unique(np.array(given.tolist()), return_inverse=True)
+    if len(labels) < 2:
+        raise InputError(f"there is only one class, {labels[0].item()!r}: a classifier needs at least two")
+    return labels, classes

@@ -1,0 +1,1 @@
+"""Ways to fit scores to labels or values."""

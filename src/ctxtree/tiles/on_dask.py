@@ -1,0 +1,113 @@
+"""Tiles on a Dask cluster. A task is a rectangle of tiles, which its worker computes as a thread would."""
+
+import math
+import pickle
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ctxtree import __version__
+from ctxtree._support.arrays import Flags
+from ctxtree._support.extras import scale_extra
+from ctxtree._support.progress import log
+from ctxtree._support.wording import option
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.tiles.blocks import Blocks, Measure
+from ctxtree.tiles.on_threads import Finish, tiles_on_threads
+
+R = TypeVar("R")
+
+_TASKS_A_THREAD = 8
+# A task prepares its own blocks, so wide ones waste less; narrow ones lose less with their worker.
+_WIDEST_BLOCKS, _WIDEST_ITEMS = 8, 4096
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[Any]:
+    """A client of the scheduler at this address, or None without one."""
+    if address is None:
+        yield None
+        return
+    distributed = scale_extra("distributed", option("client"))
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"no Dask scheduler answers at {address!r} ({error}); give the address that `dask scheduler` "
+            "prints, such as tcp://127.0.0.1:8786"
+        ) from None
+    with client:
+        yield client
+
+
+def tiles_on_dask(
+    measure: Measure, rows: Blocks, columns: Blocks | None, finish: Finish[R], wanted: Flags, client: Any
+) -> Iterator[tuple[int, R]]:
+    """As `tiles_on_threads`, on the workers of a `distributed.Client`."""
+    distributed = scale_extra("distributed", option("client"))
+    if not isinstance(client, distributed.Client):
+        raise InputTypeError(f"client must be a dask.distributed.Client, not {client!r:.60}")
+    width = _task_width(rows, wanted, _checked_threads(client))
+
+    def send(value: Any) -> Any:
+        # Unlike scattered data, a task's input stays with the scheduler, and so outlives any worker.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(pickle.loads, pickle.dumps(value), pure=False)
+
+    def bands(side: Blocks) -> dict[int, Any]:
+        return {start: send(side.part(start, start + width)) for start in range(0, len(side), width)}
+
+    common, row_bands = send((measure, finish)), bands(rows)
+    column_bands = row_bands if columns is None else bands(columns)
+    running = set()
+    try:
+        for i, row in row_bands.items():
+            for j, column in column_bands.items():
+                if (part := wanted[i : i + width, j : j + width]).any():
+                    other = None if row is column else column
+                    running.add(client.submit(_rectangle, common, row, other, part, pure=False))
+        for task in distributed.as_completed(running, loop=client.loop):
+            yield from task.result()
+            running.remove(task)
+            task.release()
+    except distributed.KilledWorker as error:
+        raise OSError(f"one task killed several Dask workers, which may lack memory: {error}") from None
+    except CancelledError as error:
+        raise OSError(f"the Dask scheduler was lost, or the work was cancelled: {error}") from None
+    finally:
+        for task in (*running, common, *row_bands.values(), *column_bands.values()):
+            task.release()
+
+
+def _rectangle(
+    common: tuple[Measure, Finish[R]], rows: Blocks, columns: Blocks | None, wanted: Flags
+) -> list[tuple[int, R]]:
+    measure, finish = common
+    sharers = import_module("distributed").get_worker().state.nthreads
+    return list(tiles_on_threads(measure, rows, columns, finish, wanted, 1, sharers))
+
+
+def _task_width(rows: Blocks, wanted: Flags, n_threads: int) -> int:
+    """The number of blocks along each side of a task."""
+    tiles_a_task = wanted.sum() / (_TASKS_A_THREAD * max(n_threads, 2))
+    widest = max(_WIDEST_BLOCKS, _WIDEST_ITEMS // int(np.diff(rows.cuts).max(initial=1)))
+    return int(np.clip(math.sqrt(tiles_a_task), 1, widest))
+
+
+def _checked_threads(client: Any) -> int:
+    """The cluster's threads. Every worker must compute as this process would."""
+    for address, found in client.get_versions(packages=["ctxtree"])["workers"].items():
+        if (version := found["packages"].get("ctxtree")) != __version__:
+            has = f"ctxtree {version}" if version else "no ctxtree"
+            raise InputError(f"the Dask worker {address} has {has}; install ctxtree {__version__} there")
+    n_threads = int(sum(client.nthreads().values()))
+    if not n_threads:
+        log.warning("The Dask scheduler has no workers yet; waiting for `dask worker` to start one")
+    return n_threads

@@ -1,0 +1,29 @@
+"""Files written by earlier releases must open and answer as they did. Never regenerate them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ctxtree
+from ctxtree.io.model_file import FORMAT_VERSION
+
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def test_every_format_version_has_files():
+    assert all(any(FORMATS.glob(f"version{version}/*.zip")) for version in range(1, FORMAT_VERSION + 1))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FORMATS.glob("*/*.zip")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+def test_a_stored_model_answers_as_it_did(path):
+    expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    estimator = ctxtree.load(path)
+    for name, answer in expected["answers"].items():
+        found = getattr(estimator, name)
+        assert (found(expected["X"]) if callable(found) else found) == pytest.approx(
+            np.array(answer), abs=1e-7
+        )
