@@ -6,9 +6,6 @@ paper's N is `n_pairs + 1`. A `tree` is a Tree, or its number of nodes.
 
 The pairs must be exchangeable, and for the adaptive estimator independent. Consecutive windows of a sequence
 are neither, but the pairs that a model draws with `n_pairs=` are both.
-
->>> round(fixed_tree(7, n_pairs=999, n_symbols=3), 3), round(progressive(7, n_pairs=999, n_symbols=3), 3)
-(0.014, 0.057)
 """
 
 import math
@@ -28,19 +25,78 @@ __all__ = ["adaptive_tree", "fixed_tree", "gibbs", "known_support", "progressive
 
 
 def fixed_tree(tree: Tree | float, *, n_pairs: int, n_symbols: int) -> float:
-    """Theorem 1: the Laplace estimator on a tree, or on its expected number of visited nodes."""
+    """Bound the Laplace estimator on a tree (Theorem 1).
+
+    Parameters
+    ----------
+    tree : Tree or float
+        The tree, or its expected number of visited nodes.
+    n_pairs : int
+        The number of observations.
+    n_symbols : int
+        The size of the alphabet.
+
+    Returns
+    -------
+    float
+        The bound on the excess risk, in nats a symbol.
+
+    Examples
+    --------
+    >>> from ctxtree import bounds
+    >>> round(bounds.fixed_tree(7, n_pairs=999, n_symbols=3), 3)
+    0.014
+    """
     n_pairs, n_symbols = _checked(n_pairs, n_symbols, 0)
     return (n_symbols - 1) * _size(tree) / (n_pairs + 1)
 
 
 def known_support(support_sizes: Iterable[int], *, n_pairs: int) -> float:
-    """Equation 5: the Laplace estimator that is told which symbols can follow each node."""
+    """Bound the Laplace estimator that is told which symbols can follow each node (equation 5).
+
+    Parameters
+    ----------
+    support_sizes : list of int
+        The number of those symbols at each node.
+    n_pairs : int
+        The number of observations.
+
+    Returns
+    -------
+    float
+        The bound on the excess risk, in nats a symbol.
+
+    Examples
+    --------
+    >>> from ctxtree import bounds
+    >>> round(bounds.known_support([2, 3, 1], n_pairs=999), 3)
+    0.003
+    """
     excess = sum(check_integer("a support size", size, 1) - 1 for size in support_sizes)
     return excess / (check_integer("n_pairs", n_pairs) + 1)
 
 
 def adaptive_tree(source: Any, *, n_pairs: int) -> float:
-    """Theorem 2: the adaptive estimator. `source[s, y]` is the probability of node s followed by symbol y."""
+    """Bound the adaptive estimator on a tree (Theorem 2).
+
+    Parameters
+    ----------
+    source : array-like
+        The probability `source[s, y]` of node s followed by symbol y.
+    n_pairs : int
+        The number of observations.
+
+    Returns
+    -------
+    float
+        The bound on the excess risk, in nats a symbol.
+
+    Examples
+    --------
+    >>> from ctxtree import bounds
+    >>> round(bounds.adaptive_tree([[0.3, 0.2, 0], [0, 0, 0.5]], n_pairs=999), 3)
+    0.002
+    """
     joint = _joint(source)
     n = check_integer("n_pairs", n_pairs) + 1
     return float(_adaptive_costs(joint, n).sum() / n)
@@ -49,11 +105,33 @@ def adaptive_tree(source: Any, *, n_pairs: int) -> float:
 def progressive(
     tree: Tree | float | None = None, *, n_pairs: int, n_symbols: int | None = None, source: Any = None
 ) -> float:
-    """Theorem 4: ProgressiveMixture with residual counts, the universal prior and `split="theory"`.
+    """Bound ProgressiveMixture with residual counts and `split="theory"` (Theorem 4).
 
-    Give `tree` and `n_symbols` for the Laplace estimator, or else `source`, as in `adaptive_tree`, for the
-    adaptive one. Theorem 7, for the data-dependent prior, is the Laplace bound with the expected number of
-    vertices that the tree's visited nodes need in the compressed trie as `tree`.
+    Give `tree` and `n_symbols` for the Laplace estimator, or else `source` for the adaptive one. The prior is
+    the universal one. Theorem 7, for the data-dependent prior, is the Laplace bound with the expected number
+    of vertices that the tree's visited nodes need in the compressed trie as `tree`.
+
+    Parameters
+    ----------
+    tree : Tree or float, optional
+        The tree, or its number of nodes.
+    n_pairs : int
+        The number of observations.
+    n_symbols : int, optional
+        The size of the alphabet.
+    source : array-like, optional
+        The probability `source[s, y]` of node s followed by symbol y.
+
+    Returns
+    -------
+    float
+        The bound on the excess risk, in nats a symbol.
+
+    Examples
+    --------
+    >>> from ctxtree import bounds
+    >>> round(bounds.progressive(7, n_pairs=999, n_symbols=3), 3)
+    0.057
     """
     return _mixture(tree, n_pairs, n_symbols, source, tempered=False)
 
@@ -61,7 +139,30 @@ def progressive(
 def gibbs(
     tree: Tree | float | None = None, *, n_pairs: int, n_symbols: int | None = None, source: Any = None
 ) -> float:
-    """Theorem 6: as `progressive`, for GibbsMixture with `beta="theory"` too."""
+    """Bound GibbsMixture as `progressive` does, with `beta="theory"` too (Theorem 6).
+
+    Parameters
+    ----------
+    tree : Tree or float, optional
+        The tree, or its number of nodes.
+    n_pairs : int
+        The number of observations.
+    n_symbols : int, optional
+        The size of the alphabet.
+    source : array-like, optional
+        The probability `source[s, y]` of node s followed by symbol y.
+
+    Returns
+    -------
+    float
+        The bound on the excess risk, in nats a symbol.
+
+    Examples
+    --------
+    >>> from ctxtree import bounds
+    >>> round(bounds.gibbs(7, n_pairs=999, n_symbols=3), 3)
+    0.176
+    """
     return _mixture(tree, n_pairs, n_symbols, source, tempered=True)
 
 

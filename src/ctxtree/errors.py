@@ -4,7 +4,17 @@ from collections.abc import Sequence
 
 
 class InputError(ValueError):
-    """The data or a setting cannot be used. The message names the cause and the way out."""
+    """The data or a setting cannot be used. The message names the cause and the way out.
+
+    Examples
+    --------
+    >>> from ctxtree import InputError, SmoothedTree
+    >>> try:
+    ...     SmoothedTree(depth=-1).fit(["abc"])
+    ... except InputError as error:
+    ...     print(error)
+    depth must be a whole number from 0 to 64, not -1
+    """
 
 
 class InputTypeError(InputError, TypeError):
@@ -22,4 +32,11 @@ class ShortItemError(InputError):
 
 
 class ModelFileError(InputError):
-    """A model file is truncated, damaged, foreign or too new."""
+    """A model file is truncated, damaged, foreign or too new.
+
+    Examples
+    --------
+    >>> from ctxtree import InputError, ModelFileError
+    >>> issubclass(ModelFileError, InputError)
+    True
+    """

@@ -68,7 +68,7 @@ def test_small_classes_get_fewer_folds():
         (list("aaaa"), None, "two classes"),
         (list("aabb"), [1, 1, 2, 2], "only one group"),
         (list("aab"), None, "4 sequences"),
-        (["a", None, "b", "b"], None, "missing value at index 1"),
+        (["a", None, "b", "b"], None, r"X\[1\] has no label"),
         (None, None, "give the labels"),
     ],
 )

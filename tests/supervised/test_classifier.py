@@ -137,7 +137,7 @@ def test_it_works_in_a_grid_search():
     [
         ({}, [], [], "X is empty"),
         ({}, ["ACGT", "GGCC"], ["a", "a"], "only one class, 'a'"),
-        ({}, ["ACGT", "GGCC"], ["a"], "2 sequences and y has shape"),
+        ({}, ["ACGT", "GGCC"], ["a"], "2 sequences, but the labels have the shape"),
         ({}, ["ACGT", "GGCC"], ["a", None], r"X\[1\] has no label"),
         ({}, ["ACGT", "GGCC"], [1, "1"], "all strings or all whole numbers"),
         ({}, ["ACGT", "GGCC"], [0.5, 1.5], "SequenceRegressor"),

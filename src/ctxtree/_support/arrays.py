@@ -26,9 +26,18 @@ def owners_of(bounds: Indices | Codes) -> Indices:
 
 def gather_runs(bounds: Indices | Codes, runs: Indices) -> tuple[Indices, Indices]:
     """The elements of the chosen runs, and the bounds of those runs among them."""
-    lengths = bounds[runs + 1] - bounds[runs]
-    gathered = bounds_of(lengths)
-    return np.repeat(bounds[runs] - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
+    return gather_spans(bounds[runs], bounds[runs + 1])
+
+
+def gather_spans(starts: Array, stops: Array) -> tuple[Indices, Indices]:
+    """The numbers from each start up to its stop, end to end, and the bounds of each span among them."""
+    gathered = bounds_of(lengths := stops - starts)
+    return np.repeat(starts - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
+
+
+def sums_by(owners: Array, values: Floats | None, size: int = 0) -> Floats:
+    """As np.bincount, but floats even if there is nothing to add."""
+    return np.bincount(owners, values, size).astype(np.float64, copy=False)
 
 
 def compilable(array: Array) -> Array:

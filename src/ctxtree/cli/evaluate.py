@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import ctxtree
 from ctxtree._support.progress import log
+from ctxtree.cli.fitted_model import load_classifier
 from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.files import InputOptions, OutputOptions, SkipShort, text_option
 from ctxtree.cli.options.reports import ReportOptions
@@ -51,7 +52,6 @@ def command(
     Example:
       ctxtree evaluate proteins.fasta --label-field family --report cv.html
     """
-    from ctxtree.inspection.decisions import fitted_classifier
     from ctxtree.inspection.evaluation import evaluate, warn_of_overlap
 
     saved = _is_model_file(inputs[0])
@@ -62,7 +62,7 @@ def command(
             raise InputError(f"{inputs[0]} is trained already, so settings of a classifier do not apply")
         if bool(test) == bool(inputs[1:]):
             raise InputError("give the labelled sequences to test once, after the model")
-        classifier = fitted_classifier(ctxtree.load(inputs[0])).set_params(n_jobs=settings.threads)
+        classifier = load_classifier(inputs[0], settings.threads)
         data = reading.read(test or inputs[1:])
     else:
         required_labels(data := reading.read(inputs))

@@ -9,6 +9,7 @@ from typer import Option
 
 import ctxtree
 from ctxtree._support.progress import log
+from ctxtree.cli.fitted_model import load_classifier
 from ctxtree.cli.options.files import (
     InputOptions,
     Inputs,
@@ -68,14 +69,13 @@ def command(
     Example:
       ctxtree explain family.model new.fasta --top 5
     """
-    from ctxtree.inspection.decisions import fitted_classifier
 
     profile = profile or window is not None or step is not None
     if positions + colour + profile > 1:
         raise InputError("give only one of --positions, --colour and --profile")
     if (profile and label is not None) or (colour and out.as_json):
         raise InputError("--for does not apply to --profile" if profile else "--colour has no JSON form")
-    classifier = fitted_classifier(ctxtree.load(model_file)).set_params(n_jobs=threads)
+    classifier = load_classifier(model_file, threads)
     data = reading.read(inputs)
     if ids:
         if absent := [name for name in ids if name not in data.ids]:

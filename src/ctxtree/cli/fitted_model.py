@@ -1,4 +1,4 @@
-"""Opening the model file that score, tree and sample take."""
+"""Opening the model file that a command takes."""
 
 from pathlib import Path
 from typing import Any
@@ -17,3 +17,13 @@ def load_model(path: Path) -> Any:
             f"{path} holds a {type(model).__name__}, not a fitted model: make one with `ctxtree fit`{other}"
         )
     return model
+
+
+def load_classifier(path: Path | str, threads: int) -> Any:
+    classifier = ctxtree.load(path)
+    if not hasattr(classifier, "classes_"):
+        raise InputError(
+            f"{path} holds a {type(classifier).__name__}, not a trained classifier; make one with "
+            "`ctxtree train`, or use a model with `ctxtree score`"
+        )
+    return classifier.set_params(n_jobs=threads)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-import ctxtree
+from ctxtree.cli.fitted_model import load_classifier
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort, Threads
 from ctxtree.data.short_items import run_on_usable
-from ctxtree.errors import InputError
 
 
 def command(
@@ -27,13 +26,7 @@ def command(
       ctxtree predict family.model new.fasta -o labels.tsv
     """
 
-    classifier = ctxtree.load(model_file)
-    if not hasattr(classifier, "classes_"):
-        raise InputError(
-            f"{model_file} holds a {type(classifier).__name__}, not a trained classifier; make one with "
-            "`ctxtree train`, or use a model with `ctxtree score`"
-        )
-    classifier.set_params(n_jobs=threads)
+    classifier = load_classifier(model_file, threads)
     classes = list(classifier.classes_)
 
     def rows() -> Iterator[list[Any]]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import ctxtree
 from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort
 from ctxtree.cli.options.metrics import ComparisonOptions, SearchMetric
 from ctxtree.data.dataset import Dataset
@@ -33,14 +34,14 @@ def command(
     Example:
       ctxtree search queries.fasta database.fasta.gz --top 5
     """
-    from ctxtree.distances.search import Database, can_reread, search_batches
+    from ctxtree.distances.search import Database
     from ctxtree.distances.table import METRICS
 
     if queries == "-" and "-" in inputs:
         raise InputError("standard input can be the queries or the database, but not both")
     with connected(scheduler) as client:
         asked = reading.unlabelled().read([queries])
-        database = Database(lambda: reading.batches(inputs), can_reread(inputs))
+        database = Database(lambda: reading.batches(inputs), inputs)
         first = database.first
         sample = Dataset(asked.ids + first.ids, asked.sequences + first.sequences, end=asked.end)
         how = {
@@ -48,7 +49,9 @@ def command(
             "n_jobs": settings.threads,
             **settings.arguments(sample, metric),
         }
-        found = search_batches(asked, database, top, metric, skip_short=skip_short, client=client, **how)
+        found = ctxtree.search(
+            asked, database, top, metric=metric, skip_short=skip_short, client=client, **how
+        )
     columns = [column for column in (found.ids, found.values, found.labels) if column is not None]
 
     def rows() -> Iterator[list[Any]]:

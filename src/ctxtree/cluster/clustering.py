@@ -28,7 +28,9 @@ LINKAGES = ("ward", "average", "complete", "single")
 
 @stored_as("SequenceClustering")
 class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
-    """Group sequences by their distances. The same input always gives the same clusters.
+    """Hierarchical clustering of sequences. The same input always gives the same clusters.
+
+    `alphabet`, `start` and `end` set up the default model or kernel. One that is given keeps its own.
 
     Parameters
     ----------
@@ -37,27 +39,50 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     threshold : float, optional
         Join clusters while they are closer than this. With single linkage, as in Figure 7 of Vert (2001),
         two items share a cluster if a chain of distances below the threshold connects them.
-    metric : "auto", "centred", "likelihood", "kernel" or "bits"
-        As in `pairwise_distances`. "auto" is "kernel" if a kernel is given, else "likelihood" if a
-        threshold is, and else "centred".
-    linkage : "auto", "ward", "average", "complete" or "single"
-        "auto" is single linkage with a threshold, and otherwise Ward's.
-    model, kernel : optional
-        As in `pairwise_distances`.
-    alphabet, start
-        The settings of the default model or kernel. One that is given keeps its own.
+    metric : str, default="auto"
+        As in `pairwise_distances`, but not "cosine". "auto" is "kernel" if a kernel is given, else
+        "likelihood" if a threshold is, and else "centred".
+    linkage : str, default="auto"
+        One of "ward", "average", "complete" and "single". "auto" is single linkage with a threshold, and
+        otherwise Ward's.
+    model : model, optional
+        The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
+        SmoothedTree).
+    kernel : kernel, optional
+        The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="pad"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
 
     Attributes
     ----------
-    labels_ : clusters, numbered from 0 by first appearance
-    n_clusters_, metric_ : the number and the metric that were used
-    selection_ : a sentence that says how the number was reached
-    silhouettes_ : the mean silhouette of each number that was tried; empty if none was chosen
-    distances_ : the square matrix; None if it was too large, and the items were embedded instead
-    linkage_ : the dendrogram in SciPy's format, on distances raised if need be so that none is negative
+    labels_ : ndarray of int
+        The clusters, numbered from 0 by first appearance.
+    n_clusters_ : int
+        Their number.
+    metric_ : str
+        The metric that was used.
+    selection_ : str
+        A sentence that says how the number was reached.
+    silhouettes_ : dict
+        The mean silhouette of each number that was tried.
+    distances_ : ndarray or None
+        The square matrix; None if it was too large, and the items were embedded instead.
+    linkage_ : ndarray
+        The dendrogram in SciPy's format, on distances raised if need be so that none is negative.
 
     Examples
     --------
+    >>> from ctxtree import SequenceClustering
     >>> X = ["abababab", "xyzxyzxyz", "babababa", "yzxyzxyzx"]
     >>> SequenceClustering(n_clusters=2).fit_predict(X).tolist()
     [0, 1, 0, 1]
@@ -91,7 +116,21 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster a collection of sequences. `y` is ignored."""
+        """Cluster a collection of sequences.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         X = gathered(X)
         self._check_cut(len(X))
         metric = metric_for_clusters(self.metric, self.kernel is not None, self.threshold is not None)
@@ -115,7 +154,18 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         return self._keep(tree, metric, number, how, silhouettes)
 
     def to_newick(self, ids: Sequence[str] | None = None) -> str:
-        """The dendrogram."""
+        """Give the dendrogram in Newick form.
+
+        Parameters
+        ----------
+        ids : list of str, optional
+            The names of the leaves. The default is their numbers from 0.
+
+        Returns
+        -------
+        str
+            A tree in which the path between two leaves is as long as their merge is high.
+        """
         check_is_fitted(self)
         names = list(map(str, range(len(self.labels_)) if ids is None else ids))
         if len(names) != len(self.labels_):

@@ -207,10 +207,8 @@ def fill_cells(
             while row > first_row:
                 row -= 1
                 total += weights[ix(row)] if len(weights) else 1.0
-                cell_symbol[ix(free - 1)], cell_count[ix(free - 1)] = (
-                    _field(keys, row, layout, depth),
-                    total,
-                )
+                cell_symbol[ix(free - 1)] = _field(keys, row, layout, depth)
+                cell_count[ix(free - 1)] = total
                 if len(traced):
                     traced[ix(row)] = free - 1
                 is_first = shared[ix(row)] <= depth

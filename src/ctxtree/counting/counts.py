@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of, sums_by
 from ctxtree._support.limits import MAX_ALPHABET, MAX_DEPTH, require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.counting import build, walk
@@ -63,7 +63,7 @@ class ContextCounts:
     @cached_property
     def totals(self) -> Floats:
         """The sum of each node's counts."""
-        return np.bincount(self.cell_node, self.cell_count, self.n_nodes).astype(np.float64, copy=False)
+        return sums_by(self.cell_node, self.cell_count, self.n_nodes)
 
     def context(self, node: int) -> tuple[int, ...]:
         """A node's codes in time order."""
@@ -88,7 +88,7 @@ class ContextCounts:
 
     def tally(self, leaf_cells: Codes, weights: Floats | None = None) -> Floats:
         """Counts for every cell from some of the windows, given as their cells from `count_and_trace`."""
-        counts = np.bincount(leaf_cells, weights, len(self.cell_symbol)).astype(np.float64, copy=False)
+        counts = sums_by(leaf_cells, weights, len(self.cell_symbol))
         walk.add_upwards(self.cell_parent, counts)
         return counts
 

@@ -31,20 +31,18 @@ class Postings(NamedTuple):
     cell_count: Floats
 
 
-def count_by_item(windows: Windows, fill_from: float = 1.0) -> tuple[ContextCounts, Postings]:
-    """The joint trie and its lists. A list with the share `fill_from` of the one above is filled out."""
+def count_by_item(windows: Windows) -> tuple[ContextCounts, Postings]:
+    """The joint trie and its lists."""
     counts, leaf_cells = count_and_trace(windows)
-    return counts, postings_of(counts, leaf_cells, windows.item_bounds, fill_from)
+    return counts, postings_of(counts, leaf_cells, windows.item_bounds, 1.0)
 
 
 def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, fill_from: float) -> Postings:
+    """A list with the share `fill_from` of the one above is filled out."""
     # What the loops know of one node or cell shares a cache line, as they visit them in no order.
     nodes, cells = (np.zeros((n, _N_FIELDS), np.int32) for n in (counts.n_nodes, len(counts.cell_symbol)))
-    nodes[:, _PARENT], cells[:, _PARENT], cells[:, _NODE] = (
-        counts.parent,
-        counts.cell_parent,
-        counts.cell_node,
-    )
+    nodes[:, _PARENT] = counts.parent
+    cells[:, _PARENT], cells[:, _NODE] = counts.cell_parent, counts.cell_node
     node_first, cell_first = np.zeros(len(nodes) + 1, np.int64), np.zeros(len(cells) + 1, np.int64)
     _measure(nodes, cells, leaf_cells, item_bounds, fill_from, node_first, cell_first)
     if node_first[-1] + cell_first[-1] >= 2**31:
@@ -52,14 +50,8 @@ def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, 
             "one block of items has more than 2^31 counts; use a smaller depth, or shorter items"
         )
     node_above, node_item = np.empty(node_first[-1], np.int32), np.empty(node_first[-1], np.int32)
-    lists = Postings(
-        node_first,
-        node_above,
-        node_item,
-        cell_first,
-        np.empty(cell_first[-1], np.int32),
-        np.zeros(cell_first[-1]),
-    )
+    cell_above, cell_count = np.empty(cell_first[-1], np.int32), np.zeros(cell_first[-1])
+    lists = Postings(node_first, node_above, node_item, cell_first, cell_above, cell_count)
     _fill(nodes, cells, leaf_cells, item_bounds, lists, np.empty(MAX_DEPTH + 1, np.int64))
     return lists
 
@@ -109,12 +101,8 @@ def _fill(
                 for place in range(first[at + 1] - first[at]):
                     above[first[at] + place] = nodes[rows[at, owner], _FIRST] + place
     for item in range(len(bounds) - 1):
-        nodes[0, _LAST], nodes[0, _PLACE], lists.node_above[item], lists.node_item[item] = (
-            item + 1,
-            item,
-            -1,
-            item,
-        )
+        nodes[0, _LAST], nodes[0, _PLACE] = item + 1, item
+        lists.node_above[item], lists.node_item[item] = -1, item
         for window in range(bounds[item], bounds[item + 1]):
             at, n_new = leaf_cells[window], 0
             while at >= 0:

@@ -8,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of, gather_runs, owners_of
+from ctxtree._support.arrays import (
+    Codes,
+    Flags,
+    Floats,
+    Indices,
+    gather_runs,
+    gather_spans,
+    owners_of,
+)
 from ctxtree._support.checks import check_choice, check_flag, check_integer
 from ctxtree._support.limits import MAX_DEPTH, MAX_LAG
 from ctxtree._support.wording import option
@@ -135,12 +143,9 @@ def _cut(items: Encoded, region: slice) -> Encoded:
     """The region of each sequence. Gaps take up no room."""
     solid = np.flatnonzero(items.codes != GAP)
     bounds = np.searchsorted(solid, items.sequence_bounds)
-    spans = np.array([region.indices(length)[:2] for length in np.diff(bounds).tolist()], np.int64).reshape(
-        -1, 2
-    )
-    lengths = np.maximum(spans[:, 1] - spans[:, 0], 0)
-    kept = bounds_of(lengths)
-    positions = np.repeat(bounds[:-1] + spans[:, 0] - kept[:-1], lengths) + np.arange(kept[-1])
+    spans = [region.indices(length)[:2] for length in np.diff(bounds).tolist()]
+    starts, stops = np.array(spans, np.int64).reshape(-1, 2).T + bounds[:-1]
+    positions, kept = gather_spans(starts, np.maximum(starts, stops))
     return replace(items, codes=items.codes[solid[positions]], sequence_bounds=kept)
 
 

@@ -230,12 +230,8 @@ class Encoded:
         sequences, item_bounds = gather_runs(self.item_bounds, chosen)
         positions, sequence_bounds = gather_runs(self.sequence_bounds, sequences)
         ids = None if self.ids is None else [self.ids[item] for item in chosen]
-        return replace(
-            self,
-            codes=self.codes[positions],
-            sequence_bounds=sequence_bounds,
-            item_bounds=item_bounds,
-            ids=ids,
+        return type(self)(
+            self.alphabet, self.codes[positions], sequence_bounds, item_bounds, ids, self.argument
         )
 
     def distinct(self) -> tuple[Indices, Indices]:

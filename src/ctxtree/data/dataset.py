@@ -17,12 +17,32 @@ from ctxtree.errors import InputError
 
 @dataclass(frozen=True, repr=False)
 class Dataset:
-    """What `read` returns. Pass it wherever `X` is asked for, and messages name records by their ids.
+    """Sequences with their ids, labels and groups, as `read` returns them.
 
-    `labels` is None if no record has one, and holds None for each record that lacks one. Records with
-    the same entry in `groups`, such as the chunks of one text, belong on one side of a train-test split.
-    `end` says that where a sequence stops is informative, as in an event log: pass it on as `end=`.
+    Pass it wherever `X` is asked for, and messages name records by their ids. Index it by a number for one
+    sequence, or by a slice, a list of numbers or a mask for a Dataset. Its arguments are its attributes.
 
+    Parameters
+    ----------
+    ids : list of str
+        The name of each record.
+    sequences : list
+        The sequence or SequenceSet of each.
+    labels : list, optional
+        The label of each, or None for a record that lacks one.
+    groups : list of str, optional
+        Records of one group, such as the chunks of one text, belong on one side of a train-test split.
+    end : bool, default=False
+        Whether the place where a sequence stops is informative, as in an event log. Pass it on as `end=`.
+
+    Attributes
+    ----------
+    shape : tuple
+        The number of records, as for an array.
+
+    Examples
+    --------
+    >>> from ctxtree import Dataset
     >>> data = Dataset(["a", "b"], ["ACGT", "GGA"], ["x", "y"])
     >>> data[1], data[:1].ids
     ('GGA', ['a'])

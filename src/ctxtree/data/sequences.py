@@ -16,8 +16,23 @@ Plain: TypeAlias = str | bytes | list[Hashable]
 
 
 class SequenceSet:
-    """Several sequences that are one item, such as a genome's contigs. No window crosses between them.
+    """Several sequences that are one item, such as a genome's contigs.
 
+    No context crosses from one into the next.
+
+    Parameters
+    ----------
+    sequences : collection of sequences
+        The parts.
+
+    Attributes
+    ----------
+    sequences : tuple
+        The sequences, as str, bytes or lists.
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceSet
     >>> SequenceSet(["ACGT", "GGA"]).sequences
     ('ACGT', 'GGA')
     """

@@ -16,7 +16,32 @@ T = TypeVar("T")
 
 
 def without_short(job: Callable[[Any], T], X: Any) -> tuple[T | None, Indices]:
-    """Run a job on the items that have a position to count, as `--skip-short` does."""
+    """Run a job on the items that have a position to count, as `--skip-short` does.
+
+    The others, such as empty sequences, are left out with a warning that names them.
+
+    Parameters
+    ----------
+    job : callable
+        It takes a Dataset, such as `classifier.predict` or `pairwise_distances` does.
+    X : collection of sequences
+        Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
+        column or a Dataset.
+
+    Returns
+    -------
+    result : object
+        What the job returned, or None if no item was left.
+    kept : ndarray of int
+        The positions in X of the items that it got.
+
+    Examples
+    --------
+    >>> from ctxtree import pairwise_distances, without_short
+    >>> distances, kept = without_short(pairwise_distances, ["ACGTACGT", "", "GGGGCCCC"])
+    >>> distances.shape, kept.tolist()
+    ((2, 2), [0, 2])
+    """
     return run_on_usable(job, X, skip=True)
 
 

@@ -13,9 +13,9 @@ from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.distances.kernel_scorer import Gram, KernelScorer
+from ctxtree.distances.metric import check_estimator
 from ctxtree.distances.nystroem import whitening
-from ctxtree.errors import InputError, InputTypeError
-from ctxtree.kernel.combinations import Kernel
+from ctxtree.errors import InputError
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.tiles.runner import matrix
 
@@ -31,21 +31,33 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
 
     Parameters
     ----------
-    kernel : the kernel to approximate. The default is `ContextTreeKernel(start="pad")`.
-    n_components : the number of columns. The default, and the most, is one for each landmark.
-    n_landmarks : the size of the sample. The default is 1000, or `n_components` if that is more.
-        A smaller collection is used whole, and is then embedded exactly.
-    centre : whether to look from the mean of the landmarks, and scale each item to length 1, as the
-        classifier does. Cosines crowd near 1, so linear models need this. With False, inner products
-        approximate the cosines themselves.
+    kernel : kernel, optional
+        The kernel to approximate. The default is `ContextTreeKernel(start="pad")`.
+    n_components : int, optional
+        The number of columns. The default, and the most, is one for each landmark.
+    n_landmarks : int, optional
+        The size of the sample. The default is 1000, or `n_components` if that is more. A smaller
+        collection is used whole, and is then embedded exactly.
+    centre : bool, default=True
+        Whether to look from the mean of the landmarks, and scale each item to length 1. Cosines crowd
+        near 1, so linear models need this. With False, inner products approximate the cosines themselves.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
 
     Attributes
     ----------
-    landmarks_ : their positions in the fitted collection
-    n_components_ : the number of columns
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    landmarks_ : ndarray of int
+        Their positions in the fitted collection.
+    n_components_ : int
+        The number of columns.
 
     Examples
     --------
+    >>> from ctxtree import SequenceEmbedding
     >>> X = ["ACGTACGTAC", "ACGTACGAAC", "GGGGCCCCGG", "GGGCCCCGGC"]
     >>> SequenceEmbedding(n_components=2).fit_transform(X).shape
     (4, 2)
@@ -69,9 +81,22 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the alphabet, and draw the landmarks. `y` is ignored."""
-        if not isinstance(self.kernel, Kernel | None):
-            raise InputTypeError(f"kernel must be a ContextTreeKernel, not {self.kernel!r:.60}")
+        """Learn the alphabet, and draw the landmarks.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_estimator("kernel", self.kernel)
         kernel = ContextTreeKernel(start="pad") if self.kernel is None else clone(self.kernel)
         n_landmarks, n_components = self._sizes()
         centred, random = check_flag("centre", self.centre), check_random_state(self.random_state)
@@ -91,7 +116,19 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         return self
 
     def transform(self, X: Any) -> Floats:
-        """A row for each of X."""
+        """Turn sequences into vectors.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_components_)
+            A row for each item.
+        """
         check_is_fitted(self)
         items = self.alphabet_.encode(X)
         require_memory(
@@ -103,10 +140,12 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
 
     @property
     def alphabet_(self) -> Alphabet:
+        """The alphabet that was settled."""
         return self._scorer.support.alphabet
 
     @property
     def n_components_(self) -> int:
+        """The number of columns."""
         return self._scorer.n_outputs
 
     _n_features_out = n_components_

@@ -6,8 +6,10 @@ from typing import Any, ClassVar
 
 from ctxtree._support.arrays import Floats
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.errors import InputTypeError
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.weighting import ContextTreeKernel
+from ctxtree.models.base import TreeModel
 from ctxtree.tiles.blocks import Measure
 
 
@@ -58,3 +60,10 @@ class KernelMetric(Metric):
 
     def stand_in(self, estimator: Kernel) -> tuple[Kernel, bool] | None:
         return (estimator, False) if self.form == "distance" else None
+
+
+def check_estimator(setting: str, value: Any) -> None:
+    """The argument `kernel=` or `model=`, which may be None."""
+    kind, example = (Kernel, "ContextTreeKernel") if setting == "kernel" else (TreeModel, "SmoothedTree")
+    if not isinstance(value, kind | None):
+        raise InputTypeError(f"{setting} must be a ctxtree {setting}, such as {example}(), not {value!r:.60}")

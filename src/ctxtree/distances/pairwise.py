@@ -49,25 +49,41 @@ def pairwise_distances(
     n_jobs: int | None = -1,
     client: Any = None,
 ) -> Floats:
-    """The (len X, len Y) distances. Without Y they are among X: exactly symmetric, with a zero diagonal.
+    """Compute the distance between every two sequences.
+
+    For a result that memory cannot hold, see `store_distances` and `search`.
 
     Parameters
     ----------
-    metric : str
-        "kernel" is sqrt(2 - 2 c) for the kernel's cosine c, "bits" is -log2 c, and "cosine" is c itself, a
-        similarity with a unit diagonal. "likelihood" is the distance of Vert (2001), which can be negative.
-        "centred" is the best for clustering; it depends on the whole collection, and so takes no Y.
-    model : a model, optional
-        The settings for "likelihood" (default: a SelectedTree) or "centred" (default: a SmoothedTree).
-    kernel : ContextTreeKernel, optional
-        The kernel for the other metrics.
-    random_state : int
+    X : collection of sequences
+        Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
+        column or a Dataset.
+    Y : collection of sequences, optional
+        The columns. The default is X itself.
+    metric : str, default="kernel"
+        "kernel" is sqrt(2 - 2 c) for the kernel's cosine c, "bits" is -log2 c, and "cosine" is c itself,
+        a similarity. "likelihood" is the distance of Vert (2001), which can be negative. "centred" is the
+        best for clustering; it depends on the whole collection, and so takes no Y.
+    model : model, optional
+        The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
+        SmoothedTree).
+    kernel : kernel, optional
+        The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
+    random_state : int, Generator or None, default=0
         The seed of the pairs that "likelihood" draws.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
     client : dask.distributed.Client, optional
-        Compute on its workers. For a result that memory cannot hold, see `store_distances` and `search`.
+        Compute on its workers instead of on threads.
+
+    Returns
+    -------
+    ndarray of shape (len(X), len(Y))
+        Without Y it is exactly symmetric, with a zero diagonal.
 
     Examples
     --------
+    >>> from ctxtree import pairwise_distances
     >>> distances = pairwise_distances(["ACGTACGTACGT", "CGTACGTACGTA", "AAAAAAGGGGGG"])
     >>> bool(distances[0, 1] < distances[0, 2])
     True

@@ -31,10 +31,18 @@ _BYTES_A_MATCH = 300  # while candidates are merged
 
 @dataclass(frozen=True)
 class Matches:
-    """A row for each query, nearest first. `indices` are positions in the database, from 0.
+    """The result of `search`: a row for each query, nearest first.
 
-    `ids` and `labels` are None where the database has none. A query that `skip_short` left out has the
-    index -1, the value NaN and the id None.
+    A query that `skip_short` left out has the index -1, the value NaN and the id None.
+
+    Attributes
+    ----------
+    indices : ndarray of int
+        Positions in the database, from 0.
+    values : ndarray of float
+        Distances, or cosines.
+    ids, labels : ndarray or None
+        Those of the matches, if the database has them.
     """
 
     indices: Indices
@@ -57,69 +65,48 @@ def search(
     n_jobs: int | None = -1,
     client: Any = None,
 ) -> Matches:
-    """The `top` nearest items to each query, as `pairwise_distances(queries, database)` would rank them.
+    """Find the nearest items to each query, exactly, without holding the matrix.
 
-    Ties go to the earlier item, and "cosine" ranks from the largest. The matrix is never held.
+    They are ranked as `pairwise_distances(queries, database)` would rank them. Ties go to the earlier item.
 
     Parameters
     ----------
-    database : a collection, or the path of a file or folder, which can be larger than memory
-    reading : arguments of `read`, for a path
-    skip_short : leave out records of a Dataset or file that have no position to count
-    client : a `dask.distributed.Client` to compute on
+    queries : collection of sequences
+        What to look for.
+    database : collection of sequences or path
+        Where to look. A file or folder can be larger than memory.
+    top : int, default=10
+        The number of matches for each query.
+    metric : str, default="kernel"
+        As in `pairwise_distances`, but not "centred". "cosine" ranks from the largest.
+    model : model, optional
+        The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
+        SmoothedTree).
+    kernel : kernel, optional
+        The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
+    random_state : int, Generator or None, default=0
+        The seed of the pairs that "likelihood" draws.
+    reading : dict, optional
+        Arguments of `read`, for a path.
+    skip_short : bool, default=False
+        Leave out records that have no position to count, with a warning, instead of refusing them.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
+    client : dask.distributed.Client, optional
+        Compute on its workers instead of on threads.
+
+    Returns
+    -------
+    Matches
+        It has `indices`, `values`, `ids` and `labels`, each with a row for each query, nearest first.
 
     Examples
     --------
+    >>> from ctxtree import search
     >>> search(["ACGTACGTAC"], ["GGGGCCCCGG", "CGTACGTACG", "AAAAAAAAAA"], top=1).indices.tolist()
     [[1]]
     """
-    if isinstance(database, str | os.PathLike):
-        source = Database(lambda: read_batches(database, **reading or {}), can_reread([database]))
-    elif reading:
-        raise InputError("reading= is for a database that is a path")
-    else:
-        whole = _collection(database, "database", skip_short)
-        source = Database(lambda: [whole], True)
-    return search_batches(
-        queries, source, top, metric, model, kernel, random_state, skip_short, n_jobs, client
-    )
-
-
-class Database:
-    """Batches of items. The first is read at once, to settle the alphabet."""
-
-    def __init__(self, read: Callable[[], Iterable[Any]], rereadable: bool) -> None:
-        self._read, self._rereadable = read, rereadable
-        self._rest = iter(read())
-        self.first = next(self._rest)
-
-    def batches(self, *, needed_again: bool = False) -> Iterator[Any]:
-        batches = chain([self.first], self._rest)
-        if needed_again and not self._rereadable:
-            held = list(batches)
-            batches, self._rest = chain(held), iter(held[1:])
-        elif needed_again:
-            self._rest = islice(self._read(), 1, None)
-        return batches
-
-
-def can_reread(paths: Iterable[Any]) -> bool:
-    return not any(os.fspath(path) == "-" or is_stream(Path(path)) for path in paths)
-
-
-def search_batches(
-    queries: Any,
-    database: Database,
-    top: int,
-    metric: str,
-    model: Any = None,
-    kernel: Any = None,
-    random_state: Any = 0,
-    skip_short: bool = False,
-    n_jobs: int | None = -1,
-    client: Any = None,
-) -> Matches:
-    """`search`, once its database has been brought to one form."""
+    database = _as_database(database, reading, skip_short)
     check_integer("top", top, 1)
     how, estimator = metric_named(metric, BY_PAIRS), estimator_for(metric, model, kernel)
     queries = _collection(queries, "queries", skip_short)
@@ -155,6 +142,35 @@ def search_batches(
         raise InputError("no record of the database has a position to count")
     progress.log.info(f"Compared {len(asked):,} queries with a database of {seen:,}")
     return _matches(nearest.best(), sign, asked, len(queries), names)
+
+
+class Database:
+    """Batches of items. The first is read at once, to settle the alphabet."""
+
+    def __init__(self, read: Callable[[], Iterable[Any]], paths: Iterable[Any]) -> None:
+        self._rereadable = not any(os.fspath(path) == "-" or is_stream(Path(path)) for path in paths)
+        self._read, self._rest = read, iter(read())
+        self.first = next(self._rest)
+
+    def batches(self, *, needed_again: bool = False) -> Iterator[Any]:
+        batches = chain([self.first], self._rest)
+        if needed_again and not self._rereadable:
+            held = list(batches)
+            batches, self._rest = chain(held), iter(held[1:])
+        elif needed_again:
+            self._rest = islice(self._read(), 1, None)
+        return batches
+
+
+def _as_database(database: Any, reading: Mapping[str, Any] | None, skip_short: bool) -> Database:
+    if isinstance(database, str | os.PathLike):
+        return Database(lambda: read_batches(database, **reading or {}), [database])
+    if reading:
+        raise InputError("reading= is for a database that is a path")
+    if isinstance(database, Database):
+        return database
+    whole = _collection(database, "database", skip_short)
+    return Database(lambda: [whole], [])
 
 
 def _collection(X: Any, argument: str, skip_short: bool) -> Any:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ctxtree._support.arrays import Array, Floats, Indices
-from ctxtree._support.extras import scale_extra
 from ctxtree._support.progress import log
 from ctxtree._support.state import STORED_NAMES
 from ctxtree._support.stored_values import flatten
@@ -19,7 +18,7 @@ from ctxtree.data.dataset import as_rows, ids_of
 from ctxtree.data.short_items import require_usable
 from ctxtree.distances.pairwise import Comparison, comparison
 from ctxtree.errors import InputError
-from ctxtree.io.stores import Store, StoredMatrix, open_distances
+from ctxtree.io.stores import Store, StoredMatrix, open_distances, zarr_library
 from ctxtree.tiles.blocks import USUAL_SYMBOLS, Blocks, Measure, cuts_every, usual_block
 from ctxtree.tiles.runner import compute_tiles
 
@@ -42,11 +41,49 @@ def store_distances(
 ) -> StoredMatrix:
     """Write `pairwise_distances(X)` to a Zarr store, in bounded memory, and open it.
 
-    If the store exists, only its missing chunks are computed; one made from other inputs or settings is
-    refused. With `skip_short`, a record of a Dataset that has no position to count gets NaN. With `client`,
-    Dask workers compute and write the chunks, and must all see `path`. See `pairwise_distances` for the rest.
+    If the store exists, only its missing chunks are computed. One made from other inputs or settings is
+    refused.
+
+    Parameters
+    ----------
+    X : collection of sequences
+        Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
+        column or a Dataset.
+    path : str or path
+        The folder of the store.
+    metric : str, default="kernel"
+        As in `pairwise_distances`.
+    model : model, optional
+        The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
+        SmoothedTree).
+    kernel : kernel, optional
+        The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
+    random_state : int, Generator or None, default=0
+        The seed of the pairs that "likelihood" draws.
+    skip_short : bool, default=False
+        Give NaN to a record that has no position to count, instead of refusing it.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
+    client : dask.distributed.Client, optional
+        Its workers compute and write the chunks, and must all see `path`.
+
+    Returns
+    -------
+    StoredMatrix
+        It has `matrix`, a Zarr array that reads only what is asked for, `ids` and `settings`.
+
+    Examples
+    --------
+    >>> from ctxtree import open_distances, store_distances
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> _ = store_distances(["ACGTACGT", "GGGGCCCC"], Path(folder.name, "a.zarr"))
+    >>> open_distances(Path(folder.name, "a.zarr")).matrix.shape
+    (2, 2)
+    >>> folder.cleanup()
     """
-    scale_extra("zarr", "a .zarr store")
+    zarr_library()
     X = as_rows(X) if skip_short else gathered(X)
     if skip_short and len(set(ids_of(X))) < len(X):
         raise InputError("skip_short needs a different id for every record")

@@ -6,10 +6,8 @@ from typing import Any
 from ctxtree._support.checks import check_choice
 from ctxtree.distances.centred import CentredMetric
 from ctxtree.distances.likelihood import LikelihoodMetric
-from ctxtree.distances.metric import KernelMetric, Metric
-from ctxtree.errors import InputError, InputTypeError
-from ctxtree.kernel.combinations import Kernel
-from ctxtree.models.base import TreeModel
+from ctxtree.distances.metric import KernelMetric, Metric, check_estimator
+from ctxtree.errors import InputError
 
 METRICS: dict[str, Metric] = {
     "kernel": KernelMetric("distance"),
@@ -20,7 +18,6 @@ METRICS: dict[str, Metric] = {
 }
 BY_PAIRS = [name for name, metric in METRICS.items() if metric.by_pairs]
 DISTANCES = [name for name, metric in METRICS.items() if not metric.is_similarity]
-_ESTIMATORS = {"kernel": (Kernel, "ContextTreeKernel"), "model": (TreeModel, "SmoothedTree")}
 
 
 def metric_named(name: Any, among: Collection[str] = METRICS) -> Metric:
@@ -42,9 +39,5 @@ def estimator_for(name: str, model: Any, kernel: Any) -> Any:
     if unused is not None:
         users = ", ".join(repr(key) for key, user in METRICS.items() if user.setting == other)
         raise InputError(f"metric={name!r} uses {metric.setting}=; {other}= is for {users}")
-    kind, example = _ESTIMATORS[metric.setting]
-    if not isinstance(estimator, kind | None):
-        raise InputTypeError(
-            f"{metric.setting} must be a ctxtree {metric.setting}, such as {example}(), not {estimator!r:.60}"
-        )
+    check_estimator(metric.setting, estimator)
     return metric.default_estimator() if estimator is None else estimator

@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Floats, Indices, bounds_of, gather_runs
-from ctxtree._support.wording import either
+from ctxtree._support.arrays import Floats, Indices, bounds_of, gather_spans
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.data.spelling import spelled
@@ -22,10 +21,7 @@ def fitted_classifier(classifier: Any) -> Any:
         check_is_fitted(classifier)
         if hasattr(classifier, "alphabet_"):
             return classifier
-    raise InputTypeError(
-        f"a trained {either('SequenceClassifier', 'classifier from `ctxtree train`')} is needed, "
-        f"not a {type(classifier).__name__}"
-    )
+    raise InputTypeError(f"a trained SequenceClassifier is needed, not a {type(classifier).__name__}")
 
 
 def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> list[Hashable]:
@@ -58,14 +54,8 @@ def stretches(item: Encoded, starts: Indices, stops: Indices) -> Encoded:
     bounds = item.sequence_bounds
     first, last = np.searchsorted(bounds, starts, side="right"), np.searchsorted(bounds, stops)
     lengths = [np.diff([a, *bounds[i:j], b]) for a, b, i, j in zip(starts, stops, first, last, strict=True)]
-    edges = np.stack([starts, stops], axis=1).reshape(-1)
-    positions, _ = gather_runs(edges, np.arange(0, len(edges), 2))
-    return Encoded(
-        item.alphabet,
-        item.codes[positions],
-        bounds_of(np.concatenate(lengths)),
-        bounds_of([len(own) for own in lengths]),
-    )
+    codes, sizes = item.codes[gather_spans(starts, stops)[0]], [len(own) for own in lengths]
+    return Encoded(item.alphabet, codes, bounds_of(np.concatenate(lengths)), bounds_of(sizes))
 
 
 def class_scores(classifier: Any, items: Encoded) -> Floats:

@@ -16,6 +16,7 @@ from ctxtree.data.alphabet import gathered
 from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, take_rows
 from ctxtree.errors import InputError
 from ctxtree.inspection.outcomes import Evaluation
+from ctxtree.supervised.base import one_each
 from ctxtree.supervised.splits import evaluation_folds
 
 
@@ -28,21 +29,51 @@ def evaluate(
     folds: int | None = None,
     random_state: Any = 0,
 ) -> Evaluation:
-    """How well a classifier labels X. A Dataset brings its own labels and groups.
+    """Measure how well a classifier labels sequences.
 
-    A fitted classifier is tested as it is. An unfitted one, or any if `folds` is given, is cross-validated
-    (5 folds by default): copies are trained afresh, choice of recipe included, and no group is ever split.
+    A fitted classifier is tested as it is. An unfitted one, or any if `folds` is given, is cross-validated:
+    copies are trained afresh, choice of recipe included.
+
+    Parameters
+    ----------
+    classifier : SequenceClassifier
+        Fitted or not. Any scikit-learn classifier with `predict_proba` will do.
+    X : collection of sequences
+        Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
+        column or a Dataset.
+    y : array-like of shape (n_items,), optional
+        The labels. A Dataset brings its own.
+    groups : array-like of shape (n_items,), optional
+        No group is split between folds. A Dataset brings its own.
+    folds : int, optional
+        The number of folds, 5 by default. Small data get fewer.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
+
+    Returns
+    -------
+    Evaluation
+        It has `metrics`, `per_class`, `confusion`, `mistakes`, and every prediction.
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceClassifier, evaluate
+    >>> X, y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"], ["pair", "pair", "triple", "triple"]
+    >>> classifier = SequenceClassifier().fit(X, y)
+    >>> evaluate(classifier, ["CACACA", "GGTGGT"], ["pair", "triple"]).metrics["accuracy"]
+    1.0
     """
     if y is None and not isinstance(X, Dataset):
         raise InputError("give the labels as y, or X as a Dataset that has them")
     X = list(X) if isinstance(X, Iterator) else X
-    labels = _column("labels", required_labels(X) if y is None else y, len(items := gathered(X)))
+    items = gathered(X)
+    labels = np.array(one_each(required_labels(X) if y is None else y, items, "label").tolist())
     if folds is None and hasattr(classifier, "classes_"):
         parts = [(np.arange(len(items)), classifier.classes_, classifier.predict_proba(X))]
         how = f"Tested on {len(items):,} sequences"
     else:
         groups = getattr(X, "groups", None) if groups is None and isinstance(X, Dataset) else groups
-        groups = None if groups is None else _column("groups", groups, len(items))
+        groups = None if groups is None else np.array(one_each(groups, items, "group").tolist())
         folds = check_integer("folds", 5 if folds is None else folds, 2)
         tests = evaluation_folds(labels, groups, folds, int(check_random_state(random_state).integers(2**31)))
         parts = _cross_validate(classifier, X, labels, groups, tests)
@@ -62,15 +93,6 @@ def warn_of_overlap(train: Dataset, test: Dataset) -> None:
 
 def _hashable(sequence: Any) -> Any:
     return tuple(sequence) if isinstance(sequence, list) else sequence
-
-
-def _column(name: str, values: Any, n_items: int) -> Array:
-    column = np.asarray(values)
-    if column.shape != (n_items,):
-        raise InputError(f"there are {n_items} sequences, but the {name} have the shape {column.shape}")
-    if missing := [at for at, value in enumerate(values) if value is None or value != value]:
-        raise InputError(f"the {name} have a missing value at index {missing[0]}")
-    return column
 
 
 def _cross_validate(

@@ -31,10 +31,30 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """Why `label` leads `rival` by `lead`, in the units of `decision_function`.
+    """Why one sequence gets one label rather than another.
 
-    `symbols` are those of the sequence from position `start`: all of it, or one passage of a long one.
-    `weights` has the share of the lead that rests on each. `contexts` come strongest first.
+    Attributes
+    ----------
+    id : str
+        The name of the sequence.
+    label, rival : label
+        The class explained, and the best other.
+    probability : float
+        That of `label`.
+    lead : float
+        The log-odds of `label` against `rival`.
+    contexts : list of Evidence
+        The strongest first.
+    start : int
+        Where `symbols` begin in the sequence.
+    symbols : list
+        All of the sequence, or one passage of a long one.
+    weights : ndarray
+        The share of the lead that rests on each of `symbols`.
+    length : int
+        That of the whole sequence.
+    alphabet : Alphabet
+        The classifier's.
     """
 
     id: str
@@ -55,9 +75,36 @@ class Explanation:
 
 
 def explain(classifier: Any, X: Any, *, label: Any = None, top: int = 10) -> list[Explanation]:
-    """For each sequence of X, the evidence for its predicted class, or for `label`, against the best other.
+    """Find the evidence for each sequence's class against the best other.
 
     Stretches of the sequence are hidden in turn, so this works for every kind of classifier.
+
+    Parameters
+    ----------
+    classifier : SequenceClassifier
+        A fitted classifier.
+    X : collection of sequences
+        Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
+        column or a Dataset.
+    label : label, optional
+        The class to explain. The default is the predicted one.
+    top : int, default=10
+        The most contexts for each sequence.
+
+    Returns
+    -------
+    list of Explanation
+        For each sequence: its `label`, `rival` and `lead`, the strongest `contexts`, and the `weights` of
+        its `symbols`.
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceClassifier, explain
+    >>> X, y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"], ["pair", "pair", "triple", "triple"]
+    >>> classifier = SequenceClassifier().fit(X, y)
+    >>> [why] = explain(classifier, ["CACACACA"])
+    >>> why.label, why.rival, len(why.weights)
+    ('pair', 'triple', 8)
     """
     classifier, X = decisions.fitted_classifier(classifier), gathered(X)
     top = check_integer("top", top, 1)

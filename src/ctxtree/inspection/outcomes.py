@@ -17,7 +17,31 @@ _LEAST_PROBABILITY = 1e-15
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """Item i has the label `classes[truth[i]]`, and got `probabilities[i]` in fold `folds[i]`."""
+    """The result of `evaluate`.
+
+    Attributes
+    ----------
+    ids : list of str
+        The name of each item.
+    classes : list
+        The labels, which the numbers below refer to.
+    truth, predicted : ndarray of int
+        The number of each item's true and likeliest class.
+    probabilities : ndarray of shape (n_items, n_classes)
+        What each item got.
+    folds : ndarray of int
+        The fold that tested each item.
+    description : str
+        How the test was made.
+    metrics : dict
+        Accuracy and the other summaries, by name.
+    per_class : list of dict
+        The figures of each class.
+    confusion : ndarray of int
+        Counts by true and predicted class.
+    mistakes : ndarray of int
+        The items that were labelled wrongly, worst first.
+    """
 
     ids: list[str]
     classes: list[Any]

@@ -30,9 +30,20 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Window w is `sequence[starts[w]:stops[w]]`, and `probabilities[w]` has a value for each of `classes`.
+    """A classifier's opinion along one sequence.
 
-    A window with no position to count has NaN. `segments` cover the sequence, and pass over brief changes.
+    Attributes
+    ----------
+    id : str
+        The name of the sequence.
+    classes : list
+        The labels, in the order of the columns.
+    starts, stops : ndarray of int
+        Window w is `sequence[starts[w]:stops[w]]`.
+    probabilities : ndarray of shape (n_windows, n_classes)
+        NaN for a window with no position to count.
+    segments : list of Segment
+        They cover the sequence, and pass over brief changes.
     """
 
     id: str
@@ -46,9 +57,33 @@ class Profile:
 def rolling_profile(
     classifier: Any, X: Any, *, window: int | None = None, step: int | None = None
 ) -> list[Profile]:
-    """For each sequence of X, the class probabilities of a window that slides along it.
+    """Classify a window that slides along each sequence, and find where the class changes.
 
-    By default the window is about 10 times the square root of the length, and moves by a quarter of itself.
+    Parameters
+    ----------
+    classifier : SequenceClassifier
+        A fitted classifier.
+    X : collection of sequences
+        Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
+        column or a Dataset.
+    window : int, optional
+        The length of the window. The default is about 10 times the square root of the length.
+    step : int, optional
+        How far it moves. The default is a quarter of itself.
+
+    Returns
+    -------
+    list of Profile
+        For each sequence: the `starts`, `stops` and `probabilities` of its windows, and its `segments`.
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceClassifier, rolling_profile
+    >>> X, y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"], ["pair", "pair", "triple", "triple"]
+    >>> classifier = SequenceClassifier().fit(X, y)
+    >>> [profile] = rolling_profile(classifier, ["CA" * 60 + "GGT" * 40], window=20)
+    >>> [segment.label for segment in profile.segments]
+    ['pair', 'triple']
     """
     classifier, X = fitted_classifier(classifier), gathered(X)
     window = None if window is None else check_integer("window", window, 1)

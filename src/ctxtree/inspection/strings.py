@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Indices, bounds_of, gather_runs, owners_of
+from ctxtree._support.arrays import Indices, bounds_of, gather_spans, owners_of
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
 from ctxtree.inspection.decisions import text_of
 
@@ -113,7 +113,7 @@ def _beginnings(items: Encoded) -> tuple[Encoded, int | None]:
     firsts = items.sequence_bounds[items.item_bounds[owners_of(items.item_bounds)]]
     starts = items.sequence_bounds[:-1]
     stops = np.clip(firsts + most, starts, items.sequence_bounds[1:])
-    positions, bounds = gather_runs(np.stack([starts, stops], axis=1).reshape(-1), 2 * np.arange(len(starts)))
+    positions, bounds = gather_spans(starts, stops)
     return Encoded(items.alphabet, items.codes[positions], bounds, items.item_bounds), most
 
 

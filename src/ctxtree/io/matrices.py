@@ -39,8 +39,31 @@ def matrix_format(path: Destination) -> str:
 def write_matrix(
     matrix: Floats, ids: Sequence[str], path: Destination = None, *, as_json: bool = False
 ) -> None:
-    """Every format keeps every digit. A .npy file has no ids: its rows are in the order of `ids`."""
-    form = matrix_format(path)
+    """Write a square matrix with its ids, keeping every digit.
+
+    Parameters
+    ----------
+    matrix : ndarray of shape (n_items, n_items)
+        The values. NaN is missing.
+    ids : list of str
+        The names of its rows and columns.
+    path : str or path, optional
+        Its suffix chooses the format: .tsv, .phy (PHYLIP), .json, or .npy, which has no ids. The default
+        is TSV on standard output.
+    as_json : bool, default=False
+        Write JSON whatever the suffix.
+
+    Examples
+    --------
+    >>> from ctxtree import write_matrix
+    >>> write_matrix([[0.0]], ["a"], as_json=True)
+    {"ids": ["a"], "matrix": [
+    [0.0]
+    ]}
+    """
+    form, matrix, ids = matrix_format(path), np.asarray(matrix, np.float64), list(map(str, ids))
+    if matrix.shape != (len(ids), len(ids)):
+        raise InputError(f"there are {len(ids)} ids, but the matrix has the shape {matrix.shape}")
     if as_json and form not in ("tsv", "json"):
         raise InputError(f"{either('JSON', '--json')} cannot be written to {path}; end the name in .json")
     if form == "npy" and path is not None:

@@ -27,7 +27,28 @@ class _NotOurs(ModelFileError):
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
-    """Write any ctxtree estimator. An earlier file at `path` stays intact unless the new one is complete."""
+    """Write an estimator to a file that every later release opens.
+
+    An earlier file at `path` stays intact unless the new one is complete.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any ctxtree estimator, fitted or not.
+    path : str or path
+        The file.
+
+    Examples
+    --------
+    >>> from ctxtree import SmoothedTree, load, save
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> save(SmoothedTree(depth=1).fit(["abab"]), Path(folder.name, "a.model"))
+    >>> load(Path(folder.name, "a.model")).depth_
+    1
+    >>> folder.cleanup()
+    """
     if not hasattr(estimator, "get_params"):
         raise InputTypeError(
             f"save takes an estimator and then a path, not a {type(estimator).__name__} first"
@@ -54,7 +75,31 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read an estimator written by `save`, in this release or any earlier one. No code in it is run."""
+    """Read an estimator that `save` wrote, in this release or any earlier one.
+
+    No code in the file is run. One that is truncated, damaged, foreign or too new raises ModelFileError.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    estimator
+        As it was saved.
+
+    Examples
+    --------
+    >>> from ctxtree import SmoothedTree, load, save
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> save(SmoothedTree(depth=1).fit(["abab"]), Path(folder.name, "a.model"))
+    >>> load(Path(folder.name, "a.model")).depth_
+    1
+    >>> folder.cleanup()
+    """
     with open(path, "rb") as file:
         start = file.read(4)
         if not start:

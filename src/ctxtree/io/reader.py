@@ -39,32 +39,61 @@ def read(
     encoding: str = "utf-8",
     quotes: bool = True,
 ) -> Dataset:
-    """Read files and folders, compressed or not. The path "-" is standard input.
+    """Read sequences, with their ids and labels, from files and folders.
 
     Parameters
     ----------
-    format : "fasta", "fastq", "text", "lines", "jsonl", "csv", "tsv" or "bytes"
-        By default the suffix's, else FASTA or FASTQ by a leading ">" or "@", else one text a file.
-    labels : path or mapping
+    paths : path or list of paths
+        Files or folders, compressed or not. "-" is standard input.
+    format : str, optional
+        One of "fasta", "fastq", "text", "lines", "jsonl", "csv", "tsv" and "bytes". The default is the
+        suffix's, else FASTA or FASTQ by a leading ">" or "@", else one text a file.
+    labels : path or mapping, optional
         A table of ids and labels.
-    label_field : str
+    label_field : str, optional
         The `NAME=value` field of a header, or the column of the input or of the `labels` table.
-    groups : str or path
+    groups : str or path, optional
         A field or column, as for `label_field`, or a table of ids and groups.
-    id_column, text_column : str
-        Columns or JSON keys. By default "id", and "text", "sequence" or "seq".
-    state_columns : str
-        "FIRST:LAST", by name or by number from 1, in a table with one state a column.
-    case_column, event_column, time_column, time_format : str
-        The columns of an event log, and the `strptime` format of its times if they are ambiguous.
-    per_file : bool
+    id_column : str, optional
+        The column or JSON key of the ids. The default is "id".
+    text_column : str, optional
+        That of the sequences. The default is "text", "sequence" or "seq".
+    state_columns : str, optional
+        The span "FIRST:LAST", by name or by number from 1, in a table with one state a column.
+    case_column : str, optional
+        An event log's column of cases.
+    event_column : str, optional
+        Its column of events.
+    time_column : str, optional
+        Its column of times, by which events are sorted.
+    time_format : str, optional
+        The `strptime` format of the times, if they are ambiguous.
+    per_file : bool, default=False
         Make each file one item.
-    chunk : int
+    chunk : int, optional
         Cut items into pieces of this length, which stay in one group.
-    encoding : str
+    encoding : str, default="utf-8"
         The encoding of every file.
-    quotes : bool
+    quotes : bool, default=True
         Whether double quotes in a table enclose cells.
+
+    Returns
+    -------
+    Dataset
+        The records, in order.
+
+    Examples
+    --------
+    >>> from ctxtree import read
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> path = Path(folder.name, "a.fasta")
+    >>> _ = path.write_text(">a kind=x\\nACGT\\n>b kind=y\\nGGA\\n")
+    >>> data = read(path, label_field="kind")
+    >>> data.ids, data.sequences, data.labels
+    (['a', 'b'], ['ACGT', 'GGA'], ['x', 'y'])
+    >>> folder.cleanup()
     """
     options = {name: value for name, value in locals().items() if name != "paths"}
     [data] = read_batches(paths, batch_symbols=None, **options)
@@ -75,7 +104,34 @@ def read(
 def read_batches(
     paths: Location | Iterable[Location], *, batch_symbols: int | None = 2**22, **settings: Any
 ) -> Iterator[Dataset]:
-    """As `read`, in Datasets of about `batch_symbols` symbols, so that only the ids accumulate."""
+    """Read as `read` does, a batch at a time, so that the input can be larger than memory.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Files or folders, compressed or not. "-" is standard input.
+    batch_symbols : int or None, default=2**22
+        About how many symbols a batch holds. None makes one batch.
+    **settings : dict
+        The other arguments of `read`.
+
+    Yields
+    ------
+    Dataset
+        The next records. Only the ids accumulate.
+
+    Examples
+    --------
+    >>> from ctxtree import read_batches
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> path = Path(folder.name, "a.fasta")
+    >>> _ = path.write_text(">a kind=x\\nACGT\\n>b kind=y\\nGGA\\n")
+    >>> [batch.ids for batch in read_batches(path, batch_symbols=1)]
+    [['a'], ['b']]
+    >>> folder.cleanup()
+    """
     options = _checked(ReadOptions(**settings))
     budget = Budget()
     batch: list[Record] = []

@@ -23,7 +23,17 @@ _CHECKSUM_BYTES = 4
 
 @dataclass(frozen=True)
 class StoredMatrix:
-    """A finished store. `matrix` is a Zarr array: `matrix[3]` reads one row, and `matrix[:]` all of it."""
+    """A finished store.
+
+    Attributes
+    ----------
+    matrix : zarr.Array
+        `matrix[3]` reads one row, and `matrix[:]` all of it.
+    ids : list of str
+        The names of the rows and columns.
+    settings : dict
+        All that the values depend on.
+    """
 
     matrix: Any
     ids: list[str] = field(repr=False)
@@ -31,7 +41,29 @@ class StoredMatrix:
 
 
 def open_distances(path: str | os.PathLike[str]) -> StoredMatrix:
-    """Open a store from `store_distances` or `ctxtree matrix`. One that is not whole is refused."""
+    """Open a finished store from `store_distances` or `ctxtree matrix`.
+
+    Parameters
+    ----------
+    path : str or path
+        The folder of the store. One that is not whole is refused.
+
+    Returns
+    -------
+    StoredMatrix
+        It has `matrix`, a Zarr array that reads only what is asked for, `ids` and `settings`.
+
+    Examples
+    --------
+    >>> from ctxtree import open_distances, store_distances
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> _ = store_distances(["ACGTACGT", "GGGGCCCC"], Path(folder.name, "a.zarr"))
+    >>> open_distances(Path(folder.name, "a.zarr")).matrix.shape
+    (2, 2)
+    >>> folder.cleanup()
+    """
     store = Store.at(path)
     if missing := int(store.missing().sum()) or not store.attributes["complete"]:
         state = (
@@ -51,7 +83,7 @@ class Store:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> Self:
-        zarr, home = scale_extra("zarr", "a .zarr store"), Path(path).resolve(strict=True)
+        zarr, home = zarr_library(), Path(path).resolve(strict=True)
         try:
             attributes = zarr.open_group(home, mode="r").attrs.asdict() if home.is_dir() else {}
         except (FileNotFoundError, ValueError):
@@ -111,7 +143,7 @@ class Store:
 
     def _mark(self, *, complete: bool) -> None:
         if self.attributes["complete"] != complete:
-            scale_extra("zarr", "a .zarr store").open_group(self.path, mode="r+").attrs["complete"] = complete
+            zarr_library().open_group(self.path, mode="r+").attrs["complete"] = complete
             self.attributes["complete"] = complete
 
 
@@ -135,13 +167,17 @@ class ChunkWriter:
             array[columns, rows] = np.ascontiguousarray(tile.T)
 
 
+def zarr_library() -> Any:
+    return scale_extra("zarr", "a .zarr store")
+
+
 def _array(home: Path, mode: str) -> Any:
-    return scale_extra("zarr", "a .zarr store").open_array(home / "matrix", mode=mode, zarr_format=3)
+    return zarr_library().open_array(home / "matrix", mode=mode, zarr_format=3)
 
 
 def _create(home: Path, attributes: dict[str, Any], side: int) -> None:
     """The store appears with all its descriptions, or not at all."""
-    zarr, size = scale_extra("zarr", "a .zarr store"), len(attributes["ids"])
+    zarr, size = zarr_library(), len(attributes["ids"])
     stamp = {"format": _FORMAT, "format_version": FORMAT_VERSION, "written_by": __version__}
     with tempfile.TemporaryDirectory(prefix=".ctxtree-", dir=home.parent) as folder:
         draft = Path(folder, home.name)

@@ -33,7 +33,21 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         """Check the settings, and fit them to an alphabet."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the alphabet, and keep X as the columns of `transform`."""
+        """Learn the alphabet, and keep X as the columns of `transform`.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
         thread_count(self.n_jobs)
         self._bound_to(items.alphabet)
@@ -41,30 +55,111 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Cosines between X and the fitted sequences, with a row for each of X."""
+        """Compare X with the fitted sequences.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_fitted)
+            Cosines.
+        """
         check_is_fitted(self)
         return self._matrix(self.alphabet_.encode(X), self.items_, "cosine")
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        """The symmetric matrix of cosines among X."""
+        """Fit, and compare the sequences with each other.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_items)
+            The symmetric matrix of cosines.
+        """
         return self.fit(X)._matrix(self.items_, None, "cosine")
 
     def __call__(self, X: Any, Y: Any = None) -> Floats:
-        """Cosines between X and Y, as `SVC(kernel=...)` asks for them. The kernel is not changed."""
+        """Compare X with Y, as `SVC(kernel=...)` asks. The kernel is not changed.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        Y : collection of sequences, optional
+            The columns. The default is X itself.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+            Cosines.
+        """
         return self._matrix(*self._in_fixed_alphabet(X, Y), "cosine")
 
     def log_kernel(self, X: Any, Y: Any = None) -> Floats:
-        """log K between X and Y, not normalised. An item with no counted position has zero counts."""
+        """Give log K between X and Y, not normalised.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        Y : collection of sequences, optional
+            The columns. The default is X itself.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+            An item with no counted position has zero counts.
+        """
         return self._matrix(*self._in_fixed_alphabet(X, Y), "log_kernel")
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """A name for each column of `transform`: the fitted ids, if there were any."""
+        """Name the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            The fitted ids, if there were any, and otherwise numbers.
+        """
         check_is_fitted(self)
         names = self.items_.ids or [f"sequence{column}" for column in range(len(self.items_))]
         return np.array(names, object)
 
     def encode(self, X: Any, Y: Any = None) -> tuple[Encoded, Encoded | None]:
-        """Internal: items that `measure` accepts. An unfitted kernel learns its alphabet from both."""
+        """Encode and check items for `measure`. It serves ctxtree itself.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        Y : collection of sequences, optional
+            The columns. The default is X itself.
+
+        Returns
+        -------
+        rows : Encoded
+            X. An unfitted kernel learns its alphabet from both collections.
+        columns : Encoded or None
+            Y.
+        """
         rows, columns = encode_for(self, X, Y)
         self.refuse_short(rows)
         if columns is not None:
@@ -72,11 +167,30 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         return rows, columns
 
     def measure(self, alphabet: Alphabet, form: str) -> KernelMeasure:
-        """Internal: this kernel for the tiled computation."""
+        """Bind the kernel to an alphabet for the tiled computation. It serves ctxtree itself.
+
+        Parameters
+        ----------
+        alphabet : Alphabet
+            That of the items.
+        form : str
+            "cosine", "log_cosine", "distance", "bits" or "log_kernel".
+
+        Returns
+        -------
+        KernelMeasure
+            The kernel between blocks of items.
+        """
         return KernelMeasure(self._bound_to(alphabet), check_choice("form", form, FORMS))
 
     def refuse_short(self, items: Encoded) -> None:
-        """Internal: an item in which no view finds anything to count has no cosine."""
+        """Refuse an item in which no view finds anything to count. It serves ctxtree itself.
+
+        Parameters
+        ----------
+        items : Encoded
+            The items.
+        """
         counted, start = np.zeros(len(items), np.int64), "pad"
         for view in self._bound_to(items.alphabet).views():
             plain = replace(view, group_of=None, both_strands=False) if view.separators is None else view

@@ -80,7 +80,31 @@ class _Combination(Kernel):
 
 @stored_as("KernelSum")
 class KernelSum(_Combination):
-    """The weighted mean of the kernels' cosines. `a + 2 * b` makes one."""
+    """The weighted mean of several kernels' cosines. `a + 2 * b` makes one.
+
+    Parameters
+    ----------
+    kernels : list of kernels
+        The parts, which share one `alphabet` and one `end`.
+    weights : list of float, optional
+        A positive weight for each part. The default is equal weights.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
+
+    Attributes
+    ----------
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    items_ : Encoded
+        The fitted sequences, as codes.
+
+    Examples
+    --------
+    >>> from ctxtree import ContextTreeKernel
+    >>> kernel = ContextTreeKernel(depth=1) + 2 * ContextTreeKernel(lags=[3])
+    >>> kernel.weights
+    [1.0, 2.0]
+    """
 
     def __init__(
         self, kernels: Sequence[Kernel], *, weights: Sequence[float] | None = None, n_jobs: int | None = -1
@@ -100,7 +124,31 @@ class KernelSum(_Combination):
 
 @stored_as("KernelProduct")
 class KernelProduct(_Combination):
-    """The product of kernels, each to a whole power. `a * b ** 3` makes one."""
+    """The product of kernels, each to a whole power. `a * b ** 3` makes one.
+
+    Parameters
+    ----------
+    kernels : list of kernels
+        The parts, which share one `alphabet` and one `end`.
+    powers : list of int, optional
+        A power of at least 1 for each part. The default is 1.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
+
+    Attributes
+    ----------
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    items_ : Encoded
+        The fitted sequences, as codes.
+
+    Examples
+    --------
+    >>> from ctxtree import ContextTreeKernel
+    >>> kernel = ContextTreeKernel(depth=1) * ContextTreeKernel(lags=[3]) ** 3
+    >>> kernel.powers
+    [1, 3]
+    """
 
     def __init__(
         self, kernels: Sequence[Kernel], *, powers: Sequence[int] | None = None, n_jobs: int | None = -1

@@ -16,25 +16,51 @@ from ctxtree.priors.dirichlet import mixture_for
 
 @stored_as("ContextTreeKernel")
 class ContextTreeKernel(Kernel):
-    """The probability of two sequences together, averaged over every context tree and its parameters.
+    """The context-tree weighting kernel of Cuturi and Vert.
+
+    It is the probability of two sequences together, averaged over every context tree and its parameters.
+    Kernels combine with `+`, `*` and `**`.
 
     Parameters
     ----------
-    depth : the longest context.
-    sigma : the weight of each item's counts, whatever its length. None adds the raw counts.
-    epsilon : the prior probability that a node splits. Near 1, long contexts dominate.
-    prior : the Dirichlet prior at each leaf: a number, a number for each symbol, or a DirichletMixture.
-    alphabet : a name, or a list of symbols.
-    start : "skip" uses the first symbols as context only; "pad" counts every position.
-    lags : how far back each symbol of a context lies, nearest first. It replaces `depth`.
-    groups : symbols to treat as one: a list of groups, or "murphy10", "dayhoff6" or "hydropathy3" for
-        proteins, "casefold" or "classes" for text.
-    both_strands : count the reverse complement of DNA too.
-    region : (start, stop), the slice of each sequence to use.
-    n_jobs : the number of threads; -1 is all cores.
+    depth : int, default=4
+        The longest context, from 0 to 64.
+    sigma : float or None, default=2.0
+        The weight of each item's counts, whatever its length. None adds the raw counts.
+    epsilon : float, default=0.05
+        The prior probability that a node splits. Near 1, long contexts dominate.
+    prior : float, list of float or DirichletMixture, default=0.5
+        The Dirichlet prior of each leaf: one number, a number for each symbol, or a mixture.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="skip"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    lags : list of int, optional
+        How far back each symbol of a context lies, nearest first. It replaces `depth`.
+    groups : str or list, optional
+        Symbols to treat as one: a list of groups; "murphy10", "dayhoff6" or "hydropathy3" for proteins;
+        "casefold" or "classes" for text.
+    both_strands : bool, default=False
+        Whether to count the reverse complement of DNA too.
+    region : tuple, optional
+        The slice (start, stop) of each sequence to use.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
+
+    Attributes
+    ----------
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    items_ : Encoded
+        The fitted sequences, as codes.
 
     Examples
     --------
+    >>> from ctxtree import ContextTreeKernel
     >>> kernel = ContextTreeKernel(depth=2, epsilon=0.9)
     >>> kernel.fit_transform(["ACGTACGTAC", "ACGTACGAAC", "GGGGCCCCGG"]).round(2)[0].tolist()
     [1.0, 0.75, 0.28]

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Floats, Indices, owners_of
+from ctxtree._support.arrays import Floats, Indices, owners_of, sums_by
 from ctxtree._support.checks import check_choice, check_flag, check_integer, check_random_state
 from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.limits import MAX_DEPTH, require_memory
@@ -45,13 +45,40 @@ class TreeModel(SequenceEstimator):
     _has_log_tree: ClassVar[bool] = False  # whether to ask `_in_logs`
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from a collection of sequences. `y` is ignored."""
+        """Learn from a collection of sequences.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self._check_settings()
         items = fit_alphabet(X, self.alphabet, end=self.end)
         return self._fit_windows(items.alphabet, self._training_windows(items), ordered=False)
 
     def fit_pairs(self, contexts: Any, symbols: Any) -> Self:
-        """Learn from contexts, each in time order, and the symbol that followed each. Order is kept."""
+        """Learn from contexts and the symbol that followed each, in the order given.
+
+        Parameters
+        ----------
+        contexts : collection of sequences
+            Each context in time order.
+        symbols : sequence
+            One symbol for each context.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self._check_settings()
         before, targets = history.encode_pairs(contexts, symbols, self.alphabet, self.end)
         given = self._given_depth()
@@ -69,7 +96,18 @@ class TreeModel(SequenceEstimator):
         return self._fit_windows(before.alphabet, windows, ordered=True)
 
     def predict_proba(self, histories: Any) -> Floats:
-        """The distribution of the next symbol after each history, in the order of `alphabet_.symbols`."""
+        """Give the distribution of the next symbol after each history.
+
+        Parameters
+        ----------
+        histories : collection of sequences
+            What has come so far. A history may be empty.
+
+        Returns
+        -------
+        ndarray of shape (n_histories, n_symbols)
+            Probabilities, in the order of `alphabet_.symbols`.
+        """
         items = self._encode(histories, "histories")
         shape = len(items), len(self.alphabet_)
         require_memory(8 * shape[0] * shape[1], f"a table of {shape[0]:,} by {shape[1]:,}", "ask in pieces")
@@ -79,25 +117,87 @@ class TreeModel(SequenceEstimator):
         return result
 
     def score_samples(self, X: Any) -> Floats:
-        """The log-probability of each item: the sum over its counted positions."""
+        """Give the log-probability of each item.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+            The sum of natural logarithms over the item's counted positions.
+        """
         return self._score_items(X)[0]
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The log-probability of all the items together."""
+        """Give the log-probability of all the items together.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        float
+            The sum of `score_samples`.
+        """
         return float(self.score_samples(X).sum())
 
     def bits_per_symbol(self, X: Any) -> Floats:
-        """Each item's mean surprisal in bits, which is high for an unusual item of any length."""
+        """Give each item's mean surprisal in bits.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+            High for an unusual item of any length.
+        """
         totals, counted = self._score_items(X)
         return np.asarray((0.0 - totals) / counted / np.log(2))
 
     def surprisal(self, sequence: Any) -> Floats:
-        """-log P of each symbol, NaN where it is not counted. With `end=True`, one more for the end."""
+        """Give -log P at each position of one sequence.
+
+        Parameters
+        ----------
+        sequence : sequence
+            One string, bytes or list of tokens.
+
+        Returns
+        -------
+        ndarray
+            A value for each symbol, NaN where it is not counted. With `end=True`, one more for the end.
+        """
         check_is_fitted(self)
         return surprisals(self, history.encode_one(self.alphabet_, sequence, "sequence"))
 
     def fill_in(self, before: Any, after: Any) -> list[tuple[Hashable, float]]:
-        """Candidates for one unknown symbol between two sequences, with probabilities, likeliest first."""
+        """Rank the candidates for one unknown symbol between two sequences.
+
+        Parameters
+        ----------
+        before : sequence
+            What comes before the gap.
+        after : sequence
+            What comes after it.
+
+        Returns
+        -------
+        list of (symbol, float)
+            Each symbol with its probability, likeliest first.
+        """
         check_is_fitted(self)
         alphabet = self.alphabet_
         sides = history.encode_one(alphabet, before, "before"), history.encode_one(alphabet, after, "after")
@@ -112,7 +212,22 @@ class TreeModel(SequenceEstimator):
     def sample(
         self, length: int | None = None, random_state: Any = None, *, n_samples: int | None = None
     ) -> Any:
-        """Draw."""
+        """Draw a random sequence, or several.
+
+        Parameters
+        ----------
+        length : int, optional
+            The exact length. A model with `end=True` needs none, and then runs until it ends.
+        random_state : int, Generator or None, default=None
+            The seed of every random choice.
+        n_samples : int, optional
+            How many sequences to draw.
+
+        Returns
+        -------
+        str, bytes or list
+            A sequence of the kind that the model was fitted on, or with `n_samples` a list of them.
+        """
         check_is_fitted(self)
         alphabet = self.alphabet_
         if length is not None:
@@ -161,7 +276,7 @@ class TreeModel(SequenceEstimator):
         return self._sum_by_item(windows), counted
 
     def _sum_by_item(self, windows: Windows) -> Floats:
-        return np.bincount(owners_of(windows.item_bounds), self._score_windows(windows)).astype(np.float64)
+        return sums_by(owners_of(windows.item_bounds), self._score_windows(windows))
 
     def _by_position(self, items: Encoded, values: Floats) -> Floats:
         """Values of windows, laid out as in `surprisals`."""
@@ -258,13 +373,6 @@ class TreeModel(SequenceEstimator):
         """The tree of each item's sample of windows, if there is a quicker way than one by one."""
         return None
 
-    def _distributions(self, windows: Windows) -> Floats:
-        """A new (windows, symbols) array of probabilities, whatever the targets. This default is slow."""
-        rows = np.repeat(windows.rows(), windows.n_symbols, axis=0)
-        rows[:, -1] = np.tile(np.arange(windows.n_symbols), len(windows))
-        values = self._score_windows(Windows.from_rows(rows, windows.n_symbols))
-        return np.exp(values).reshape(len(windows), windows.n_symbols)
-
     # Hooks that every model supplies.
 
     def _fit(self, windows: Windows, *, ordered: bool) -> None:
@@ -273,6 +381,10 @@ class TreeModel(SequenceEstimator):
 
     def _log_probabilities(self, windows: Windows) -> Floats:
         """log P of each window's target, at a cost that does not grow with the alphabet."""
+        raise NotImplementedError
+
+    def _distributions(self, windows: Windows) -> Floats:
+        """A new (windows, symbols) array of probabilities, whatever the targets."""
         raise NotImplementedError
 
     def _tree(self) -> Tree:

@@ -26,7 +26,23 @@ class CountedModel(TreeModel):
     """A model that is a function of `counts_`. What follows from the counts is worked out on first use."""
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from a collection of sequences. An item of weight w counts as w copies. `y` is ignored."""
+        """Learn from a collection of sequences.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        sample_weight : array-like of shape (n_items,), optional
+            An item of weight w counts as w copies.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self._check_settings()
         items = fit_alphabet(X, self.alphabet, end=self.end)
         weights = _item_weights(sample_weight, len(items))
@@ -43,8 +59,25 @@ class CountedModel(TreeModel):
     ) -> Self:
         """Add more sequences, with the result of one `fit` on everything so far.
 
-        With `continued`, the first sequence goes on from the last one given before, so that a stream can be
-        cut anywhere. The first call settles "auto" settings; a learned alphabet grows with later ones.
+        The first call settles "auto" settings. A learned alphabet grows with later ones.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : None
+            Ignored. It is there for scikit-learn's pipelines.
+        sample_weight : array-like of shape (n_items,), optional
+            An item of weight w counts as w copies.
+        continued : bool, default=False
+            Whether the first sequence goes on from the last one given before, so that a stream can be cut
+            anywhere.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         if check_flag("continued", continued) and self.end:
             raise InputError("continued=True needs end=False: with an end symbol, each sequence has ended")
@@ -72,10 +105,22 @@ class CountedModel(TreeModel):
         return self
 
     def sequential_log_loss(self, X: Any, *, resume: bool = False) -> float:
-        """The total of -log P when each symbol is predicted from those before it, and then learned.
+        """Total -log P when each symbol is predicted from those before it, and then learned.
 
-        This is the prequential loss: the length in nats of a code for X. Learning starts from nothing, or
-        with `resume` from the fitted counts. The model need not be fitted, and is not changed.
+        The model need not be fitted, and is not changed.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        resume : bool, default=False
+            Start from the fitted counts instead of from nothing.
+
+        Returns
+        -------
+        float
+            The prequential loss, which is the length in nats of a code for X.
         """
         model, items = self._learner(X, resume)
         windows = windows_of(items, model.depth_, model.start_)
@@ -83,7 +128,20 @@ class CountedModel(TreeModel):
         return -float(model._run_through(windows, resume).sum())
 
     def sequential_surprisal(self, sequence: Any, *, resume: bool = False) -> Floats:
-        """The terms of `sequential_log_loss` for one sequence, laid out as in `surprisal`."""
+        """Give the terms of `sequential_log_loss` for one sequence.
+
+        Parameters
+        ----------
+        sequence : sequence
+            One string, bytes or list of tokens.
+        resume : bool, default=False
+            Start from the fitted counts instead of from nothing.
+
+        Returns
+        -------
+        ndarray
+            Laid out as in `surprisal`.
+        """
         model, items = self._learner([sequence], resume)
         encode_one(model.alphabet_, sequence, "sequence")
         windows = windows_of(items, model.depth_, model.start_)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ctxtree._support.arrays import owners_of
+from ctxtree._support.arrays import owners_of, sums_by
 from ctxtree._support.checks import check_integer
 from ctxtree.data.alphabet import Special
 from ctxtree.models.tree_nodes import TreeNodes
@@ -52,7 +52,7 @@ class Row:
 def rows_of(tree: TreeNodes, max_nodes: int | None) -> list[Row]:
     """The root and the most visited of the other nodes."""
     owners = owners_of(tree._cell_start)
-    totals = np.bincount(owners, tree._cell_count, len(tree._parent)).astype(np.float64)
+    totals = sums_by(owners, tree._cell_count, len(tree._parent))
     visits = totals.copy()  # raised to the largest below, so that a chosen node's parent is chosen too
     for level in range(int(tree._levels[-1]), 0, -1):
         nodes = np.flatnonzero(tree._levels == level)

@@ -10,10 +10,30 @@ from ctxtree.models.tree_nodes import Context, TreeNodes
 
 
 class Tree(TreeNodes):
-    """A set of contexts, each a tuple of symbols in time order; the root is `()`.
+    """A set of contexts, each a tuple of symbols in time order. The root is `()`.
 
-    Models make trees: see their `tree_`. Use `contexts`, `leaves`, `len`, `depth`, `prior` and `posterior`
-    (None where the model has none), and print a tree to see its counts and probabilities.
+    Models make trees: see their `tree_`. Print a tree to see its counts and probabilities. `len` is its
+    number of contexts.
+
+    Attributes
+    ----------
+    contexts : sequence of tuple
+        Every node.
+    leaves : sequence of tuple
+        The nodes without children.
+    depth : int
+        The length of the longest context.
+    prior, posterior : float or None
+        The tree's probability before and after the data, where the model has one.
+    log_prior, log_posterior : float or None
+        Their logarithms.
+
+    Examples
+    --------
+    >>> from ctxtree import CTW
+    >>> tree = CTW(depth=2, alphabet=list("01")).fit(["01" * 30]).tree_
+    >>> tree.leaves
+    [('0',), ('1',)]
     """
 
     @property
@@ -33,22 +53,57 @@ class Tree(TreeNodes):
 
     @property
     def prior(self) -> float | None:
+        """The probability of the tree before the data."""
         return None if self.log_prior is None else math.exp(self.log_prior)
 
     @property
     def posterior(self) -> float | None:
+        """The probability of the tree given the data."""
         return None if self.log_posterior is None else math.exp(self.log_posterior)
 
     def to_text(self, *, max_nodes: int | None = 60) -> str:
-        """The most visited contexts (None: all with data), with counts and the likeliest next symbols."""
+        """Show the contexts with their counts and likeliest next symbols.
+
+        Parameters
+        ----------
+        max_nodes : int or None, default=60
+            How many of the most visited contexts to show. None is all that have data.
+
+        Returns
+        -------
+        str
+            An indented table.
+        """
         return drawing.as_text(self, max_nodes)
 
     def to_dot(self, *, max_nodes: int | None = 60) -> str:
-        """The same in Graphviz's language."""
+        """Show the tree in Graphviz's language.
+
+        Parameters
+        ----------
+        max_nodes : int or None, default=60
+            How many of the most visited contexts to show. None is all that have data.
+
+        Returns
+        -------
+        str
+            A DOT graph.
+        """
         return drawing.as_dot(self, max_nodes)
 
     def to_figure(self, *, max_nodes: int | None = 60) -> Any:
-        """The same as a Matplotlib figure, with a bar of probabilities for each context."""
+        """Draw the tree, with a bar of probabilities for each context.
+
+        Parameters
+        ----------
+        max_nodes : int or None, default=60
+            How many of the most visited contexts to show. None is all that have data.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure.
+        """
         return drawing.as_figure(self, max_nodes)
 
     def __str__(self) -> str:

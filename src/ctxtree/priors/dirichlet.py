@@ -21,11 +21,29 @@ _SMALLEST, _LARGEST = 1e-30, 1e12
 
 @stored_as("DirichletMixture")
 class DirichletMixture:
-    """A prior on the distribution of the next symbol: component k is Dirichlet(alphas[k]).
+    """A prior on the distribution of the next symbol: a mixture of Dirichlets.
 
-    The weights are scaled to sum to 1. With `symbols`, columns are matched to an alphabet by name;
-    without, they follow its order.
+    Parameters
+    ----------
+    weights : array-like
+        The weight of each component. They are scaled to sum to 1.
+    alphas : array-like
+        A row of positive parameters for each component.
+    symbols : sequence, optional
+        If given, columns are matched to an alphabet by name. Otherwise they follow its order.
 
+    Attributes
+    ----------
+    weights : ndarray of shape (n_components,)
+        The weights, which sum to 1.
+    alphas : ndarray of shape (n_components, n_symbols)
+        The parameters.
+    symbols : tuple or None
+        The symbol of each column.
+
+    Examples
+    --------
+    >>> from ctxtree import DirichletMixture
     >>> DirichletMixture([1, 3], [[0.5, 1, 2], [3, 0.2, 0.2]]).weights.tolist()
     [0.25, 0.75]
     """
@@ -57,7 +75,18 @@ class DirichletMixture:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
-        """A mixture in the UCSC `.comp` format, in which each `Alpha=` line starts with its own sum."""
+        """Read a mixture in the UCSC `.comp` format.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, in which each `Alpha=` line starts with its own sum.
+
+        Returns
+        -------
+        DirichletMixture
+            The prior, with the symbols of its columns.
+        """
         weights, alphas, symbols, declared = [], [], None, None
         for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
             key, _, value = (part.strip() for part in line.partition("="))
@@ -89,9 +118,23 @@ class DirichletMixture:
 
     @classmethod
     def from_background(cls, X: Any, *, strength: float | None = None, alphabet: Any = "auto") -> Self:
-        """One Dirichlet in proportion to the frequencies in X. Its parameters sum to `strength`.
+        """Make one Dirichlet in proportion to the frequencies of the symbols in X.
 
-        The default strength, half the alphabet's size, is that of the prior 1/2.
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        strength : float, optional
+            The sum of its parameters. The default, half the alphabet's size, is that of the prior 1/2.
+        alphabet : str or list, default="auto"
+            The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a
+            list of them.
+
+        Returns
+        -------
+        DirichletMixture
+            The prior, with the symbols of its columns.
         """
         items = fit_alphabet(X, alphabet)
         counts = np.bincount(items.codes[items.codes >= 0], minlength=len(items.alphabet)) + 0.5
@@ -102,7 +145,28 @@ class DirichletMixture:
     def fit(
         cls, X: Any, *, n_components: int = 3, depth: int = 1, alphabet: Any = "auto", random_state: Any = 0
     ) -> Self:
-        """The mixture that best explains each item's counts at each context of up to `depth` symbols."""
+        """Fit the mixture that best explains each item's counts at each context.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        n_components : int, default=3
+            The number of Dirichlets.
+        depth : int, default=1
+            The longest context, from 0 to 64.
+        alphabet : str or list, default="auto"
+            The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a
+            list of them.
+        random_state : int, Generator or None, default=0
+            The seed of every random choice.
+
+        Returns
+        -------
+        DirichletMixture
+            The prior, with the symbols of its columns.
+        """
         items = fit_alphabet(X, alphabet)
         random = check_random_state(random_state)
         samples = context_samples(items, depth, random)

@@ -39,18 +39,43 @@ class Report(ABC):
         """New Matplotlib figures, by name."""
 
     def html(self) -> str:
-        """The page. It has no script, and refers to no other file."""
+        """Make the page.
+
+        Returns
+        -------
+        str
+            HTML that has no script, and refers to no other file.
+        """
         figures = self.figures()
         drawn = {name: _inline(figure, name) for name, figure in figures.items()}
         page = _templates().get_template(self._template)
         return page.render(figures=drawn, version=__version__, **self._contents(figures))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page."""
+        """Write the page.
+
+        Parameters
+        ----------
+        path : str or path
+            The HTML file.
+        """
         write_text([self.html()], path)
 
     def save_figures(self, folder: str | os.PathLike[str], *, format: str = "png") -> list[Path]:
-        """Write each figure under its name, as "png", "svg" or "pdf". The folder is made if need be."""
+        """Write each figure under its name.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if need be.
+        format : {"png", "svg", "pdf"}, default="png"
+            The format of the files.
+
+        Returns
+        -------
+        list of Path
+            The files.
+        """
         check_choice("the format of figures", format, _METADATA)
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = []

@@ -27,21 +27,36 @@ _MOST_DESCRIBED = 100  # clusters
 
 
 class ClusteringReport(Report):
-    """A dendrogram with bootstrap support, a heat map, a map, and the contexts that set each cluster apart.
+    """A page and figures for a clustering.
+
+    They show a dendrogram with bootstrap support, a heat map, a map, and the contexts that set each cluster
+    apart.
 
     Parameters
     ----------
-    clustering : a fitted SequenceClustering
-    X : the sequences that it was fitted to. A Dataset also brings ids and labels.
-    labels : optional
+    clustering : SequenceClustering
+        A fitted one.
+    X : collection of sequences
+        The sequences that it was fitted to. A Dataset also brings ids and labels.
+    labels : array-like, optional
         Known classes, to show beside the clusters.
-    bootstrap : int or "auto"
+    bootstrap : int or "auto", default="auto"
         The number of replicates. "auto" is up to 100, fewer for larger data, and none for the largest.
 
     Attributes
     ----------
-    support : for each row of `clustering.linkage_`, the share of replicates with that branch; or None
-    contexts : for each cluster, a list of (context, share, other_share, rate, other_rate)
+    support : ndarray or None
+        For each row of `clustering.linkage_`, the share of replicates with that branch.
+    contexts : list of list
+        For each cluster, tuples (context, share, other_share, rate, other_rate).
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceClustering
+    >>> from ctxtree.report import ClusteringReport
+    >>> X = ["abababab", "xyzxyzxyz", "babababa", "yzxyzxyzx"]
+    >>> list(ClusteringReport(SequenceClustering().fit(X), X, bootstrap=0).figures())
+    ['dendrogram', 'heat_map', 'map']
     """
 
     _template = "clustering.html"
@@ -75,7 +90,13 @@ class ClusteringReport(Report):
         self.contexts, self._examined = markers(items, clustering.labels_)
 
     def figures(self) -> dict[str, Figure]:
-        """They are "dendrogram", "heat_map" and "map"."""
+        """Draw the figures afresh, to show or restyle.
+
+        Returns
+        -------
+        dict of str to Figure
+            Matplotlib figures, named "dendrogram", "heat_map" and "map".
+        """
         fitted, order, ids = self._clustering, self._order, self._ids
         return {
             "dendrogram": dendrogram(fitted.linkage_, order, fitted.labels_, ids, self._labels, self.support),

@@ -21,7 +21,22 @@ _MISTAKES = 25
 
 
 class EvaluationReport(Report):
-    """Metrics, the confusion matrix, curves and the worst mistakes, for the result of `ctxtree.evaluate`."""
+    """A page and figures with the metrics, confusions, curves and worst mistakes of a classifier.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        The result of `ctxtree.evaluate`.
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceClassifier, evaluate
+    >>> from ctxtree.report import EvaluationReport
+    >>> X, y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"], ["pair", "pair", "triple", "triple"]
+    >>> classifier = SequenceClassifier().fit(X, y)
+    >>> "accuracy" in EvaluationReport(evaluate(classifier, X, y)).html()
+    True
+    """
 
     _template = "evaluation.html"
 
@@ -33,7 +48,13 @@ class EvaluationReport(Report):
         self._evaluation = evaluation
 
     def figures(self) -> dict[str, Figure]:
-        """They are "confusion", "roc", "precision_recall" and "calibration"."""
+        """Draw the figures afresh, to show or restyle.
+
+        Returns
+        -------
+        dict of str to Figure
+            Matplotlib figures, named "confusion", "roc", "precision_recall" and "calibration".
+        """
         return {
             "confusion": _confusion(self._evaluation),
             "roc": _curves(self._evaluation, "roc_auc"),

@@ -20,7 +20,22 @@ _MOST_SHOWN = 100
 
 
 class ExplanationReport(Report):
-    """Coloured sequences and their contexts, for the result of `ctxtree.explain`."""
+    """A page and figures with sequences coloured by their weights, and their strongest contexts.
+
+    Parameters
+    ----------
+    explanations : list of Explanation
+        The result of `ctxtree.explain`. The first 100 are shown.
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceClassifier, explain
+    >>> from ctxtree.report import ExplanationReport
+    >>> X, y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"], ["pair", "pair", "triple", "triple"]
+    >>> classifier = SequenceClassifier().fit(X, y)
+    >>> list(ExplanationReport(explain(classifier, X[:1])).figures())
+    ['weights_1']
+    """
 
     _template = "explanation.html"
 
@@ -28,7 +43,13 @@ class ExplanationReport(Report):
         self._explanations = _listed(explanations, Explanation, "explain")
 
     def figures(self) -> dict[str, Figure]:
-        """The weights along each sequence: "weights_1", "weights_2" and so on."""
+        """Draw the figures afresh, to show or restyle.
+
+        Returns
+        -------
+        dict of str to Figure
+            Matplotlib figures, named "weights_1", "weights_2" and so on.
+        """
         return {f"weights_{number}": _weights(own) for number, own in enumerate(self._explanations, 1)}
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
@@ -36,7 +57,22 @@ class ExplanationReport(Report):
 
 
 class ProfileReport(Report):
-    """Probabilities along sequences and their segments, for the result of `ctxtree.rolling_profile`."""
+    """A page and figures with the probabilities along sequences, and their segments.
+
+    Parameters
+    ----------
+    profiles : list of Profile
+        The result of `ctxtree.rolling_profile`. The first 100 are shown.
+
+    Examples
+    --------
+    >>> from ctxtree import SequenceClassifier, rolling_profile
+    >>> from ctxtree.report import ProfileReport
+    >>> X, y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"], ["pair", "pair", "triple", "triple"]
+    >>> classifier = SequenceClassifier().fit(X, y)
+    >>> list(ProfileReport(rolling_profile(classifier, X[:1])).figures())
+    ['profile_1']
+    """
 
     _template = "profile.html"
 
@@ -44,7 +80,13 @@ class ProfileReport(Report):
         self._profiles = _listed(profiles, Profile, "rolling_profile")
 
     def figures(self) -> dict[str, Figure]:
-        """They are "profile_1", "profile_2" and so on."""
+        """Draw the figures afresh, to show or restyle.
+
+        Returns
+        -------
+        dict of str to Figure
+            Matplotlib figures, named "profile_1", "profile_2" and so on.
+        """
         return {f"profile_{number}": _profile(own) for number, own in enumerate(self._profiles, 1)}
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:

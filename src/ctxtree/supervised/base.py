@@ -16,10 +16,12 @@ from ctxtree._support.threads import thread_count
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.sequences import Items, item_name
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.spelling import is_missing
 from ctxtree.distances.kernel_scorer import KernelScorer
-from ctxtree.errors import InputError, InputTypeError
+from ctxtree.distances.metric import check_estimator
+from ctxtree.errors import InputError
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.supervised.problem import Fitted, Problem, Validation
 from ctxtree.supervised.recipes import Recipe, recipes_for, worth_trying
@@ -48,10 +50,7 @@ class Supervised(SequenceEstimator):
 
     def _encode_training(self, X: Any, model: Any = None) -> Encoded:
         """A kernel or model that was given may bring its own alphabet."""
-        if self.kernel is not None and not isinstance(self.kernel, Kernel):
-            raise InputTypeError(
-                f"kernel must be a ctxtree kernel, such as ContextTreeKernel(), not {self.kernel!r}"
-            )
+        check_estimator("kernel", self.kernel)
         if self.recipe not in (None, CUSTOM) and (self.kernel is not None or model is not None):
             raise InputError("recipe fixes the kernel or model: give either it or them")
         check_choice("start", self.start, STARTS)
@@ -130,17 +129,15 @@ class Supervised(SequenceEstimator):
         self.cv_score_, self.cv_results_ = state["cv_score"], dict(state["cv_results"])
 
 
-def one_each(y: Any, items: Encoded, what: str) -> Array:
+def one_each(y: Any, items: Items | Encoded, what: str) -> Array:
     """`y` as a flat array with an entry for each item, none of them missing."""
     if y is None:
         raise InputError(f"fitting needs y, a {what} for each sequence")
     given = np.asarray(y, object)
     given = given[:, 0] if given.ndim == 2 and given.shape[1] == 1 else given
     if given.shape != (len(items),):
-        raise InputError(
-            f"there are {len(items)} sequences and y has shape {given.shape}: give one {what} for each"
-        )
+        raise InputError(f"there are {len(items)} sequences, but the {what}s have the shape {given.shape}")
     for item, value in enumerate(given):
         if is_missing(value):
-            raise InputError(f"{items.name(item)} has no {what}")
+            raise InputError(f"{item_name(items.ids, item, items.argument)} has no {what}")
     return given

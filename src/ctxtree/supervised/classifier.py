@@ -12,9 +12,9 @@ from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.data.alphabet import Encoded
+from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.models.base import TreeModel
 from ctxtree.models.smoothed.model import SmoothedTree
 from ctxtree.supervised.base import CUSTOM, Supervised, one_each
 from ctxtree.supervised.calibration import Calibration
@@ -28,26 +28,54 @@ _UNCALIBRATED_SLOPE = 2.0
 
 @stored_as("SequenceClassifier")
 class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
-    """Classifies sequences, choosing how by cross-validation on the training data.
+    """A classifier of sequences that chooses its method by cross-validation on the training data.
 
     Parameters
     ----------
-    method : "svm" is scikit-learn's SVM on a kernel, and "generative" is one model for each class. "auto"
+    method : {"auto", "svm", "generative"}, default="auto"
+        "svm" is scikit-learn's SVM on a kernel, and "generative" is one model for each class. "auto"
         compares kernels, fitted by least squares, and those models.
-    recipe : the name of a recipe to use instead of choosing one, such as an earlier `recipe_`.
-    kernel, model : your own kernel or model, in place of the recipes.
-    C : the SVM's C, on the centred kernel. Giving it selects the SVM.
-    alphabet, start, end : how sequences are read. A `kernel` or `model` keeps its own `start`.
+    recipe : str, optional
+        The recipe to use instead of choosing one, such as an earlier `recipe_`.
+    kernel : kernel, optional
+        Your own kernel, in place of the recipes. It keeps its own `start`.
+    model : model, optional
+        Your own model, to fit to each class. It keeps its own `start`.
+    C : float or "auto", default="auto"
+        The SVM's C, on the centred kernel. A number selects the SVM.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="pad"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
 
     Attributes
     ----------
-    recipe_, kernel_ : what was chosen.
-    cv_score_ : its cross-validated accuracy, or None if no items could be held out.
-    cv_results_ : the accuracy of each recipe compared, on the sample that they were compared on.
-    calibrated_ : whether the probabilities were calibrated on held-out items.
+    classes_ : ndarray
+        The sorted labels.
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    recipe_ : str
+        The recipe that was chosen.
+    kernel_ : kernel or None
+        Its kernel, unfitted, if it has one.
+    cv_score_ : float or None
+        Its cross-validated accuracy, or None if no items could be held out.
+    cv_results_ : dict
+        The score of each recipe compared, on the sample that they were compared on.
+    calibrated_ : bool
+        Whether the probabilities were calibrated on held-out items.
 
     Examples
     --------
+    >>> from ctxtree import SequenceClassifier
     >>> classifier = SequenceClassifier().fit(["ACACACACAC", "GGTGGTGGTG"], ["repeat", "triplet"])
     >>> classifier.predict(["CACACA"]).tolist()
     ['repeat']
@@ -79,7 +107,23 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Items that share a group, such as the chunks of one file, are held out together."""
+        """Choose a recipe, train it, and calibrate its probabilities.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : array-like of shape (n_items,)
+            The labels: all strings, or all whole numbers.
+        groups : array-like of shape (n_items,), optional
+            Items that share a group, such as the chunks of one file, are held out together.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         method = self._method()
         items = self._encode_training(X, self.model)
         labels, classes = _classes_of(y, items)
@@ -96,28 +140,76 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         return self
 
     def predict_log_proba(self, X: Any) -> Floats:
+        """Give the log-probability of each class.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes)
+            A column for each of `classes_`.
+        """
         scores = self._scores(X)
         return self._calibration.log_probabilities(scores)
 
     def predict_proba(self, X: Any) -> Floats:
-        """A column for each of `classes_`."""
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes)
+            A column for each of `classes_`.
+        """
         return np.exp(self.predict_log_proba(X))
 
     def decision_function(self, X: Any) -> Floats:
-        """The log-odds of `classes_[1]` for two classes, and otherwise the log-probability of each."""
+        """Give scores that rank the classes.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items,) or (n_items, n_classes)
+            The log-odds of `classes_[1]` for two classes, and otherwise the log-probability of each.
+        """
         logs = self.predict_log_proba(X)
         return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 
     def predict(self, X: Any) -> Array:
-        """The likeliest class."""
+        """Give the likeliest class.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+            One of `classes_` for each item.
+        """
         best = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def _method(self) -> str:
         """The method that all the settings imply."""
         method = check_choice("method", self.method, ["auto", "svm", GENERATIVE])
-        if self.model is not None and not isinstance(self.model, TreeModel):
-            raise InputTypeError(f"model must be a ctxtree model, such as SmoothedTree(), not {self.model!r}")
+        check_estimator("model", self.model)
         generative = method == GENERATIVE or self.recipe == GENERATIVE or self.model is not None
         svm = method == "svm" or self._cost() is not None
         if generative and (svm or self.kernel is not None or self.recipe not in (None, GENERATIVE, CUSTOM)):

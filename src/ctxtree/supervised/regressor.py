@@ -20,13 +20,45 @@ from ctxtree.supervised.training import fit_least_squares
 
 @stored_as("SequenceRegressor")
 class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
-    """Predicts a number from a sequence, by kernel ridge regression on the classifier's recipes.
+    """A predictor of a number from a sequence, by ridge regression on the classifier's recipes.
 
-    `alpha` is the ridge penalty on the centred kernel. The other settings and the attributes are those of
-    SequenceClassifier, with R² as the cross-validated score.
+    Parameters
+    ----------
+    recipe : str, optional
+        The recipe to use instead of choosing one, such as an earlier `recipe_`.
+    kernel : kernel, optional
+        Your own kernel, in place of the recipes. It keeps its own `start`.
+    alpha : float or "auto", default="auto"
+        The ridge penalty.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="pad"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores.
+
+    Attributes
+    ----------
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    recipe_ : str
+        The recipe that was chosen.
+    kernel_ : kernel or None
+        Its kernel, unfitted, if it has one.
+    cv_score_ : float or None
+        Its cross-validated R², or None if no items could be held out.
+    cv_results_ : dict
+        The score of each recipe compared, on the sample that they were compared on.
 
     Examples
     --------
+    >>> from ctxtree import SequenceRegressor
     >>> regressor = SequenceRegressor().fit(["ATATATAT", "ATATGCGC", "GCGCGCGC"], [0.0, 0.5, 1.0])
     >>> low, high = regressor.predict(["TATATA", "CGCGCG"])
     >>> bool(low < high)
@@ -55,7 +87,23 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Items that share a group are held out together."""
+        """Choose a recipe, and train it.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : array-like of shape (n_items,)
+            The number for each sequence.
+        groups : array-like of shape (n_items,), optional
+            Items that share a group, such as the chunks of one file, are held out together.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         automatic = isinstance(self.alpha, str) and self.alpha == "auto"
         alpha = None if automatic else check_number("alpha, unless 'auto',", self.alpha, 1e-9)
 
@@ -72,6 +120,19 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Floats:
+        """Predict a number for each sequence.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+            The predictions.
+        """
         return self._scores(X)[:, 0]
 
     def _restore(self, state: State) -> None:

@@ -72,11 +72,9 @@ def sample_by_root(strata: Indices, size: int, random: np.random.Generator) -> I
     )
 
 
-def hold_out(strata: Indices, groups: Indices | None, random: np.random.Generator) -> Indices:
+def hold_out(strata: Indices, groups: Indices, random: np.random.Generator) -> Indices:
     """The same share of each stratum, by whole groups. Every stratum keeps some rows to fit."""
-    _, firsts, group_of = np.unique(
-        np.arange(len(strata)) if groups is None else groups, return_index=True, return_inverse=True
-    )
+    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
     kinds = strata[firsts]
     sizes = np.bincount(kinds)[kinds]
     share = min(_HELD_OUT_SHARE, MOST_HELD_OUT / len(strata))

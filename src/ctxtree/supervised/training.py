@@ -69,14 +69,5 @@ def fit_generative(problem: Problem, model: TreeModel) -> Fitted:
 
 
 def _fit_on_landmarks(problem: Problem, kernel: Kernel) -> Fitted:
-    scorer, rows, scores = fit_on_landmarks(
-        kernel,
-        problem.items,
-        problem.targets,
-        svm.class_weights(problem.classes),
-        classify=problem.values is None,
-        random=problem.random(),
-        n_jobs=problem.n_jobs,
-        groups=problem.groups,
-    )
+    scorer, rows, scores = fit_on_landmarks(problem, kernel)
     return Fitted(scorer, problem.validate(rows, scores))

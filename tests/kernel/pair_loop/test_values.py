@@ -155,3 +155,8 @@ def test_lane_functions_hold_their_accuracy():
     gaps = np.linspace(-90, 90, 1001)
     assert logaddexp_each(gaps, np.zeros(1001)) == pytest.approx(np.logaddexp(gaps, 0), rel=1e-15, abs=1e-30)
     assert logaddexp_each(np.zeros(1), np.zeros(1))[0] == pytest.approx(math.log(2), rel=1e-15)
+
+
+def test_the_worked_example_of_the_docs():
+    kernel = ContextTreeKernel(depth=1, sigma=None, epsilon=0.5, prior=1, alphabet=list("ab"))
+    assert np.exp(kernel.log_kernel(["aab"], ["abb"])).item() == pytest.approx(11 / 240)

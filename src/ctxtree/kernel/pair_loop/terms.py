@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of
+from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of, sums_by
 from ctxtree._support.simd import WIDTH
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.postings import Postings, greatest_in_lists, joint_first, places_above, postings_of
@@ -84,7 +84,7 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     scale = np.ones(len(sizes)) if settings.sigma is None else settings.sigma / np.maximum(sizes, 1)
     cell_above = lists.cell_above.astype(np.intp)
     count = lists.cell_count * scale.take(lists.node_item).take(cell_above)
-    total = _sums(cell_above, count, len(lists.node_item))
+    total = sums_by(cell_above, count, len(lists.node_item))
 
     cells = counts.cell_symbol, lists.cell_first, cell_above
     parts = [_component(row, *cells, count, total) for row in settings.prior.parameters]
@@ -166,9 +166,9 @@ def _component(
         parameters[-1:],
     )
     rising, total_rising = log_rising_each(b, count), log_rising_each(b_sum, total)
-    growth = _sums(above, log_rising_each(b, 2 * count) - 2 * rising, len(total))
+    growth = sums_by(above, log_rising_each(b, 2 * count) - 2 * rising, len(total))
     total_growth = log_rising_each(b_sum, 2 * total) - 2 * total_rising
-    alone = _sums(above, rising + count * np.log((b + 1) / (b_sum + 1)), len(total)) - total_rising
+    alone = sums_by(above, rising + count * np.log((b + 1) / (b_sum + 1)), len(total)) - total_rising
     return _Component(rising, total_rising, alone, 2 * alone + growth - total_growth, growth + total_growth)
 
 
@@ -182,19 +182,15 @@ def _weigh_upwards(
     for depth in range(counts.depth - 1, -1, -1):
         here, below = slice(*levels[depth : depth + 2]), slice(*levels[depth + 1 : depth + 3])
         above, size, splits = lists.node_above[below] - here.start, here.stop - here.start, inner[here]
-        children = _sums(above, alone[below], size)
-        widest = np.maximum(extent[here], _sums(above, extent[below], size))
+        children = sums_by(above, alone[below], size)
+        widest = np.maximum(extent[here], sums_by(above, extent[below], size))
         extent[here] = widest + np.abs(alone[here] - children)
-        for values, of_children in (alone, children), (twice, _sums(above, twice[below], size)):
+        for values, of_children in (alone, children), (twice, sums_by(above, twice[below], size)):
             mixed = logaddexp_each(values[here] + settings.log_stop, of_children + settings.log_split)
             np.copyto(values[here], mixed, where=splits)
         np.copyto(log_u[here], settings.log_stop / 2, where=splits)
         np.copyto(log_v[here], settings.log_split / 2 + children - alone[here], where=splits)
     return log_u - alone, log_v
-
-
-def _sums(owners: Indices | Codes, values: Floats, size: int) -> Floats:
-    return np.bincount(owners, values, size).astype(np.float64, copy=False)
 
 
 def _exp_where(logs: Floats, wanted: Flags | None) -> Floats:

@@ -24,24 +24,43 @@ _FEW_WINDOWS = 200_000
 
 @stored_as("CTW")
 class CTW(CountedModel):
-    """Exact Bayesian inference over complete context trees (Bayesian context trees).
+    """Context-tree weighting: exact Bayesian inference over complete context trees.
 
     Parameters
     ----------
     epsilon : float, optional
         The prior probability that a node above `depth` splits. None is 2^(1-a) for a symbols.
-    prior : float, one float a symbol, or DirichletMixture
-        The Dirichlet prior of each leaf.
-    depth, alphabet, start, end, random_state
-        As for every model: see docs/models.md.
+    prior : float, list of float or DirichletMixture, default=0.5
+        The Dirichlet prior of each leaf: one number, a number for each symbol, or a mixture.
+    depth : int or "auto", default="auto"
+        The longest context, from 0 to 64. "auto" chooses it from the data.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="skip"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
 
     Attributes
     ----------
-    log_evidence_ : the log-probability of the training data, averaged over trees and their parameters
-    tree_ : the most probable tree
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    depth_ : int
+        The depth that was used.
+    start_ : str
+        The `start` that was used.
+    tree_ : Tree
+        The most probable tree.
+    log_evidence_ : float
+        The log-probability of the training data, averaged over trees and their parameters.
 
     Examples
     --------
+    >>> from ctxtree import CTW
     >>> model = CTW(depth=3, alphabet=list("01")).fit(["001" * 30])
     >>> ["".join(leaf) for leaf in model.tree_.leaves]
     ['00', '10', '1']
@@ -68,23 +87,72 @@ class CTW(CountedModel):
 
     @property
     def log_evidence_(self) -> float:
+        """The log-probability of the training data."""
         return self._posterior.log_evidence
 
     def top_trees(self, k: int) -> list[Tree]:
-        """The k most probable trees, best first; all of them if there are fewer."""
+        """Find the most probable trees.
+
+        Parameters
+        ----------
+        k : int
+            How many, up to 1000.
+
+        Returns
+        -------
+        list of Tree
+            The best first; all of them if there are fewer than k.
+        """
         return Ranking(self._posterior).best(check_integer("k", k, 1, MAX_TOP_TREES))
 
     def sample_trees(self, n: int, random_state: Any = None) -> list[Tree]:
-        """Independent draws from the posterior."""
+        """Draw trees from the posterior.
+
+        Parameters
+        ----------
+        n : int
+            How many.
+        random_state : int, Generator or None, default=None
+            The seed of every random choice.
+
+        Returns
+        -------
+        list of Tree
+            Independent draws.
+        """
         posterior, rng = self._posterior, check_random_state(random_state)
         return [trees.draw(posterior, rng) for _ in range(check_integer("n", n))]
 
     def pruned_tree(self, criterion: str = "bic") -> Tree:
-        """The tree with the best "bic" or "aic", which charge for a - 1 parameters at each leaf with data."""
+        """Find the tree with the best information criterion.
+
+        Parameters
+        ----------
+        criterion : {"bic", "aic"}, default="bic"
+            The criterion.
+
+        Returns
+        -------
+        Tree
+            The best when each leaf with data is charged for a - 1 parameters.
+        """
         return trees.pruned(self._posterior, check_choice("criterion", criterion, ("bic", "aic")))
 
     def entropy_rate(self, *, level: float = 0.95, n_draws: int = 200) -> entropy.EntropyRate:
-        """The source's entropy rate in nats a symbol, as (mean, low, high), seeded by `random_state`."""
+        """Estimate the source's entropy rate, with draws seeded by `random_state`.
+
+        Parameters
+        ----------
+        level : float, default=0.95
+            The probability of the credible interval.
+        n_draws : int, default=200
+            The number of sources drawn from the posterior.
+
+        Returns
+        -------
+        EntropyRate
+            A named tuple (mean, low, high), in nats a symbol.
+        """
         level = check_number("level", level, 0, 1, exclusive=True)
         rng = check_random_state(self.random_state)
         return entropy.entropy_rate(self._posterior, level, check_integer("n_draws", n_draws, 2, 10**6), rng)

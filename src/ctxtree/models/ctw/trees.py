@@ -8,7 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import expit, xlogy
 
-from ctxtree._support.arrays import Array, Codes, Flags, Floats, Indices, bounds_of, gather_runs, owners_of
+from ctxtree._support.arrays import (
+    Array,
+    Codes,
+    Flags,
+    Floats,
+    Indices,
+    bounds_of,
+    gather_runs,
+    owners_of,
+    sums_by,
+)
 from ctxtree.counting.counts import ContextCounts
 from ctxtree.counting.walk import find
 from ctxtree.errors import LimitError
@@ -68,9 +78,7 @@ def assemble(
     sizes[nodes >= 0] = np.diff(visited_bounds)
     bounds = bounds_of(sizes)
     owners, symbols, seen = owners_of(bounds), counts.cell_symbol[cells], counts.cell_count[cells]
-    means = posterior.leaf_means(
-        nodes[owners], symbols, seen, np.bincount(owners, seen).astype(float)[owners]
-    )
+    means = posterior.leaf_means(nodes[owners], symbols, seen, sums_by(owners, seen)[owners])
     links = parent.astype(np.int32), symbol, np.ones(len(nodes), bool)
     completion = Completion(splits, open_levels, posterior.padded)
     tree = Tree(posterior.alphabet, *links, bounds, symbols, seen, means, completion)
@@ -84,9 +92,7 @@ def pruned(posterior: Posterior, criterion: str) -> Tree:
     """The tree with the best BIC or AIC. Only leaves with data are charged for their parameters."""
     counts = posterior.counts
     frequencies = counts.cell_count / counts.totals[counts.cell_node]
-    fits = np.bincount(counts.cell_node, xlogy(counts.cell_count, frequencies), counts.n_nodes).astype(
-        np.float64
-    )
+    fits = sums_by(counts.cell_node, xlogy(counts.cell_count, frequencies), counts.n_nodes)
     price = (counts.n_symbols - 1) * (math.log(max(counts.totals[0], 1)) / 2 if criterion == "bic" else 1)
     splits, _ = best_splits(posterior, fits - price, 0.0, 0.0, np.zeros(counts.depth + 1))
     grown = grow(counts, splits.__getitem__, np.zeros(1, np.int64))

@@ -91,9 +91,8 @@ class FittedMixture:
     @classmethod
     def from_state(cls, state: State, n_symbols: int, depth: int) -> Self:
         counts = state["counts"]
-        matching = isinstance(counts, ContextCounts) and (counts.n_symbols, counts.depth) == (
-            n_symbols,
-            depth,
+        matching = (
+            isinstance(counts, ContextCounts) and counts.n_symbols == n_symbols and counts.depth == depth
         )
         expect(matching and len(counts.cell_count) and counts.totals[0] < 2**31, "its counts do not fit it")
         trie = VertexTrie.of(counts, check_flag("compressed", state["compressed"]))

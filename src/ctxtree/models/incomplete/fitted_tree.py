@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Flags, Floats, gather_runs, owners_of
-from ctxtree._support.jit import jit
 from ctxtree._support.state import State, expect, stored_array
-from ctxtree.counting.walk import find, locate
+from ctxtree.counting.walk import find_each, locate
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.models.forest import LogTree
@@ -34,9 +33,14 @@ class FittedTree:
         return np.searchsorted(self.parent, np.arange(len(self.parent) + 1)).astype(np.int32)
 
     def log_probabilities(self, windows: Windows) -> Floats:
-        cells = self.cell_start, self.cell_symbol, self.cell_probability
+        nodes = self._locate(windows)
+        cells, values = (
+            find_each(self.cell_start, self.cell_symbol, nodes, windows.targets),
+            self.floor[nodes],
+        )
+        values[cells >= 0] = self.cell_probability[cells[cells >= 0]]
         with np.errstate(divide="ignore"):
-            return np.log(_look_up(*cells, self.floor, self._locate(windows), windows.targets))
+            return np.log(values)
 
     def distributions(self, windows: Windows) -> Floats:
         nodes = self._locate(windows).astype(np.int64)
@@ -103,14 +107,3 @@ class FittedTree:
 
 def _ascending(major: np.ndarray, minor: np.ndarray) -> bool:
     return bool(((np.diff(major) > 0) | ((np.diff(major) == 0) & (np.diff(minor) > 0))).all())
-
-
-@jit
-def _look_up(
-    cell_start: Codes, cell_symbol: Codes, probability: Floats, floor: Floats, nodes: Codes, targets: Codes
-) -> Floats:
-    result = np.empty(len(nodes))
-    for window in range(len(nodes)):
-        cell = find(cell_start, cell_symbol, nodes[window], targets[window])
-        result[window] = probability[cell] if cell >= 0 else floor[nodes[window]]
-    return result

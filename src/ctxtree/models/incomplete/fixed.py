@@ -24,21 +24,51 @@ from ctxtree.models.tree_nodes import Completion
 
 @stored_as("FixedTree")
 class FixedTree(PairModel):
-    """Each context is predicted by its longest suffix in a given tree, from the pairs that belong there.
+    """A model on a given tree, or an n-gram model.
+
+    Each context is predicted by its longest suffix in the tree, from the pairs that belong there.
 
     Parameters
     ----------
-    contexts : the tree's nodes, each in time order; their suffixes are added. None is the complete tree:
-        the n-gram model with n = depth + 1.
-    estimator : "adaptive", "laplace", or a pseudocount (0 is maximum likelihood).
-    support : {context: symbols}, for nodes where only these symbols can follow. They share the node's
-        probability by Laplace's rule, or by `estimator` if that is a pseudocount.
-    n_pairs : if given, `fit` draws this many pairs with replacement, as the paper does.
-    depth, alphabet, start, end, random_state : as for every model. With `contexts` or `support`, "auto" is
-        the length of the longest context.
+    contexts : list of sequences, optional
+        The tree's nodes, each in time order. Their suffixes are added. None is the complete tree: the
+        n-gram model with n = depth + 1.
+    estimator : {"adaptive", "laplace"} or float, default="adaptive"
+        How a node turns counts into probabilities. A number is a pseudocount, and 0 is maximum
+        likelihood.
+    support : dict, optional
+        For some contexts, the only symbols that can follow. They share the node's probability by
+        Laplace's rule, or by `estimator` if that is a pseudocount.
+    n_pairs : int, optional
+        If given, `fit` draws this many pairs with replacement, as the paper does.
+    depth : int or "auto", default="auto"
+        The longest context. With `contexts` or `support`, "auto" is the length of the longest of those,
+        and otherwise it is chosen from the data.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="skip"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
+
+    Attributes
+    ----------
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    depth_ : int
+        The depth that was used.
+    start_ : str
+        The `start` that was used.
+    tree_ : Tree
+        The model's tree.
 
     Examples
     --------
+    >>> from ctxtree import FixedTree
     >>> model = FixedTree(contexts=["a"], estimator="laplace", alphabet=list("ab")).fit(["abababb"])
     >>> model.predict_proba(["a", "b"])
     array([[0.2, 0.8],

@@ -10,31 +10,71 @@ from ctxtree.models.incomplete.mixture import MixtureModel
 
 @stored_as("GibbsMixture")
 class GibbsMixture(MixtureModel):
-    """The mean of all trees' estimators, each weighted by π(S)·L(S)^β, where L is its validation likelihood.
+    """The Gibbs mixture of all incomplete trees (Vert, 2001).
+
+    It is the mean of the trees' estimators, each weighted by π(S)·L(S)^β, where L is its validation
+    likelihood.
 
     Parameters
     ----------
-    beta : the inverse temperature, from 1e-12 to 1e6, or "theory" for that of Theorem 6.
-    tree_prior : "universal" is the prior on all incomplete trees, "data" that on the compressed trie.
-    node_weight : the c of the prior c^|S|, above 0 and at most 1. None is the c that normalises it.
-    split : the pairs that train: a share (float), a number (int), or "theory". The others validate.
-    estimator : "adaptive", "laplace", or a pseudocount (0 is maximum likelihood).
-    counts : "pooled" (a node keeps all its pairs; always exact) or "residual" (the paper's).
-    method : for residual counts. "auto" is exact if no node has more than 12 children, and samples
-        otherwise; "sample" always samples; "exact" never does, and refuses more than 16.
-    n_chains : Metropolis chains at each sampled node. The error falls as the square root of their number.
-    n_pairs : if given, `fit` draws this many pairs with replacement, as the paper does.
-    depth, alphabet, start, end, random_state : as for every model.
+    beta : float or "theory", default=3.0
+        The inverse temperature, from 1e-12 to 1e6. "theory" is that of Theorem 6.
+    tree_prior : {"universal", "data"}, default="universal"
+        Whether to consider all incomplete trees, or those of the compressed trie of the contexts seen.
+    node_weight : float, optional
+        The c of the prior c^|S|, above 0 and at most 1. None is the c that normalises it.
+    split : float, int or "theory", default=0.65
+        The pairs that train, as a share or a number. The others validate.
+    estimator : {"adaptive", "laplace"} or float, default="adaptive"
+        How a node turns counts into probabilities. A number is a pseudocount, and 0 is maximum
+        likelihood.
+    counts : {"residual", "pooled"}, default="pooled"
+        Whether a node loses the pairs that its children take, as in the paper, or keeps them. Pooled
+        counts are always exact.
+    method : {"auto", "exact", "sample"}, default="auto"
+        For residual counts. "auto" is exact if no node has more than 12 children, and samples otherwise.
+        "exact" never samples, and refuses more than 16.
+    n_chains : int, default=32
+        Metropolis chains at each sampled node. The error falls as the square root of their number.
+    n_pairs : int, optional
+        If given, `fit` draws this many pairs with replacement, as the paper does.
+    depth : int or "auto", default="auto"
+        The longest context, from 0 to 64. "auto" chooses it from the data.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="skip"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
 
     Attributes
     ----------
-    method_ : "exact" or "sample".
-    mc_error_ : the largest standard deviation of any probability among the sampler's 8 runs; 0 if exact.
-    tree_ : the likeliest tree, with its prior and posterior.
-    beta_, node_weight_, n_train_ : the values that were used.
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    depth_ : int
+        The depth that was used.
+    start_ : str
+        The `start` that was used.
+    tree_ : Tree
+        The likeliest tree, with its prior and posterior.
+    method_ : str
+        "exact" or "sample".
+    mc_error_ : float
+        The largest standard deviation of any probability among the sampler's 8 runs; 0 if exact.
+    node_weight_ : float
+        The c that was used.
+    n_train_ : int
+        The number of pairs that trained.
+    beta_ : float
+        The β that was used.
 
     Examples
     --------
+    >>> from ctxtree import GibbsMixture
     >>> model = GibbsMixture(depth=2, alphabet=list("abc")).fit(["abac" * 200])
     >>> model.predict_proba(["ba"]).round(1), model.method_
     (array([[0., 0., 1.]]), 'exact')

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Flags, Floats, owners_of
+from ctxtree._support.arrays import Codes, Flags, Floats, owners_of, sums_by
 from ctxtree._support.jit import jit, jit_inline
 from ctxtree.models.incomplete.search import TIE
 from ctxtree.models.incomplete.vertices import SplitCounts, Vertices
@@ -18,7 +18,7 @@ def gains(counts: SplitCounts, probability: Floats) -> Floats:
     vertices = counts.trie.vertices
     logs = np.append(np.log(probability), 0.0)
     terms = counts.valid * (logs[:-1] - logs[vertices.cell_parent])
-    return np.bincount(owners_of(vertices.cell_start), terms).astype(np.float64)
+    return sums_by(owners_of(vertices.cell_start), terms)
 
 
 @jit_inline

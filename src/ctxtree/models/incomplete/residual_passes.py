@@ -187,11 +187,8 @@ def _follow(
         slot, onward = visits.cell[visit] - counts.cell_start[vertex], visits.below[visit]
         index, below, cell = -1, 0.0, -1
         if n_children:
-            index, below, cell = (
-                visits.child[visit] - sets.first_child,
-                run.factor[onward],
-                visits.cell[onward],
-            )
+            index = visits.child[visit] - sets.first_child
+            below, cell = run.factor[onward], visits.cell[onward]
         if downward:
             elapsed, passed_on = max(run.clock[visit] - now, 0.0), 0.0
             now += elapsed

@@ -21,29 +21,64 @@ from ctxtree.models.incomplete.selection import select
 
 @stored_as("SelectedTree")
 class SelectedTree(SplitModel):
-    """The tree S that maximises the validation log-likelihood less `penalty` times its number of nodes.
+    """The one incomplete tree that does best on held-out pairs (Vert, 2001).
+
+    It maximises the validation log-likelihood less `penalty` times its number of nodes.
 
     Parameters
     ----------
-    penalty : nats a node, or "theory" for −log(c)/β with the values of Theorem 6.
-    split : the pairs that train: a share (float), a number (int), or "theory". The others validate.
-    estimator : "adaptive", "laplace", or a pseudocount (0 is maximum likelihood).
-    counts : "residual" (the paper: a node loses what its children take) or "pooled" (it keeps all).
-    tree_prior : "universal" chooses among all trees, "data" among those of the compressed trie.
-    method : for residual counts. "auto" tries every set of a node's children up to 12 of them, and searches
-        locally beyond; "exact" never searches, and refuses more than 16; "search" is quicker and rougher.
-    n_pairs : if given, `fit` draws this many pairs with replacement, as the paper does.
-    depth, alphabet, start, end, random_state : as for every model.
+    penalty : float or "theory", default=0.5
+        Nats a node. "theory" is −log(c)/β with the values of Theorem 6.
+    split : float, int or "theory", default=0.65
+        The pairs that train, as a share or a number. The others validate.
+    estimator : {"adaptive", "laplace"} or float, default="adaptive"
+        How a node turns counts into probabilities. A number is a pseudocount, and 0 is maximum
+        likelihood.
+    counts : {"residual", "pooled"}, default="residual"
+        Whether a node loses the pairs that its children take, as in the paper, or keeps them. Pooled
+        counts are always exact.
+    tree_prior : {"universal", "data"}, default="universal"
+        Whether to consider all incomplete trees, or those of the compressed trie of the contexts seen.
+    method : {"auto", "exact", "search"}, default="auto"
+        For residual counts. "auto" tries every set of a node's children up to 12 of them, and searches
+        locally beyond. "exact" never searches, and refuses more than 16. "search" is quicker and rougher.
+    n_pairs : int, optional
+        If given, `fit` draws this many pairs with replacement, as the paper does.
+    depth : int or "auto", default="auto"
+        The longest context, from 0 to 64. "auto" chooses it from the data.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="skip"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
 
     Attributes
     ----------
-    tree_ : the selected Tree.
-    objective_ : the value that it reaches.
-    method_ : "exact" if no tree is better, or "search".
-    penalty_, n_train_ : the penalty and the number of training pairs that were used.
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    depth_ : int
+        The depth that was used.
+    start_ : str
+        The `start` that was used.
+    tree_ : Tree
+        The model's tree.
+    objective_ : float
+        The value that the tree reaches.
+    method_ : str
+        "exact" if no tree is better, or "search".
+    penalty_ : float
+        The penalty that was used.
+    n_train_ : int
+        The number of pairs that trained.
 
     Examples
     --------
+    >>> from ctxtree import SelectedTree
     >>> model = SelectedTree(depth=2, alphabet=list("abc")).fit(["abac" * 50])
     >>> model.predict_proba(["ba"]).round(1), model.method_
     (array([[0., 0., 1.]]), 'exact')

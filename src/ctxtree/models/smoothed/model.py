@@ -25,18 +25,43 @@ _DEPTH_PATHS = 8000
 
 @stored_as("SmoothedTree")
 class SmoothedTree(CountedModel):
-    """Each context's counts are discounted, and what that frees is shared out as its parent predicts.
+    """A model of the next symbol that smooths over every context seen: the strongest predictor here.
+
+    Each context's counts are discounted, and what that frees is shared out as its parent predicts.
 
     Parameters
     ----------
-    discount : "auto" or a number between 0 and 1
-        A number gives interpolated Kneser-Ney with that discount. "auto" fits the discounts and
-        concentrations of a Pitman-Yor hierarchy, level by level, by leaving one position out.
-    depth, alphabet, start, end, random_state
-        As for every model: see docs/models.md.
+    discount : float or "auto", default="auto"
+        A number between 0 and 1 gives interpolated Kneser-Ney with that discount. "auto" fits the
+        discounts and concentrations of a Pitman-Yor hierarchy, level by level, by leaving one position
+        out.
+    depth : int or "auto", default="auto"
+        The longest context, from 0 to 64. "auto" chooses it from the data.
+    alphabet : str or list, default="auto"
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
+        of them.
+    start : {"pad", "skip"}, default="pad"
+        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
+        context.
+    end : bool, default=False
+        Whether the end of a sequence counts as a symbol, as suits event logs.
+    random_state : int, Generator or None, default=0
+        The seed of every random choice.
+
+    Attributes
+    ----------
+    alphabet_ : Alphabet
+        The alphabet that was settled. Its `symbols` are in the order of probability columns.
+    depth_ : int
+        The depth that was used.
+    start_ : str
+        The `start` that was used.
+    tree_ : Tree
+        Every context that was seen.
 
     Examples
     --------
+    >>> from ctxtree import SmoothedTree
     >>> model = SmoothedTree(depth=2).fit(["abracadabra", "abrasive"])
     >>> model.fill_in("ab", "a")[0][0]
     'r'

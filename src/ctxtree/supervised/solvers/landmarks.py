@@ -11,6 +11,8 @@ from ctxtree.data.alphabet import Encoded
 from ctxtree.distances.kernel_scorer import Gram, KernelScorer
 from ctxtree.distances.nystroem import eigenpairs
 from ctxtree.kernel.combinations import Kernel
+from ctxtree.supervised.problem import Problem
+from ctxtree.supervised.solvers.svm import class_weights
 from ctxtree.supervised.splits import MOST_HELD_OUT, hold_out, sample_by_root
 from ctxtree.tiles.runner import row_bands
 
@@ -20,32 +22,17 @@ _WORK = 2.4e11
 _PENALTIES = np.logspace(3, -3, 19)  # for weights that average 1
 
 
-def fit_on_landmarks(
-    kernel: Kernel,
-    items: Encoded,
-    targets: Floats,
-    weights: Floats,
-    *,
-    classify: bool,
-    random: np.random.Generator,
-    n_jobs: int | None = -1,
-    groups: Indices | None = None,
-    n_landmarks: int | None = None,
-) -> tuple[KernelScorer, Indices, Floats]:
-    """A scorer fitted to all the items; some rows; and their scores from a fit that left them out.
-
-    `targets` has a column for each output, of +1 and -1 when classifying. No group is both in and out.
-    """
+def fit_on_landmarks(problem: Problem, kernel: Kernel) -> tuple[KernelScorer, Indices, Floats]:
+    """A scorer fitted to all the items; some rows; and their scores from a fit that left them out."""
+    items, targets, strata, n_jobs = problem.items, problem.targets, problem.classes, problem.n_jobs
     kernel.refuse_short(items)
-    weights = weights / weights.mean()
-    strata = np.zeros(len(items), np.int64)
-    if classify:
-        strata = targets.argmax(axis=1) if targets.shape[1] > 1 else (targets[:, 0] > 0).astype(np.int64)
-    left_out = hold_out(strata, groups, random)
+    weights, random = class_weights(strata), problem.random()
+    weights /= weights.mean()
+    left_out = hold_out(strata, problem.groups, random)
     # Large groups can leave out more rows than there is room to score.
     held_out = np.sort(random.permutation(left_out)[: 2 * MOST_HELD_OUT])
     rest = np.setdiff1d(np.arange(len(items)), left_out)
-    chosen = rest[sample_by_root(strata[rest], n_landmarks or _affordable(kernel, items), random)]
+    chosen = rest[sample_by_root(strata[rest], _affordable(kernel, items), random)]
     progress.log.info(
         f"The kernel matrix of {len(items):,} items is too large, so each is compared with {len(chosen):,} "
         "of them (a Nystroem embedding)"
@@ -73,7 +60,7 @@ def fit_on_landmarks(
     def loss(penalty: float) -> float:
         duals, intercepts = without.solve(penalty)
         misses = targets[held_out] - (kept @ duals + intercepts)
-        if classify:  # a score past the margin is no mistake
+        if problem.values is None:  # a score past the margin is no mistake
             misses = np.maximum(misses * targets[held_out], 0)
         return float(weights[held_out] @ (misses**2).sum(axis=1))
 
