@@ -13,6 +13,7 @@ from .distances.search import search as search
 from .distances.stores import store_distances as store_distances
 from .errors import InputError as InputError
 from .errors import ModelFileError as ModelFileError
+from .features.vectorizer import ContextVectorizer as ContextVectorizer
 from .inspection.evaluation import evaluate as evaluate
 from .inspection.explanation import explain as explain
 from .inspection.profile import rolling_profile as rolling_profile
@@ -24,6 +25,7 @@ from .io.reader import read_batches as read_batches
 from .io.stores import open_distances as open_distances
 from .kernel.combinations import KernelProduct as KernelProduct
 from .kernel.combinations import KernelSum as KernelSum
+from .kernel.gaussian import CellGaussian as CellGaussian
 from .kernel.overlap import TreeOverlapKernel as TreeOverlapKernel
 from .kernel.weighting import ContextTreeKernel as ContextTreeKernel
 from .models.ctw.model import CTW as CTW

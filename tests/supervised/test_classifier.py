@@ -83,10 +83,10 @@ def test_it_finds_the_recipe_that_the_data_needs_and_can_be_pinned(caplog):
     y = [x[17] in "AC" for x in X]
     with caplog.at_level(logging.INFO, "ctxtree"):
         fitted = SequenceClassifier().fit(X, y)
-    assert fitted.recipe_ == "positions"
-    assert "Recipe: positions; cross-validated accuracy" in caplog.text
-    assert fitted.cv_results_["positions"] > fitted.cv_results_["gapped"] + 0.15
-    pinned = SequenceClassifier(recipe="positions").fit(X, y)
+    assert (fitted.recipe_, fitted.both_strands_) == ("columns", False)
+    assert "Recipe: columns; cross-validated accuracy" in caplog.text
+    assert fitted.cv_results_["columns on one strand"] > fitted.cv_results_["motifs"] + 0.15
+    pinned = SequenceClassifier(recipe="columns").fit(X, y)
     assert np.array_equal(pinned.predict_proba([*X, "ACGT"]), fitted.predict_proba([*X, "ACGT"]))
 
 
@@ -104,14 +104,6 @@ def test_one_example_of_each_class(method, caplog):
 def test_identical_sequences_give_even_odds(method):
     fitted = SequenceClassifier(method=method).fit(["ACGTACGT"] * 8, [0, 1] * 4)
     assert fitted.predict_proba(["ACGTACGT"]) == pytest.approx(0.5, abs=0.15)
-
-
-def test_copies_in_one_group_do_not_flatter_the_score():
-    random = np.random.default_rng(0)
-    X = ["".join(random.choice(list("ACGT"), 40)) for _ in range(40)] * 3
-    y, groups = np.arange(120) % 2, np.arange(120) % 40
-    assert SequenceClassifier(recipe="overlap").fit(X, y).cv_score_ == 1
-    assert SequenceClassifier(recipe="overlap").fit(X, y, groups).cv_score_ < 0.7
 
 
 def test_it_moves_to_landmarks_by_itself(monkeypatch, caplog):

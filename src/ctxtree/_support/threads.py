@@ -4,9 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from ctxtree._support import progress
 from ctxtree._support.checks import check_integer
@@ -45,3 +47,16 @@ def map_threads(function: Callable[[T], R], jobs: Iterable[T], n_jobs: int | Non
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def blas_threads(n_jobs: int | None) -> Any:
+    """A context in which matrix products use so many threads."""
+    return _thread_pools().limit(limits=thread_count(n_jobs), user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes milliseconds. SciPy has a BLAS of its own, which must be loaded first."""
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()

@@ -13,13 +13,11 @@ from ctxtree._support.arrays import (
     Flags,
     Floats,
     Indices,
-    gather_runs,
     gather_spans,
-    owners_of,
 )
 from ctxtree._support.checks import check_choice, check_flag, check_integer
-from ctxtree._support.limits import MAX_DEPTH, MAX_LAG
-from ctxtree._support.wording import option
+from ctxtree._support.limits import MAX_DEPTH, MAX_LAG, MAX_RECORD_LENGTH
+from ctxtree.counting.strands import require_strands, with_both_strands
 from ctxtree.counting.windows import STARTS, Windows, lags_of, windows_of
 from ctxtree.counting.words import as_words
 from ctxtree.data.alphabet import GAP, Alphabet, Encoded, Special
@@ -37,7 +35,15 @@ def _character_class(character: str) -> str:
     return category if category[0] in "LMN" else character
 
 
-_CHARACTER_GROUPS: dict[str, Callable[[str], str]] = {"casefold": str.casefold, "classes": _character_class}
+def _letter_or_space(character: str) -> str:
+    return character.casefold() if unicodedata.category(character)[0] in "LM" else " "
+
+
+_CHARACTER_GROUPS: dict[str, Callable[[str], str]] = {
+    "casefold": str.casefold,
+    "classes": _character_class,
+    "letters": _letter_or_space,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,19 +57,34 @@ class View:
     both_strands: bool
     region: slice | None
     separators: Flags | None = None  # the codes that part words, to read the items as words
+    space: int | None = None  # a code whose runs count once
 
     def seen(self, items: Encoded) -> Encoded:
         """The items as this view shows them."""
         if self.region is not None:
-            items = _cut(items, self.region)
+            positions, bounds = _within(items, self.region)
+            items = replace(items, codes=items.codes[positions], sequence_bounds=bounds)
         if self.both_strands:
-            items = _with_reverse_complements(items)
+            items = with_both_strands(items)
         if self.group_of is not None:
             items = replace(items, alphabet=self.alphabet, codes=self.group_of[items.codes])
+        if self.space is not None:  # `codes` is a new array, since a space comes with groups
+            spaces = items.codes == self.space
+            spaces[1:] &= spaces[:-1]
+            spaces[items.sequence_bounds[:-1][np.diff(items.sequence_bounds) > 0]] = False
+            items.codes[spaces] = GAP
         return items if self.separators is None else as_words(items, self.separators)
 
     def windows(self, items: Encoded) -> Windows:
         return windows_of(self.seen(items), self.lags, self.start)
+
+    def sources(self, items: Encoded) -> Codes:
+        """For each code of `seen`, its place in `items.codes`."""
+        places, bounds = np.arange(items.size), items.sequence_bounds
+        if self.region is not None:
+            places, bounds = _within(items, self.region)
+        numbered = replace(items, codes=places.astype(np.int32), sequence_bounds=bounds)
+        return (with_both_strands(numbered, complement=False) if self.both_strands else numbered).codes
 
     def usual_sizes(self, items: Encoded) -> tuple[float, Floats]:
         """An item's mean length under this view, and the most cells that it can have at each depth."""
@@ -76,19 +97,24 @@ class View:
 
 def view_of(alphabet: Alphabet, kernel: Any) -> View:
     """Check a kernel's settings against an alphabet."""
-    if check_flag("both_strands", kernel.both_strands) and not alphabet.traits.stranded:
-        raise InputError(
-            f"{option('both_strands', True)} needs {option('alphabet', 'dna')}, and these sequences are read "
-            f"as {alphabet.kind!r}"
-        )
+    if check_flag("both_strands", kernel.both_strands):
+        require_strands(alphabet)
     shown, group_of = (alphabet, None) if kernel.groups is None else _grouped(alphabet, kernel.groups)
     depth = check_integer("depth", kernel.depth, 0, MAX_DEPTH)
-    lags = lags_of(depth if kernel.lags is None else _checked_lags(kernel.lags))
+    lags = lags_of(depth if kernel.lags is None else checked_lags(kernel.lags))
     start = check_choice("start", kernel.start, STARTS)
-    return View(shown, lags, start, group_of, kernel.both_strands, _slice(kernel.region))
+    view = View(shown, lags, start, group_of, kernel.both_strands, _slice(kernel.region))
+    if isinstance(kernel.groups, str) and kernel.groups == "letters":
+        others = (
+            code
+            for code, name in enumerate(shown.known)
+            if isinstance(name, str) and _letter_or_space(name) == " "
+        )
+        return replace(view, space=next(others, None))
+    return view
 
 
-def _checked_lags(lags: Any) -> list[int]:
+def checked_lags(lags: Any) -> list[int]:
     if not isinstance(lags, Iterable):
         raise InputError(f"lags must be a list of distances, such as [1, 3], not {lags!r}")
     checked = [check_integer("each lag", lag, 1, MAX_LAG) for lag in lags]
@@ -114,8 +140,10 @@ def _grouped(alphabet: Alphabet, groups: Any) -> tuple[Alphabet, Codes]:
         check_choice("groups (a list of groups, or a name)", groups, [*AMINO_ACID_GROUPS, *_CHARACTER_GROUPS])
         if groups in AMINO_ACID_GROUPS and alphabet.kind != "protein":
             raise InputError(f"groups={groups!r} needs alphabet='protein', not {alphabet.kind!r}")
-        if groups == "classes" and not all(isinstance(s, str) and len(s) == 1 for s in alphabet.known):
-            raise InputError("groups='classes' needs an alphabet of characters")
+        if groups in ("classes", "letters") and not all(
+            isinstance(s, str) and len(s) == 1 for s in alphabet.known
+        ):
+            raise InputError(f"groups={groups!r} needs an alphabet of characters")
         if groups in _CHARACTER_GROUPS:
             keys = [_CHARACTER_GROUPS[groups](key) if isinstance(key, str) else key for key in keys]
         groups = AMINO_ACID_GROUPS.get(groups, "").split()
@@ -139,21 +167,14 @@ def _grouped(alphabet: Alphabet, groups: Any) -> tuple[Alphabet, Codes]:
     return Alphabet("list", tuple(names.values())[: len(names) - alphabet.end], alphabet.end), table
 
 
-def _cut(items: Encoded, region: slice) -> Encoded:
-    """The region of each sequence. Gaps take up no room."""
+def _within(items: Encoded, region: slice) -> tuple[Indices, Indices]:
+    """The positions in the region of each sequence, and their bounds. Gaps take up no room."""
     solid = np.flatnonzero(items.codes != GAP)
     bounds = np.searchsorted(solid, items.sequence_bounds)
-    spans = [region.indices(length)[:2] for length in np.diff(bounds).tolist()]
-    starts, stops = np.array(spans, np.int64).reshape(-1, 2).T + bounds[:-1]
+    lengths, ends = (
+        np.diff(bounds),
+        (region.start or 0, MAX_RECORD_LENGTH if region.stop is None else region.stop),
+    )
+    starts, stops = (bounds[:-1] + np.clip(end + lengths * (end < 0), 0, lengths) for end in ends)
     positions, kept = gather_spans(starts, np.maximum(starts, stops))
-    return replace(items, codes=items.codes[solid[positions]], sequence_bounds=kept)
-
-
-def _with_reverse_complements(items: Encoded) -> Encoded:
-    positions, bounds = gather_runs(items.sequence_bounds, np.arange(2 * len(items.sequence_bounds) - 2) // 2)
-    owner = owners_of(bounds)
-    reverse = owner % 2 == 1
-    ends = items.sequence_bounds[:-1] + items.sequence_bounds[1:] - 1
-    codes = items.codes[np.where(reverse, ends[owner // 2] - positions, positions)]
-    complement = np.where(reverse & (codes >= 0), 3 - codes, codes)
-    return replace(items, codes=complement, sequence_bounds=bounds, item_bounds=2 * items.item_bounds)
+    return solid[positions], kept

@@ -6,17 +6,12 @@ import numpy as np
 
 from ctxtree._support.arrays import Codes, Flags, Indices, compilable
 from ctxtree._support.jit import jit
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded, NumberedAlphabet
 from ctxtree.errors import InputError
 
 # Saved models depend on both. Three words fit one 64-bit key, and two words collide once in a million.
 _N_HASHES = 2**20 - 2
 _MULTIPLIER = 0x9E3779B97F4A7C15
-
-
-class _Hashes(Alphabet):
-    def __len__(self) -> int:
-        return _N_HASHES + self.end
 
 
 def separators_of(alphabet: Alphabet) -> Flags:
@@ -31,7 +26,10 @@ def separators_of(alphabet: Alphabet) -> Flags:
 def as_words(items: Encoded, separators: Flags) -> Encoded:
     codes, bounds = _hash_words(compilable(items.codes), compilable(items.sequence_bounds), separators)
     return replace(
-        items, alphabet=_Hashes("list", (), items.alphabet.end), codes=codes, sequence_bounds=bounds
+        items,
+        alphabet=NumberedAlphabet.of(_N_HASHES, items.alphabet.end),
+        codes=codes,
+        sequence_bounds=bounds,
     )
 
 

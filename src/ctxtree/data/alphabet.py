@@ -179,6 +179,20 @@ def _is_character(token: Hashable) -> bool:
     return isinstance(token, str) and len(token) == 1
 
 
+@dataclass(frozen=True)
+class NumberedAlphabet(Alphabet):
+    """Codes that stand for no listed symbols, such as those of hashed words."""
+
+    n_codes: int = 0
+
+    @classmethod
+    def of(cls, n_codes: int, end: bool) -> Self:
+        return cls("list", (), end, n_codes)
+
+    def __len__(self) -> int:
+        return self.n_codes + self.end
+
+
 @stored_as("Encoded")
 @dataclass(frozen=True, eq=False)
 class Encoded:
@@ -271,3 +285,15 @@ class Encoded:
 def gathered(X: Any, argument: str = "X") -> Items | Encoded:
     """As `gather`, but a collection that is encoded stays so."""
     return X if isinstance(X, Encoded) else gather(X, argument)
+
+
+def text_of(symbols: Sequence[Hashable], alphabet: Alphabet) -> str:
+    """Symbols as one string. Tokens are parted by spaces, and bytes past ASCII are spelled out."""
+    if alphabet.kind == "bytes":
+        return "".join(chr(s) if isinstance(s, int) and s < 128 else f"\\x{s:02x}" for s in symbols)
+    return separator_of(alphabet).join(map(str, symbols))
+
+
+def separator_of(alphabet: Alphabet) -> str:
+    spaced = alphabet.traits.learned or any(len(str(symbol)) != 1 for symbol in alphabet.known)
+    return " " * (alphabet.traits.of_tokens and spaced)

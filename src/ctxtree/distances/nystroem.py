@@ -1,16 +1,16 @@
 """Coordinates in the span of a few landmark items."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ctxtree._support.arrays import Floats
+from ctxtree._support.threads import blas_threads
 
 _SMALLEST_SHARE = 1e-9  # of the greatest eigenvalue
 
 
 def eigenpairs(symmetric: Floats) -> tuple[Floats, Floats]:
     # LAPACK's threads wait for each other at every column, which takes minutes on a busy machine.
-    with threadpool_limits(1, "blas"):
+    with blas_threads(1):
         return np.linalg.eigh(symmetric)
 
 

@@ -1,6 +1,6 @@
 """What explanations and profiles share: one item, stretches of it, and a classifier's scores for them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -35,18 +35,6 @@ def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> 
         symbols += sequence[max(start, 0) : max(stop, 0)]
         start, stop = start - len(sequence), stop - len(sequence)
     return symbols
-
-
-def text_of(symbols: Sequence[Hashable], alphabet: Alphabet) -> str:
-    """Symbols as one string. Tokens are parted by spaces, and bytes past ASCII are spelled out."""
-    if alphabet.kind == "bytes":
-        return "".join(chr(s) if isinstance(s, int) and s < 128 else f"\\x{s:02x}" for s in symbols)
-    return separator_of(alphabet).join(map(str, symbols))
-
-
-def separator_of(alphabet: Alphabet) -> str:
-    spaced = alphabet.traits.learned or any(len(str(symbol)) != 1 for symbol in alphabet.known)
-    return " " * (alphabet.traits.of_tokens and spaced)
 
 
 def stretches(item: Encoded, starts: Indices, stops: Indices) -> Encoded:

@@ -10,7 +10,7 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_integer
 from ctxtree._support.wording import some
-from ctxtree.data.alphabet import Alphabet, Encoded, gathered
+from ctxtree.data.alphabet import Alphabet, Encoded, gathered, text_of
 from ctxtree.data.dataset import ids_of
 from ctxtree.errors import InputError
 from ctxtree.inspection import decisions
@@ -159,4 +159,4 @@ def _text(item: Encoded, symbols: list[Hashable], positions: Indices) -> str:
     alphabet = item.alphabet
     folded = alphabet.traits.folds_case
     own = alphabet.decode(item.codes[positions]) if folded else [symbols[at] for at in positions]
-    return decisions.text_of(own, alphabet)
+    return text_of(own, alphabet)

@@ -8,8 +8,7 @@ from scipy import sparse
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Indices, bounds_of, gather_spans, owners_of
-from ctxtree.data.alphabet import BREAK, GAP, Encoded
-from ctxtree.inspection.decisions import text_of
+from ctxtree.data.alphabet import BREAK, GAP, Encoded, text_of
 
 _MOST_SYMBOLS = 3_000_000
 _NOISE = 0.25  # the variance of the square root of a Poisson count

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
-from ctxtree.inspection.decisions import separator_of, text_of
+from ctxtree.data.alphabet import separator_of, text_of
 from ctxtree.inspection.explanation import Explanation
 from ctxtree.io.escaping import printable
 from ctxtree.report.style import visible

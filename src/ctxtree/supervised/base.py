@@ -1,6 +1,6 @@
 """What the classifier and the regressor share: settings, candidates, and the record of what was chosen."""
 
-from collections.abc import Callable
+from numbers import Real
 from typing import Any, cast
 
 import numpy as np
@@ -13,29 +13,32 @@ from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import thread_count
-from ctxtree._support.wording import option
+from ctxtree._support.wording import either, option
+from ctxtree.counting.strands import require_strands
 from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import Items, item_name
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.spelling import is_missing
 from ctxtree.distances.kernel_scorer import KernelScorer
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
+from ctxtree.features.weights import WeightTree
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.supervised.problem import Fitted, Problem, Validation
-from ctxtree.supervised.recipes import Recipe, recipes_for, worth_trying
-from ctxtree.supervised.selection import Candidate, choose
+from ctxtree.supervised.candidates import CUSTOM, Request, candidates_for
+from ctxtree.supervised.duplicates import joined_by_copies
+from ctxtree.supervised.problem import Problem, Validation
+from ctxtree.supervised.selection import choose
+from ctxtree.supervised.solvers.adapted import Adapted
 from ctxtree.supervised.solvers.class_models import ClassModels
 from ctxtree.supervised.splits import group_codes
-
-CUSTOM = "custom"
-Solver = Callable[[Problem, Kernel, Recipe], Fitted]
 
 
 class Supervised(SequenceEstimator):
     recipe: str | None
     kernel: Any
+    both_strands: bool | str
     alphabet: Any
     start: str
     end: bool
@@ -44,7 +47,7 @@ class Supervised(SequenceEstimator):
 
     @property
     def kernel_(self) -> Kernel | None:
-        """The kernel that was chosen, unfitted; None for one model a class."""
+        """The kernel that was chosen, unfitted; None for a tree of weights or one model a class."""
         check_is_fitted(self)
         return cast(Kernel | None, clone(self._scorer.kernel, safe=False))
 
@@ -64,47 +67,58 @@ class Supervised(SequenceEstimator):
         return items
 
     def _problem(
-        self, items: Encoded, classes: Indices, groups: Any, values: Floats | None = None
+        self,
+        X: Any,
+        items: Encoded,
+        classes: Indices,
+        groups: Any,
+        weights: Floats | None,
+        values: Floats | None = None,
     ) -> Problem:
+        """Items of no weight are left out."""
+        groups = group_codes(X.groups if groups is None and isinstance(X, Dataset) else groups, len(items))
         seed = int(check_random_state(self.random_state).integers(2**31))
-        return Problem(items, classes, group_codes(groups, len(items)), values, seed, self.n_jobs)
+        problem = Problem(items, classes, joined_by_copies(groups, items), values, seed, self.n_jobs, weights)
+        return problem if weights is None or weights.all() else problem.part(np.flatnonzero(weights))
 
-    def _kernel_candidates(
-        self, items: Encoded, solver: Solver, other_names: list[str]
-    ) -> dict[str, Candidate]:
-        def candidate(recipe: Recipe) -> Candidate:
-            kernel = recipe.build(items, self.start)
-            kernel.refuse_short(items)
-            work = kernel.measure(items.alphabet, "cosine").kernel.work(items)
-            return Candidate(work, lambda problem: solver(problem, kernel, recipe))
+    def _strands(self, items: Encoded) -> bool | None:
+        """None for "auto"."""
+        if isinstance(self.both_strands, str) and self.both_strands == "auto":
+            return None
+        if both := check_flag("both_strands, unless 'auto',", self.both_strands):
+            require_strands(items.alphabet)
+        return both
 
-        if self.kernel is not None:
-            return {CUSTOM: candidate(Recipe(lambda _items, _start: clone(self.kernel)))}
-        recipes = recipes_for(items)
-        names = [name for name in recipes if worth_trying(name, items)]
-        if self.recipe is not None:
-            names = [check_choice("recipe, for these sequences,", self.recipe, [*recipes, *other_names])]
-        return {name: candidate(recipes[name]) for name in names}
-
-    def _fit_best(
-        self, problem: Problem, candidates: dict[str, Candidate], score_name: str
-    ) -> Validation | None:
-        name, (self._scorer, validation), self.cv_results_ = choose(problem, candidates)
-        self.alphabet_, self.recipe_ = problem.items.alphabet, name
+    def _fit_best(self, problem: Problem, request: Request, score_name: str) -> Validation | None:
+        candidates = candidates_for(problem, request)
+        chosen, (self._scorer, validation), self.cv_results_ = choose(problem, candidates)
+        self.alphabet_, self.recipe_, self.both_strands_ = (
+            problem.items.alphabet,
+            chosen.recipe,
+            chosen.both_strands,
+        )
         self.cv_score_ = None if validation is None else validation.score
         score = (
-            "too few items to cross-validate"
-            if validation is None
-            else f"cross-validated {score_name} {validation.score:.3f}"
+            f"cross-validated {score_name} {validation.score:.3f}"
+            if validation
+            else "too few distinct items to cross-validate"
         )
-        log.info(
-            f"Recipe: {name}; {score}"
-            + (f" (pin it with {option('recipe', name)})" if len(candidates) > 1 else "")
+        pin = f" (pin it with {option('recipe', chosen.recipe)})" * any(
+            own.recipe != chosen.recipe for own in candidates
         )
+        log.info(f"Recipe: {chosen.recipe}; {score}{pin}")
+        if self.alphabet_.traits.stranded and request.both_strands is None:
+            why = ", which validated clearly better" * chosen.handicapped
+            log.info(
+                f"Strands: both (change it with {either('both_strands=False', '--one-strand')})"
+                if chosen.both_strands
+                else f"Strands: only the one given{why} (change it with {option('both_strands', True)})"
+            )
         return validation
 
     def _scores(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        if not hasattr(self, "_scorer"):  # the check itself takes as long as scoring a short item
+            check_is_fitted(self)
         scores: Floats = self._scorer.scores(self.alphabet_.encode(X), self.n_jobs)
         return scores
 
@@ -113,6 +127,7 @@ class Supervised(SequenceEstimator):
             "alphabet": self.alphabet_,
             "scorer": self._scorer,
             "recipe": self.recipe_,
+            "both_strands": self.both_strands_,
             "cv_score": self.cv_score_,
             "cv_results": self.cv_results_,
         }
@@ -120,12 +135,18 @@ class Supervised(SequenceEstimator):
     def _restore(self, state: State) -> None:
         scorer, alphabet = state["scorer"], state["alphabet"]
         expect(
-            isinstance(scorer, KernelScorer | ClassModels) and isinstance(alphabet, Alphabet),
+            isinstance(scorer, WeightTree | KernelScorer | ClassModels | Adapted)
+            and isinstance(alphabet, Alphabet),
             "it has no fit",
         )
         expect(scorer.alphabet == alphabet, "its parts have different alphabets")
         thread_count(self.n_jobs)
         self._scorer, self.alphabet_, self.recipe_ = scorer, alphabet, str(state["recipe"])
+        if "both_strands" in state:
+            self.both_strands_ = bool(state["both_strands"])
+        else:  # format 1
+            views = scorer.kernel.measure(alphabet, "cosine").kernel.views() if scorer.kernel else []
+            self.both_strands_ = {view.both_strands for view in views} == {True}
         self.cv_score_, self.cv_results_ = state["cv_score"], dict(state["cv_results"])
 
 
@@ -141,3 +162,21 @@ def one_each(y: Any, items: Items | Encoded, what: str) -> Array:
         if is_missing(value):
             raise InputError(f"{item_name(items.ids, item, items.argument)} has no {what}")
     return given
+
+
+def numbers_for(y: Any, items: Items | Encoded, what: str) -> Floats:
+    given = one_each(y, items, what)
+    for item, value in enumerate(given):
+        if not isinstance(value, Real | np.bool_) or not abs(float(value)) < 1e100:
+            name = item_name(items.ids, item, items.argument)
+            raise InputError(f"{name} has the {what} {value!r}, not a number within ±1e100")
+    return given.astype(np.float64)
+
+
+def checked_weights(sample_weight: Any, items: Encoded) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = numbers_for(sample_weight, items, "sample_weight")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("sample_weight must not be negative, nor 0 for every sequence")
+    return weights

@@ -1,27 +1,25 @@
 """SequenceClassifier."""
 
+from collections.abc import Mapping
 from functools import partial
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin
 
 from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.wording import as_typed, option
 from ctxtree.data.alphabet import Encoded
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.kernel.combinations import Kernel
-from ctxtree.models.smoothed.model import SmoothedTree
-from ctxtree.supervised.base import CUSTOM, Supervised, one_each
+from ctxtree.supervised.base import Supervised, checked_weights, one_each
 from ctxtree.supervised.calibration import Calibration
-from ctxtree.supervised.problem import Fitted, Problem
-from ctxtree.supervised.recipes import GENERATIVE, GENERATIVE_DEPTHS, Recipe, domain_of
-from ctxtree.supervised.selection import Candidate
-from ctxtree.supervised.training import fit_generative, fit_least_squares, fit_svm
+from ctxtree.supervised.candidates import CUSTOM, Request
+from ctxtree.supervised.recipes import GENERATIVE
 
 _UNCALIBRATED_SLOPE = 2.0
 
@@ -32,9 +30,10 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     Parameters
     ----------
-    method : {"auto", "svm", "generative"}, default="auto"
-        "svm" is scikit-learn's SVM on a kernel, and "generative" is one model for each class. "auto"
-        compares kernels, fitted by least squares, and those models.
+    method : {"auto", "linear", "svm", "generative"}, default="auto"
+        "linear" is a tree of weights, which trains in linear time and keeps no training sequence. "svm" is
+        scikit-learn's SVM on a kernel, and "generative" is one model for each class. "auto" compares
+        trees of weights and, where they suit the data, Gaussian kernels and those models.
     recipe : str, optional
         The recipe to use instead of choosing one, such as an earlier `recipe_`.
     kernel : kernel, optional
@@ -43,6 +42,11 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         Your own model, to fit to each class. It keeps its own `start`.
     C : float or "auto", default="auto"
         The SVM's C, on the centred kernel. A number selects the SVM.
+    class_weight : dict or "balanced", optional
+        A positive weight for each label. "balanced" gives the probabilities of equally common classes.
+    both_strands : bool or "auto", default="auto"
+        Whether DNA means the same as its reverse complement. "auto" is True unless validation shows that
+        the strand matters; with an SVM, a kernel or a model it leaves that to them.
     alphabet : str or list, default="auto"
         The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
         of them.
@@ -64,6 +68,8 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         The alphabet that was settled. Its `symbols` are in the order of probability columns.
     recipe_ : str
         The recipe that was chosen.
+    both_strands_ : bool
+        Whether DNA and its reverse complement get the same result.
     kernel_ : kernel or None
         Its kernel, unfitted, if it has one.
     cv_score_ : float or None
@@ -89,6 +95,8 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         kernel: Any = None,
         model: Any = None,
         C: float | str = "auto",
+        class_weight: Any = None,
+        both_strands: bool | str = "auto",
         alphabet: Any = "auto",
         start: str = "pad",
         end: bool = False,
@@ -100,13 +108,15 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         self.kernel = kernel
         self.model = model
         self.C = C
+        self.class_weight = class_weight
+        self.both_strands = both_strands
         self.alphabet = alphabet
         self.start = start
         self.end = end
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Choose a recipe, train it, and calibrate its probabilities.
 
         Parameters
@@ -117,7 +127,10 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         y : array-like of shape (n_items,)
             The labels: all strings, or all whole numbers.
         groups : array-like of shape (n_items,), optional
-            Items that share a group, such as the chunks of one file, are held out together.
+            Items that share a group, such as the chunks of one file, are held out together. A Dataset
+            brings its own. Copies of one sequence are always held out together.
+        sample_weight : array-like of shape (n_items,), optional
+            How much each item counts. Only the ratios matter, and an item of weight 0 is left out.
 
         Returns
         -------
@@ -127,15 +140,35 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         method = self._method()
         items = self._encode_training(X, self.model)
         labels, classes = _classes_of(y, items)
-        problem = self._problem(items, classes, groups)
-        validation = self._fit_best(problem, self._candidates(method, problem), "accuracy")
+        weights = checked_weights(sample_weight, items)
+        weighs_items = weights is not None and bool(np.ptp(weights[weights > 0]))
+        sizes = np.bincount(classes, weights)
+        if not sizes.all():
+            raise InputError(f"sample_weight is 0 for all of the class {labels[sizes.argmin()].item()!r}")
+        of_classes = self._class_weights(labels, sizes)
+        if np.ptp(of_classes):
+            weights = of_classes[classes] * (1 if weights is None else weights)
+        request = Request(
+            method,
+            self.recipe,
+            self.kernel,
+            self.start,
+            self._strands(items),
+            self.model,
+            C=self._cost(),
+            weighs_items=weighs_items,
+            searches_depth=self.method == GENERATIVE,
+        )
+        validation = self._fit_best(self._problem(X, items, classes, groups, weights), request, "accuracy")
         calibration = validation and validation.calibration
         self.classes_, self.calibrated_ = labels, calibration is not None
-        self._calibration = calibration or Calibration(_UNCALIBRATED_SLOPE, np.zeros(len(labels)))
+        self._calibration = calibration or Calibration(
+            _UNCALIBRATED_SLOPE, np.log(of_classes) * (self.class_weight != "balanced")
+        )
         if not self.calibrated_:
             log.warning(
-                "Could not calibrate the probabilities: that takes two classes with two examples (or groups) "
-                "each. They rank the classes, but are not frequencies"
+                "Could not calibrate the probabilities: that takes two classes with two distinct examples "
+                "(or groups) each. They rank the classes, but are not frequencies"
             )
         return self
 
@@ -208,7 +241,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     def _method(self) -> str:
         """The method that all the settings imply."""
-        method = check_choice("method", self.method, ["auto", "svm", GENERATIVE])
+        method = check_choice("method", self.method, ["auto", "linear", "svm", GENERATIVE])
         check_estimator("model", self.model)
         generative = method == GENERATIVE or self.recipe == GENERATIVE or self.model is not None
         svm = method == "svm" or self._cost() is not None
@@ -216,39 +249,25 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             raise InputError(
                 "the generative method takes model=, and the others kernel=, recipe= and C: choose one"
             )
-        return GENERATIVE if generative else "svm" if svm else "auto"
+        if method == "linear" and (generative or svm or self.kernel is not None):
+            raise InputError(f"{option('method', 'linear')} takes no kernel, model or C: choose one")
+        return GENERATIVE if generative else "svm" if svm else method
 
     def _cost(self) -> float | None:
         automatic = isinstance(self.C, str) and self.C == "auto"
         return None if automatic else check_number("C, unless 'auto',", self.C, 0, exclusive=True)
 
-    def _candidates(self, method: str, problem: Problem) -> dict[str, Candidate]:
-        def solver(part: Problem, kernel: Kernel, recipe: Recipe) -> Fitted:
-            if method == "svm":
-                return fit_svm(part, kernel, self._cost())
-            return fit_least_squares(part, kernel, recipe.penalty, recipe.tuned)
-
-        model = (
-            SmoothedTree(start=self.start, random_state=problem.seed)
-            if self.model is None
-            else clone(self.model)
-        )
-        model.set_params(end=problem.items.alphabet.end)
-        if self.model is None and self.method != GENERATIVE:
-            model.set_params(depth=GENERATIVE_DEPTHS[domain_of(problem.items)])
-        work = np.array([problem.items.lengths.mean() * (2500 + 25 * problem.n_classes), 0])
-        models = {
-            GENERATIVE if self.model is None else CUSTOM: Candidate(
-                work, partial(fit_generative, model=model)
-            )
-        }
-        if method == GENERATIVE:
-            return models
-        kernels = self._kernel_candidates(problem.items, solver, [GENERATIVE])
-        if method == "svm" or self.kernel is not None or self.recipe is not None:
-            return kernels
-        # With an example or two of each class there is little to discriminate on, and less to validate with.
-        return models | kernels if np.median(np.bincount(problem.classes)) <= 2 else kernels | models
+    def _class_weights(self, labels: Array, sizes: Array) -> Floats:
+        given = self.class_weight
+        if given is None:
+            return np.ones(len(labels))
+        if not isinstance(given, Mapping):
+            check_choice("class_weight, unless a weight for each label,", given, ["balanced"])
+            return np.asarray(sizes.mean() / sizes)
+        if unknown := [label for label in given if label not in labels.tolist()]:
+            raise InputError(as_typed(f"class_weight names {unknown[0]!r}, which is not among the labels"))
+        check = partial(check_number, "class_weight", low=0, exclusive=True)
+        return np.array([check(given.get(label, 1.0)) for label in labels.tolist()])
 
     def _state(self) -> State:
         slope, offsets = self._calibration

@@ -8,18 +8,19 @@ import numpy as np
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree.data.alphabet import Encoded
 from ctxtree.supervised.calibration import Calibration, calibrate
-from ctxtree.supervised.solvers.svm import signs_of
-from ctxtree.supervised.splits import Folds, make_folds
+from ctxtree.supervised.splits import Folds, evened, make_folds
 
 
 class Validation(NamedTuple):
-    losses: Floats  # for each held-out item: minus the log-probability of its class, or its squared error
+    rows: Indices  # the held-out items
+    losses: Floats  # for each: minus the log-probability of its class, or its squared error
     score: float  # accuracy, or R²
+    errors: Floats  # for each: the squared error of its probabilities, or of its value in variances
     calibration: Calibration | None = None
 
 
 class Fitted(NamedTuple):
-    scorer: Any  # a KernelScorer or ClassModels
+    scorer: Any  # a WeightTree, KernelScorer, ClassModels or Adapted
     validation: Validation | None
 
 
@@ -33,6 +34,8 @@ class Problem:
     values: Floats | None
     seed: int
     n_jobs: int | None
+    weights: Floats | None = None  # positive
+    is_sample: bool = False  # then it serves only to compare recipes, and penalties are not tuned
 
     def __len__(self) -> int:
         return len(self.items)
@@ -46,6 +49,11 @@ class Problem:
         return signs_of(self.classes, self.n_classes) if self.values is None else self.values[:, None]
 
     @property
+    def shares(self) -> Floats:
+        """The weights, with a mean of 1."""
+        return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
+
+    @property
     def is_small(self) -> bool:
         """Whether many SVMs can be afforded."""
         return len(self) * self.n_classes < 30_000
@@ -54,35 +62,54 @@ class Problem:
         """The same draws for every recipe, so that they meet the same folds."""
         return np.random.default_rng(self.seed)
 
-    def folds(self) -> Folds:
-        return make_folds(self.classes, self.groups, 5 if self.is_small else 3, self.random())
+    def folds(self, number: int | None = None) -> Folds:
+        folds = make_folds(self.classes, self.groups, number or (5 if self.is_small else 3), self.random())
+        return evened(folds, self.classes) if self.values is None else folds
 
     def part(self, rows: Indices) -> Self:
-        values = None if self.values is None else self.values[rows]
-        items, classes, groups = self.items.take(rows), self.classes[rows], self.groups[rows]
-        return replace(self, items=items, classes=classes, groups=groups, values=values)
+        values, weights = (None if own is None else own[rows] for own in (self.values, self.weights))
+        classes, groups = (
+            np.unique(own[rows], return_inverse=True)[1] for own in (self.classes, self.groups)
+        )
+        return replace(
+            self, items=self.items.take(rows), classes=classes, groups=groups, values=values, weights=weights
+        )
 
     def validate(self, rows: Indices, scores: Floats) -> Validation | None:
         """None where too little could be held out to learn anything from."""
+        shares = self.shares[rows]
         if self.values is not None:
-            errors, spread = (scores[:, 0] - self.values[rows]) ** 2, self.values.var()
-            return Validation(errors, float(1 - errors.mean() / spread)) if len(rows) > 2 and spread else None
+            losses = shares * (scores[:, 0] - self.values[rows]) ** 2
+            spread = np.mean(self.shares * (self.values - np.average(self.values, weights=self.weights)) ** 2)
+            if len(rows) <= 2 or np.ptp(self.values) == 0:
+                return None
+            return Validation(
+                rows, losses, float(1 - losses.mean() / shares.mean() / spread), losses / spread
+            )
         classes = self.classes[rows]
         if len(np.unique(classes)) < 2:
             return None
-        calibration = calibrate(scores, classes, np.bincount(self.classes))
+        calibration = calibrate(scores, classes, np.bincount(self.classes, self.shares), shares)
         logs = calibration.log_probabilities(scores)
-        accuracy = float((logs.argmax(axis=1) == classes).mean())
-        return Validation(-logs[np.arange(len(rows)), classes], accuracy, calibration)
+        own = logs[np.arange(len(rows)), classes]
+        accuracy = float(np.average(logs.argmax(axis=1) == classes, weights=shares))
+        errors = 1 - 2 * np.exp(own) + np.exp(2 * logs).sum(axis=1)
+        return Validation(rows, -shares * own, accuracy, shares * errors, calibration)
 
 
-def best_of(validations: list[Validation | None], margin: float = 2) -> int:
-    """The first, unless another's loss is lower by `margin` standard errors of their difference."""
-    first = validations[0]
-    if first is None or len(first.losses) < 10:
-        return 0
-    gains = {at: first.losses - other.losses for at, other in enumerate(validations) if other is not None}
-    clear = [
-        at for at, gain in gains.items() if gain.mean() > margin * gain.std() / np.sqrt(len(gain)) + 1e-12
-    ]
-    return max(clear, key=lambda at: gains[at].mean(), default=0)
+def is_clearly_lower(losses: Floats, others: Floats, margin: float = 2) -> bool:
+    """By `margin` standard errors of their difference."""
+    gains = others - losses
+    return len(gains) >= 10 and bool(gains.mean() > margin * gains.std() / np.sqrt(len(gains)) + 1e-12)
+
+
+def best_of(validations: list[Validation | None]) -> int:
+    """The first, unless another's loss is clearly lower."""
+    losses = {at: own.losses for at, own in enumerate(validations) if own is not None}
+    clear = [at for at in losses if 0 in losses and is_clearly_lower(losses[at], losses[0])]
+    return min(clear, key=lambda at: losses[at].mean(), default=0)
+
+
+def signs_of(classes: Indices, n_classes: int) -> Floats:
+    """+1 for an item's own class and -1 for the others. Two classes need one column, for the second."""
+    return np.where(classes[:, None] == np.arange(n_classes == 2, n_classes), 1.0, -1.0)

@@ -1,49 +1,51 @@
-"""The few kernels and models worth trying on each kind of data, the best first guess first."""
+"""The vectors worth trying on each kind of data, and how each is fitted. The best first guess is first."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctxtree.data.alphabet import Encoded
-from ctxtree.kernel.combinations import Kernel, KernelProduct, KernelSum
-from ctxtree.kernel.overlap import TreeOverlapKernel
-from ctxtree.kernel.weighting import ContextTreeKernel
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.features.parts import Part
+from ctxtree.kernel.combinations import Kernel
 from ctxtree.tiles.runner import matrix
 
 GENERATIVE = "generative"
 # Searching for the depth would cost more than all the other recipes together.
 GENERATIVE_DEPTHS = {"protein": 4, "dna": 10, "text": 5, "events": 4}
-_FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]
-_MOST_REGIONS = 48
+FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]
+_MANY_CLASSES = 20
+_MOST_COLUMNS, _MOST_DENSE = 400, 8000
 _SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000
-# Spread over 9 to 13 bases, so that a motif is still seen when some of its bases vary.
-_DNA_LAGS = [
-    [1, 2, 3, 4, 5],
-    [1, 2, 3, 5, 7],
-    [1, 3, 4, 6, 8],
-    [2, 3, 5, 6, 9],
-    [1, 4, 5, 7, 8],
-    [1, 2, 6, 8, 9],
-    [2, 4, 5, 8, 10],
-    [1, 3, 7, 9, 10],
-    [3, 4, 6, 10, 11],
-    [1, 5, 6, 9, 12],
-    [2, 3, 7, 11, 13],
-    [1, 2, 4, 5, 7, 8],
-    [1, 3, 4, 5, 8, 9],
-    [2, 3, 4, 6, 7, 10],
-    [1, 2, 5, 6, 9, 11],
-    [1, 3, 6, 7, 8, 11],
-]
+# Cells of 6 to 8 bases spread over up to 14, so that a motif is still seen when some of its bases vary.
+_MOTIF_LAGS = (
+    (1, 2, 3, 4, 5),
+    (1, 2, 3, 5, 7),
+    (1, 3, 5, 6, 7),
+    (1, 2, 3, 4, 5, 6),
+    (1, 2, 4, 5, 6, 8),
+    (1, 3, 4, 6, 7, 8),
+    (1, 2, 5, 6, 7, 8),
+    (2, 3, 4, 5, 7, 9),
+    (1, 3, 4, 5, 6, 8, 10),
+    (1, 4, 5, 6, 7, 8, 9),
+    (1, 2, 3, 5, 6, 7, 8),
+    (2, 3, 6, 7, 8, 10),
+    (1, 2, 5, 6, 9, 11),
+    (1, 3, 6, 7, 8, 11),
+    (3, 4, 7, 8, 9, 12),
+    (1, 4, 7, 8, 10, 13),
+)
 
 
 class Recipe(NamedTuple):
-    """`build(items, start)` gives a kernel. `penalty` is for least squares, and a first guess if `tuned`."""
+    """`solver` is "ridge" or "bayes", which give a tree of weights, or "gaussian", which gives a kernel."""
 
-    build: Callable[[Encoded, str], Kernel]
-    penalty: float = 1.0
+    parts: list[Part]
+    solver: str = "ridge"
+    penalty: float = 1.0  # a first guess if `tuned`
     tuned: bool = True
+    width: float = 1.0  # a Gaussian's usual value is about exp(-width)
 
 
 def domain_of(items: Encoded) -> str:
@@ -55,113 +57,114 @@ def domain_of(items: Encoded) -> str:
     )
 
 
-def recipes_for(items: Encoded) -> dict[str, Recipe]:
-    recipes = dict(_RECIPES[domain_of(items)])
-    recipes["positions"] = Recipe(_positions)
+def recipes_for(items: Encoded, n_classes: int) -> dict[str, Recipe]:
+    """A regression has one class."""
+    recipes = _BY_DOMAIN[domain_of(items)](items.alphabet) | _by_column(items)
+    if n_classes == 1:
+        recipes.pop("relatives", None)
+    elif n_classes >= _MANY_CLASSES and "relatives" in recipes:
+        recipes = {"relatives": recipes["relatives"]} | recipes
     return recipes
 
 
 def worth_trying(name: str, items: Encoded) -> bool:
     """Only whole proteins have sorting signals, and positions matter only where sequences line up."""
-    if name == "termini":
+    if name in ("leader", "termini"):
         firsts = items.codes[np.minimum(items.sequence_bounds[:-1], len(items.codes) - 1)]
         return bool(np.mean(firsts == items.alphabet.code_of["M"]) >= 0.5)
-    lengths = np.diff(items.sequence_bounds)
-    return name != "positions" or bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= 0.9)
+    if name in ("columns", "interactions", "positions"):
+        lengths = np.diff(items.sequence_bounds)
+        return bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= 0.9)
+    return True
 
 
-def _spread(kernel: Kernel, items: Encoded, width: float) -> Kernel:
-    """The power of a kernel at which a typical cosine is about exp(-width). Higher ones look more locally."""
+def usual_distance(kernel: Kernel, items: Encoded) -> float:
+    """The median of minus the log-cosine between unlike items, or 0 if there are none."""
     size = int(np.clip(_SAMPLE_SYMBOLS / max(items.lengths.mean(), 1), 4, _SAMPLE_ITEMS))
     sample = items.take(np.unique(np.linspace(0, len(items) - 1, size).astype(int)))
     logs = matrix(kernel.measure(items.alphabet, "log_cosine"), sample, None, 1)
     apart = -logs[logs < -1e-12]
-    return KernelProduct([kernel], powers=[max(1, round(width / np.median(apart))) if len(apart) else 1])
+    return float(np.median(apart)) if len(apart) else 0.0
 
 
-def _residue_pairs(n_lags: int, groups: Any, start: str, region: Any = None) -> Kernel:
-    """A residue given the one some places back, nearer ones weighing more."""
+def _depth(depth: int) -> tuple[tuple[int, ...]]:
+    return (tuple(range(1, depth + 1)),)
+
+
+def _pairs(n_lags: int, groups: Any = None, region: Any = None, weight: float = 1.0) -> Part:
+    """The frequencies of a symbol with the one some places back, nearer ones weighing more."""
     lags = range(1, n_lags + 1)
-    view = {"groups": groups, "start": start, "region": region}
-    kernels = [ContextTreeKernel(lags=[lag], epsilon=1.0, **view) for lag in lags]
-    return KernelSum(kernels, weights=[lag**-0.5 for lag in lags])
-
-
-def _protein_gapped(items: Encoded, start: str) -> Kernel:
-    """The further apart two residues are, the more coarsely they are told apart."""
-    whole = _residue_pairs(4, None, start) + _residue_pairs(12, _FINE_GROUPS, start)
-    ends = _residue_pairs(4, "murphy10", start, (0, 40)) + _residue_pairs(4, "murphy10", start, (-40, None))
-    return _spread(whole + _residue_pairs(24, "murphy10", start) + 0.3 * ends, items, 1.75)
-
-
-def _protein_termini(items: Encoded, start: str) -> Kernel:
-    """Sorting signals lie in the first few dozen residues."""
-    leader = _residue_pairs(4, None, start, (0, 30)) + _residue_pairs(4, "murphy10", start, (0, 30))
-    whole = _residue_pairs(2, None, start) + _residue_pairs(4, "murphy10", start)
-    return KernelSum([_spread(leader, items, 1.0), _spread(whole, items, 1.0)])
-
-
-def _dna_gapped(items: Encoded, start: str) -> Kernel:
-    return KernelSum(
-        [ContextTreeKernel(lags=lags, epsilon=1.0, both_strands=True, start=start) for lags in _DNA_LAGS]
+    return Part(
+        tuple((lag,) for lag in lags),
+        groups=groups,
+        region=region,
+        values="counts",
+        norm="length",
+        weight=weight,
+        context_weights=tuple(lag**-0.5 for lag in lags),
     )
 
 
-def _dna_stranded(items: Encoded, start: str) -> Kernel:
-    contexts = [[1], [1, 2], [1, 2, 3], *_DNA_LAGS[:3]]
-    return _spread(
-        KernelSum([ContextTreeKernel(lags=lags, epsilon=1.0, start=start) for lags in contexts]), items, 1.0
-    )
-
-
-def _text_style(items: Encoded, start: str) -> Kernel:
-    """Which letter sequences and word pairs occur, and the patterns of capitals, digits and punctuation."""
-    kernels = [TreeOverlapKernel(depth=4, start=start), TreeOverlapKernel(depth=1, words=True, start=start)]
-    if items.alphabet.kind != "chars":
-        return KernelSum(kernels)
-    shapes = TreeOverlapKernel(depth=6, groups="classes", prior=1.0, start=start)
-    return KernelSum([*kernels, shapes], weights=[1.0, 1.0, 0.25])
-
-
-def _text_counts(items: Encoded, start: str) -> Kernel:
-    return TreeOverlapKernel(depth=3, groups="casefold", prior=1.0, start=start)
-
-
-def _events_gapped(items: Encoded, start: str) -> Kernel:
-    return KernelSum([TreeOverlapKernel(lags=[lag], prior=0.1, start=start) for lag in range(1, 9)])
-
-
-def _contexts(depth: int) -> Recipe:
-    return Recipe(
-        lambda items, start: _spread(ContextTreeKernel(depth=depth, epsilon=0.9, start=start), items, 0.5)
-    )
-
-
-def _overlap(depth: int, prior: float) -> Recipe:
-    return Recipe(lambda _, start: TreeOverlapKernel(depth=depth, prior=prior, start=start), 0.1)
-
-
-def _positions(items: Encoded, start: str) -> Kernel:
-    length = max(1, int(np.median(np.diff(items.sequence_bounds))))
-    step = -(-length // _MOST_REGIONS)
-    regions = [(max(0, first - 2), first + step) for first in range(0, length, step)]
-    return KernelSum(
-        [TreeOverlapKernel(depth=2, prior=1.0, region=region, start=start) for region in regions]
-    )
-
-
-_RECIPES = {
-    "protein": {
+def _for_proteins(_: Alphabet) -> dict[str, Recipe]:
+    # The further apart two residues are, the more coarsely they are told apart.
+    ends = [_pairs(4, "murphy10", region, 0.3) for region in [(0, 40), (-40, None)]]
+    pairs = [_pairs(4), _pairs(12, FINE_GROUPS), _pairs(24, "murphy10"), *ends]
+    # Sorting signals lie in the first few dozen residues.
+    first = [_pairs(4, None, (0, 30), 0.1), _pairs(4, "murphy10", (0, 30), 0.1)]
+    return {
         # Held-out training proteins have close relatives, and would ask for too small a penalty.
-        "gapped": Recipe(_protein_gapped, 3.0, tuned=False),
-        "termini": Recipe(_protein_termini),
-        "overlap": _overlap(4, 0.01),
-    },
-    "dna": {"gapped": Recipe(_dna_gapped), "stranded": Recipe(_dna_stranded), "overlap": _overlap(9, 0.01)},
-    "text": {
-        "style": Recipe(_text_style, 0.1),
-        "counts": Recipe(_text_counts, 0.1),
-        "contexts": _contexts(2),
-    },
-    "events": {"overlap": _overlap(2, 0.1), "gapped": Recipe(_events_gapped, 0.1), "contexts": _contexts(3)},
-}
+        "pairs": Recipe(pairs, "gaussian", 3.0, tuned=False, width=1.75),
+        "leader": Recipe([*first, _pairs(2), _pairs(4, "murphy10")], "gaussian"),
+        "residues": Recipe([replace(part, values="roots") for part in pairs], penalty=3.0),
+        "relatives": Recipe([Part(((1, 2, 3), (1, 3, 4)), values="presence")], "bayes"),
+    }
+
+
+def _for_dna(_: Alphabet) -> dict[str, Recipe]:
+    gapped = ((1, 2, 4, 5, 7, 8), (1, 3, 4, 6, 9, 10), (2, 3, 5, 6, 7, 11))
+    return {
+        # Common cells are estimated better than rare ones, and so weigh more.
+        "motifs": Recipe([Part(_MOTIF_LAGS, idf=-1.0)], penalty=0.7),
+        "composition": Recipe([Part(_depth(4), every_depth=True, values="counts", norm="length")]),
+        "relatives": Recipe([Part(gapped, values="presence")], "bayes"),
+    }
+
+
+def _for_text(alphabet: Alphabet) -> dict[str, Recipe]:
+    words = Part(_depth(1), every_depth=True, words="letters", values="presence")
+    topics = replace(words, groups="casefold", values="logs", idf=1.5, context_weights=(1.0, 0.2))
+    authors, letters = [words, Part(_depth(2), values="presence", weight=0.5)], None
+    if alphabet.kind == "chars":
+        # The patterns of capitals, digits and punctuation.
+        authors, letters = [*authors, Part(_depth(7), groups="classes", weight=0.3)], "letters"
+    rates = Part(_depth(3), groups=letters, values="roots", norm="length")
+    return {
+        "topics": Recipe([topics], penalty=0.4),
+        "authors": Recipe(authors, penalty=0.1),
+        "letters": Recipe([rates], penalty=0.1),
+    }
+
+
+def _for_events(alphabet: Alphabet) -> dict[str, Recipe]:
+    steps = {
+        "steps": Recipe([Part(_depth(2), every_depth=True)], penalty=0.3),
+        "delays": Recipe([Part(tuple((lag,) for lag in range(1, 9)))], penalty=0.3),
+    }
+    rare = Part(_depth(1), every_depth=True, idf=1.5, context_weights=(1.0, 0.2))
+    topics = {"topics": Recipe([rare], penalty=0.4)}
+    return topics | steps if len(alphabet) > 500 else steps | topics
+
+
+def _by_column(items: Encoded) -> dict[str, Recipe]:
+    """Which symbol stands at each position, or in each stretch of a long sequence."""
+    length = max(1, int(np.median(np.diff(items.sequence_bounds))))
+    width = -(-length // _MOST_COLUMNS)
+    symbols = Part(((),), columns=(width, n_columns := -(-length // width)), values="counts", norm="none")
+    with_pairs = replace(symbols, contexts=_depth(1), every_depth=True, context_weights=(1.0, 0.5))
+    recipes = {"columns": Recipe([with_pairs], penalty=0.3)}
+    if n_columns * len(items.alphabet) <= _MOST_DENSE:
+        recipes["interactions"] = Recipe([symbols], "gaussian", 0.3)
+    return recipes
+
+
+_BY_DOMAIN = {"protein": _for_proteins, "dna": _for_dna, "text": _for_text, "events": _for_events}

@@ -1,21 +1,17 @@
 """SequenceRegressor."""
 
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from ctxtree._support.arrays import Floats
-from ctxtree._support.checks import check_number
+from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.state import State, expect, stored_as
-from ctxtree.distances.kernel_scorer import KernelScorer
+from ctxtree._support.wording import option
 from ctxtree.errors import InputError
-from ctxtree.kernel.combinations import Kernel
-from ctxtree.supervised.base import Supervised, one_each
-from ctxtree.supervised.problem import Fitted, Problem
-from ctxtree.supervised.recipes import Recipe
-from ctxtree.supervised.training import fit_least_squares
+from ctxtree.supervised.base import Supervised, checked_weights, numbers_for
+from ctxtree.supervised.candidates import Request
 
 
 @stored_as("SequenceRegressor")
@@ -24,12 +20,18 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
 
     Parameters
     ----------
+    method : {"auto", "linear"}, default="auto"
+        "linear" is a tree of weights, which trains in linear time and keeps no training sequence. "auto"
+        also tries Gaussian kernels where they suit the data.
     recipe : str, optional
         The recipe to use instead of choosing one, such as an earlier `recipe_`.
     kernel : kernel, optional
         Your own kernel, in place of the recipes. It keeps its own `start`.
     alpha : float or "auto", default="auto"
-        The ridge penalty.
+        The ridge penalty, for vectors whose mean squared distance from their centre is 1.
+    both_strands : bool or "auto", default="auto"
+        Whether DNA means the same as its reverse complement. "auto" is True unless validation shows that
+        the strand matters; with an SVM, a kernel or a model it leaves that to them.
     alphabet : str or list, default="auto"
         The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
         of them.
@@ -49,6 +51,8 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         The alphabet that was settled. Its `symbols` are in the order of probability columns.
     recipe_ : str
         The recipe that was chosen.
+    both_strands_ : bool
+        Whether DNA and its reverse complement get the same result.
     kernel_ : kernel or None
         Its kernel, unfitted, if it has one.
     cv_score_ : float or None
@@ -68,25 +72,29 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
     def __init__(
         self,
         *,
+        method: str = "auto",
         recipe: str | None = None,
         kernel: Any = None,
         alpha: float | str = "auto",
+        both_strands: bool | str = "auto",
         alphabet: Any = "auto",
         start: str = "pad",
         end: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = -1,
     ) -> None:
+        self.method = method
         self.recipe = recipe
         self.kernel = kernel
         self.alpha = alpha
+        self.both_strands = both_strands
         self.alphabet = alphabet
         self.start = start
         self.end = end
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Choose a recipe, and train it.
 
         Parameters
@@ -97,7 +105,10 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         y : array-like of shape (n_items,)
             The number for each sequence.
         groups : array-like of shape (n_items,), optional
-            Items that share a group, such as the chunks of one file, are held out together.
+            Items that share a group, such as the chunks of one file, are held out together. A Dataset
+            brings its own. Copies of one sequence are always held out together.
+        sample_weight : array-like of shape (n_items,), optional
+            How much each item counts. Only the ratios matter, and an item of weight 0 is left out.
 
         Returns
         -------
@@ -106,17 +117,14 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         """
         automatic = isinstance(self.alpha, str) and self.alpha == "auto"
         alpha = None if automatic else check_number("alpha, unless 'auto',", self.alpha, 1e-9)
-
-        def solver(part: Problem, kernel: Kernel, recipe: Recipe) -> Fitted:
-            return fit_least_squares(part, kernel, alpha or recipe.penalty, tuned=automatic)
-
+        method = check_choice("method", self.method, ["auto", "linear"])
+        if method == "linear" and self.kernel is not None:
+            raise InputError(f"{option('method', 'linear')} takes no kernel: choose one")
         items = self._encode_training(X)
-        values = one_each(y, items, "value")
-        for item, value in enumerate(values):
-            if not isinstance(value, Real) or not abs(float(value)) < 1e100:
-                raise InputError(f"{items.name(item)} has the value {value!r}, not a number within ±1e100")
-        problem = self._problem(items, np.zeros(len(items), np.int64), groups, values.astype(np.float64))
-        self._fit_best(problem, self._kernel_candidates(items, solver, []), "R²")
+        values, weights = numbers_for(y, items, "value"), checked_weights(sample_weight, items)
+        problem = self._problem(X, items, np.zeros(len(items), np.int64), groups, weights, values)
+        request = Request(method, self.recipe, self.kernel, self.start, self._strands(items), penalty=alpha)
+        self._fit_best(problem, request, "R²")
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -137,4 +145,4 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
 
     def _restore(self, state: State) -> None:
         super()._restore(state)
-        expect(isinstance(self._scorer, KernelScorer) and self._scorer.n_outputs == 1, "it is no regressor")
+        expect(self._scorer.n_outputs == 1, "it is no regressor")

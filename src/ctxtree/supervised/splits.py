@@ -15,6 +15,7 @@ from ctxtree.errors import InputError
 Folds: TypeAlias = list[tuple[Indices, Indices]]
 
 _HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 8000
+_FEW_ITEMS = 100
 
 
 def group_codes(groups: Any, n_items: int) -> Indices:
@@ -47,6 +48,28 @@ def make_folds(classes: Indices, groups: Indices, n_folds: int, random: np.rando
     return [
         (train, test) for train, test in folds if len(test) and len(np.unique(classes[train])) == n_classes
     ]
+
+
+def evened(folds: Folds, classes: Indices) -> Folds:
+    """With few items, every fold trains on the same number from each class.
+
+    Otherwise a tested item's class is the one that is short of an example, and scores fall below chance.
+    """
+    if len(classes) >= _FEW_ITEMS or not folds:
+        return folds
+    fewest = np.min([np.bincount(classes[train]) for train, _ in folds], axis=0)
+    return [
+        (
+            train[_ranks(classes[train], np.roll(np.arange(len(train)), -test[0])) < fewest[classes[train]]],
+            test,
+        )
+        for train, test in folds
+    ]
+
+
+def enough_of(folds: Folds, n_tested: int) -> Folds:
+    """The first folds that test so many items between them."""
+    return folds[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), n_tested)]
 
 
 def held_out(folds: Folds) -> Indices:

@@ -2,34 +2,34 @@
 
 import numpy as np
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
 from ctxtree._support import progress
-from ctxtree.distances.kernel_scorer import Gram
+from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.threads import blas_threads
+from ctxtree.distances.kernel_scorer import Gram, KernelScorer
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.models.base import TreeModel
 from ctxtree.models.per_class import fit_class_models
 from ctxtree.supervised.problem import Fitted, Problem, Validation, best_of
 from ctxtree.supervised.solvers import svm
 from ctxtree.supervised.solvers.class_models import ClassModels
-from ctxtree.supervised.solvers.landmarks import fit_on_landmarks
-from ctxtree.supervised.solvers.ridge import fit_ridge
+from ctxtree.supervised.solvers.landmarks import fit_on_landmarks, svm_on_landmarks
+from ctxtree.supervised.solvers.ridge import MOST_TUNED, fit_exactly
 from ctxtree.supervised.splits import held_out
 
 # Past this many items, the matrix and one working copy would take more than 2 GB.
 MOST_EXACT = 11_000
-_MOST_TUNED = 4000  # each further penalty costs a cube of the size
 _STEPS = [1.0, 0.25, 4.0]
 
 
 def fit_svm(problem: Problem, kernel: Kernel, C: float | None) -> Fitted:
     """With C None, it is 1 unless a neighbouring value is clearly better."""
     if len(problem) > MOST_EXACT:
-        return _fit_on_landmarks(problem, kernel)
+        return _validated(problem, *svm_on_landmarks(problem, kernel, C or 1.0))
     gram = Gram(kernel, problem.items, problem.random(), problem.n_jobs)
     many_classes = problem.n_classes > 2  # these want a harder margin
     costs = [C] if C else [4.0**many_classes * step for step in _STEPS[: 3 if problem.is_small else 1]]
-    data = gram.matrix, problem.classes, problem.n_classes
+    data = gram.matrix, problem.classes, problem.n_classes, problem.shares
     validations: list[Validation | None] = [None]
     with progress.task("Fitting"):
         if folds := problem.folds():
@@ -39,18 +39,23 @@ def fit_svm(problem: Problem, kernel: Kernel, C: float | None) -> Fitted:
         return Fitted(gram.scorer(*svm.solve(*data, costs[best], problem.n_jobs)), validations[best])
 
 
-def fit_least_squares(problem: Problem, kernel: Kernel, penalty: float, tuned: bool) -> Fitted:
+def fit_least_squares(
+    problem: Problem, kernel: Kernel, penalty: float, tuned: bool, given: bool = False
+) -> Fitted:
+    """A penalty that the user has `given` holds at every size."""
     if len(problem) > MOST_EXACT:
-        return _fit_on_landmarks(problem, kernel)
-    gram = Gram(kernel, problem.items, problem.random(), problem.n_jobs)
+        return _validated(problem, *fit_on_landmarks(problem, kernel, penalty if given else None))
+    with blas_threads(1):
+        gram = Gram(kernel, problem.items, problem.random(), problem.n_jobs)
+    penalties = penalties_around(problem, penalty, tuned and len(problem) <= MOST_TUNED)
+    duals, intercepts, validation = fit_exactly(problem, gram.matrix, penalties)
+    return Fitted(gram.scorer(duals, intercepts), validation)
+
+
+def penalties_around(problem: Problem, penalty: float, tuned: bool) -> list[float]:
     steps = _STEPS if problem.values is None else [*_STEPS, 1 / 16, 1 / 100, 16.0]
-    rows, steps = held_out(problem.folds()), steps if tuned and len(problem) <= _MOST_TUNED else [1.0]
-    # On a busy machine BLAS threads wait on each other for far longer than a small matrix takes.
-    with progress.task("Fitting"), threadpool_limits(1 if len(problem) <= _MOST_TUNED else None, "blas"):
-        fits = [fit_ridge(gram.matrix, problem.targets, penalty * step, problem.groups) for step in steps]
-    validations = [problem.validate(rows, scores[rows]) for _, _, scores in fits]
-    best = best_of(validations)
-    return Fitted(gram.scorer(*fits[best][:2]), validations[best])
+    steps = [1.0, 4.0, 0.25, 16.0, *steps[3:5]] if len(problem) > MOST_EXACT else steps
+    return [penalty * step for step in (steps if tuned and not problem.is_sample else [1.0])]
 
 
 def fit_generative(problem: Problem, model: TreeModel) -> Fitted:
@@ -68,6 +73,5 @@ def fit_generative(problem: Problem, model: TreeModel) -> Fitted:
     return Fitted(scorer, problem.validate(held_out(folds), np.concatenate(scores)))
 
 
-def _fit_on_landmarks(problem: Problem, kernel: Kernel) -> Fitted:
-    scorer, rows, scores = fit_on_landmarks(problem, kernel)
+def _validated(problem: Problem, scorer: KernelScorer, rows: Indices, scores: Floats) -> Fitted:
     return Fitted(scorer, problem.validate(rows, scores))

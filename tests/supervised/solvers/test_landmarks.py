@@ -15,16 +15,14 @@ KERNEL = ContextTreeKernel(depth=2, epsilon=0.9, start="pad")
 
 
 def test_fitting_on_landmarks_is_weighted_ridge_regression(families, monkeypatch):
-    monkeypatch.setattr(landmarks, "_PENALTIES", [0.3])
     monkeypatch.setattr(runner, "_BAND_CELLS", 1)
     (X, family), random = families(400), np.random.default_rng(0)
     items, _ = KERNEL.encode(X)
     targets, weights = 1e6 + family + random.normal(size=400), random.random(400)
     weights /= weights.mean()
-    monkeypatch.setattr(landmarks, "class_weights", lambda _: weights)
     monkeypatch.setattr(landmarks, "_MOST_LANDMARKS", 10)
-    problem = Problem(items, np.zeros(400, int), np.arange(400), targets, 0, 1)
-    scorer, rows, scores = landmarks.fit_on_landmarks(problem, KERNEL)
+    problem = Problem(items, np.zeros(400, int), np.arange(400), targets, 0, 1, weights)
+    scorer, rows, scores = landmarks.fit_on_landmarks(problem, KERNEL, 0.3)
     gram = Gram(KERNEL, scorer.support, random, 1)
     values, vectors = np.linalg.eigh(gram.matrix)
     points = gram.scorer(vectors[:, 1:] / np.sqrt(values[1:]), np.zeros(9)).scores(items)

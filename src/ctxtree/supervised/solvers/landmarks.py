@@ -4,9 +4,12 @@ Least squares needs only sums over the items, so each is compared with the landm
 """
 
 import numpy as np
+from sklearn.svm import LinearSVC
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.limits import require_memory
+from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Encoded
 from ctxtree.distances.kernel_scorer import Gram, KernelScorer
 from ctxtree.distances.nystroem import eigenpairs
@@ -22,28 +25,15 @@ _WORK = 2.4e11
 _PENALTIES = np.logspace(3, -3, 19)  # for weights that average 1
 
 
-def fit_on_landmarks(problem: Problem, kernel: Kernel) -> tuple[KernelScorer, Indices, Floats]:
+def fit_on_landmarks(
+    problem: Problem, kernel: Kernel, penalty: float | None = None
+) -> tuple[KernelScorer, Indices, Floats]:
     """A scorer fitted to all the items; some rows; and their scores from a fit that left them out."""
-    items, targets, strata, n_jobs = problem.items, problem.targets, problem.classes, problem.n_jobs
-    kernel.refuse_short(items)
-    weights, random = class_weights(strata), problem.random()
-    weights /= weights.mean()
-    left_out = hold_out(strata, problem.groups, random)
-    # Large groups can leave out more rows than there is room to score.
-    held_out = np.sort(random.permutation(left_out)[: 2 * MOST_HELD_OUT])
-    rest = np.setdiff1d(np.arange(len(items)), left_out)
-    chosen = rest[sample_by_root(strata[rest], _affordable(kernel, items), random)]
-    progress.log.info(
-        f"The kernel matrix of {len(items):,} items is too large, so each is compared with {len(chosen):,} "
-        "of them (a Nystroem embedding)"
-    )
-    support = items.take(chosen)
-    landmarks = Gram(kernel, support, random, n_jobs)
-    axes = landmarks.axes()
-    axes = axes[:, axes.any(axis=0)]
+    items, targets, n_jobs = problem.items, problem.targets, problem.n_jobs
+    support, landmarks, axes, weights, left_out, held_out = _prepare(problem, kernel)
     origin = np.average(targets, axis=0, weights=weights)
-    sums, later = _Sums(len(chosen), origin), _Sums(len(chosen), origin)
-    kept = np.empty((len(held_out), len(chosen)))
+    sums, later = _Sums(len(support), origin), _Sums(len(support), origin)
+    kept = np.empty((len(held_out), len(support)))
     fitting_weights = weights.copy()
     fitting_weights[left_out] = 0
 
@@ -65,11 +55,50 @@ def fit_on_landmarks(problem: Problem, kernel: Kernel) -> tuple[KernelScorer, In
         return float(weights[held_out] @ (misses**2).sum(axis=1))
 
     without = _Ridge(sums, axes)
-    penalty = min(_PENALTIES, key=loss) if len(held_out) else 1.0
+    penalty = penalty or (min(_PENALTIES, key=loss) if len(held_out) else 1.0)
     duals, intercepts = without.solve(penalty)
     held_out_scores = kept @ duals + intercepts
     sums.join(later)
     return landmarks.scorer(*_Ridge(sums, axes).solve(penalty)), held_out, held_out_scores
+
+
+def svm_on_landmarks(problem: Problem, kernel: Kernel, C: float) -> tuple[KernelScorer, Indices, Floats]:
+    """As `fit_on_landmarks`, for the SVM. It needs the coordinates of every item at once."""
+    _, landmarks, axes, weights, left_out, held_out = _prepare(problem, kernel)
+    require_memory(32 * len(problem) * axes.shape[1], "the SVM", f"use {option('method', 'linear')}")
+    points = landmarks.scorer(axes, np.zeros(axes.shape[1])).scores(problem.items, problem.n_jobs)
+
+    def solved(rows: Indices) -> tuple[Floats, Floats]:
+        svm = LinearSVC(C=C, loss="hinge", tol=0.01, max_iter=10_000, random_state=0)
+        svm.fit(points[rows], problem.classes[rows], weights[rows])
+        return svm.coef_.T, svm.intercept_
+
+    everything = np.arange(len(problem))
+    directions, intercepts = solved(np.delete(everything, left_out))
+    scores = points[held_out] @ directions + intercepts
+    directions, intercepts = solved(everything)
+    return landmarks.scorer(axes @ directions, intercepts), held_out, scores
+
+
+def _prepare(problem: Problem, kernel: Kernel) -> tuple[Encoded, Gram, Floats, Floats, Indices, Indices]:
+    """The landmarks, their matrix and axes; the weights; the rows left out, and those of them to score."""
+    items, strata, n_jobs = problem.items, problem.classes, problem.n_jobs
+    kernel.refuse_short(items)
+    weights, random = class_weights(strata, problem.shares), problem.random()
+    weights /= weights.mean()
+    left_out = hold_out(strata, problem.groups, random)
+    # Large groups can leave out more rows than there is room to score.
+    held_out = np.sort(random.permutation(left_out)[: 2 * MOST_HELD_OUT])
+    rest = np.setdiff1d(np.arange(len(items)), left_out)
+    chosen = rest[sample_by_root(strata[rest], _affordable(kernel, items), random)]
+    progress.log.info(
+        f"The kernel matrix of {len(items):,} items is too large, so each is compared with {len(chosen):,} "
+        "of them (a Nystroem embedding)"
+    )
+    support = items.take(chosen)
+    landmarks = Gram(kernel, support, random, n_jobs)
+    axes = landmarks.axes()
+    return support, landmarks, axes[:, axes.any(axis=0)], weights, left_out, held_out
 
 
 class _Sums:

@@ -1,15 +1,25 @@
 """Kernel least squares. One inverse gives the fit, and the exact score of every group when left out."""
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 
+from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices, bounds_of
+from ctxtree._support.threads import blas_threads, map_threads
+from ctxtree.supervised.problem import Problem, Validation, best_of
+from ctxtree.supervised.splits import held_out
+
+MOST_TUNED = 4000  # each further penalty costs a cube of the size
 
 
 def fit_ridge(
-    gram: Floats, targets: Floats, penalty: float, groups: Indices
+    gram: Floats, targets: Floats, penalty: float | Floats, groups: Indices
 ) -> tuple[Floats, Floats, Floats]:
-    """Dual coefficients, intercepts (which are not penalised) and held-out scores."""
+    """Dual coefficients, intercepts (which are not penalised) and held-out scores.
+
+    Dividing an item's penalty by a number gives it that weight.
+    """
     inverse = _inverse(gram, penalty)
     pull = inverse.sum(axis=1)
     intercepts = pull @ targets / pull.sum()
@@ -28,7 +38,37 @@ def fit_ridge(
     return duals, intercepts, held_out
 
 
-def _inverse(gram: Floats, penalty: float) -> Floats:
+def fit_exactly(
+    problem: Problem, gram: Floats, penalties: list[float]
+) -> tuple[Floats, Floats, Validation | None]:
+    """The duals, intercepts and validation of the first penalty, or of one that is clearly better."""
+    rows, targets = held_out(problem.folds()), problem.targets
+    # On a busy machine BLAS threads wait on each other for far longer than a small matrix takes.
+    with progress.task("Fitting"), blas_threads(problem.n_jobs if len(problem) > MOST_TUNED else 1):
+        jobs = map_threads(
+            lambda penalty: fit_ridge(gram, targets, penalty / problem.shares, problem.groups),
+            penalties,
+            problem.n_jobs,
+        )
+        fits = list(jobs)
+    validations = [problem.validate(rows, _unshifted(problem, rows, scores[rows])) for _, _, scores in fits]
+    best = best_of(validations)
+    return fits[best][0], fits[best][1], validations[best]
+
+
+def _unshifted(problem: Problem, rows: Indices, scores: Floats) -> Floats:
+    """Leaving out a group moves the mean target away from its class. Undo that, unless it is negligible."""
+    if problem.values is not None or not len(rows):
+        return scores
+    weighed, shares = problem.targets * problem.shares[:, None], problem.shares
+    members = sparse.csr_array((np.ones(len(problem)), (problem.groups, np.arange(len(problem)))))
+    own = problem.groups[rows]
+    rest = (weighed.sum(axis=0) - (members @ weighed)[own]) / (len(problem) - (members @ shares)[own, None])
+    shifts = weighed.mean(axis=0) - rest
+    return scores + shifts if shifts.std() > 0.02 * scores.std(axis=0).mean() else scores
+
+
+def _inverse(gram: Floats, penalty: float | Floats) -> Floats:
     shifted = gram.copy()
     shifted[np.diag_indices_from(shifted)] += penalty
     # The transpose is the same matrix in the order that LAPACK works on in place.

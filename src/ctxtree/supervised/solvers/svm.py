@@ -6,25 +6,24 @@ from sklearn.svm import SVC
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.threads import map_threads
+from ctxtree.supervised.problem import signs_of
 from ctxtree.supervised.splits import Folds
 
 
-def signs_of(classes: Indices, n_classes: int) -> Floats:
-    """+1 for an item's own class and -1 for the others. Two classes need one column, for the second."""
-    return np.where(classes[:, None] == np.arange(n_classes == 2, n_classes), 1.0, -1.0)
+def class_weights(classes: Indices, shares: Floats) -> Floats:
+    """A weight for each item, of mean 1, that gives every class the same total.
 
-
-def class_weights(classes: Indices) -> Floats:
-    """A weight for each item, of mean 1, that gives every class the same total."""
-    sizes = np.bincount(classes)
-    return len(classes) / (np.count_nonzero(sizes) * sizes[classes])
+    A user's weights for the classes then act through the calibration.
+    """
+    sizes = np.bincount(classes, shares)
+    return shares * len(classes) / (np.count_nonzero(sizes) * sizes[classes])
 
 
 def solve(
-    gram: Floats, classes: Indices, n_classes: int, C: float, n_jobs: int | None
+    gram: Floats, classes: Indices, n_classes: int, shares: Floats, C: float, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
     """Dual coefficients and intercepts, a column for each of `signs_of`."""
-    weights = class_weights(classes)
+    weights = class_weights(classes, shares)
 
     def against_the_rest(signs: Floats) -> tuple[Floats, float]:
         duals = np.zeros(len(signs))
@@ -42,7 +41,13 @@ def solve(
 
 
 def held_out_scores(
-    gram: Floats, classes: Indices, n_classes: int, costs: list[float], folds: Folds, n_jobs: int | None
+    gram: Floats,
+    classes: Indices,
+    n_classes: int,
+    shares: Floats,
+    costs: list[float],
+    folds: Folds,
+    n_jobs: int | None,
 ) -> Floats:
     """For each C, the scores of the held-out items in the order of the folds."""
     binary = n_classes == 2  # then the threads go to the folds, and otherwise to the classes
@@ -50,7 +55,9 @@ def held_out_scores(
     def one_fold(fold: tuple[Indices, Indices]) -> Floats:
         train, test = fold
         within, across = gram[np.ix_(train, train)], gram[np.ix_(test, train)]
-        solutions = (solve(within, classes[train], n_classes, C, 1 if binary else n_jobs) for C in costs)
+        solutions = (
+            solve(within, classes[train], n_classes, shares[train], C, 1 if binary else n_jobs) for C in costs
+        )
         return np.stack([across @ duals + intercepts for duals, intercepts in solutions])
 
     return np.concatenate(

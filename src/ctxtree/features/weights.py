@@ -1,0 +1,181 @@
+"""A tree of weights: each cell has a weight for each output, and an item's score is a sum over its cells."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ctxtree._support.arrays import Array, Codes, Floats, Indices
+from ctxtree._support.checks import check_number
+from ctxtree._support.jit import ix, jit_bare
+from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.features.vectors import Rows, Vectors
+
+_LARGEST = 1e30
+_MOST_UNPACKED = 2**21  # weights; a larger table with several outputs gets a byte for each
+
+
+@stored_as("DenseWeights")
+@dataclass(frozen=True, eq=False)
+class DenseWeights:
+    """The weights of cell c are `table[c] * scales[c]`."""
+
+    table: Array  # (cells, outputs), of float32 or int8
+    scales: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, weights: Array) -> Self:
+        if weights.size <= _MOST_UNPACKED or weights.shape[1] < 4:
+            return cls(np.ascontiguousarray(weights, np.float32), np.ones(len(weights), np.float32))
+        scales = (np.maximum(weights.max(axis=1), -weights.min(axis=1)) / 127).astype(np.float32)
+        steps = weights / np.where(scales > 0, scales, 1)[:, None]
+        return cls(np.rint(steps, out=steps).astype(np.int8, order="C"), scales)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.table.shape
+
+    def add(self, rows: Rows, first: int, scores: Floats) -> None:
+        """Add the scores of one part, whose columns start at `first`."""
+        if self.shape[1] == 1 and self.table.dtype == np.float32:
+            _add_one(rows, self.table[first:, 0], scores)
+        else:
+            _add_dense(
+                rows, self.table[first:], self.scales[first:], np.empty(self.shape[1], np.float32), scores
+            )
+
+    def combined(self, shares: Floats) -> Floats:
+        """Each cell's weight in a weighted sum of the outputs."""
+        return np.asarray(np.einsum("ij,j->i", self.table, shares) * self.scales)
+
+    def _state(self) -> State:
+        return {"table": self.table, "scales": self.scales}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        packed = getattr(state["table"], "dtype", None) == np.int8
+        table = stored_array(
+            state["table"], np.int8 if packed else np.float32, (None, None), -_LARGEST, _LARGEST
+        )
+        low, high = (0, _LARGEST) if packed else (1, 1)
+        return cls(table, stored_array(state["scales"], np.float32, (len(table),), low, high))
+
+
+@stored_as("SparseWeights")
+@dataclass(frozen=True, eq=False)
+class SparseWeights:
+    """The weights of cell c are `shared`, plus row c of a CSR matrix."""
+
+    bounds: Indices
+    outputs: Codes
+    values: NDArray[np.float32]
+    shared: Floats
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.bounds) - 1, len(self.shared)
+
+    def add(self, rows: Rows, first: int, scores: Floats) -> None:
+        _add_sparse(rows, self.bounds[first:], self.outputs, self.values, self.shared, scores)
+
+    def combined(self, shares: Floats) -> Floats:
+        own = sparse.csr_array((self.values, self.outputs, self.bounds), self.shape)
+        return np.asarray(own @ shares + self.shared @ shares)
+
+    def _state(self) -> State:
+        return {name: getattr(self, name) for name in ("bounds", "outputs", "values", "shared")}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        shared = stored_array(state["shared"], np.float64, (None,), -_LARGEST, _LARGEST)
+        outputs = stored_array(state["outputs"], np.int32, (None,), 0, len(shared) - 1)
+        values = stored_array(state["values"], np.float32, outputs.shape, -_LARGEST, _LARGEST)
+        return cls(stored_bounds(state["bounds"], len(outputs)), outputs, values, shared)
+
+
+@stored_as("WeightTree")
+@dataclass(frozen=True, eq=False)
+class WeightTree:
+    """Scores are `scale * vector @ weights + intercepts`. The scale keeps large targets out of float32."""
+
+    vectors: Vectors
+    weights: DenseWeights | SparseWeights
+    intercepts: Floats
+    scale: float = 1.0
+    kernel = None
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return self.vectors.alphabet
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.intercepts)
+
+    def scores(self, items: Encoded, n_jobs: int | None = -1) -> Floats:
+        self.vectors.refuse_short(items)
+        return np.concatenate(list(self.vectors.by_block(self._block_scores, items, n_jobs)))
+
+    def _block_scores(self, items: Encoded) -> Floats:
+        scores = np.zeros((len(items), self.n_outputs))
+        for number, own in enumerate(self.vectors.vocabularies):
+            rows = self.vectors.rows(number, own.reader.stream(items))
+            self.weights.add(rows, self.vectors.bounds[number], scores)
+        return self.scale * scores + self.intercepts
+
+    def _state(self) -> State:
+        return {name: getattr(self, name) for name in ("vectors", "weights", "intercepts", "scale")}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        vectors, weights = state["vectors"], state["weights"]
+        expect(
+            isinstance(vectors, Vectors) and isinstance(weights, DenseWeights | SparseWeights),
+            "it has no weights",
+        )
+        intercepts = stored_array(state["intercepts"], np.float64, (None,), -1e200, 1e200)
+        expect(weights.shape == (vectors.n_columns, len(intercepts)), "its weights do not match its cells")
+        return cls(vectors, weights, intercepts, check_number("scale", state["scale"], 0, 1e200))
+
+
+@jit_bare
+def _add_one(rows: Rows, weights: Array, scores: Floats) -> None:
+    for item in range(len(scores)):
+        total = 0.0
+        for entry in range(ix(rows.bounds[item]), ix(rows.bounds[item + 1])):
+            total += rows.values[entry] * weights[ix(rows.columns[entry])]
+        scores[item, 0] += total
+
+
+@jit_bare
+def _add_dense(rows: Rows, table: Array, scales: Array, partial: Array, scores: Floats) -> None:
+    for item in range(len(scores)):
+        # Sums of a few hundred terms in float32 are twice as quick, and lose nothing that matters.
+        for first in range(rows.bounds[item], rows.bounds[item + 1], 256):
+            for output in range(len(partial)):
+                partial[output] = 0
+            for entry in range(ix(first), ix(min(first + 256, rows.bounds[item + 1]))):
+                cell = ix(rows.columns[entry])
+                value = rows.values[entry] * scales[cell]
+                for output in range(len(partial)):
+                    partial[ix(output)] += value * np.float32(table[cell, ix(output)])
+            for output in range(len(partial)):
+                scores[item, output] += partial[output]
+
+
+@jit_bare
+def _add_sparse(
+    rows: Rows, bounds: Indices, outputs: Codes, values: Array, shared: Floats, scores: Floats
+) -> None:
+    for item in range(len(scores)):
+        total = 0.0
+        for entry in range(ix(rows.bounds[item]), ix(rows.bounds[item + 1])):
+            cell, value = ix(rows.columns[entry]), np.float64(rows.values[entry])
+            total += value
+            for at in range(ix(bounds[cell]), ix(bounds[cell + ix(1)])):
+                scores[ix(item), ix(outputs[at])] += value * values[at]
+        for output in range(len(shared)):
+            scores[item, output] += total * shared[output]

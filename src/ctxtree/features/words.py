@@ -1,0 +1,119 @@
+"""Characters read as words, which are numbered by a lexicon."""
+
+import unicodedata
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, compilable, gather_runs, gather_spans
+from ctxtree._support.jit import ix, jit_bare
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.features.key_table import key_table, numbers_of
+
+WORD_RULES = ("spaces", "letters")
+_BETWEEN, _WITHIN, _ALONE = range(3)  # what a character is to a word
+_MULTIPLIER = 0x9E3779B97F4A7C15
+
+
+class Words(NamedTuple):
+    """Word w is `codes[starts[w]:stops[w]]`. `bounds` part the words by sequence."""
+
+    hashes: Indices
+    starts: Indices
+    stops: Indices
+    bounds: Indices
+
+
+def roles_of(alphabet: Alphabet, rule: str) -> Codes:
+    """With "spaces" a word is what lies between them. With "letters" each other sign is a word of its own.
+
+    So is each ideograph, since their scripts have no spaces. The last two entries serve the negative codes.
+    """
+
+    def role(symbol: Hashable) -> int:
+        character = (chr(symbol) if symbol < 128 else "a") if isinstance(symbol, int) else str(symbol)
+        if len(character) != 1 or character.isspace():
+            return _BETWEEN if character.isspace() else _WITHIN
+        is_letter = unicodedata.category(character)[0] in "LMN"
+        is_ideograph = unicodedata.name(character, "").startswith("CJK")
+        return _WITHIN if rule == "spaces" or (is_letter and not is_ideograph) else _ALONE
+
+    return np.array([*map(role, alphabet.symbols), _BETWEEN, _BETWEEN], np.int32)
+
+
+def words_of(codes: Codes, bounds: Indices, roles: Codes) -> Words:
+    room = np.empty((3, len(codes) + 1), np.int64)
+    words = Words(room[0], room[1], room[2], np.zeros(len(bounds), np.int64))
+    _split(compilable(codes), compilable(bounds), roles, words)
+    return Words(*room[:, : words.bounds[-1]], words.bounds)  # type: ignore[call-arg]
+
+
+@jit_bare
+def _split(codes: Codes, bounds: Indices, roles: Codes, words: Words) -> None:
+    n_words = 0
+    for sequence in range(len(bounds) - 1):
+        state, start, stop = ix(0), bounds[sequence], bounds[sequence + 1]
+        for at in range(start, stop):
+            # Without branches, which would be mispredicted at every word: an unfinished one is overwritten.
+            role, following = roles[codes[ix(at)]], roles[codes[ix(at + 1)]] if at + 1 < stop else _BETWEEN
+            state = (state + ix(codes[ix(at)] + 1)) * ix(_MULTIPLIER)
+            state ^= state >> ix(29)
+            words.hashes[ix(n_words)], words.starts[ix(n_words)], words.stops[ix(n_words)] = (
+                state,
+                start,
+                at + 1,
+            )
+            goes_on = (role == _WITHIN) & (following == _WITHIN)
+            n_words += (role != _BETWEEN) & (not goes_on)
+            state, start = state * ix(goes_on), start if goes_on else at + 1
+        words.bounds[sequence + 1] = n_words
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Word w is spelled `codes[bounds[w - 1]:bounds[w]]`. Number 0 stands for every other word."""
+
+    codes: Codes
+    bounds: Indices
+    roles: Codes
+
+    @classmethod
+    def of(cls, blocks: Iterable[Encoded], roles: Codes) -> Self:
+        """All the words of some collections."""
+        lexicon, waiting = cls(np.empty(0, np.int32), bounds_of([]), roles), []
+        for block in blocks:
+            waiting.append(cls(block.codes, block.sequence_bounds, roles)._distinct())
+            if sum(map(len, waiting)) > len(lexicon):
+                lexicon, waiting = lexicon._joined(waiting), []
+        return lexicon._joined(waiting)
+
+    def __len__(self) -> int:
+        return len(self.bounds)
+
+    def numbers(self, words: Words) -> Codes:
+        return numbers_of(self._table, words.hashes)
+
+    def spelling(self, number: int) -> Codes:
+        return self.codes[self.bounds[number - 1] : self.bounds[number]]
+
+    def take(self, numbers: Array) -> Self:
+        positions, bounds = gather_runs(self.bounds, numbers - 1)
+        return type(self)(self.codes[positions], bounds, self.roles)
+
+    @cached_property
+    def _table(self) -> Indices:
+        return key_table(words_of(self.codes, self.bounds, self.roles).hashes, np.arange(1, len(self)))
+
+    def _distinct(self) -> Self:
+        words = words_of(self.codes, self.bounds, self.roles)
+        firsts = np.unique(words.hashes, return_index=True)[1]
+        positions, bounds = gather_spans(words.starts[firsts], words.stops[firsts])
+        return type(self)(self.codes[positions], bounds, self.roles)
+
+    def _joined(self, others: list[Self]) -> Self:
+        lengths = np.concatenate([np.diff(own.bounds) for own in (self, *others)])
+        codes = np.concatenate([own.codes for own in (self, *others)])
+        return type(self)(codes, bounds_of(lengths), self.roles)._distinct()
