@@ -1,79 +1,146 @@
-"""The default classifier on public data, beside a baseline: accuracy, calibration and time."""
+"""The default classifier and regressor on public data, beside the tools that people use. One thread each."""
 
-import logging
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import numpy as np
-from common import fasta, news, parser, peak_gb, timed
-from sklearn.feature_extraction.text import TfidfVectorizer
+from common import as_released, parser, timed
+from scipy.stats import spearmanr
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
-from ctxtree import SequenceClassifier
+import ctxtree
 
-
-def spectrum(k):
-    return f"{k}-spectrum", TfidfVectorizer(analyzer="char", ngram_range=(k, k), use_idf=False)
-
-
-def tf_idf():
-    return "tf-idf 1-4", TfidfVectorizer(
-        analyzer="char", ngram_range=(1, 4), sublinear_tf=True, lowercase=False
-    )
-
-
+# The training file, the test file, the label's field, and the peers.
 SETS = {
-    "secreted": (lambda data, part: fasta(data / "secreted" / f"{part}.fasta", "secreted"), spectrum(3)),
-    "ctcf": (lambda data, part: fasta(data / "ctcf" / f"{part}.fasta", "label"), spectrum(6)),
-    "c10": (lambda data, part: news(data, part, 10), tf_idf()),
-    "c50": (lambda data, part: news(data, part), tf_idf()),
+    "ctcf": ("ctcf/train.fasta", "ctcf/test.fasta", "label", ["lsgkm"]),
+    "nfe2": ("nfe2/train_*.fasta", "nfe2/test_*.fasta", None, ["lsgkm"]),
+    "ohsumed": (
+        "topics/ohsumed_train.jsonl.gz",
+        "topics/ohsumed_test.jsonl.gz",
+        "label",
+        ["tf-idf", "fastText"],
+    ),
+    "mr": ("topics/mr_train.jsonl.gz", "topics/mr_test.jsonl.gz", "label", ["tf-idf", "fastText"]),
+    "c50": ("c50/train.jsonl.gz", "c50/test.jsonl.gz", "label", ["tf-idf", "fastText"]),
+    "v4": ("rrna16s/train_v4.fasta.gz", "rrna16s/test_v4.fasta.gz", "genus", ["naive Bayes"]),
+    "16s": ("rrna16s/train_full.fasta.gz", "rrna16s/test_v4.fasta.gz", "genus", ["naive Bayes"]),
+    "secreted": ("secreted/train.fasta", "secreted/test.fasta", "secreted", []),
+    "gb1": ("gb1/train.csv.gz", "gb1/test.csv.gz", "target", []),
 }
 
 
-def quality(scores, classes):
-    if scores.ndim == 1:
-        return f"AUC {roc_auc_score(classes, scores):.3f}"
-    return f"accuracy {np.mean(scores.argmax(axis=1) == classes):.3f}"
+def load(data, pattern, field):
+    X, y = [], []
+    for number, path in enumerate(sorted(data.glob(pattern))):
+        records = ctxtree.read(path, label_field=field)
+        X, y = X + records.sequences, y + (records.labels or [str(number)] * len(records))
+    return X, np.array(y, float if field == "target" else str)
 
 
-def calibration_error(probabilities, classes):
-    """Over ten equal bins of the second class's probability, or with more classes of the likeliest's."""
-    if probabilities.shape[1] == 2:
-        said, happened = probabilities[:, 1], classes == 1
-    else:
-        said, happened = probabilities.max(axis=1), probabilities.argmax(axis=1) == classes
-    return np.abs(np.bincount(np.minimum(said * 10, 9).astype(int), said - happened)).sum() / len(said)
+# Each method trains, and returns what predicts: scores for a ranking of DNA or proteins, and otherwise
+# labels.
 
 
-def run(name, data, method):
-    load, (peer_name, vectorizer) = SETS[name]
-    (X, y), (new, truth) = load(data, "train"), load(data, "test")
-    classes = np.searchsorted(np.unique(y), truth)
-    step = len(X) // 40
-    SequenceClassifier(method=method).fit(X[::step], np.arange(len(X[::step])) % 2).predict(
-        new[:2]
-    )  # compiles
-    logging.getLogger("ctxtree").setLevel(logging.INFO)
-    probabilities, ours = timed(lambda: SequenceClassifier(method=method).fit(X, y).predict_proba(new))
-    logging.getLogger("ctxtree").setLevel(logging.WARNING)
-    scores, memory = probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities, peak_gb()
-    peer_scores, theirs = timed(
-        lambda: make_pipeline(vectorizer, LinearSVC()).fit(X, y).decision_function(new)
+def ours(X, y, ranks):
+    fitted = (ctxtree.SequenceRegressor if y.dtype == float else ctxtree.SequenceClassifier)(n_jobs=1).fit(
+        X, y
     )
-    print(
-        f"{name}: {quality(scores, classes)}, "
-        f"calibration error {calibration_error(probabilities, classes):.3f}, "
-        f"{ours:.1f} s, peak so far {memory:.1f} GB; {peer_name} with a linear SVM: "
-        f"{quality(peer_scores, classes)}, {theirs:.1f} s; time ratio {ours / theirs:.2f}",
-        flush=True,
+    return fitted.decision_function if ranks else fitted.predict
+
+
+def tf_idf(X, y, _):
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
+    return make_pipeline(vectorizer, LinearSVC()).fit(X, y).predict
+
+
+def naive_bayes(X, y, _):
+    vectorizer = CountVectorizer(analyzer="char", ngram_range=(8, 8), binary=True)
+    return make_pipeline(vectorizer, MultinomialNB(alpha=0.001, fit_prior=False)).fit(X, y).predict
+
+
+def fast_text(X, y, _, folder):
+    import fasttext
+
+    lines = [f"__label__{label} {' '.join(text.split())}\n" for text, label in zip(X, y, strict=True)]
+    (folder / "train").write_text(
+        "".join(np.random.default_rng(0).permutation(np.array(lines, object))), "utf-8"
     )
+    model = fasttext.train_supervised(
+        str(folder / "train"), epoch=25, lr=1, wordNgrams=2, thread=1, verbose=0
+    )
+    return lambda new: [own[0][9:] for own in model.predict([text.replace("\n", " ") for text in new])[0]]
+
+
+def lsgkm(X, y, _, folder, programs):
+    def written(name, sequences):
+        (folder / name).write_text("".join(f">{at}\n{text}\n" for at, text in enumerate(sequences)))
+        return folder / name
+
+    def predict(new):
+        files = written("new", new), folder / "gkm.model.txt", folder / "scores"
+        subprocess.run([programs / "gkmpredict", "-v", "0", *files], check=True)
+        return np.loadtxt(folder / "scores")[:, 1]
+
+    files = [written(label, np.array(X)[y == label]) for label in "10"]
+    settings = ["-l", "10", "-k", "6", "-d", "3", "-v", "0"]
+    subprocess.run([programs / "gkmtrain", *settings, *files, folder / "gkm"], check=True)
+    return predict
+
+
+def measure(method, X, y, new, ranks):
+    """Predictions, and the seconds to make them, to fit, and to predict one item."""
+    method = method or ours
+    with threadpool_limits(1):
+        if method is ours:  # compiles
+            few = np.linspace(0, len(X) - 1, 40).astype(int)
+            for labels in np.arange(40) % 2, np.arange(40) % 3:
+                ours([X[at][:300] for at in few], labels.astype(y.dtype), False)(new[:2])
+        predict, fitting = timed(lambda: method(X, y, ranks))
+        one = min(timed(lambda: predict(new[:1]))[1] for _ in range(5))
+        return *timed(lambda: predict(new)), fitting, one
+
+
+def run(name, options, folder):
+    train, test, field, peers = SETS[name]
+    (X, y), (new, truth) = load(options.data, train, field), load(options.data, test, field)
+    ranks = name in ("ctcf", "nfe2", "secreted")
+    methods = {"tf-idf": tf_idf, "naive Bayes": naive_bayes, "fastText": partial(fast_text, folder=folder)}
+    if options.lsgkm:
+        methods["lsgkm"] = partial(lsgkm, folder=folder, programs=options.lsgkm)
+    jobs = {"ctxtree": partial(measure, None)} | {
+        peer: partial(measure, methods[peer]) for peer in peers if peer in methods
+    }
+    if options.release:
+        jobs["0.1.0"] = partial(as_released, options.release, measure, None)
+    for method, job in jobs.items():
+        found, predicting, fitting, one = job(X, y, new, ranks)
+        if y.dtype == float:
+            quality = spearmanr(found, truth).statistic
+        else:
+            quality = roc_auc_score(truth, found) if ranks else np.mean(found == truth)
+        speed = sum(map(len, new)) / predicting / 1e6
+        print(
+            f"| {name} | {method} | {quality:.4f} | {fitting:.1f} | {speed:.3g} | {1000 * one:.3g} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--sets", nargs="+", default=list(SETS), choices=list(SETS))
-    arguments.add_argument("--method", default="auto")
+    arguments.add_argument("--lsgkm", type=Path, help="the folder that holds gkmtrain and gkmpredict")
+    arguments.add_argument("--release", type=Path, help="a checkout of release 0.1.0, to run too")
     options = arguments.parse_args()
-    logging.basicConfig(format="  %(message)s")
-    for name in options.sets:
-        run(name, options.data, options.method)
+    print(
+        "| Data | Method | Quality | Fit, s | Million symbols a second | One item, ms |\n" + "|---" * 6 + "|"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.sets:
+            run(name, options, Path(scratch))

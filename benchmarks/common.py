@@ -3,8 +3,11 @@
 import argparse
 import gzip
 import json
+import os
+import pickle
 import resource
 import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -44,6 +47,22 @@ def fasta(path, field=None):
         records = list(SeqIO.parse(file, "fasta"))
     labels = [r.description.split(f"{field}=")[1].split()[0] if field else r.id for r in records]
     return [str(record.seq) for record in records], labels
+
+
+def as_released(folder, function, *arguments):
+    """A benchmark's function, run in another process on the source of an earlier release."""
+    script = Path(sys.modules[function.__module__].__file__)
+    call = f"{script.stem}.{function.__name__}(*pickle.load(sys.stdin.buffer))"
+    program = f"import pickle, sys, {script.stem}; pickle.dump({call}, sys.stdout.buffer)"
+    paths = os.pathsep.join([str(folder / "src"), str(script.parent)])
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        input=pickle.dumps(arguments),
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": paths},
+        check=True,
+    )
+    return pickle.loads(done.stdout)
 
 
 def news(data, part, n_authors=50):

@@ -132,6 +132,31 @@ def train(data, share):
     print(f"test AUC {roc_auc_score(truth, column('scores.tsv', 'score_1').astype(float)):.4f}")
 
 
+def linear(data, share):
+    """A hundred thousand and a million random sequences of 100 bases, half of them with a weak motif."""
+    random, bases = np.random.default_rng(0), np.frombuffer(b"ACGT", np.uint8)
+
+    def reads(count):
+        for number in range(count):
+            read = bases[random.integers(4, size=100)]
+            if number % 2:
+                at, kept = random.integers(90), random.random(10) < 0.9
+                read[at : at + 10][kept] = np.frombuffer(b"TGACGTCATC", np.uint8)[kept]
+            yield read.tobytes().decode()
+
+    for count in round(100_000 * share), round(1_000_000 * share):
+        run(
+            "train",
+            write("x.fasta", reads(count), "01"),
+            "--label-field",
+            "label",
+            "--threads",
+            "1",
+            "-o",
+            "model",
+        )
+
+
 def stream(data, share):
     """A model of a billion random bases, too many to count at once. Any model should need two bits a base."""
     random, bases = np.random.default_rng(0), np.frombuffer(b"ACGT", np.uint8)
@@ -209,7 +234,7 @@ def dask(data, share):
 
 
 if __name__ == "__main__":
-    jobs = store, threads, dask, search, train, stream, cluster, embedding, interrupt
+    jobs = store, threads, dask, search, train, linear, stream, cluster, embedding, interrupt
     parts = {job.__name__: job for job in jobs}
     arguments = parser(__doc__)
     arguments.add_argument("part", choices=parts)

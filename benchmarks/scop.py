@@ -4,10 +4,9 @@ import csv
 from pathlib import Path
 
 import numpy as np
-from common import fasta, parser
+from common import fasta, parser, timed
 from matplotlib.figure import Figure
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.svm import SVC
@@ -40,8 +39,8 @@ def evaluate(roles_by_family, scorer):
     return np.array(results)
 
 
-def on_matrix(gram, least_squares=False):
-    """A balanced SVM, or ridge, on the matrix centred on the training rows and scaled to length 1."""
+def on_matrix(gram):
+    """A balanced SVM, on the matrix centred on the training rows and scaled to length 1."""
 
     def scorer(train, positive, test):
         means = gram[:, train].mean(axis=1)
@@ -51,9 +50,6 @@ def on_matrix(gram, least_squares=False):
             products = gram[np.ix_(rows, train)] - means[rows, None] - means[train] + means[train].mean()
             return products / lengths[rows, None] / lengths[train]
 
-        if least_squares:
-            ridge = KernelRidge(alpha=3, kernel="precomputed").fit(centred(train), positive - positive.mean())
-            return ridge.predict(centred(test))
         svm = SVC(kernel="precomputed", class_weight="balanced").fit(centred(train), positive)
         return svm.decision_function(centred(test))
 
@@ -63,7 +59,6 @@ def on_matrix(gram, least_squares=False):
 def with_classifier(X, **settings):
     def scorer(train, positive, test):
         fitted = SequenceClassifier(**settings).fit([X[row] for row in train], positive)
-        print(f"  chose {fitted.recipe_}", flush=True)
         return fitted.decision_function([X[row] for row in test])
 
     return scorer
@@ -89,9 +84,9 @@ def main():
     arguments.add_argument(
         "--classifier",
         nargs="*",
-        default=[],
+        default=["auto"],
         choices=["slides", "auto"],
-        help="also fit these 54 times (slow)",
+        help="fit these to each family",
     )
     arguments.add_argument("--every", type=int, default=1, help="use only every so many families")
     options = arguments.parse_args()
@@ -101,19 +96,17 @@ def main():
         "3-spectrum": lambda: on_matrix(cosine_similarity(spectrum)),
         "context-tree kernel, the slides' setting": lambda: on_matrix(ContextTreeKernel().fit_transform(X)),
     }
-    # The kernel does not depend on the labels, so one matrix serves all the families.
-    recipe = SequenceClassifier(recipe="gapped").fit(X[::40], np.arange(len(X[::40])) % 2).kernel_
-    scorers["the default recipe"] = lambda: on_matrix(recipe.fit_transform(X), least_squares=True)
     if "slides" in options.classifier:
         scorers["SequenceClassifier on that kernel"] = lambda: with_classifier(X, kernel=ContextTreeKernel())
     if "auto" in options.classifier:
         scorers["SequenceClassifier()"] = lambda: with_classifier(X)
     results = {}
     for name, make in scorers.items():
-        results[name] = scores = evaluate(roles, make())
+        scores, seconds = timed(lambda make=make: evaluate(roles, make()))
+        results[name] = scores
         parts = {"all": scores, "even rows": scores[::2], "odd rows": scores[1::2]}
         figures = ("{} {:.3f} / {:.3f}".format(part, *rows.mean(axis=0)) for part, rows in parts.items())
-        print(f"{name}: ROC / ROC50", "; ".join(figures), flush=True)
+        print(f"{name}: ROC / ROC50", "; ".join(figures), f"in {seconds:.0f} s", flush=True)
     if options.plot:
         draw(results, options.plot)
 

@@ -47,6 +47,12 @@ ESTIMATORS = {
     "embedding": lambda: ctxtree.SequenceEmbedding(kernel=_kernel(2), n_components=3, n_landmarks=6),
     "clustering": lambda: ctxtree.SequenceClustering(n_clusters=2),
     "svm": lambda: ctxtree.SequenceClassifier(method="svm", kernel=_kernel(2), C=1),
+    "linear": lambda: ctxtree.SequenceClassifier(recipe="composition"),
+    "bayes": lambda: ctxtree.SequenceClassifier(recipe="relatives"),
+    "words": lambda: ctxtree.SequenceClassifier(recipe="topics", alphabet="letters"),
+    "gaussian": lambda: ctxtree.SequenceRegressor(recipe="interactions"),
+    "strands": lambda: ctxtree.SequenceClassifier(model=ctxtree.CTW(depth=1), both_strands=True),
+    "vectorizer": lambda: ctxtree.ContextVectorizer(depth=1, normalize=True),
     "regressor": lambda: ctxtree.SequenceRegressor(kernel=_kernel(2)),
     "generative": lambda: ctxtree.SequenceClassifier(
         method="generative", model=ctxtree.SmoothedTree(depth=2)
@@ -59,6 +65,7 @@ def answers(estimator):
     """What each of its methods gives on X."""
     methods = ("predict_proba", "score_samples", "transform", "decision_function")
     results = [getattr(estimator, name)(X) for name in methods if hasattr(estimator, name)]
+    results = [own.toarray() if hasattr(own, "toarray") else own for own in results]
     if hasattr(estimator, "classes_"):
         results.append(np.array([list(estimator.classes_).index(label) for label in estimator.predict(X)]))
     elif hasattr(estimator, "predict"):

@@ -17,6 +17,7 @@ from .features.vectorizer import ContextVectorizer as ContextVectorizer
 from .inspection.evaluation import evaluate as evaluate
 from .inspection.explanation import explain as explain
 from .inspection.profile import rolling_profile as rolling_profile
+from .inspection.strongest import strongest_contexts as strongest_contexts
 from .io.matrices import write_matrix as write_matrix
 from .io.model_file import load as load
 from .io.model_file import save as save

@@ -44,7 +44,11 @@ def test_metrics_agree_with_scikit_learn(dialect, dialects):
 def test_groups_are_never_split():
     texts = [f"text {number // 5}" for number in range(40)]
     data = Dataset(list(map(str, range(40))), texts, ["a"] * 20 + ["b"] * 20)
-    assert evaluate(Memory(), data).metrics["accuracy"] == 1
+    assert evaluate(Memory(), data).metrics["accuracy"] == 0.5  # copies stay together by themselves
+    assert (
+        "4 groups"
+        in evaluate(Memory(), replace(data, groups=[str(at // 10) for at in range(40)])).description
+    )
     grouped = evaluate(Memory(), replace(data, groups=texts))
     assert grouped.metrics["accuracy"] == grouped.metrics["calibration_error"] == 0.5
     assert "8 groups" in grouped.description

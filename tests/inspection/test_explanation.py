@@ -13,7 +13,7 @@ from ctxtree import (
     rolling_profile,
     save,
 )
-from ctxtree.inspection.explanation import PASSAGE
+from ctxtree.inspection.contexts import PASSAGE
 
 
 @pytest.fixture(scope="module")

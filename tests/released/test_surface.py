@@ -58,5 +58,7 @@ def test_attributes_and_methods(then, now):
 def test_commands_and_flags(then, now):
     for command, old in then["commands"].items():
         new = now["commands"][command]
+        for flag in old.keys() & new.keys():  # what was required may become optional
+            new[flag]["required"] |= old[flag]["required"]
         assert {flag: new.get(flag) for flag in old} == old, command
         assert not any(new[flag]["required"] for flag in new.keys() - old.keys()), command

@@ -48,7 +48,7 @@ def planted(kind, sizes, seed=0):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("method", ["auto", "svm", "generative"])
+@pytest.mark.parametrize("method", ["auto", "linear", "svm", "generative"])
 def test_it_learns_every_kind_of_data(kind, method, tmp_path):
     (X, y), (new, truth) = planted(kind, [12, 12, 12]), planted(kind, [6, 6, 6], seed=1)
     names = np.array(["007", "NA", "b"])

@@ -2,22 +2,19 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import ctxtree
 from ctxtree._support.progress import log
-from ctxtree.cli.fitted_model import load_classifier
+from ctxtree.cli.fitted_model import load_trained
 from ctxtree.cli.options.classifier import ClassifierOptions
+from ctxtree.cli.options.estimators import refuse_unused
 from ctxtree.cli.options.files import InputOptions, OutputOptions, SkipShort, text_option
 from ctxtree.cli.options.reports import ReportOptions
-from ctxtree.data.dataset import required_labels
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
-
-if TYPE_CHECKING:
-    from ctxtree.inspection.outcomes import Evaluation
 
 COMMON_OPTIONS = ("labels", "label_field", "groups", "report")
 
@@ -41,7 +38,7 @@ def command(
     reading: InputOptions,
     settings: ClassifierOptions,
 ) -> None:
-    """Measure a classifier. Writes metric and value.
+    """Measure a classifier or a regressor. Writes metric and value.
 
     \b
     ctxtree evaluate INPUT...               cross-validates; --groups and a file's chunks stay whole
@@ -52,28 +49,33 @@ def command(
     Example:
       ctxtree evaluate proteins.fasta --label-field family --report cv.html
     """
+    from sklearn.base import is_regressor
+
     from ctxtree.inspection.evaluation import evaluate, warn_of_overlap
 
     saved = _is_model_file(inputs[0])
     if folds is not None and (saved or test):
         raise InputError("--folds is for cross-validation: give it neither a model nor --test")
     if saved:
-        if settings != ClassifierOptions(threads=settings.threads, seed=settings.seed):
+        if settings != ClassifierOptions(
+            threads=settings.threads, seed=settings.seed, regress=settings.regress
+        ):
             raise InputError(f"{inputs[0]} is trained already, so settings of a classifier do not apply")
         if bool(test) == bool(inputs[1:]):
             raise InputError("give the labelled sequences to test once, after the model")
-        classifier = load_classifier(inputs[0], settings.threads)
+        classifier = load_trained(inputs[0], settings.threads)
+        if settings.regress and not is_regressor(classifier):
+            raise InputError(f"{inputs[0]} is a classifier, so --regress does not apply")
         data = reading.read(test or inputs[1:])
     else:
-        required_labels(data := reading.read(inputs))
+        settings.targets(data := reading.read(inputs))
         classifier = settings.build(data)
         if test:
-            required_labels(tested := reading.read(test))
+            settings.targets(tested := reading.read(test))
             warn_of_overlap(data, tested)
-            require_usable(
-                lambda part: classifier.fit(part, part.labels, groups=part.groups), data, skip_short
-            )
+            require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
             data = tested
+    refuse_unused(["per_class"] * (per_class and is_regressor(classifier)), "a regressor")
     job = partial(evaluate, classifier, folds=folds, random_state=settings.seed)
     result, _ = require_usable(job, data, skip_short)
     log.info("%s", result.description)
@@ -96,7 +98,10 @@ def _is_model_file(name: str) -> bool:
         return file.read(4) == b"PK\x03\x04"
 
 
-def _write_predictions(result: "Evaluation", out: OutputOptions) -> None:
+def _write_predictions(result: Any, out: OutputOptions) -> None:
+    if not hasattr(result, "classes"):
+        values = zip(result.ids, result.truth, result.predicted, result.folds + 1, strict=True)
+        return out.write(["id", "true", "value", "fold"], values)
     names = result.classes
     columns = zip(result.ids, result.truth, result.predicted, result.folds, result.probabilities, strict=True)
     rows = ([name, names[true], names[best], fold + 1, *scores] for name, true, best, fold, scores in columns)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import ctxtree
 from ctxtree._support.progress import log
-from ctxtree.cli.fitted_model import load_classifier
+from ctxtree.cli.fitted_model import load_trained
+from ctxtree.cli.options.estimators import refuse_unused
 from ctxtree.cli.options.files import (
     InputOptions,
-    Inputs,
     ModelFile,
     OutputOptions,
     SkipShort,
@@ -35,7 +35,10 @@ COMMON_OPTIONS = ("report",)
 
 def command(
     model_file: ModelFile,
-    inputs: Inputs,
+    inputs: Annotated[
+        list[str] | None,
+        Argument(metavar="[INPUT]", help="Files or folders. Without any, the whole model is explained."),
+    ] = None,
     *,
     ids: Annotated[
         list[str] | None, Option("--id", metavar="ID", help="Explain only this record. May be repeated.")
@@ -61,9 +64,9 @@ def command(
 ) -> None:
     """Show why a classifier from `ctxtree train` decides as it does.
 
-    Writes the contexts that speak most for each sequence's label. A context's effect is how far the log-odds
-    against the rival class fall when it is hidden. --profile shows instead where along a long text or genome
-    the author or source changes. Positions count from 1.
+    Writes the contexts that speak most for each sequence's label. A context's effect is its share of the
+    log-odds against the rival class. With no INPUT, writes the strongest contexts of each class. --profile
+    shows instead where along a long text or genome the author or source changes. Positions count from 1.
 
     \b
     Example:
@@ -75,7 +78,17 @@ def command(
         raise InputError("give only one of --positions, --colour and --profile")
     if (profile and label is not None) or (colour and out.as_json):
         raise InputError("--for does not apply to --profile" if profile else "--colour has no JSON form")
-    classifier = load_classifier(model_file, threads)
+    classifier = load_trained(model_file, threads)
+    if not inputs:
+        unused = {
+            "id": ids,
+            "positions": positions,
+            "colour": colour,
+            "profile": profile,
+            "report": drawing.wanted,
+        }
+        refuse_unused([name for name, given in unused.items() if given], "a model with no INPUT")
+        return _write_strongest(classifier, label, top, out)
     data = reading.read(inputs)
     if ids:
         if absent := [name for name in ids if name not in data.ids]:
@@ -103,6 +116,15 @@ def command(
         _write_coloured(results, out)
     else:
         out.write(["id", "label", "rival", "context", "effect", "count", "positions"], _contexts(results))
+
+
+def _write_strongest(classifier: Any, label: str | None, top: int, out: OutputOptions) -> None:
+    from ctxtree.inspection.decisions import class_number
+
+    found = list(ctxtree.strongest_contexts(classifier, top=top).items())
+    found = found if label is None else [found[class_number(classifier, label)]]
+    rows = ([name, rank, *entry] for name, own in found for rank, entry in enumerate(own, 1))
+    out.write(["label", "rank", "context", "weight", "share"], rows)
 
 
 def _note_changes(profile: "Profile") -> None:

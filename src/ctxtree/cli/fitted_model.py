@@ -12,16 +12,17 @@ def load_model(path: Path) -> Any:
 
     model = ctxtree.load(path)
     if not isinstance(model, TreeModel) or not hasattr(model, "alphabet_"):
-        other = "; a classifier is for `ctxtree predict`" if hasattr(model, "classes_") else ""
+        other = "; a classifier is for `ctxtree predict`" if hasattr(model, "recipe_") else ""
         raise InputError(
             f"{path} holds a {type(model).__name__}, not a fitted model: make one with `ctxtree fit`{other}"
         )
     return model
 
 
-def load_classifier(path: Path | str, threads: int) -> Any:
+def load_trained(path: Path | str, threads: int) -> Any:
+    """A classifier or a regressor."""
     classifier = ctxtree.load(path)
-    if not hasattr(classifier, "classes_"):
+    if not hasattr(classifier, "recipe_"):
         raise InputError(
             f"{path} holds a {type(classifier).__name__}, not a trained classifier; make one with "
             "`ctxtree train`, or use a model with `ctxtree score`"

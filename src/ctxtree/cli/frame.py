@@ -22,9 +22,9 @@ from ctxtree.io.atomic import check_writable, is_stream
 _QUIET = Annotated[bool, typer.Option("--quiet", "-q", help="Show no notes and no progress.")]
 # Python's arguments whose flags are spelled otherwise.
 _FLAGS = {"n_clusters": "-k", "C": "-C", "n_jobs": "--threads", "random_state": "--seed"}
-_FLAGS |= {"client": "--scheduler", "n_samples": "--number"}
+_FLAGS |= {"sample_weight": "--weights", "client": "--scheduler", "n_samples": "--number"}
 # The parameters that name files.
-_READ = ("inputs", "test", "model_file", "queries", "labels", "groups", "prior")
+_READ = ("inputs", "test", "model_file", "queries", "labels", "groups", "weights", "prior")
 _WRITTEN = ("output", "newick", "report", "predictions")
 
 

@@ -8,7 +8,7 @@ from typer.core import TyperCommand, TyperGroup
 COMMANDS = {
     "Start here": {"demo": "Cluster files of Python's standard library, to see ctxtree at work."},
     "Classify": {
-        "train": "Train a classifier on labelled sequences.",
+        "train": "Train a classifier or a regressor on labelled sequences.",
         "predict": "Label sequences with a trained classifier.",
         "evaluate": "Measure a classifier, on a test set or by cross-validation.",
         "explain": "Show the contexts and positions behind a decision.",

@@ -1,16 +1,37 @@
 """ctxtree predict"""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any
 
-from ctxtree.cli.fitted_model import load_classifier
-from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort, Threads
+import numpy as np
+from typer import Option
+
+from ctxtree._support.checks import check_integer
+from ctxtree.cli.fitted_model import load_trained
+from ctxtree.cli.options.estimators import refuse_unused
+from ctxtree.cli.options.files import (
+    InputOptions,
+    Inputs,
+    ModelFile,
+    OutputOptions,
+    SkipShort,
+    Threads,
+    text_option,
+)
 from ctxtree.data.short_items import run_on_usable
+
+# The columns after the id; what is computed for a batch; and the rows that one item's result makes.
+_Form = tuple[list[str], Callable[[Any], Any], Callable[[Any], list[list[Any]]]]
 
 
 def command(
     model_file: ModelFile,
     inputs: Inputs,
+    *,
+    top: Annotated[int | None, text_option("K", "Write the K likeliest labels, a row each.")] = None,
+    log_odds: Annotated[
+        bool, Option("--log-odds", help="Write log-odds, which still differ where probabilities round to 1.")
+    ] = False,
     reading: InputOptions,
     out: OutputOptions,
     skip_short: SkipShort = False,
@@ -19,24 +40,40 @@ def command(
     """Label sequences with a classifier from `ctxtree train`.
 
     Writes id, label, and score_<class> for every class. Scores are probabilities, and the label is the
-    likeliest. The input is read in batches, so it can be larger than memory.
+    likeliest. A regressor writes id and value. The input is read in batches, so it can be larger than memory.
 
     \b
     Example:
       ctxtree predict family.model new.fasta -o labels.tsv
     """
-
-    classifier = load_classifier(model_file, threads)
-    classes = list(classifier.classes_)
+    model = load_trained(model_file, threads)
+    if hasattr(model, "classes_"):
+        header, compute, rows_of = _labels(model, top, log_odds)
+    else:
+        refuse_unused(["top"] * (top is not None) + ["log_odds"] * log_odds, "a regressor")
+        header, compute, rows_of = ["value"], model.predict, lambda value: [[value]]
 
     def rows() -> Iterator[list[Any]]:
         for batch in reading.unlabelled().batches(inputs):
-            scores, kept = run_on_usable(classifier.predict_proba, batch, skip_short)
-            scored = dict(zip(kept.tolist(), [] if scores is None else scores.tolist(), strict=True))
+            results, kept = run_on_usable(compute, batch, skip_short)
+            found = dict(zip(kept.tolist(), [] if results is None else results, strict=True))
             for number, name in enumerate(batch.ids):
-                if row := scored.get(number):
-                    yield [name, classes[row.index(max(row))], *row]
-                else:
-                    yield [name, None, *[None] * len(classes)]
+                for row in rows_of(found[number]) if number in found else [[None] * len(header)]:
+                    yield [name, *row]
 
-    out.write(["id", "label", *(f"score_{name}" for name in classes)], rows())
+    out.write(["id", *header], rows())
+
+
+def _labels(classifier: Any, top: int | None, log_odds: bool) -> _Form:
+    classes = classifier.classes_.tolist()
+    compute = classifier.predict_log_odds if log_odds else classifier.predict_proba
+    if top is None:
+        header = ["label", *(f"{'log_odds' if log_odds else 'score'}_{name}" for name in classes)]
+        return header, compute, lambda scores: [[classes[scores.argmax()], *scores.tolist()]]
+    check_integer("top", top, 1)
+
+    def ranked(scores: Any) -> list[list[Any]]:
+        best = np.argsort(-scores, kind="stable")[:top]
+        return [[rank, classes[at], scores[at]] for rank, at in enumerate(best, 1)]
+
+    return ["rank", "label", "log_odds" if log_odds else "probability"], compute, ranked

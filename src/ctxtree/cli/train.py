@@ -4,10 +4,9 @@ import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput, SkipShort
-from ctxtree.data.dataset import required_labels
 from ctxtree.data.short_items import require_usable
 
-COMMON_OPTIONS = ("labels", "label_field", "groups")
+COMMON_OPTIONS = ("labels", "label_field", "groups", "regress")
 
 
 def command(
@@ -19,7 +18,8 @@ def command(
 ) -> None:
     """Train a classifier on labelled sequences, and save it for `ctxtree predict`.
 
-    Labels come from sub-folders, a column named label, --label-field or --labels.
+    Labels come from sub-folders, a column named label, --label-field or --labels. With --regress they are
+    numbers to predict.
 
     \b
     Example:
@@ -27,10 +27,9 @@ def command(
     """
 
     data = reading.read(inputs)
-    required_labels(data)
+    settings.targets(data)
     classifier = settings.build(data)
-    fitted, kept = require_usable(
-        lambda part: classifier.fit(part, part.labels, groups=part.groups), data, skip_short
-    )
+    fitted, kept = require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
     ctxtree.save(fitted, output)
-    log.info("Wrote %s: %d classes, from %d sequences", output, len(fitted.classes_), len(kept))
+    what = "a regressor" if settings.regress else f"{len(fitted.classes_)} classes"
+    log.info("Wrote %s: %s, from %d sequences", output, what, len(kept))

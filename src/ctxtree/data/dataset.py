@@ -1,6 +1,8 @@
 """Sequences together with their ids, labels and groups."""
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -32,6 +34,8 @@ class Dataset:
         The label of each, or None for a record that lacks one.
     groups : list of str, optional
         Records of one group, such as the chunks of one text, belong on one side of a train-test split.
+    weights : list of float, optional
+        How much each record counts, for training and clustering.
     end : bool, default=False
         Whether the place where a sequence stops is informative, as in an event log. Pass it on as `end=`.
 
@@ -53,10 +57,11 @@ class Dataset:
     labels: list[Any] | None = None
     _: KW_ONLY
     groups: list[str] | None = None
+    weights: list[float] | None = None
     end: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("ids", "labels", "groups"):
+        for name in ("ids", "labels", "groups", "weights"):
             column = getattr(self, name)
             if column is not None and len(column) != len(self):
                 raise InputError(f"there are {len(self)} sequences, but {len(column)} {name}")
@@ -74,7 +79,7 @@ class Dataset:
         chosen = np.arange(len(self))[index].tolist()
         columns: dict[str, Any] = {
             name: [column[row] for row in chosen]
-            for name in ("ids", "sequences", "labels", "groups")
+            for name in ("ids", "sequences", "labels", "groups", "weights")
             if (column := getattr(self, name)) is not None
         }
         return replace(self, **columns)
@@ -100,6 +105,29 @@ def required_labels(data: Dataset) -> list[str]:
         others = f", nor have {len(missing) - 1:,} more" if len(missing) > 1 else ""
         raise InputError(f"record {missing[0]!r} has no label{others}; label every record, or remove it")
     return data.labels
+
+
+def required_values(data: Dataset) -> list[float]:
+    """The labels as numbers, for a regression."""
+    return [
+        number_in(label, name, "value") for name, label in zip(data.ids, required_labels(data), strict=True)
+    ]
+
+
+def number_in(text: Any, record: str, what: str) -> float:
+    with suppress(ValueError, TypeError):
+        if math.isfinite(number := float(str(text).replace("\N{MINUS SIGN}", "-"))):
+            return number
+    hint = ", with a point for decimals" if "," in str(text) else ""
+    raise InputError(f"record {record!r} has the {what} {text!r}; write a number{hint}")
+
+
+def are_quantities(labels: list[Any]) -> bool:
+    """Whether labels are numbers that are nearly all distinct."""
+    try:
+        return len({float(label) for label in labels}) > max(0.5 * len(labels), 5)
+    except (ValueError, TypeError):
+        return False
 
 
 class UniqueIds:

@@ -1,32 +1,34 @@
 """The inner products among the rows of a sparse matrix."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of
+from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.jit import ix, jit_bare
 
-_DENSE_SHARE = 1 / 6  # a column that more rows have is quicker in a matrix product
+_BLOCK_ENTRIES = 2**16
+_DENSE_SHARE = 1 / 10  # a column that more rows have is quicker in a matrix product
 
 
 def inner_products(matrix: Any) -> Floats:
-    """SciPy's sparse product is several times slower, since its result is sparse too."""
-    n_rows = matrix.shape[0]
-    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    is_dense = holders > _DENSE_SHARE * n_rows
-    starts = bounds_of(holders * ~is_dense)
-    # Each column's start and end among the earlier rows' entries, or for a dense one -1 and its place.
-    spans = np.column_stack(
-        [np.where(is_dense, -1, starts[:-1]), np.where(is_dense, is_dense.cumsum() - 1, starts[:-1])]
-    )
-    dense, products = np.zeros((n_rows, is_dense.sum()), np.float32), np.zeros((n_rows, n_rows))
-    earlier = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
-    _add_pairs(*arrays, spans, *earlier, dense, products)
+    """For under 65,536 rows. SciPy's product is several times slower, since its result is sparse too."""
+    n_rows, by_column = matrix.shape[0], matrix.tocsc()
+    is_dense = np.diff(by_column.indptr) > _DENSE_SHARE * n_rows
+    rare, products = by_column[:, ~is_dense], np.zeros((n_rows, n_rows))
+    # A few columns at a time, so that the lists of their rows stay in the cache.
+    cuts = np.searchsorted(rare.indptr, range(0, rare.nnz, max(_BLOCK_ENTRIES, n_rows**2 // 16)))
+    for first, stop in pairwise([*cuts, rare.shape[1]]):
+        block = rare[:, first:stop]
+        starts, across = block.indptr.astype(np.int64), block.tocsr()
+        arrays = across.indptr.astype(np.int64), across.indices.astype(np.int32, copy=False), across.data
+        _add_pairs(*arrays, starts, starts.copy(), block.indices.astype(np.uint16), block.data, products)
     products += products.T
-    for first in range(0, dense.shape[1], 4096):  # keeps the sums in float32 short
-        products += dense[:, first : first + 4096] @ dense[:, first : first + 4096].T
+    common = np.flatnonzero(is_dense)
+    for first in range(0, len(common), 4096):  # keeps the sums in float32 short
+        dense = by_column[:, common[first : first + 4096]].toarray()
+        products += dense @ dense.T
     return products
 
 
@@ -35,21 +37,18 @@ def _add_pairs(
     bounds: Indices,
     columns: Codes,
     values: Array,
-    spans: Indices,
-    rows: Codes,
-    kept: Array,
-    dense: Array,
+    starts: Indices,
+    stops: Indices,
+    rows: Array,
+    by_column: Array,
     products: Floats,
 ) -> None:
-    """The lower triangle, and half of the diagonal."""
+    """The lower triangle, and half of the diagonal. A column's entries up to `stops` are of earlier rows."""
     for row in range(len(products)):
+        own = products[row]
         for entry in range(ix(bounds[row]), ix(bounds[row + 1])):
             column, value = ix(columns[entry]), values[entry]
-            first, stop = spans[column, 0], spans[column, 1]
-            if first < 0:
-                dense[row, stop] = value
-                continue
-            for at in range(ix(first), ix(stop)):
-                products[ix(row), ix(rows[at])] += value * kept[at]
-            products[row, row] += value * value / 2
-            rows[stop], kept[stop], spans[column, 1] = row, value, stop + 1
+            for at in range(ix(starts[column]), ix(stops[column])):
+                own[rows[at]] += value * by_column[at]
+            own[row] += value * value / 2
+            stops[column] += 1

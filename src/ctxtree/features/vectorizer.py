@@ -55,8 +55,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
         of them.
     start : {"pad", "skip"}, default="pad"
-        With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
-        context.
+        With "pad" a context may begin with the start of the sequence. With "skip" it may not.
     end : bool, default=False
         Whether the end of a sequence counts as a symbol, as suits event logs.
     n_jobs : int or None, default=-1

@@ -97,20 +97,10 @@ class Vectors:
     def rows(self, number: int, stream: Stream) -> Rows:
         """One part. A window whose cell has no column adds to the length as a cell of its own would."""
         own = self.vocabularies[number]
-        part, tally, (factors, of_unknown) = own.part, own.tally(stream), self._factors[number]
-        value_of, values = _VALUE_OF[part.values], np.empty(len(tally.counts), np.float32)
-        listed = value_of(np.arange(1.0, max(tally.counts.max(initial=0), 1) + 1))
-        squares = np.zeros(len(stream.spans))
-        _weigh(tally, listed, factors, values, squares)
-        if part.norm == "unit":
-            sizes = np.sqrt(squares + tally.n_unknown * of_unknown**2)
-        else:
-            sizes = (
-                value_of(np.maximum(stream.n_windows, 1.0))
-                if part.norm == "length"
-                else np.ones(len(squares))
-            )
-        _scale(tally.bounds, math.sqrt(part.weight) / np.where(sizes > 0, sizes, 1), values)
+        part, tally, (factors, of_unknown) = own.part, own.tally(stream), self.factors[number]
+        values, squares = np.empty(len(tally.counts), np.float32), np.zeros(len(stream.spans))
+        _weigh(tally, values_up_to(tally.counts.max(initial=0), part), factors, values, squares)
+        _scale(tally.bounds, scales_of(part, squares + tally.n_unknown * of_unknown**2, stream), values)
         return Rows(tally.bounds, tally.columns, values, tally.counts)
 
     def matrix(self, items: Encoded) -> Any:
@@ -133,7 +123,7 @@ class Vectors:
         return cls(parts)
 
     @cached_property
-    def _factors(self) -> list[tuple[NDArray[np.float32], float]]:
+    def factors(self) -> list[tuple[NDArray[np.float32], float]]:
         """For each part: what multiplies the value of each cell, and of one that has no column."""
         result = []
         for own in self.vocabularies:
@@ -143,12 +133,25 @@ class Vectors:
         return result
 
 
+def values_up_to(count: int, part: Part) -> Floats:
+    """The value of each count from 0."""
+    return np.concatenate([[0], _VALUE_OF[part.values](np.arange(1.0, count + 1))])
+
+
+def scales_of(part: Part, squares: Floats, stream: Stream) -> Floats:
+    """What multiplies each item's values, given the sum of their squares."""
+    sizes = np.sqrt(squares) if part.norm == "unit" else np.ones(len(squares))
+    if part.norm == "length":
+        sizes = _VALUE_OF[part.values](np.maximum(stream.n_windows, 1.0))
+    return math.sqrt(part.weight) / np.where(sizes > 0, sizes, 1)
+
+
 @jit_bare
 def _weigh(tally: Tally, listed: Floats, factors: Array, values: Array, squares: Floats) -> None:
     for item in range(len(squares)):
         total = 0.0
         for entry in range(ix(tally.bounds[item]), ix(tally.bounds[item + 1])):
-            values[entry] = value = listed[ix(tally.counts[entry] - 1)] * factors[ix(tally.columns[entry])]
+            values[entry] = value = listed[ix(tally.counts[entry])] * factors[ix(tally.columns[entry])]
             total += value * value
         squares[item] = total
 

@@ -1,6 +1,7 @@
 """A tree of weights: each cell has a weight for each output, and an item's score is a sum over its cells."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,8 +12,11 @@ from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.checks import check_number
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
+from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.features.vectors import Rows, Vectors
+from ctxtree.features.one_pass import MOST_CODES, KeyTable
+from ctxtree.features.vectors import Rows, Vectors, scales_of, values_up_to
+from ctxtree.features.vocabulary import blocks_of
 
 _LARGEST = 1e30
 _MOST_UNPACKED = 2**21  # weights; a larger table with several outputs gets a byte for each
@@ -43,13 +47,11 @@ class DenseWeights:
         if self.shape[1] == 1 and self.table.dtype == np.float32:
             _add_one(rows, self.table[first:, 0], scores)
         else:
-            _add_dense(
-                rows, self.table[first:], self.scales[first:], np.empty(self.shape[1], np.float32), scores
-            )
+            _add_dense(rows, self.table[first:], self.scales[first:], scores)
 
-    def combined(self, shares: Floats) -> Floats:
-        """Each cell's weight in a weighted sum of the outputs."""
-        return np.asarray(np.einsum("ij,j->i", self.table, shares) * self.scales)
+    def combined(self, shares: Floats, columns: Array) -> Floats:
+        """The weights of some cells in a weighted sum of the outputs."""
+        return np.asarray(np.einsum("ij,j->i", self.table[columns], shares) * self.scales[columns])
 
     def _state(self) -> State:
         return {"table": self.table, "scales": self.scales}
@@ -81,8 +83,8 @@ class SparseWeights:
     def add(self, rows: Rows, first: int, scores: Floats) -> None:
         _add_sparse(rows, self.bounds[first:], self.outputs, self.values, self.shared, scores)
 
-    def combined(self, shares: Floats) -> Floats:
-        own = sparse.csr_array((self.values, self.outputs, self.bounds), self.shape)
+    def combined(self, shares: Floats, columns: Array) -> Floats:
+        own = sparse.csr_array((self.values, self.outputs, self.bounds), self.shape)[columns]
         return np.asarray(own @ shares + self.shared @ shares)
 
     def _state(self) -> State:
@@ -117,7 +119,34 @@ class WeightTree:
 
     def scores(self, items: Encoded, n_jobs: int | None = -1) -> Floats:
         self.vectors.refuse_short(items)
-        return np.concatenate(list(self.vectors.by_block(self._block_scores, items, n_jobs)))
+        if self._key_tables:
+            blocks = map_threads(
+                self._in_one_pass, blocks_of(items, 2**18), n_jobs if items.size > 2**18 else None
+            )
+        else:
+            blocks = self.vectors.by_block(self._block_scores, items, n_jobs)
+        return np.concatenate(list(blocks))
+
+    @cached_property
+    def _key_tables(self) -> list[KeyTable]:
+        vectors = self.vectors
+        if self.n_outputs > 1 or not all(own.patterns.is_direct.all() for own in vectors.vocabularies):
+            return []
+        weights = np.split(
+            self.weights.combined(np.ones(1), np.arange(vectors.n_columns)), vectors.bounds[1:-1]
+        )
+        parts = zip(vectors.vocabularies, weights, vectors.factors, strict=True)
+        return [KeyTable.of(cells, own, *factors) for cells, own, factors in parts]
+
+    def _in_one_pass(self, items: Encoded) -> Floats:
+        scores = np.zeros(len(items))
+        for cells, table in zip(self.vectors.vocabularies, self._key_tables, strict=True):
+            stream = cells.reader.stream(items)
+            if len(stream.codes) > MOST_CODES // len(cells.patterns.width):
+                return self._block_scores(items)
+            totals, squares = table.sums(stream, values_up_to(stream.n_windows.max(initial=0), cells.part)).T
+            scores += totals * scales_of(cells.part, squares, stream)
+        return np.asarray(self.scale * scores[:, None] + self.intercepts)
 
     def _block_scores(self, items: Encoded) -> Floats:
         scores = np.zeros((len(items), self.n_outputs))
@@ -146,24 +175,18 @@ def _add_one(rows: Rows, weights: Array, scores: Floats) -> None:
     for item in range(len(scores)):
         total = 0.0
         for entry in range(ix(rows.bounds[item]), ix(rows.bounds[item + 1])):
-            total += rows.values[entry] * weights[ix(rows.columns[entry])]
+            total += np.float64(rows.values[entry]) * weights[ix(rows.columns[entry])]
         scores[item, 0] += total
 
 
 @jit_bare
-def _add_dense(rows: Rows, table: Array, scales: Array, partial: Array, scores: Floats) -> None:
+def _add_dense(rows: Rows, table: Array, scales: Array, scores: Floats) -> None:
     for item in range(len(scores)):
-        # Sums of a few hundred terms in float32 are twice as quick, and lose nothing that matters.
-        for first in range(rows.bounds[item], rows.bounds[item + 1], 256):
-            for output in range(len(partial)):
-                partial[output] = 0
-            for entry in range(ix(first), ix(min(first + 256, rows.bounds[item + 1]))):
-                cell = ix(rows.columns[entry])
-                value = rows.values[entry] * scales[cell]
-                for output in range(len(partial)):
-                    partial[ix(output)] += value * np.float32(table[cell, ix(output)])
-            for output in range(len(partial)):
-                scores[item, output] += partial[output]
+        for entry in range(ix(rows.bounds[item]), ix(rows.bounds[item + 1])):
+            cell = ix(rows.columns[entry])
+            value = np.float64(rows.values[entry]) * scales[cell]
+            for output in range(scores.shape[1]):
+                scores[ix(item), ix(output)] += value * table[cell, ix(output)]
 
 
 @jit_bare

@@ -8,20 +8,38 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices, bounds_of, gather_spans
+from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.data.spelling import spelled
-from ctxtree.errors import InputTypeError
+from ctxtree.errors import InputError, InputTypeError
+from ctxtree.supervised.regressor import SequenceRegressor
 
 
-def fitted_classifier(classifier: Any) -> Any:
+def fitted_classifier(classifier: Any, or_regressor: bool = False) -> Any:
     """The classifier itself, or the best one of a search such as GridSearchCV."""
     classifier = getattr(classifier, "best_estimator_", classifier)
-    if hasattr(classifier, "decision_function"):
+    if hasattr(classifier, "decision_function") or (
+        or_regressor and isinstance(classifier, SequenceRegressor)
+    ):
         check_is_fitted(classifier)
         if hasattr(classifier, "alphabet_"):
             return classifier
     raise InputTypeError(f"a trained SequenceClassifier is needed, not a {type(classifier).__name__}")
+
+
+def classes_of(classifier: Any) -> list[Any]:
+    """A regressor's value is taken as the lead of one class over another."""
+    return list(classifier.classes_.tolist()) if hasattr(classifier, "classes_") else ["lower", "higher"]
+
+
+def class_number(classifier: Any, label: Any) -> int:
+    """The shell gives labels as strings, though a classifier trained in Python may have numbers."""
+    classes = classes_of(classifier)
+    names = list(map(str, classes))
+    if label not in classes and str(label) not in names:
+        raise InputError(f"the classifier has no class {label!r}; it has {some(names, 10)}")
+    return classes.index(label) if label in classes else names.index(str(label))
 
 
 def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> list[Hashable]:
@@ -48,7 +66,7 @@ def stretches(item: Encoded, starts: Indices, stops: Indices) -> Encoded:
 
 def class_scores(classifier: Any, items: Encoded) -> Floats:
     """`decision_function`, with a column for every class even if there are two."""
-    scores: Floats = classifier.decision_function(items)
+    scores: Floats = getattr(classifier, "decision_function", classifier.predict)(items)
     return scores if scores.ndim == 2 else np.stack([np.zeros_like(scores), scores], axis=1)
 
 

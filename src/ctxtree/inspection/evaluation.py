@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.base import clone, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Indices
 from ctxtree._support.checks import check_integer, check_random_state
 from ctxtree._support.wording import some
-from ctxtree.data.alphabet import gathered
-from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, take_rows
+from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, required_values, take_rows
+from ctxtree.data.sequences import Items
 from ctxtree.errors import InputError
 from ctxtree.inspection.outcomes import Evaluation
-from ctxtree.supervised.base import one_each
-from ctxtree.supervised.splits import evaluation_folds
+from ctxtree.inspection.regression_outcomes import RegressionEvaluation
+from ctxtree.supervised.base import numbers_for, one_each
+from ctxtree.supervised.duplicates import joined
+from ctxtree.supervised.splits import evaluation_folds, group_codes
 
 
 def evaluate(
@@ -28,16 +33,16 @@ def evaluate(
     groups: Any = None,
     folds: int | None = None,
     random_state: Any = 0,
-) -> Evaluation:
-    """Measure how well a classifier labels sequences.
+) -> Any:
+    """Measure how well a classifier labels sequences, or a regressor predicts their values.
 
     A fitted classifier is tested as it is. An unfitted one, or any if `folds` is given, is cross-validated:
     copies are trained afresh, choice of recipe included.
 
     Parameters
     ----------
-    classifier : SequenceClassifier
-        Fitted or not. Any scikit-learn classifier with `predict_proba` will do.
+    classifier : SequenceClassifier or SequenceRegressor
+        Fitted or not. Any scikit-learn regressor, or classifier with `predict_proba`, will do.
     X : collection of sequences
         Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
         column or a Dataset.
@@ -53,7 +58,7 @@ def evaluate(
     Returns
     -------
     Evaluation
-        It has `metrics`, `per_class`, `confusion`, `mistakes`, and every prediction.
+        It has `metrics`, `mistakes` and every prediction, and for a classifier `per_class` and `confusion`.
 
     Examples
     --------
@@ -66,20 +71,32 @@ def evaluate(
     if y is None and not isinstance(X, Dataset):
         raise InputError("give the labels as y, or X as a Dataset that has them")
     X = list(X) if isinstance(X, Iterator) else X
-    items = gathered(X)
-    labels = np.array(one_each(required_labels(X) if y is None else y, items, "label").tolist())
-    if folds is None and hasattr(classifier, "classes_"):
-        parts = [(np.arange(len(items)), classifier.classes_, classifier.predict_proba(X))]
+    items, regress = gathered(X), hasattr(classifier, "__sklearn_tags__") and is_regressor(classifier)
+    if regress:
+        labels = numbers_for(required_values(X) if y is None else y, items, "value")
+    else:
+        labels = np.array(one_each(required_labels(X) if y is None else y, items, "label").tolist())
+    if folds is None and _is_fitted(classifier, regress):
+        parts = [_tested(classifier, X, np.arange(len(items)), regress)]
         how = f"Tested on {len(items):,} sequences"
     else:
         groups = getattr(X, "groups", None) if groups is None and isinstance(X, Dataset) else groups
         groups = None if groups is None else np.array(one_each(groups, items, "group").tolist())
         folds = check_integer("folds", 5 if folds is None else folds, 2)
-        tests = evaluation_folds(labels, groups, folds, int(check_random_state(random_state).integers(2**31)))
-        parts = _cross_validate(classifier, X, labels, groups, tests)
+        units, seed = (
+            _with_copies(groups, items, np.zeros(len(items)) if regress else labels),
+            int(check_random_state(random_state).integers(2**31)),
+        )
+        tests = evaluation_folds(None if regress else labels, units, len(items), folds, seed)
+        parts = _cross_validate(classifier, X, labels, groups, tests, regress)
         how = f"{len(tests)}-fold cross-validation on {len(items):,} sequences"
-        how += "" if groups is None else f", with {len(set(groups.tolist())):,} groups kept whole"
-    return _assembled(ids_of(items), labels, parts, how)
+        how += "" if units is None else f", with {len(set(units.tolist())):,} groups kept whole"
+    if not regress:
+        return _assembled(ids_of(items), labels, parts, how)
+    predicted, fold_of = np.zeros(len(items)), np.zeros(len(items), np.int64)
+    for fold, (rows, _, values) in enumerate(parts):
+        predicted[rows], fold_of[rows] = values, fold
+    return RegressionEvaluation(ids_of(items), labels, predicted, fold_of, how)
 
 
 def warn_of_overlap(train: Dataset, test: Dataset) -> None:
@@ -95,8 +112,42 @@ def _hashable(sequence: Any) -> Any:
     return tuple(sequence) if isinstance(sequence, list) else sequence
 
 
+def _with_copies(groups: Array | None, items: Items | Encoded, labels: Array) -> Array | None:
+    """The groups, joined wherever they hold the same sequence, unless a class could then not be tested."""
+    if isinstance(items, Encoded):
+        copy_of = items.distinct()[1]
+    else:
+        spans = pairwise(items.item_bounds.tolist())
+        copy_of = group_codes((tuple(map(_hashable, items.sequences[a:b])) for a, b in spans), len(items))
+    if copy_of.max() + 1 == len(items):
+        return groups
+    given, classes = group_codes(groups, len(items)), np.unique(labels, return_inverse=True)[1]
+    units = joined(given, copy_of)
+    before, after = (np.bincount(np.unique([classes, own], axis=1)[0]) > 1 for own in (given, units))
+    if (before == after).all():
+        return units
+    progress.log.warning(
+        "There are too few distinct sequences to keep copies in one fold, which flatters the result"
+    )
+    return groups
+
+
+def _is_fitted(estimator: Any, regress: bool) -> bool:
+    if not regress:
+        return hasattr(estimator, "classes_")
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
+
+
+def _tested(fitted: Any, X: Any, rows: Indices, regress: bool) -> tuple[Indices, Any, Any]:
+    return (rows, None, fitted.predict(X)) if regress else (rows, fitted.classes_, fitted.predict_proba(X))
+
+
 def _cross_validate(
-    classifier: Any, X: Any, labels: Array, groups: Array | None, tests: list[Indices]
+    classifier: Any, X: Any, labels: Array, groups: Array | None, tests: list[Indices], regress: bool
 ) -> list[tuple[Indices, Any, Any]]:
     take = partial(take_rows, as_rows(X))
     parts, takes_groups = [], has_fit_parameter(classifier, "groups")
@@ -105,7 +156,7 @@ def _cross_validate(
             train = np.setdiff1d(np.arange(len(labels)), test)
             extra = {"groups": groups[train]} if groups is not None and takes_groups else {}
             fitted = clone(classifier).fit(take(train), labels[train], **extra)
-            parts.append((test, fitted.classes_, fitted.predict_proba(take(test))))
+            parts.append(_tested(fitted, take(test), test, regress))
             advance(1)
     return parts
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
@@ -12,17 +13,18 @@ from ctxtree._support.checks import check_integer
 from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Alphabet, Encoded, gathered, text_of
 from ctxtree.data.dataset import ids_of
-from ctxtree.errors import InputError
 from ctxtree.inspection import decisions
 from ctxtree.inspection.attribution import attribute
+from ctxtree.inspection.contexts import PASSAGE, exact_contexts
+from ctxtree.inspection.contributions import contributions
 from ctxtree.inspection.masking import Masking
+from ctxtree.supervised.linear_form import linear_form
 
-PASSAGE = 4000  # the most symbols that are examined closely
 _MOST_PASSAGES = 1000
 
 
 class Evidence(NamedTuple):
-    """A context, the positions at which it starts, and how far the lead falls when they are all hidden."""
+    """A context, the positions at which it starts, and how much of the lead rests on them all."""
 
     context: str
     effect: float
@@ -48,13 +50,16 @@ class Explanation:
     start : int
         Where `symbols` begin in the sequence.
     symbols : list
-        All of the sequence, or one passage of a long one.
+        All of the sequence; or, unless the classifier is a tree of weights, one passage of a long one.
     weights : ndarray
         The share of the lead that rests on each of `symbols`.
     length : int
         That of the whole sequence.
     alphabet : Alphabet
         The classifier's.
+    bias : float or None
+        For a tree of weights, the part of the lead that rests on no symbol. With `weights` it adds up to
+        `lead`.
     """
 
     id: str
@@ -68,6 +73,7 @@ class Explanation:
     weights: Floats
     length: int
     alphabet: Alphabet
+    bias: float | None = None
 
     def __repr__(self) -> str:
         contexts = some(evidence.context for evidence in self.contexts)
@@ -77,12 +83,13 @@ class Explanation:
 def explain(classifier: Any, X: Any, *, label: Any = None, top: int = 10) -> list[Explanation]:
     """Find the evidence for each sequence's class against the best other.
 
-    Stretches of the sequence are hidden in turn, so this works for every kind of classifier.
+    A tree of weights is explained exactly. For any other classifier, stretches of the sequence are hidden in
+    turn.
 
     Parameters
     ----------
-    classifier : SequenceClassifier
-        A fitted classifier.
+    classifier : SequenceClassifier or SequenceRegressor
+        A fitted one. A regressor's value is the lead of the class "higher" over "lower".
     X : collection of sequences
         Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
         column or a Dataset.
@@ -106,34 +113,35 @@ def explain(classifier: Any, X: Any, *, label: Any = None, top: int = 10) -> lis
     >>> why.label, why.rival, len(why.weights)
     ('pair', 'triple', 8)
     """
-    classifier, X = decisions.fitted_classifier(classifier), gathered(X)
-    top = check_integer("top", top, 1)
-    classes = classifier.classes_.tolist()
-    names = list(map(str, classes))
-    if label is not None and label not in classes and str(label) not in names:
-        raise InputError(f"the classifier has no class {label!r}; it has {some(names, 10)}")
-    items = classifier.alphabet_.encode(X)
-    probabilities, explanations = classifier.predict_proba(items), []
+    classifier, X = decisions.fitted_classifier(classifier, or_regressor=True), gathered(X)
+    top, classes = check_integer("top", top, 1), decisions.classes_of(classifier)
+    asked = None if label is None else decisions.class_number(classifier, label)
+    items, explanations = classifier.alphabet_.encode(X), []
+    all_scores = decisions.class_scores(classifier, items)
+    probabilities = softmax(all_scores, axis=1)
+    if not hasattr(classifier, "classes_"):
+        asked, probabilities = 1 if asked is None else asked, probabilities * np.nan
     with progress.task("Explaining", len(items)) as advance:
-        for number, name in enumerate(ids_of(X)):
-            item = items.slice(number, number + 1)
-            scores = decisions.class_scores(classifier, item)[0]
-            chosen = int(scores.argmax())
-            if label is not None:
-                chosen = classes.index(label) if label in classes else names.index(str(label))
+        for number, (name, scores) in enumerate(zip(ids_of(X), all_scores, strict=True)):
+            item, chosen = items.slice(number, number + 1), int(scores.argmax()) if asked is None else asked
             rival = next(int(other) for other in np.argsort(-scores, kind="stable") if other != chosen)
-            lead = float(scores[chosen] - scores[rival])
-            start, masking = _passage(Masking(classifier, item, chosen, rival, lead))
-            symbols = decisions.symbols_of(X, number, start, start + len(masking.item.codes), item.alphabet)
-            weights, found = attribute(masking, top)
+            lead, start, bias = float(scores[chosen] - scores[rival]), 0, None
+            numbers = np.arange(len(classes))
+            if form := linear_form(classifier, (numbers == chosen) * 1.0 - (numbers == rival)):
+                weights, bias = contributions(form, item)
+                shown, found = item, exact_contexts(item, weights, top)
+            else:
+                start, masking = _passage(Masking(classifier, item, chosen, rival, lead))
+                shown, lead, (weights, found) = masking.item, masking.lead, attribute(masking, top)
+            symbols = decisions.symbols_of(X, number, start, start + shown.size, item.alphabet)
             contexts = [
-                Evidence(_text(masking.item, symbols, places[0]), effect, (start + places[:, 0]).tolist())
+                Evidence(_text(shown, symbols, places[0]), effect, (start + places[:, 0]).tolist())
                 for places, effect in found
             ]
-            decision = classes[chosen], float(probabilities[number, chosen]), classes[rival], masking.lead
+            decision = classes[chosen], float(probabilities[number, chosen]), classes[rival], lead
             explanations.append(
                 Explanation(
-                    name, *decision, contexts, start, symbols, weights, len(item.codes), item.alphabet
+                    name, *decision, contexts, start, symbols, weights, item.size, item.alphabet, bias
                 )
             )
             advance(1)

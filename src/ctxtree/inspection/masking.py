@@ -9,7 +9,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices, bounds_of
 from ctxtree.data.alphabet import BREAK, Encoded
-from ctxtree.inspection.decisions import class_scores, where_possible
+from ctxtree.inspection.decisions import class_scores, classes_of, where_possible
 
 _BATCH_SYMBOLS = 2**21
 
@@ -29,7 +29,9 @@ class Masking:
 
     def leads(self, items: Encoded) -> Floats:
         """NaN for an item that has no position to count."""
-        scores = where_possible(partial(class_scores, self.classifier), items, len(self.classifier.classes_))
+        scores = where_possible(
+            partial(class_scores, self.classifier), items, len(classes_of(self.classifier))
+        )
         return scores[:, self.chosen] - scores[:, self.rival]
 
     def effects(self, masks: Sequence[Indices]) -> Floats:

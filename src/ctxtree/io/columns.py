@@ -57,21 +57,26 @@ def read_state_columns(source: Source, lines: Iterable[str], options: ReadOption
         log.warning("%s: no context spans the blank cells between the states of %s", source, some(broken))
 
 
-def side_columns(table: Table, options: ReadOptions) -> tuple[int | None, int | None]:
-    """The columns of labels and of groups."""
+def side_columns(table: Table, options: ReadOptions) -> tuple[int | None, int | None, int | None]:
+    """The columns of labels, of groups and of weights."""
     return (
         table.column(options.label_field, option("label_field"))
         if options.label_field
         else table.find("label"),
         table.column(str(options.groups), option("groups")) if options.groups else None,
+        table.column(str(options.weights), option("weights")) if options.weights else None,
     )
 
 
 def _described_rows(table: Table, options: ReadOptions) -> Iterator[tuple[int, Row, Record]]:
     name = table.column(options.id_column, option("id_column")) if options.id_column else table.find("id")
-    label, group = side_columns(table, options)
+    label, group, weight = side_columns(table, options)
     for line, row in table:
-        yield line, row, Record(field(row, name) or "", None, field(row, label), field(row, group))
+        yield (
+            line,
+            row,
+            Record(field(row, name) or "", None, field(row, label), field(row, group), field(row, weight)),
+        )
 
 
 def _named_span(header: Row, span: str) -> tuple[str, str] | None:

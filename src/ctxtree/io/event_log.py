@@ -21,7 +21,7 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
         table.column(names[1], option("event_column")),
     )
     time = table.column(options.time_column, option("time_column")) if options.time_column else None
-    label, group = side_columns(table, options)
+    label, group, weight = side_columns(table, options)
 
     def filled(line: int, row: Row, column: int) -> str:
         if not (value := tidied(table.cell(line, row, column))):
@@ -35,7 +35,7 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
         name = filled(line, row, case)
         record = records.get(name) or records.setdefault(name, Record(name, []))
         record.sequence.append(filled(line, row, event))
-        for part, column in (("label", label), ("group", group)):
+        for part, column in (("label", label), ("group", group), ("weight", weight)):
             if (value := field(row, column)) is not None:
                 if (earlier := getattr(record, part)) not in (None, value):
                     raise source.error(line, f"case {name!r} has two {part}s, {earlier!r} and {value!r}")

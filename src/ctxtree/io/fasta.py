@@ -73,6 +73,7 @@ def _record(header: str, sequence: str, options: ReadOptions) -> Record:
         sequence,
         header_field(header, options.label_field) if options.label_field else None,
         header_field(header, str(options.groups)) if options.groups else None,
+        header_field(header, str(options.weights)) if options.weights else None,
     )
 
 

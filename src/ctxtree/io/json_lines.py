@@ -54,6 +54,7 @@ def _record(row: Any, options: ReadOptions) -> Record:
         _sequence(row[text_key]),
         field(options.label_field or "label"),
         field(options.groups),
+        field(options.weights),
     )
 
 

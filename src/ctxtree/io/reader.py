@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +28,7 @@ def read(
     *,
     label_field: str | None = None,
     groups: Location | None = None,
+    weights: Location | None = None,
     id_column: str | None = None,
     text_column: str | None = None,
     state_columns: str | None = None,
@@ -54,6 +56,8 @@ def read(
         The `NAME=value` field of a header, or the column of the input or of the `labels` table.
     groups : str or path, optional
         A field or column, as for `label_field`, or a table of ids and groups.
+    weights : str or path, optional
+        The same for how much each record counts.
     id_column : str, optional
         The column or JSON key of the ids. The default is "id".
     text_column : str, optional
@@ -147,15 +151,16 @@ def read_batches(
 
 def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator[Record]:
     labels = None if options.labels is None else Lookup(options.labels, "label", options.label_field, options)
-    groups = _group_table(options)
-    annotator = Annotator(labels, groups, options)
-    tables = [table.name for table in (labels, groups) if table]
+    groups, weights = (_side_table(what, options) for what in ("group", "weight"))
+    annotator = Annotator(labels, groups, weights, options)
+    tables = [table.name for table in (labels, groups, weights) if table]
     sources = find_sources(paths, budget, options.encoding, tables)
     # Whatever a side table supplies is not looked for in the records.
     own = replace(
         options,
         label_field=None if labels else options.label_field,
         groups=None if groups else options.groups,
+        weights=None if weights else options.weights,
     )
     unique = UniqueIds()
     with progress.task("Reading", len(sources) if len(sources) > 1 else None) as advance:
@@ -180,17 +185,15 @@ def _records_in(source: Source, options: ReadOptions, id_prefix: str) -> Iterato
         raise InputError(f"{source} is empty: it has no records")
 
 
-def _group_table(options: ReadOptions) -> Lookup | None:
-    """`groups` is a table of its own, or a column of the labels' table, or else is in the records."""
-    if options.groups is None:
+def _side_table(what: str, options: ReadOptions) -> Lookup | None:
+    """Groups or weights are a table of their own, or a column of the labels' table, or in the records."""
+    if (place := getattr(options, f"{what}s")) is None:
         return None
-    if isinstance(options.groups, os.PathLike) or os.path.isfile(options.groups):
-        return Lookup(options.groups, "group", None, options)
+    if isinstance(place, os.PathLike) or os.path.isfile(place):
+        return Lookup(place, what, None, options)
     if isinstance(options.labels, str | os.PathLike):
-        try:
-            return Lookup(options.labels, "group", options.groups, options)
-        except NoSuchColumn:
-            pass
+        with suppress(NoSuchColumn):
+            return Lookup(options.labels, what, place, options)
     return None
 
 
@@ -202,6 +205,7 @@ def _dataset(records: list[Record], options: ReadOptions) -> Dataset:
         [record.sequence for record in records],
         labels if any(label is not None for label in labels) else None,
         groups=[record.group or record.id for record in records] if grouped else None,
+        weights=[record.weight for record in records] if options.weights else None,
         end=options.is_event_log and not options.chunk,
     )
 

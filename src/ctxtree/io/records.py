@@ -24,6 +24,7 @@ class Record:
     sequence: Any
     label: str | None = None
     group: str | None = None
+    weight: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,7 @@ class ReadOptions:
     labels: Location | Mapping[Any, Any] | None = None
     label_field: str | None = None
     groups: Location | None = None
+    weights: Location | None = None
     id_column: str | None = None
     text_column: str | None = None
     state_columns: str | None = None

@@ -1,10 +1,12 @@
 """From the records of files to items: merged, named uniquely, labelled and cut into chunks."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option, some
+from ctxtree.data.dataset import number_in
 from ctxtree.data.sequences import SequenceSet
 from ctxtree.errors import InputError
 from ctxtree.io.labels import Lookup
@@ -26,7 +28,7 @@ def merged(source: Source, records: Iterable[Record]) -> Record:
     listed = list(records)
     parts = [part for record in listed for part in parts_of(record.sequence)]
     whole = Record(source.name, parts[0] if len(parts) == 1 else SequenceSet(parts))
-    for name in ("label", "group"):
+    for name in ("label", "group", "weight"):
         # Records that disagree leave the file without one.
         if len(values := {getattr(record, name) for record in listed} - {None}) == 1:
             setattr(whole, name, values.pop())
@@ -37,20 +39,29 @@ def chunks_of(record: Record, size: int) -> Iterator[Record]:
     """Pieces named by the positions that they cover, from 1. The last of each sequence may be short."""
     group = record.group or record.id
     if not length_of(record.sequence):
-        yield Record(record.id, record.sequence, record.label, group)
+        yield replace(record, group=group)
     done = 0
     for part in parts_of(record.sequence):
         for start in range(0, len(part), size):
             piece = part[start : start + size]
-            yield Record(f"{record.id}:{done + 1}-{done + len(piece)}", piece, record.label, group)
+            yield replace(
+                record, id=f"{record.id}:{done + 1}-{done + len(piece)}", sequence=piece, group=group
+            )
             done += len(piece)
 
 
 class Annotator:
-    """Settles each record's label and group, and reports those that were asked for and not found."""
+    """Settles each record's label, group and weight, and reports those that were asked for and not found."""
 
-    def __init__(self, labels: Lookup | None, groups: Lookup | None, options: ReadOptions) -> None:
-        self._labels, self._groups, self._options = labels, groups, options
+    def __init__(
+        self, labels: Lookup | None, groups: Lookup | None, weights: Lookup | None, options: ReadOptions
+    ) -> None:
+        self._labels, self._options = labels, options
+        self._asked = {
+            what: table
+            for what, table in (("group", groups), ("weight", weights))
+            if getattr(options, f"{what}s")
+        }
         self._unlabelled: list[str] = []
         self._n_records = 0
         self._example = ""
@@ -64,18 +75,18 @@ class Annotator:
             record.label = record.label or source.folder
         if record.label is None and (self._labels or self._options.label_field):
             self._unlabelled.append(record.id)
-        if self._groups:
-            record.group = self._groups.get(record.id)
-        if record.group is None and self._options.groups:
-            where = (
-                f"in {self._groups.name}"
-                if self._groups
-                else f"since {self._options.groups!r} ({option('groups')}) is no file, nor a field of it"
-            )
-            raise InputError(f"record {record.id!r} has no group {where}")
+        for what, table in self._asked.items():
+            if table:
+                setattr(record, what, table.get(record.id))
+            if getattr(record, what) is None:
+                given = f"{getattr(self._options, what + 's')!r} ({option(what + 's')})"
+                where = f"in {table.name}" if table else f"since {given} is no file, nor a field of it"
+                raise InputError(f"record {record.id!r} has no {what} {where}")
+        if record.weight is not None:
+            record.weight = number_in(record.weight, record.id, "weight")
 
     def report(self) -> None:
-        for table in (self._labels, self._groups):
+        for table in (self._labels, *self._asked.values()):
             if table:
                 table.report(self._example)
         if not self._unlabelled:

@@ -57,7 +57,7 @@ class _BlockGaussian(BlockKernel):
         )
 
     def prepare(self, items: Encoded) -> tuple[Floats, Floats]:
-        dense = self.vectors.matrix(items).astype(np.float64).toarray()
+        dense = self.vectors.matrix(items).toarray().astype(np.float64)
         return dense, np.einsum("ij,ij->i", dense, dense)
 
     def work(self, items: Encoded) -> Floats:

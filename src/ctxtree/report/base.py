@@ -8,7 +8,7 @@ import warnings
 from abc import ABC, abstractmethod
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -32,7 +32,7 @@ _METADATA: dict[str, dict[str, Any]] = {
 
 
 class Report(ABC):
-    _template: ClassVar[str]
+    _template: str
 
     @abstractmethod
     def figures(self) -> dict[str, Figure]:

@@ -10,6 +10,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from ctxtree._support.arrays import Array
 from ctxtree.errors import InputTypeError
 from ctxtree.inspection.outcomes import Evaluation, reliability
+from ctxtree.inspection.regression_outcomes import RegressionEvaluation
 from ctxtree.report.base import Report
 from ctxtree.report.style import FAINT, INK, RULE, colour, legend, name_ticks, new_axes, shortened
 
@@ -21,7 +22,7 @@ _MISTAKES = 25
 
 
 class EvaluationReport(Report):
-    """A page and figures with the metrics, confusions, curves and worst mistakes of a classifier.
+    """A page and figures with the metrics, confusions, curves and worst mistakes of an evaluation.
 
     Parameters
     ----------
@@ -38,14 +39,13 @@ class EvaluationReport(Report):
     True
     """
 
-    _template = "evaluation.html"
-
-    def __init__(self, evaluation: Evaluation) -> None:
-        if not isinstance(evaluation, Evaluation):
+    def __init__(self, evaluation: Evaluation | RegressionEvaluation) -> None:
+        if not isinstance(evaluation, Evaluation | RegressionEvaluation):
             raise InputTypeError(
                 f"the result of ctxtree.evaluate is needed, not a {type(evaluation).__name__}"
             )
         self._evaluation = evaluation
+        self._template = "evaluation.html" if isinstance(evaluation, Evaluation) else "regression.html"
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -53,8 +53,11 @@ class EvaluationReport(Report):
         Returns
         -------
         dict of str to Figure
-            Matplotlib figures, named "confusion", "roc", "precision_recall" and "calibration".
+            Matplotlib figures, named "confusion", "roc", "precision_recall" and "calibration"; or for a
+            regressor, "predictions" and "errors".
         """
+        if isinstance(self._evaluation, RegressionEvaluation):
+            return {name: _scatter(self._evaluation, name == "errors") for name in ("predictions", "errors")}
         return {
             "confusion": _confusion(self._evaluation),
             "roc": _curves(self._evaluation, "roc_auc"),
@@ -64,6 +67,8 @@ class EvaluationReport(Report):
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
         result = self._evaluation
+        if isinstance(result, RegressionEvaluation):
+            return {"result": result, "worst": result.mistakes[:_MISTAKES]}
         right = result.predicted == result.truth
         return {
             "result": result,
@@ -138,6 +143,24 @@ def _calibration(result: Evaluation) -> Figure:
     axes.plot([0, 1], [0, 1], color=RULE, linestyle=":")
     axes.scatter(confidence, accuracy, 10 + 200 * sizes / sizes.max(), colour(0), alpha=0.8, clip_on=False)
     _name_axes(axes, "probability of the predicted class", "share that were right")
+    return figure
+
+
+def _scatter(result: RegressionEvaluation, errors: bool) -> Figure:
+    figure, axes = new_axes(4.4, 4.2)
+    up, crowded = result.truth - errors * result.predicted, len(result.truth) > 1000
+    axes.scatter(
+        result.predicted,
+        up,
+        5 if crowded else 14,
+        colour(0),
+        alpha=0.3 if crowded else 0.7,
+        linewidths=0,
+        rasterized=crowded,
+    )
+    middle = float(result.predicted.mean())
+    axes.axline((middle, 0 if errors else middle), slope=float(not errors), color=FAINT, linestyle=":")
+    _name_axes(axes, "predicted", "true minus predicted" if errors else "true")
     return figure
 
 

@@ -1,6 +1,7 @@
 """The reports of explanations and of rolling profiles."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.ticker import StrMethodFormatter
 
 from ctxtree._support.progress import log
 from ctxtree.errors import InputTypeError
+from ctxtree.inspection.contexts import PASSAGE, strongest_passage
 from ctxtree.inspection.explanation import Explanation
 from ctxtree.inspection.profile import Profile
 from ctxtree.report.base import Report
@@ -53,7 +55,7 @@ class ExplanationReport(Report):
         return {f"weights_{number}": _weights(own) for number, own in enumerate(self._explanations, 1)}
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
-        return {"explanations": self._explanations, "shaded_runs": shaded_runs}
+        return {"explanations": self._explanations, "shaded_runs": shaded_runs, "readable": _readable}
 
 
 class ProfileReport(Report):
@@ -102,10 +104,20 @@ def _listed(results: Iterable[T] | T, kind: type[T], function: str) -> list[T]:
     return listed[:_MOST_SHOWN]
 
 
+def _readable(explanation: Explanation) -> Explanation:
+    """Of a long sequence, the passage that a page shows."""
+    passage = strongest_passage(explanation.weights)
+    symbols, weights = explanation.symbols[passage], explanation.weights[passage]
+    return replace(explanation, start=explanation.start + passage.start, symbols=symbols, weights=weights)
+
+
 def _weights(explanation: Explanation) -> Figure:
     figure, axes = new_axes(9, 1.9)
     weights = explanation.weights
     edges = explanation.start + 0.5 + np.arange(len(weights) + 1)
+    if (size := -(-len(weights) // PASSAGE)) > 1:  # more steps than pixels
+        edges = np.append(edges[:-1:size], edges[-1])
+        weights = np.add.reduceat(weights, range(0, len(weights), size)) / np.diff(edges)
     changes = np.flatnonzero(np.diff(weights, prepend=np.nan, append=np.nan))
     for side, shade in ((np.maximum, FOR), (np.minimum, AGAINST)):
         axes.stairs(side(weights[changes[:-1]], 0), edges[changes], fill=True, color=shade)

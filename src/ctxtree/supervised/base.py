@@ -13,7 +13,7 @@ from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import thread_count
-from ctxtree._support.wording import either, option
+from ctxtree._support.wording import as_typed, either, option
 from ctxtree.counting.strands import require_strands
 from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
@@ -173,10 +173,11 @@ def numbers_for(y: Any, items: Items | Encoded, what: str) -> Floats:
     return given.astype(np.float64)
 
 
-def checked_weights(sample_weight: Any, items: Encoded) -> Floats | None:
-    if sample_weight is None:
+def checked_weights(sample_weight: Any, X: Any, items: Encoded) -> Floats | None:
+    """A Dataset brings its own."""
+    if sample_weight is None and (not isinstance(X, Dataset) or (sample_weight := X.weights) is None):
         return None
     weights = numbers_for(sample_weight, items, "sample_weight")
     if weights.min() < 0 or not weights.any():
-        raise InputError("sample_weight must not be negative, nor 0 for every sequence")
+        raise InputError(as_typed("sample_weight must not be negative, nor 0 for every sequence"))
     return weights

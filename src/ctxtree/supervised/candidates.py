@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ctxtree._support.checks import check_choice
-from ctxtree._support.wording import either
+from ctxtree._support.wording import as_typed, either
 from ctxtree.counting.strands import with_both_strands
 from ctxtree.data.alphabet import Encoded
 from ctxtree.errors import InputError
@@ -157,7 +157,7 @@ def _of_kernel(name: str, recipe: KernelRecipe, items: Encoded, request: Request
 
 def _generative(problem: Problem, request: Request) -> Candidate:
     if request.weighs_items:
-        raise InputError("the generative method cannot honour sample_weight: use another method")
+        raise InputError(as_typed("sample_weight cannot be honoured by the generative method: use another"))
     own = request.model is not None
     model = clone(request.model) if own else SmoothedTree(start=request.start, random_state=problem.seed)
     model.set_params(end=problem.items.alphabet.end)

@@ -12,8 +12,9 @@ from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect, stored_array, stored_as
-from ctxtree._support.wording import as_typed, option
+from ctxtree._support.wording import as_typed, either, option
 from ctxtree.data.alphabet import Encoded
+from ctxtree.data.dataset import are_quantities
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.supervised.base import Supervised, checked_weights, one_each
@@ -130,7 +131,8 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             Items that share a group, such as the chunks of one file, are held out together. A Dataset
             brings its own. Copies of one sequence are always held out together.
         sample_weight : array-like of shape (n_items,), optional
-            How much each item counts. Only the ratios matter, and an item of weight 0 is left out.
+            How much each item counts. Only the ratios matter, and an item of weight 0 is left out. A
+            Dataset brings its own.
 
         Returns
         -------
@@ -140,7 +142,14 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         method = self._method()
         items = self._encode_training(X, self.model)
         labels, classes = _classes_of(y, items)
-        weights = checked_weights(sample_weight, items)
+        if are_quantities(labels[classes].tolist()):
+            log.warning(
+                "The labels are %d different numbers, and each is taken as a class. To predict a "
+                "quantity, %s",
+                len(labels),
+                either("use SequenceRegressor", "give --regress"),
+            )
+        weights = checked_weights(sample_weight, X, items)
         weighs_items = weights is not None and bool(np.ptp(weights[weights > 0]))
         sizes = np.bincount(classes, weights)
         if not sizes.all():
@@ -204,6 +213,29 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             A column for each of `classes_`.
         """
         return np.exp(self.predict_log_proba(X))
+
+    def predict_log_odds(self, X: Any) -> Floats:
+        """Give the log-odds of each class against all the others.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes)
+            A column for each of `classes_`.
+        """
+        logs = self.predict_log_proba(X)
+        # One minus the largest probability would round to 0, so there the others are added up.
+        is_best = np.arange(logs.shape[1]) == logs.argmax(axis=1, keepdims=True)
+        others = np.where(is_best, -np.inf, logs)
+        return np.asarray(
+            logs
+            - np.where(is_best, np.logaddexp.reduce(others, axis=1, keepdims=True), np.log1p(-np.exp(others)))
+        )
 
     def decision_function(self, X: Any) -> Floats:
         """Give scores that rank the classes.

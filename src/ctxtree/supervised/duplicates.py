@@ -18,8 +18,13 @@ def joined_by_copies(groups: Indices, items: Encoded) -> Indices:
         compilable(a) for a in (items.codes, items.sequence_bounds, items.item_bounds)
     )
     _hash_items(codes, bounds, item_bounds, items.alphabet.traits.stranded, hashes)
-    _, firsts, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
-    if len(firsts) == len(items):
+    return joined(groups, hashes)
+
+
+def joined(groups: Indices, names: Array) -> Indices:
+    """The groups, merged wherever two hold items of one name."""
+    _, firsts, copy_of = np.unique(names, return_index=True, return_inverse=True)
+    if len(firsts) == len(groups):
         return groups
     links = sparse.coo_array(
         (np.ones(len(groups)), (groups, groups[firsts[copy_of]])), (groups.max() + 1,) * 2

@@ -110,23 +110,26 @@ def _for_proteins(_: Alphabet) -> dict[str, Recipe]:
     ends = [_pairs(4, "murphy10", region, 0.3) for region in [(0, 40), (-40, None)]]
     pairs = [_pairs(4), _pairs(12, FINE_GROUPS), _pairs(24, "murphy10"), *ends]
     # Sorting signals lie in the first few dozen residues.
-    first = [_pairs(4, None, (0, 30), 0.1), _pairs(4, "murphy10", (0, 30), 0.1)]
+    first = [
+        _pairs(4, "murphy10", (0, 20), 0.06),
+        _pairs(4, "murphy10", (10, 35), 0.06),
+        _pairs(2, None, (0, 30), 0.06),
+    ]
     return {
         # Held-out training proteins have close relatives, and would ask for too small a penalty.
         "pairs": Recipe(pairs, "gaussian", 3.0, tuned=False, width=1.75),
-        "leader": Recipe([*first, _pairs(2), _pairs(4, "murphy10")], "gaussian"),
+        "leader": Recipe([*first, _pairs(2), _pairs(4, "murphy10")], "gaussian", 0.3),
         "residues": Recipe([replace(part, values="roots") for part in pairs], penalty=3.0),
         "relatives": Recipe([Part(((1, 2, 3), (1, 3, 4)), values="presence")], "bayes"),
     }
 
 
 def _for_dna(_: Alphabet) -> dict[str, Recipe]:
-    gapped = ((1, 2, 4, 5, 7, 8), (1, 3, 4, 6, 9, 10), (2, 3, 5, 6, 7, 11))
     return {
         # Common cells are estimated better than rare ones, and so weigh more.
         "motifs": Recipe([Part(_MOTIF_LAGS, idf=-1.0)], penalty=0.7),
         "composition": Recipe([Part(_depth(4), every_depth=True, values="counts", norm="length")]),
-        "relatives": Recipe([Part(gapped, values="presence")], "bayes"),
+        "relatives": Recipe([Part(_depth(7), values="presence")], "bayes"),
     }
 
 
@@ -163,7 +166,10 @@ def _by_column(items: Encoded) -> dict[str, Recipe]:
     with_pairs = replace(symbols, contexts=_depth(1), every_depth=True, context_weights=(1.0, 0.5))
     recipes = {"columns": Recipe([with_pairs], penalty=0.3)}
     if n_columns * len(items.alphabet) <= _MOST_DENSE:
-        recipes["interactions"] = Recipe([symbols], "gaussian", 0.3)
+        # Like residues stand in for each other, which says something of those that were never seen at a site.
+        alike = ["murphy10", "dayhoff6"] if items.alphabet.kind == "protein" else []
+        parts = [symbols, *(replace(symbols, groups=groups) for groups in alike)]
+        recipes["interactions"] = Recipe(parts, "gaussian", 0.1, width=2.0)
     return recipes
 
 

@@ -108,7 +108,8 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
             Items that share a group, such as the chunks of one file, are held out together. A Dataset
             brings its own. Copies of one sequence are always held out together.
         sample_weight : array-like of shape (n_items,), optional
-            How much each item counts. Only the ratios matter, and an item of weight 0 is left out.
+            How much each item counts. Only the ratios matter, and an item of weight 0 is left out. A
+            Dataset brings its own.
 
         Returns
         -------
@@ -121,7 +122,7 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         if method == "linear" and self.kernel is not None:
             raise InputError(f"{option('method', 'linear')} takes no kernel: choose one")
         items = self._encode_training(X)
-        values, weights = numbers_for(y, items, "value"), checked_weights(sample_weight, items)
+        values, weights = numbers_for(y, items, "value"), checked_weights(sample_weight, X, items)
         problem = self._problem(X, items, np.zeros(len(items), np.int64), groups, weights, values)
         request = Request(method, self.recipe, self.kernel, self.start, self._strands(items), penalty=alpha)
         self._fit_best(problem, request, "R²")

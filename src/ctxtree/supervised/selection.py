@@ -96,7 +96,8 @@ def _sample(problem: Problem, candidates: list[Candidate], most_items: int, most
 
 def _survivors(judged: list[tuple[Candidate, Validation]], sample: Problem, last: bool) -> list[int]:
     """Those that are not clearly behind the leader, in their order; in the last round, the winner."""
-    tested, errors = reduce(np.intersect1d, [own.rows for _, own in judged]), []
+    tested = reduce(np.intersect1d, [own.rows for _, own in judged])
+    errors: list[Floats] = []
     for candidate, own in judged:
         on_tested = own.errors[np.intersect1d(own.rows, tested, return_indices=True)[1]]
         on_tested = 1.05 * on_tested + _MATTERS if candidate.handicapped else on_tested

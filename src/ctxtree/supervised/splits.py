@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Indices
@@ -107,11 +107,20 @@ def hold_out(strata: Indices, groups: Indices, random: np.random.Generator) -> I
     return np.flatnonzero(is_out[group_of])
 
 
-def evaluation_folds(labels: Array, groups: Array | None, folds: int, seed: int) -> list[Indices]:
+def evaluation_folds(
+    labels: Array | None, groups: Array | None, n_items: int, folds: int, seed: int
+) -> list[Indices]:
     """The items that each of scikit-learn's folds tests, so that every item is tested once."""
-    units = np.arange(len(labels)) if groups is None else groups
+    units = np.arange(n_items) if groups is None else groups
+    if labels is None:  # a regression
+        if (n_units := len(np.unique(units))) < 2:
+            raise InputError("cross-validation needs at least two distinct sequences, or groups")
+        splitter = GroupKFold(min(folds, n_units), shuffle=True, random_state=seed)
+        return [test for _, test in splitter.split(units, groups=units)]
     sizes = Counter(label for label, _ in set(zip(labels.tolist(), units.tolist(), strict=True)))
-    unit = "sequence" if groups is None else "group (such as the chunks of one file)"
+    unit = (
+        "sequence" if groups is None else "group (such as the chunks of one file, or copies of one sequence)"
+    )
     if len(sizes) < 2:
         raise InputError(f"every sequence has the label {next(iter(sizes))!r}: two classes are needed")
     lone = sorted(str(label) for label, size in sizes.items() if size == 1)

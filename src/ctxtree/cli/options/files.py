@@ -51,6 +51,9 @@ class InputOptions:
         str | None,
         text_option("NAME|TABLE", "A field, column or table of groups, which validation never splits."),
     ] = None
+    weights: Annotated[str | None, text_option("NAME|TABLE", "The same for how much each record counts.")] = (
+        None
+    )
     id_column: Annotated[str | None, text_option("NAME", "The column of ids. Default: id.")] = None
     text_column: Annotated[
         str | None, text_option("NAME", "The column of sequences. Default: text, sequence or seq.")
@@ -85,7 +88,7 @@ class InputOptions:
 
     def unlabelled(self) -> Self:
         """Options copied from `train` may name labels that new records do not have."""
-        return replace(self, labels=None, label_field=None, groups=None)
+        return replace(self, labels=None, label_field=None, groups=None, weights=None)
 
     def _arguments(self) -> dict[str, Any]:
         arguments = asdict(self)
