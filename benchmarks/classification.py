@@ -86,7 +86,7 @@ def lsgkm(X, y, _, folder, programs):
     def predict(new):
         files = written("new", new), folder / "gkm.model.txt", folder / "scores"
         subprocess.run([programs / "gkmpredict", "-v", "0", *files], check=True)
-        return np.loadtxt(folder / "scores")[:, 1]
+        return np.loadtxt(folder / "scores", ndmin=2)[:, 1]
 
     files = [written(label, np.array(X)[y == label]) for label in "10"]
     settings = ["-l", "10", "-k", "6", "-d", "3", "-v", "0"]

@@ -47,6 +47,11 @@ ESTIMATORS = {
     "embedding": lambda: ctxtree.SequenceEmbedding(kernel=_kernel(2), n_components=3, n_landmarks=6),
     "clustering": lambda: ctxtree.SequenceClustering(n_clusters=2),
     "svm": lambda: ctxtree.SequenceClassifier(method="svm", kernel=_kernel(2), C=1),
+    "nearest": lambda: ctxtree.SequenceClassifier(recipe="nearest"),
+    "index": lambda: ctxtree.SequenceIndex(),
+    "text_index": lambda: ctxtree.SequenceIndex(alphabet="chars"),
+    "entropy": lambda: ctxtree.EntropyKernel(),
+    "genomes": lambda: ctxtree.SequenceClustering(n_clusters=2, metric="divergence"),
     "linear": lambda: ctxtree.SequenceClassifier(recipe="composition"),
     "bayes": lambda: ctxtree.SequenceClassifier(recipe="relatives"),
     "words": lambda: ctxtree.SequenceClassifier(recipe="topics", alphabet="letters"),
@@ -70,6 +75,8 @@ def answers(estimator):
         results.append(np.array([list(estimator.classes_).index(label) for label in estimator.predict(X)]))
     elif hasattr(estimator, "predict"):
         results.append(estimator.predict(X))
+    if hasattr(estimator, "search"):
+        results.append(estimator.search(X, top=1).indices)
     if hasattr(estimator, "sample"):
         results.append(np.array([len(estimator.sample(5, random_state=0)), len(estimator.tree_.contexts)]))
     return results + [

@@ -21,9 +21,9 @@ def protein(kind):
     return "M" + "".join(drawn("ACDEFGHIKLMNPQRSTVWY", rng.randint(12, 24)) + part() for _ in range(2))
 
 
-def contig(favoured):
-    """DNA in which some short words are common."""
-    return "".join(rng.choice(favoured) if rng.random() < 0.2 else drawn("ACGT", 2) for _ in range(200))
+def evolved(bases, share):
+    """With about this share of the bases drawn afresh."""
+    return "".join(drawn("ACGT", 1) if rng.random() < share else base for base in bases)
 
 
 def case(kind):
@@ -52,12 +52,6 @@ if __name__ == "__main__":
         "".join(f">q{n}\n{protein(kind)}\n" for n, kind in enumerate(kinds, 1))
     )
 
-    (HERE / "genomes").mkdir(exist_ok=True)
-    for species, words in {"a": ["GATC", "TTTA"], "b": ["CCGG", "GCAG"]}.items():
-        for strain in (1, 2):
-            contigs = (f">{species}{strain}_contig{number}\n{contig(words)}\n" for number in (1, 2))
-            (HERE / "genomes" / f"{species}{strain}.fasta").write_text("".join(contigs))
-
     write_log(
         "orders.csv", [(f"o{n:02}", case(kind), kind) for n, kind in enumerate(["smooth", "disputed"] * 8, 1)]
     )
@@ -69,3 +63,14 @@ if __name__ == "__main__":
         months = rng.randint(3, 6)
         rows.append(",".join([f"person{number}", *[first] * months, *[then] * (12 - months)]))
     (HERE / "careers.csv").write_text("\n".join(rows) + "\n")
+
+    (HERE / "genomes").mkdir(exist_ok=True)
+    ancestor = drawn("ACGT", 1200)
+    for species in "ab":
+        founder = evolved(ancestor, 0.08)
+        for strain in (1, 2):
+            bases = evolved(founder, 0.01)
+            flipped = bases[600:][::-1].translate(str.maketrans("ACGT", "TGCA"))
+            contigs = enumerate([bases[:600], flipped if strain == 2 else bases[600:]], 1)
+            records = (f">{species}{strain}_contig{number}\n{contig}\n" for number, contig in contigs)
+            (HERE / "genomes" / f"{species}{strain}.fasta").write_text("".join(records))

@@ -8,6 +8,7 @@ from .data.dataset import Dataset as Dataset
 from .data.sequences import SequenceSet as SequenceSet
 from .data.short_items import without_short as without_short
 from .distances.embedding import SequenceEmbedding as SequenceEmbedding
+from .distances.index.index import SequenceIndex as SequenceIndex
 from .distances.pairwise import pairwise_distances as pairwise_distances
 from .distances.search import search as search
 from .distances.stores import store_distances as store_distances
@@ -26,6 +27,7 @@ from .io.reader import read_batches as read_batches
 from .io.stores import open_distances as open_distances
 from .kernel.combinations import KernelProduct as KernelProduct
 from .kernel.combinations import KernelSum as KernelSum
+from .kernel.entropy import EntropyKernel as EntropyKernel
 from .kernel.gaussian import CellGaussian as CellGaussian
 from .kernel.overlap import TreeOverlapKernel as TreeOverlapKernel
 from .kernel.weighting import ContextTreeKernel as ContextTreeKernel

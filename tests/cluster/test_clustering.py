@@ -95,7 +95,7 @@ def test_silhouettes_are_those_of_scikit_learn():
     condensed = pdist(np.random.default_rng(0).normal(size=(15, 2)))
     tree, distances = linkage(condensed, "ward"), squareform(condensed)
     expected = {k: silhouette_score(distances, cut(tree, k), metric="precomputed") for k in range(2, 15)}
-    assert best_cut(tree, distances)[2] == pytest.approx(expected)
+    assert best_cut(tree, distances, None, np.random.default_rng(0))[2] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("quantile", [0, 0.1, 0.3, 0.9])

@@ -13,6 +13,8 @@ Watcher: TypeAlias = Callable[[str, float | None], AbstractContextManager[Advanc
 log = logging.getLogger("ctxtree")
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_quiet: ContextVar[bool] = ContextVar("quiet", default=False)
+log.addFilter(lambda record: record.levelno >= logging.WARNING or not _quiet.get())
 
 
 def task(description: str, total: float | None = None) -> AbstractContextManager[Advance]:
@@ -29,3 +31,14 @@ def watched_by(watcher: Watcher | None) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """No notes or progress from this thread's work, which would be taken for those of the real job."""
+    token = _quiet.set(True)
+    try:
+        with watched_by(None):
+            yield
+    finally:
+        _quiet.reset(token)

@@ -28,7 +28,9 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, int(cpu_count()) + 1 + n_jobs)
 
 
-def map_threads(function: Callable[[T], R], jobs: Iterable[T], n_jobs: int | None = -1) -> Iterator[R]:
+def map_threads(
+    function: Callable[[T], R], jobs: Iterable[T], n_jobs: int | None = -1, ahead: int = 3
+) -> Iterator[R]:
     """Results in order. Few jobs are queued ahead, which bounds memory and lets Ctrl-C act at once."""
     n_threads = thread_count(n_jobs)
     if n_threads == 1:
@@ -41,7 +43,7 @@ def map_threads(function: Callable[[T], R], jobs: Iterable[T], n_jobs: int | Non
     try:
         for job in jobs:
             pending.append(pool.submit(context.copy().run, function, job))
-            if len(pending) > 3 * n_threads:
+            if len(pending) > ahead * n_threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

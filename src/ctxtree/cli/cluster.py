@@ -18,6 +18,7 @@ from ctxtree.cli.options.metrics import ClusterMetric, ComparisonOptions
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
+from ctxtree.io.newick import refuse_large_joining
 from ctxtree.io.tables import write_text
 
 COMMON_OPTIONS = ("per_file", "report")
@@ -35,6 +36,9 @@ def command(
         str, Option(metavar="NAME", help="ward, average, complete or single.", show_default=False)
     ] = "auto",
     newick: Annotated[Path | None, text_option("FILE", "Write the dendrogram in Newick form.")] = None,
+    neighbour_joining: Annotated[
+        bool, Option("--neighbour-joining", "--nj", help="Make --newick the neighbour-joining tree.")
+    ] = False,
     drawing: ReportOptions,
     bootstrap: Annotated[
         int | None,
@@ -47,8 +51,9 @@ def command(
 ) -> None:
     """Group sequences by similarity.
 
-    Writes id and cluster. Clusters are numbered from 0 in order of first appearance. The defaults are the
-    centred metric with Ward's linkage or, with --threshold, the likelihood metric with single linkage.
+    Writes id and cluster. Clusters are numbered from 0 in order of first appearance. The metric follows the
+    kind and length of the sequences, and a note says which it is. With --threshold the default is the
+    likelihood metric with single linkage.
 
     \b
     Example:
@@ -56,12 +61,17 @@ def command(
     """
     from sklearn.metrics import adjusted_rand_score
 
-    from ctxtree.distances.table import metric_for_clusters
-
     if bootstrap and not drawing.wanted:
         raise InputError("--bootstrap shows in a report: give --report FILE or --figures DIR too")
-    data = reading.read(inputs)
-    metric = metric_for_clusters(metric, settings.imply_kernel(), threshold is not None)
+    if neighbour_joining and not newick:
+        raise InputError("--neighbour-joining is a kind of tree for --newick FILE: give that too")
+    metric = settings.settled(metric, "centred" if threshold is None else "likelihood")
+    if metric == "auto" and (threshold is not None or settings.start != "pad"):
+        metric = "kernel" if settings.both_strands else "centred" if threshold is None else "likelihood"
+    data = settings.read(reading, inputs, metric)
+    metric = settings.for_strands(metric, data)
+    if neighbour_joining:
+        refuse_large_joining(len(data))
     clustering = ctxtree.SequenceClustering(
         n_clusters=n_clusters,
         threshold=threshold,
@@ -69,7 +79,7 @@ def command(
         linkage=linkage,
         random_state=settings.seed,
         n_jobs=settings.threads,
-        **settings.arguments(data, metric),
+        **settings.arguments(data, metric) or settings.reading(data),
     )
     fitted, kept = require_usable(clustering.fit, data, skip_short)
     clustered = data[kept]
@@ -78,7 +88,7 @@ def command(
         log.info("Agreement with the labels: adjusted Rand index %.3f", agreement)
     # Files come first, since a reader of standard output may stop early.
     if newick:
-        write_text([fitted.to_newick(clustered.ids)], newick)
+        write_text([fitted.to_newick(clustered.ids, neighbour_joining=neighbour_joining)], newick)
     if drawing.wanted:
         replicates = "auto" if bootstrap is None else bootstrap
         drawing.write(ctxtree.report.ClusteringReport(fitted, clustered, bootstrap=replicates))

@@ -40,7 +40,9 @@ def command(
     packages = required_labels(data)
     names = sorted(set(packages))
     log.info("The first run compiles ctxtree's loops, and takes longer than later ones.")
-    clustering = ctxtree.SequenceClustering(n_clusters=len(names), alphabet="chars").fit(data)
+    clustering = ctxtree.SequenceClustering(n_clusters=len(names), metric="centred", alphabet="chars").fit(
+        data
+    )
     clusters = clustering.labels_.tolist()
     if folder:
         rows = zip(data.ids, clusters, packages, strict=True)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import ctxtree
 from ctxtree._support.progress import log
-from ctxtree.cli.fitted_model import load_trained
+from ctxtree.cli.fitted_model import is_model_file, load_trained
 from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.estimators import refuse_unused
 from ctxtree.cli.options.files import InputOptions, OutputOptions, SkipShort, text_option
@@ -53,7 +53,7 @@ def command(
 
     from ctxtree.inspection.evaluation import evaluate, warn_of_overlap
 
-    saved = _is_model_file(inputs[0])
+    saved = is_model_file(inputs[0])
     if folds is not None and (saved or test):
         raise InputError("--folds is for cross-validation: give it neither a model nor --test")
     if saved:
@@ -88,14 +88,6 @@ def command(
         out.write(list(result.per_class[0]), [list(row.values()) for row in result.per_class])
     else:
         out.write(["metric", "value"], [("n", len(result.ids)), *result.metrics.items()])
-
-
-def _is_model_file(name: str) -> bool:
-    """A model is a zip archive, and sequences never are. A pipe is not looked into, which would empty it."""
-    if not Path(name).is_file() or Path(name).suffix.lower() in (".zip", ".xlsx", ".docx", ".ods", ".odt"):
-        return False
-    with open(name, "rb") as file:
-        return file.read(4) == b"PK\x03\x04"
 
 
 def _write_predictions(result: Any, out: OutputOptions) -> None:

@@ -28,3 +28,11 @@ def load_trained(path: Path | str, threads: int) -> Any:
             "`ctxtree train`, or use a model with `ctxtree score`"
         )
     return classifier.set_params(n_jobs=threads)
+
+
+def is_model_file(name: str) -> bool:
+    """A model is a zip archive, and sequences never are. A pipe is not looked into, which would empty it."""
+    if not Path(name).is_file() or Path(name).suffix.lower() in (".zip", ".xlsx", ".docx", ".ods", ".odt"):
+        return False
+    with open(name, "rb") as file:
+        return file.read(4) == b"PK\x03\x04"

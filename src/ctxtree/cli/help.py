@@ -16,6 +16,7 @@ COMMANDS = {
     "Compare": {
         "cluster": "Group sequences by similarity.",
         "matrix": "Write the distances or similarities between all sequences.",
+        "index": "Index a database for search.",
         "search": "Find the nearest sequences to each query.",
     },
     "Model": {
@@ -27,7 +28,17 @@ COMMANDS = {
 }
 COMMON = "Common options"
 _RUNNING = dict.fromkeys(["skip_short", "seed", "threads", "scheduler", "quiet", "help"], "Running")
-_ORDER = ["Arguments", COMMON, "Classifier", "Report", "Reading files", "Symbols", "Kernel or model"]
+_ORDER = [
+    "Arguments",
+    COMMON,
+    "Classifier",
+    "Report",
+    "Reading files",
+    "Labels",
+    "Tables",
+    "Symbols",
+    "Kernel or model",
+]
 
 
 class Program(TyperGroup):

@@ -31,7 +31,7 @@ def command(
 
     \b
     Example:
-      ctxtree matrix genomes/ --per-file -o distances.phy
+      ctxtree matrix genomes/ --per-file --metric auto -o distances.phy
     """
 
     from ctxtree.tiles.on_dask import connected
@@ -42,16 +42,19 @@ def command(
     elif out.as_json:
         raise InputError(f"--json cannot be written to {store}; end the name in .json")
     with connected(scheduler) as client:
-        data = reading.read(inputs)
+        data = settings.read(reading, inputs, metric := settings.settled(metric, "centred"))
+        metric = settings.for_strands(metric, data)
         how = {"metric": metric, "random_state": settings.seed, "n_jobs": settings.threads, "client": client}
-        how |= settings.arguments(data, metric)
+        how |= (arguments := settings.arguments(data, metric))
+        settings.warn_of_default(metric, arguments, data)
+        items = data if arguments else settings.encoded(data)
         if store:
-            ctxtree.store_distances(data, store, skip_short=skip_short, **how)
+            ctxtree.store_distances(items, store, skip_short=skip_short, **how)
             return
         require_memory(
             8 * len(data) ** 2, f"a matrix of {len(data):,} items", "write it to a .zarr store instead"
         )
-        matrix, kept = run_on_usable(partial(ctxtree.pairwise_distances, **how), data, skip_short)
+        matrix, kept = run_on_usable(partial(ctxtree.pairwise_distances, **how), items, skip_short)
     if matrix is None or len(kept) < len(data):
         known, matrix = matrix, np.full((len(data), len(data)), np.nan)
         matrix[np.ix_(kept, kept)] = known

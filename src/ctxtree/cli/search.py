@@ -6,16 +6,20 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import ctxtree
+from ctxtree.cli.fitted_model import is_model_file
 from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort
 from ctxtree.cli.options.metrics import ComparisonOptions, SearchMetric
-from ctxtree.data.dataset import Dataset
+from ctxtree.data.dataset import joined_batches
+from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
 from ctxtree.tiles.on_dask import connected
 
 
 def command(
     queries: Annotated[str, Argument(metavar="QUERIES", help="A file or folder; - is standard input.")],
-    inputs: Annotated[list[str], Argument(metavar="DATABASE", help="Files or folders to search.")],
+    inputs: Annotated[
+        list[str], Argument(metavar="DATABASE", help="Files or folders to search, or an index.")
+    ],
     *,
     top: Annotated[int, Option(metavar="K", help="The number of matches for each query.")] = 10,
     metric: SearchMetric = "kernel",
@@ -25,42 +29,75 @@ def command(
     reading: InputOptions,
     settings: ComparisonOptions,
 ) -> None:
-    """Find the nearest sequences to each query, exactly.
+    """Find the nearest sequences to each query.
 
     Writes query, rank, match and distance (or cosine), and the match's label if the database has labels.
-    The database is read in batches, so it can be larger than memory.
+    To find homologues, give --metric auto or a file from `ctxtree index`; each hit then has an evalue too.
+    Other metrics compare every pair, and read the database in batches, so it can be larger than memory.
 
     \b
     Example:
-      ctxtree search queries.fasta database.fasta.gz --top 5
+      ctxtree search queries.fasta database.fasta.gz --metric auto --top 5
     """
-    from ctxtree.distances.search import Database
-    from ctxtree.distances.table import METRICS
-
     if queries == "-" and "-" in inputs:
         raise InputError("standard input can be the queries or the database, but not both")
-    with connected(scheduler) as client:
-        asked = reading.unlabelled().read([queries])
-        database = Database(lambda: reading.batches(inputs), inputs)
-        first = database.first
-        sample = Dataset(asked.ids + first.ids, asked.sequences + first.sequences, end=asked.end)
-        how = {
-            "random_state": settings.seed,
-            "n_jobs": settings.threads,
-            **settings.arguments(sample, metric),
-        }
-        found = ctxtree.search(
-            asked, database, top, metric=metric, skip_short=skip_short, client=client, **how
+    from ctxtree.distances.search import Database, search_index
+
+    asked = reading.unlabelled().read([queries])
+    metric = settings.settled(metric, "likelihood")
+    if is_model_file(inputs[0]):
+        if len(inputs) > 1 or not isinstance(index := ctxtree.load(inputs[0]), ctxtree.SequenceIndex):
+            raise InputError(
+                f"{inputs[0]} is a model file, but not the one index from `ctxtree index` to search"
+            )
+        if (
+            metric not in ("kernel", "auto")
+            or scheduler
+            or settings != ComparisonOptions(threads=settings.threads, seed=settings.seed)
+        ):
+            raise InputError(f"{inputs[0]} is an index, so a metric and its settings do not apply")
+        return _write(
+            search_index(index.set_params(n_jobs=settings.threads), asked, top, skip_short),
+            asked.ids,
+            "distance",
+            out,
         )
-    columns = [column for column in (found.ids, found.values, found.labels) if column is not None]
+    with connected(scheduler) as client:
+        database = Database(lambda: reading.batches(inputs), inputs)
+        sample = joined_batches([asked, database.first])
+        settings.warn_of_default(
+            metric, arguments := settings.arguments(sample, metric), asked, searching=True
+        )
+        if metric == "auto" and (settings.alphabet != "auto" or settings.symbols or settings.end is not None):
+            symbols, whole = settings.reading(sample), joined_batches(list(database.batches()))
+            index = ctxtree.SequenceIndex(
+                alphabet=symbols["alphabet"], end=symbols["end"], n_jobs=settings.threads
+            )
+            found = search_index(require_usable(index.fit, whole, skip_short)[0], asked, top, skip_short)
+        else:
+            how = {"random_state": settings.seed, "n_jobs": settings.threads, **arguments}
+            found = ctxtree.search(
+                asked, database, top, metric=metric, skip_short=skip_short, client=client, **how
+            )
+    _write(found, asked.ids, "cosine" if metric == "cosine" else "distance", out)
+
+
+def _write(found: Any, queries: list[str], value: str, out: OutputOptions) -> None:
+    named = {
+        "match": found.indices + 1 if found.ids is None else found.ids,
+        value: found.values,
+        "label": found.labels,
+        "evalue": found.evalues,
+    }
+    columns = {name: column for name, column in named.items() if column is not None}
 
     def rows() -> Iterator[list[Any]]:
-        for row, name in enumerate(asked.ids):
-            if found.indices[row, 0] < 0:
+        for row, name in enumerate(queries):
+            if not (n_hits := int((found.indices[row] >= 0).sum())):
                 yield [name, None, *[None] * len(columns)]
-                continue
-            for rank, cells in enumerate(zip(*(column[row].tolist() for column in columns), strict=True), 1):
+            for rank, cells in enumerate(
+                zip(*(own[row, :n_hits].tolist() for own in columns.values()), strict=True), 1
+            ):
                 yield [name, rank, *cells]
 
-    header = ["query", "rank", "match", metric if METRICS[metric].is_similarity else "distance", "label"]
-    out.write(header[: 2 + len(columns)], rows())
+    out.write(["query", "rank", *columns], rows())

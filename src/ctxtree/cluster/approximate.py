@@ -41,7 +41,13 @@ def needs_embedding(job: Comparison, name: str, threshold: float | None) -> bool
 
 
 def approximate_tree(
-    job: Comparison, name: str, method: str, n_clusters: int | None, random_state: Any, n_jobs: int | None
+    job: Comparison,
+    name: str,
+    method: str,
+    n_clusters: int | None,
+    random_state: Any,
+    n_jobs: int | None,
+    weights: Floats | None,
 ) -> ApproximateTree:
     X, (kernel, centre) = job.rows, cast(tuple[Kernel, bool], job.metric.stand_in(job.estimator))
     by_kernel = f"{name} metric" if kernel is job.estimator else f"{kernel}, in place of the {name} metric"
@@ -64,7 +70,7 @@ def approximate_tree(
     pooling = KMeans(n_pools, init="random", n_init=1, max_iter=4, random_state=int(random.integers(2**31)))
     with progress.task("Pooling"), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated items leave some pools empty
-        used, pools = np.unique(pooling.fit_predict(points), return_inverse=True)
+        used, pools = np.unique(pooling.fit_predict(points, sample_weight=weights), return_inverse=True)
     condensed = pdist(pooling.cluster_centers_[used])
     upper = hierarchy.linkage(condensed, method) if len(used) > 1 else np.empty((0, 4))
     return ApproximateTree(_with_members(upper, pools), upper, squareform(condensed))

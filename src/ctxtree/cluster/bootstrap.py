@@ -1,18 +1,19 @@
 """How far a dendrogram survives resampling the sequences."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices, owners_of
+from ctxtree._support.wording import option
+from ctxtree.cluster.clustering import linkage_method
+from ctxtree.cluster.cuts import cut
+from ctxtree.cluster.linkage import linkage_of
 from ctxtree.data.alphabet import Encoded
-from ctxtree.errors import ShortItemError
+from ctxtree.distances.pairwise import Comparison
+from ctxtree.errors import LimitError, ShortItemError
 
 _BLOCK = 50  # symbols: long beside a context, so that few windows span a seam
 _FEWEST_BLOCKS, _MOST_BLOCKS = 5, 200
@@ -38,40 +39,47 @@ def affordable_replicates(items: Encoded) -> int:
     return 0 if work * _FEWEST > _BUDGET else int(min(_BUDGET / work, _MOST)) // 10 * 10
 
 
-def bootstrap(clustering: Any, items: Encoded, replicates: int, rng: np.random.Generator) -> Support | None:
-    """Cluster resampled copies of the items that `clustering` was fitted to."""
-    again = clone(clustering)
-    if again.threshold is None:
-        again.set_params(n_clusters=clustering.n_clusters_)
-    tags = rng.integers(2**63, size=len(items)).tolist()
+def bootstrap(
+    clustering: Any, job: Comparison, asked: int | None, rng: np.random.Generator
+) -> Support | None:
+    """Cluster replicates of the items that `clustering` was fitted to. None lets the cost set how many."""
+    if asked == 0 or len(job.rows) <= 2:
+        return None
+    draw = job.metric.resampler(job.rows, clustering.n_jobs)
+    replicates = asked or (
+        _MOST if draw else affordable_replicates(job.rows) if isinstance(job.rows, Encoded) else 0
+    )
+    if not replicates:
+        progress.log.info(f"No bootstrap, since the data are large; ask with {option('bootstrap', 100)}")
+        return None
+    if not draw and not isinstance(job.rows, Encoded):
+        raise LimitError(f"{len(job.rows):,} genomes are too many to bootstrap")
+    draw = draw or (lambda rng: _of_blocks(job, rng, clustering.n_jobs))
+    tags, method = rng.integers(2**63, size=len(job.rows)).tolist(), linkage_method(clustering, job.name)
+    members = clustering._members
+    weights = (
+        members.weights if members and len(members.rows) == len(tags) and np.ptp(members.weights) else None
+    )
     clades, kept, matches = _clades(clustering.linkage_, tags), [], []
     with progress.task("Bootstrapping", replicates) as advance:
         for _ in range(replicates):
             try:
-                with _quietly():
-                    again.fit(resampled(items, rng))
+                with progress.quietly():
+                    tree, shift = linkage_of(draw(rng), method, weights)
             except ShortItemError:  # a draw of nothing but ambiguity codes
                 continue
-            found = set(_clades(again.linkage_, tags))
+            found, number = set(_clades(tree, tags)), clustering.n_clusters_
+            if clustering.threshold is not None:
+                number = len(tags) - int((tree[:, 2] < clustering.threshold + shift).sum())
             kept.append([clade in found for clade in clades])
-            matches.append(_best_matches(clustering.labels_, again.labels_))
+            matches.append(_best_matches(clustering.labels_, cut(tree, number)))
             advance(1)
     return Support(len(kept), np.mean(kept, axis=0), np.mean(matches, axis=0)) if kept else None
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """A replicate's notes and progress would be taken for those of the real fit."""
-
-    def is_warning(record: logging.LogRecord) -> bool:
-        return record.levelno >= logging.WARNING
-
-    progress.log.addFilter(is_warning)
-    try:
-        with progress.watched_by(None):
-            yield
-    finally:
-        progress.log.removeFilter(is_warning)
+def _of_blocks(job: Comparison, rng: np.random.Generator, n_jobs: int | None) -> Floats:
+    job.metric.refuse_short(job.estimator, rows := resampled(job.rows, rng))
+    return replace(job, rows=rows).matrix(n_jobs)
 
 
 def resampled(items: Encoded, rng: np.random.Generator) -> Encoded:

@@ -11,19 +11,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
-from ctxtree._support.checks import check_choice, check_integer, check_number
+from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
 from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.wording import as_typed, option
 from ctxtree.cluster.approximate import approximate_tree, needs_embedding
 from ctxtree.cluster.cuts import best_cut, cut
+from ctxtree.cluster.linkage import LINKAGES, linkage_of
+from ctxtree.cluster.placing import Members
 from ctxtree.data.alphabet import gathered
+from ctxtree.data.columns import checked_weights
 from ctxtree.distances.pairwise import Comparison, comparison
-from ctxtree.distances.table import DISTANCES, METRICS, metric_for_clusters
+from ctxtree.distances.table import DISTANCES, METRICS, estimator_for, metric_with
 from ctxtree.errors import InputError
-from ctxtree.io.newick import newick
-
-LINKAGES = ("ward", "average", "complete", "single")
+from ctxtree.features.sketches import Sketches
+from ctxtree.io.newick import joined_newick, newick, refuse_large_joining
 
 
 @stored_as("SequenceClustering")
@@ -35,16 +37,18 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     Parameters
     ----------
     n_clusters : int, optional
-        With neither this nor `threshold`, the number is chosen by the mean silhouette.
+        With neither this nor `threshold`, the number is chosen, and is 1 unless the groups are tighter than
+        those of data that has none.
     threshold : float, optional
         Join clusters while they are closer than this. With single linkage, as in Figure 7 of Vert (2001),
         two items share a cluster if a chain of distances below the threshold connects them.
     metric : str, default="auto"
         As in `pairwise_distances`, but not "cosine". "auto" is "kernel" if a kernel is given, else
-        "likelihood" if a threshold is, and else "centred".
+        "likelihood" if a threshold is, else "centred" if a model is. Otherwise it follows the kind and length
+        of the items.
     linkage : str, default="auto"
-        One of "ward", "average", "complete" and "single". "auto" is single linkage with a threshold, and
-        otherwise Ward's.
+        One of "ward", "average", "complete" and "single". "auto" is single linkage with a threshold, average
+        linkage for the divergence, and otherwise Ward's.
     model : model, optional
         The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
         SmoothedTree).
@@ -115,7 +119,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster a collection of sequences.
 
         Parameters
@@ -125,41 +129,96 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             pandas column or a Dataset.
         y : None
             Ignored. It is there for scikit-learn's pipelines.
+        sample_weight : array-like of shape (n_items,), optional
+            How many cases each item stands for. A Dataset brings its own.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        X = gathered(X)
+        weights = checked_weights(sample_weight, X, X := gathered(X))
+        if weights is not None and not weights.all():
+            raise InputError(
+                as_typed("sample_weight must be positive for clustering; leave out the items of weight 0")
+            )
         self._check_cut(len(X))
-        metric = metric_for_clusters(self.metric, self.kernel is not None, self.threshold is not None)
-        method, job = self._linkage_method(), comparison_for(self, X, metric)
-        if needs_embedding(job, metric, self.threshold):
-            return self._fit_embedded(job, metric, method)
-        distances = job.matrix(self.n_jobs)
-        condensed = squareform(distances, checks=False)
-        shift = -condensed.min(initial=0)
-        condensed += shift
-        tree = hierarchy.linkage(condensed, method) if len(X) > 1 else np.empty((0, 4))
+        job, random = comparison_for(self, X), check_random_state(self.random_state)
+        self.metric_, method = job.name, linkage_method(self, job.name)
+        self.distances_: Any = None
+        if needs_embedding(job, job.name, self.threshold):
+            pooled = approximate_tree(
+                job, job.name, method, self.n_clusters, self.random_state, self.n_jobs, weights
+            )
+            self.linkage_, self.metric_, shift = pooled.linkage, "kernel", 0.0
+            judged: tuple[Floats, Floats, Floats | None] = pooled.pool_linkage, pooled.pool_distances, None
+        else:
+            self.distances_ = job.matrix(self.n_jobs)
+            self.linkage_, shift = linkage_of(self.distances_, method, weights)
+            judged = self.linkage_, self.distances_, weights
         silhouettes: dict[int, float] = {}
         if self.n_clusters is not None:
             number, how = int(self.n_clusters), "as asked"
         elif self.threshold is not None:
-            number = len(X) - int((tree[:, 2] < self.threshold + shift).sum())
-            how = f"joined by {method} linkage at {metric} distances below {self.threshold:g}"
+            number = len(X) - int((self.linkage_[:, 2] < self.threshold + shift).sum())
+            how = f"joined by {method} linkage at {job.name} distances below {self.threshold:g}"
         else:
-            number, how, silhouettes = best_cut(tree, squareform(condensed) if shift else distances)
-        self.distances_: Any = distances
-        return self._keep(tree, metric, number, how, silhouettes)
+            number, how, silhouettes = best_cut(*judged, random)
+        self.labels_: Indices = cut(self.linkage_, number)
+        self.n_clusters_, self.silhouettes_ = number, silhouettes
+        self.selection_ = (
+            f"{number} cluster{'s' * (number != 1)}{', in an embedding' * (self.distances_ is None)}, {how}"
+        )
+        if self.n_clusters is None:
+            progress.log.info(self.selection_)
+        self._members: Members | None = Members.of(job, self.labels_, weights, random)
+        self._placing_metric = job.name
+        return self
 
-    def to_newick(self, ids: Sequence[str] | None = None) -> str:
+    def predict(self, X: Any) -> Indices:
+        """Place new sequences in the clusters, each on its own.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+            The number of the nearest cluster, by the rule of the linkage.
+        """
+        check_is_fitted(self)
+        if (members := self._members) is None:
+            raise InputError(
+                "this clustering was saved without its sequences, by ctxtree 0.1.0: fit it again"
+            )
+        name = self._placing_metric
+        metric, estimator = (
+            metric_with(name, members.view),
+            estimator_for(name, self.model, self.kernel, _reading(self)),
+        )
+        with progress.quietly():
+            distances = metric.to_new(estimator, members.items, gathered(X), self.random_state, self.n_jobs)
+            if (among := self.distances_) is None or len(among) > len(members.rows):
+                measure = (
+                    metric.measure(estimator, members.items.alphabet, self.random_state)
+                    if metric.by_pairs
+                    else None
+                )
+                among = Comparison(name, members.items, None, metric, estimator, measure).matrix(self.n_jobs)
+        return members.place(distances, among, self.labels_[members.rows], linkage_method(self, name))
+
+    def to_newick(self, ids: Sequence[str] | None = None, *, neighbour_joining: bool = False) -> str:
         """Give the dendrogram in Newick form.
 
         Parameters
         ----------
         ids : list of str, optional
             The names of the leaves. The default is their numbers from 0.
+        neighbour_joining : bool, default=False
+            Give instead the unrooted neighbour-joining tree, which allows for unequal rates of change.
 
         Returns
         -------
@@ -170,25 +229,10 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         names = list(map(str, range(len(self.labels_)) if ids is None else ids))
         if len(names) != len(self.labels_):
             raise InputError(f"there are {len(self.labels_)} sequences, but {len(names)} ids")
-        return newick(self.linkage_, names)
-
-    def _fit_embedded(self, job: Comparison, metric: str, method: str) -> Self:
-        tree = approximate_tree(job, metric, method, self.n_clusters, self.random_state, self.n_jobs)
-        if self.n_clusters is None:
-            number, how, silhouettes = best_cut(tree.pool_linkage, tree.pool_distances)
-        else:
-            number, how, silhouettes = int(self.n_clusters), "as asked", {}
-        self.distances_ = None
-        return self._keep(tree.linkage, "kernel", number, f"{how}, in an embedding", silhouettes)
-
-    def _keep(self, tree: Floats, metric: str, number: int, how: str, silhouettes: dict[int, float]) -> Self:
-        self.linkage_, self.metric_ = tree, metric
-        self.labels_: Indices = cut(tree, number)
-        self.n_clusters_, self.silhouettes_ = number, silhouettes
-        self.selection_ = f"{number} cluster{'s' * (number != 1)}, {how}"
-        if self.n_clusters is None:
-            progress.log.info(self.selection_)
-        return self
+        if not neighbour_joining or len(names) < 3:
+            return newick(self.linkage_, names)
+        refuse_large_joining(len(names))
+        return joined_newick(self.distances_, names)
 
     def _check_cut(self, n_items: int) -> None:
         if self.n_clusters is not None and self.threshold is not None:
@@ -200,11 +244,6 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
                 f"{as_typed('n_clusters')} is {self.n_clusters}, but there are only {n_items} items"
             )
 
-    def _linkage_method(self) -> str:
-        if check_choice("linkage", self.linkage, ("auto", *LINKAGES)) != "auto":
-            return self.linkage
-        return "ward" if self.threshold is None else "single"
-
     def _state(self) -> State:
         return {
             "distances": None if self.distances_ is None else squareform(self.distances_, checks=False),
@@ -213,6 +252,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             "metric": self.metric_,
             "selection": self.selection_,
             "silhouettes": self.silhouettes_,
+            "members": self._members,
+            "placing_metric": self._placing_metric,
         }
 
     def _restore(self, state: State) -> None:
@@ -227,14 +268,38 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.n_clusters_ = check_integer("n_clusters", state["n_clusters"], 1, n_items)
         self.labels_ = cut(tree, self.n_clusters_)
         self.selection_, self.silhouettes_ = str(state["selection"]), dict(state["silhouettes"])
+        self._members = members = state.get("members")  # absent from format 1
+        self._placing_metric = name = check_choice(
+            "metric", state.get("placing_metric", self.metric_), DISTANCES
+        )
+        if members is not None:
+            is_whole = (
+                members.rows.max() < n_items and len(set(self.labels_[members.rows])) == self.n_clusters_
+            )
+            expect(
+                is_whole and isinstance(members.items, Sketches) == (name == "divergence"),
+                "its members do not match its clusters",
+            )
 
 
-def comparison_for(clustering: SequenceClustering, X: Any, name: str) -> Comparison:
-    """The items as a clustering reads them, and how it compares them under this metric."""
-    given = {"model": clustering.model, "kernel": clustering.kernel}
+def comparison_for(clustering: SequenceClustering, X: Any, name: str | None = None) -> Comparison:
+    """The items as a clustering reads them, and how it compares them: by its own metric, or by this one."""
+    name = check_choice("metric", name or clustering.metric, ["auto", *DISTANCES])
+    if name == "auto" and clustering.threshold is not None and clustering.kernel is None:
+        name = "likelihood"
+    given = clustering.model, clustering.kernel, clustering.random_state
+    return comparison(X, None, name, *given, reading=_reading(clustering), n_jobs=clustering.n_jobs)
+
+
+def linkage_method(clustering: SequenceClustering, metric: str) -> str:
+    if check_choice("linkage", clustering.linkage, ("auto", *LINKAGES)) != "auto":
+        return clustering.linkage
+    return METRICS[metric].linkage if clustering.threshold is None else "single"
+
+
+def _reading(clustering: SequenceClustering) -> dict[str, Any]:
     reading = {"alphabet": clustering.alphabet, "start": clustering.start, "end": clustering.end}
-    if clustering.model is None and clustering.kernel is None:
-        given[METRICS[name].setting] = METRICS[name].default_estimator(**reading)
-    elif not isinstance(clustering.alphabet, str) or tuple(reading.values()) != ("auto", "pad", False):
+    is_set = not isinstance(clustering.alphabet, str) or tuple(reading.values()) != ("auto", "pad", False)
+    if is_set and (clustering.model is not None or clustering.kernel is not None):
         raise InputError("a given model or kernel keeps its own alphabet, start and end: set them there")
-    return comparison(X, None, name, given["model"], given["kernel"], clustering.random_state)
+    return reading

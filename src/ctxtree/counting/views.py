@@ -19,7 +19,7 @@ from ctxtree._support.checks import check_choice, check_flag, check_integer
 from ctxtree._support.limits import MAX_DEPTH, MAX_LAG, MAX_RECORD_LENGTH
 from ctxtree.counting.strands import require_strands, with_both_strands
 from ctxtree.counting.windows import STARTS, Windows, lags_of, windows_of
-from ctxtree.counting.words import as_words
+from ctxtree.counting.words import as_words, separators_of
 from ctxtree.data.alphabet import GAP, Alphabet, Encoded, Special
 from ctxtree.errors import InputError
 
@@ -112,6 +112,10 @@ def view_of(alphabet: Alphabet, kernel: Any) -> View:
         )
         return replace(view, space=next(others, None))
     return view
+
+
+def with_words(view: View, words: Any) -> View:
+    return replace(view, separators=separators_of(view.alphabet)) if check_flag("words", words) else view
 
 
 def checked_lags(lags: Any) -> list[int]:

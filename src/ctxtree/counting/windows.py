@@ -107,19 +107,23 @@ def refuse_short(items: Encoded, counted: Indices, start: str) -> None:
         return
     first = int(short[0])
     usable = int((items.slice(first, first + 1).codes >= 0).sum())
-    others = f" (and {len(short) - 1} more)" if len(short) > 1 else ""
     if usable and start == "skip":
         cause = (
             f"its {usable} symbols serve only as context; use {option('start', 'pad')} or a smaller depth, or"
         )
     else:
         cause = "it is empty or holds only gaps and ambiguity codes;"
+    raise short_error(items, short, cause)
+
+
+def short_error(items: Any, short: Indices, cause: str) -> ShortItemError:
+    others = f" (and {len(short) - 1} more)" if len(short) > 1 else ""
     error = ShortItemError(
-        f"{items.name(first)}{others} has no position to count: {cause} leave it out "
+        f"{items.name(int(short[0]))}{others} has no position to count: {cause} leave it out "
         f"({either('see ctxtree.without_short', '--skip-short')})"
     )
     error.ids = [] if items.ids is None else [items.ids[item] for item in short.tolist()]
-    raise error
+    return error
 
 
 def _laid_out(

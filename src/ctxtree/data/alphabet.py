@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Indices, bounds_of, gather_runs
+from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, gather_runs, gather_spans, owners_of
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
 from ctxtree._support.wording import option
 from ctxtree.data.kinds import GAPS, KINDS, Traits
 from ctxtree.data.sequences import Items, Plain, gather, item_name
-from ctxtree.data.spelling import code_points, distinct_tokens, in_pieces, spelled
+from ctxtree.data.spelling import distinct_tokens, in_pieces, spelled
 from ctxtree.errors import InputError
 
 BREAK = -1  # an ambiguity code: no window spans it
@@ -135,11 +135,9 @@ class Alphabet:
     def _look_up(self, sequences: list[Any], items: Items) -> Codes:
         kinds = set(map(type, sequences))
         if kinds <= {str}:
-            points = code_points("".join(sequences))
-            table = self._code_of_point
-            codes = np.empty(len(points), np.int32)
-            for piece, room in zip(in_pieces(points), in_pieces(codes), strict=True):
-                table.take(piece, mode="clip", out=room)
+            codes, done = np.empty(sum(map(len, sequences)), np.int32), 0
+            for piece in in_pieces(sequences):
+                self._code_of_point.take(piece, mode="clip", out=codes[done : (done := done + len(piece))])
             return codes
         if kinds == {bytes}:
             table = np.array([self.code_of.get(byte, self._other) for byte in range(256)], np.int32)
@@ -267,6 +265,22 @@ class Encoded:
             bounds_of(np.concatenate([np.diff(self.sequence_bounds), np.diff(other.sequence_bounds)])),
             bounds_of(np.concatenate([np.diff(self.item_bounds), np.diff(other.item_bounds)])),
         )
+
+    def recoded(self, alphabet: Alphabet) -> Self:
+        """The same symbols in another learned alphabet."""
+        table = [alphabet.code_of.get(symbol, len(alphabet.known)) for symbol in self.alphabet.symbols]
+        return replace(self, alphabet=alphabet, codes=np.array([*table, GAP, BREAK], np.int32)[self.codes])
+
+    def beginnings(self, most: int) -> Self:
+        """At most so many symbols of each item."""
+        firsts = self.sequence_bounds[self.item_bounds[owners_of(self.item_bounds)]]
+        starts = self.sequence_bounds[:-1]
+        positions, bounds = gather_spans(starts, np.clip(firsts + most, starts, self.sequence_bounds[1:]))
+        return replace(self, codes=self.codes[positions], sequence_bounds=bounds)
+
+    def arrays(self) -> list[tuple[Array, str]]:
+        """All of its content, with the types that a digest reads it in."""
+        return [(self.item_bounds, "<i8"), (self.sequence_bounds, "<i8"), (self.codes, "<i4")]
 
     def _state(self) -> State:
         return {name: getattr(self, name) for name in ("alphabet", "codes", "sequence_bounds", "item_bounds")}

@@ -1,7 +1,7 @@
 """Sequences together with their ids, labels and groups."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
@@ -15,6 +15,8 @@ from ctxtree._support.wording import option, some
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.sequences import members_of
 from ctxtree.errors import InputError
+
+_COLUMNS = ("ids", "sequences", "labels", "groups", "weights")
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,8 +81,8 @@ class Dataset:
         chosen = np.arange(len(self))[index].tolist()
         columns: dict[str, Any] = {
             name: [column[row] for row in chosen]
-            for name in ("ids", "sequences", "labels", "groups", "weights")
-            if (column := getattr(self, name)) is not None
+            for name in (*_COLUMNS, "summaries")
+            if (column := getattr(self, name, None)) is not None
         }
         return replace(self, **columns)
 
@@ -112,6 +114,15 @@ def required_values(data: Dataset) -> list[float]:
     return [
         number_in(label, name, "value") for name, label in zip(data.ids, required_labels(data), strict=True)
     ]
+
+
+def joined_batches(batches: Sequence[Dataset]) -> Dataset:
+    columns: dict[str, Any] = {
+        name: [value for batch in batches for value in getattr(batch, name) or [None] * len(batch)]
+        for name in _COLUMNS
+        if any(getattr(batch, name) is not None for batch in batches)
+    }
+    return Dataset(**columns, end=batches[0].end)
 
 
 def number_in(text: Any, record: str, what: str) -> float:

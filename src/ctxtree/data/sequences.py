@@ -65,6 +65,7 @@ class Items:
     item_bounds: Indices
     ids: Sequence[str] | None = None
     argument: str = "X"
+    summaries: Sequence[Any] | None = None  # of whole items, where `sequences` are only their beginnings
 
     def __len__(self) -> int:
         return len(self.item_bounds) - 1
@@ -102,7 +103,7 @@ def gather(X: Any, argument: str = "X", allow_empty: bool = False) -> Items:
             sequences.append(
                 member if type(member) is str else plain(member, item_name(ids, index, argument))
             )
-    items = Items(sequences, bounds_of(sizes), ids, argument)
+    items = Items(sequences, bounds_of(sizes), ids, argument, getattr(X, "summaries", None))
     for index, length in enumerate(map(len, sequences)):
         if length > MAX_RECORD_LENGTH:
             raise LimitError(

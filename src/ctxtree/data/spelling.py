@@ -1,6 +1,7 @@
 """Plain sequences in the units that an alphabet reads: characters, bytes, words or tokens."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,17 +51,25 @@ def distinct_tokens(sequences: Sequence[Plain], items: Items) -> set[Hashable]:
 
 
 def character_counts(texts: Sequence[Any]) -> dict[str, int]:
-    points = code_points("".join(texts))
-    tally = np.zeros(int(points.max(initial=0)) + 1, np.int64)
-    for piece in in_pieces(points):
-        found = np.bincount(piece)
-        tally[: len(found)] += found
+    tally = np.zeros(256, np.int64)
+    for piece in in_pieces(texts):
+        found = np.bincount(piece, minlength=len(tally))
+        found[: len(tally)] += tally
+        tally = found
     return {chr(point): int(tally[point]) for point in np.flatnonzero(tally)}
 
 
-def in_pieces(points: Array) -> Iterator[Array]:
-    # bincount and take widen their input to 64 bits.
-    return (points[start : start + 2**16] for start in range(0, len(points), 2**16))
+def in_pieces(texts: Sequence[Any]) -> Iterator[Array]:
+    """The code points of texts, end to end, a few at a time: bincount and take widen them to 64 bits."""
+    cuts: Any = (
+        np.flatnonzero(np.diff(np.fromiter(map(len, texts), np.int64).cumsum() >> 20)) + 1
+        if len(texts) > 1
+        else []
+    )
+    for first, stop in pairwise([0, *cuts, len(texts)]):
+        text = "".join(texts[first:stop])
+        for start in range(0, len(text), 2**16):
+            yield code_points(text[start : start + 2**16])
 
 
 def code_points(text: str) -> Array:

@@ -1,6 +1,6 @@
 """A distance from one model an item, with each item's general likelihood taken out."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -11,8 +11,11 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Floats
 from ctxtree._support.limits import require_memory
 from ctxtree._support.wording import option
+from ctxtree.counting.strands import with_both_strands
 from ctxtree.counting.windows import counted_positions, refuse_short
-from ctxtree.data.alphabet import Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.sequences import Items
+from ctxtree.distances.centring import centre, centre_new, differ
 from ctxtree.distances.metric import Metric
 from ctxtree.errors import InputError
 from ctxtree.kernel.combinations import Kernel
@@ -27,14 +30,28 @@ _DISCOUNT = 0.85
 _REACH = 1.45  # times the length at which an item's contexts become unique
 _DEEPEST = 16
 _BYTES_A_NODE = 70
-_ROUNDING = 1e-12
 
 
+BOTH_STRANDS = "both strands"
+
+
+@dataclass(frozen=True)
 class CentredMetric(Metric):
+    view: str | None = None
+
     setting, by_pairs, most_clustered = "model", False, 20_000
 
     def default_estimator(self, **settings: Any) -> TreeModel:
         return SmoothedTree(**settings)
+
+    def read(self, estimator: Any, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Encoded:
+        return with_both_strands(alphabet.encode(X)) if self.view == BOTH_STRANDS else alphabet.encode(X)
+
+    def to_new(
+        self, estimator: Any, known: Any, X: Items | Encoded, random_state: Any, n_jobs: int | None
+    ) -> Floats:
+        self.refuse_short(estimator, new := self.read(estimator, X, known.alphabet, n_jobs))
+        return _to_new(known, new, estimator, n_jobs)
 
     def refuse_short(self, estimator: TreeModel, items: Encoded) -> None:
         counted = counted_positions(items, checked_depth(estimator) or 0, estimator.start)
@@ -76,20 +93,20 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
     return centre(means)
 
 
-def centre(means: Floats) -> Floats:
-    """Distances from the mean log-likelihood of every item under every item's model."""
-    n, own = len(means), means.diagonal()
-    similarity = means + means.T
-    if n < 4:  # centring would leave nothing, so the items' own likelihoods stand in for their averages
-        return np.sqrt(np.maximum(np.add.outer(own, own) - similarity, 0))
-    np.fill_diagonal(similarity, 0)
-    typical = similarity.sum(axis=1) / (n - 2)
-    similarity -= np.add.outer(typical, typical)  # the grand mean would cancel below
-    np.fill_diagonal(similarity, -np.inf)
-    squares: Floats = np.subtract(similarity.max(), similarity, out=similarity)
-    np.fill_diagonal(squares, 0)
-    squares[squares < _ROUNDING] = 0
-    return np.sqrt(squares, out=squares)
+def _to_new(known: Encoded, new: Encoded, model: TreeModel, n_jobs: int | None) -> Floats:
+    model, (distinct, copy_of) = _for_comparing(model, known), known.distinct()
+    known, n = known.take(distinct), len(distinct)
+    ours, theirs = (fit_class_models(own, np.arange(len(own)), model, n_jobs) for own in (known, new))
+
+    def means(models: list[TreeModel], items: Encoded) -> Floats:
+        counted = counted_positions(items, cast(int, checked_depth(model)), model.start)
+        return np.asarray(np.maximum(class_log_likelihoods(models, items, n_jobs) / counted[:, None], -1e6))
+
+    own = np.array(
+        [means(theirs[at : at + 1], new.slice(at, at + 1)).item() for at in range(len(new) * (n < 4))]
+    )
+    distances = centre_new(means(ours, known), means(ours, new) + means(theirs, known).T, own)
+    return np.asarray(distances * differ(known, new))[:, copy_of]
 
 
 def _for_comparing(model: TreeModel, items: Encoded) -> TreeModel:

@@ -1,29 +1,59 @@
 """What a metric says about itself. Everything else asks it, and tests no names."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ctxtree._support.arrays import Floats
+from ctxtree._support.estimator import SequenceEstimator
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.sequences import Items
 from ctxtree.errors import InputTypeError
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.models.base import TreeModel
 from ctxtree.tiles.blocks import Measure
+from ctxtree.tiles.runner import matrix
+
+
+class Reading(SequenceEstimator):
+    """The settings of a metric that has no kernel or model."""
+
+    def __init__(self, *, alphabet: Any = "auto", start: str = "pad", end: bool = False) -> None:
+        self.alphabet, self.start, self.end = alphabet, start, end
 
 
 class Metric:
     """A way to compare items. It gives a Measure, or else the whole matrix at once."""
 
-    setting: ClassVar[str]  # the argument that sets it up: "kernel" or "model"
+    setting: ClassVar[str | None]  # the argument that sets it up: "kernel" or "model"
+    linkage: ClassVar[str] = "ward"  # the one that suits it
+    view: str | None = None  # what "auto" does to the items first
     by_pairs: ClassVar[bool] = True  # False if each value depends on the whole collection
     most_clustered: ClassVar[float] = math.inf  # past this many items, clustering uses `stand_in`
     is_similarity = False
 
     def default_estimator(self, **settings: Any) -> Any:
         """The kernel or the model to use if none is given."""
-        raise NotImplementedError
+        return Reading(**settings)
+
+    def read(self, estimator: Any, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Any:
+        """The items in the form that the other methods take."""
+        return alphabet.encode(X)
+
+    def to_new(
+        self, estimator: Any, known: Any, X: Items | Encoded, random_state: Any, n_jobs: int | None
+    ) -> Floats:
+        """A row for each item of X: its distances to items that `read` gave. It depends on no other row."""
+        self.refuse_short(estimator, new := self.read(estimator, X, known.alphabet, n_jobs))
+        return matrix(self.measure(estimator, known.alphabet, random_state), new, known, n_jobs)
+
+    def resampler(self, items: Any, n_jobs: int | None) -> Callable[[np.random.Generator], Floats] | None:
+        """What makes bootstrap replicates of the matrix cheaply, if anything does."""
+        return None
 
     def refuse_short(self, estimator: Any, items: Encoded) -> None:
         """Refuse, by name, an item that cannot be compared."""

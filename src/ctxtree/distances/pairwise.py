@@ -1,14 +1,18 @@
 """Distances between sequences, by name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ctxtree._support import progress
 from ctxtree._support.arrays import Floats
+from ctxtree._support.checks import check_choice
 from ctxtree._support.wording import option
-from ctxtree.data.alphabet import Encoded
-from ctxtree.data.settling import encode_for
-from ctxtree.distances.metric import Metric
-from ctxtree.distances.table import estimator_for, metric_named
+from ctxtree.data.alphabet import gathered
+from ctxtree.data.settling import alphabet_for
+from ctxtree.distances.choice import suited_metric, warn_of_default
+from ctxtree.distances.metric import Metric, Reading
+from ctxtree.distances.table import METRICS, estimator_for, metric_with
 from ctxtree.errors import InputError
 from ctxtree.tiles.blocks import Measure
 from ctxtree.tiles.runner import matrix
@@ -18,8 +22,9 @@ from ctxtree.tiles.runner import matrix
 class Comparison:
     """Checked and encoded items, and how to compare them."""
 
-    rows: Encoded
-    columns: Encoded | None
+    name: str
+    rows: Any  # as the metric reads them
+    columns: Any
     metric: Metric
     estimator: Any  # the kernel or the model, with its default filled in
     measure: Measure | None  # None if every entry depends on all the items
@@ -62,8 +67,10 @@ def pairwise_distances(
         The columns. The default is X itself.
     metric : str, default="kernel"
         "kernel" is sqrt(2 - 2 c) for the kernel's cosine c, "bits" is -log2 c, and "cosine" is c itself,
-        a similarity. "likelihood" is the distance of Vert (2001), which can be negative. "centred" is the
-        best for clustering; it depends on the whole collection, and so takes no Y.
+        a similarity. "likelihood" is the distance of Vert (2001), which can be negative. "divergence" is
+        substitutions a base between genomes. "delta" suits long texts, "tfidf" short ones, and "centred" any
+        short sequences; these three depend on the whole collection, and so take no Y. "auto" chooses by the
+        kind and length.
     model : model, optional
         The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
         SmoothedTree).
@@ -88,16 +95,40 @@ def pairwise_distances(
     >>> bool(distances[0, 1] < distances[0, 2])
     True
     """
-    return comparison(X, Y, metric, model, kernel, random_state).matrix(n_jobs, client)
+    job = comparison(X, Y, metric, model, kernel, random_state, n_jobs=n_jobs)
+    if metric == "kernel" and kernel is None:
+        warn_of_default(job.rows, job.rows.alphabet)
+    return job.matrix(n_jobs, client)
 
 
-def comparison(X: Any, Y: Any, name: str, model: Any, kernel: Any, random_state: Any = 0) -> Comparison:
-    """What the arguments of `pairwise_distances` mean. Neither the model nor the kernel is changed."""
-    metric, estimator = metric_named(name), estimator_for(name, model, kernel)
+def comparison(
+    X: Any,
+    Y: Any,
+    name: str,
+    model: Any,
+    kernel: Any,
+    random_state: Any = 0,
+    *,
+    reading: Mapping[str, Any] | None = None,
+    n_jobs: int | None = -1,
+) -> Comparison:
+    """What the arguments of `pairwise_distances` mean. `reading` sets up a default model or kernel."""
+    parts = [gathered(X)] if Y is None or Y is X else [gathered(X), gathered(Y, "Y")]
+    alphabet, view = None, None
+    if check_choice("metric", name, [*METRICS, "auto"]) == "auto" and (
+        model is not None or kernel is not None
+    ):
+        name = "kernel" if kernel is not None else "centred" if Y is None else "likelihood"
+    elif name == "auto":
+        alphabet = alphabet_for(Reading(**(reading := reading or {"start": "pad"})), parts)
+        name, view, why = suited_metric(parts[0], alphabet, by_pairs=Y is not None)
+        progress.log.info(f"Metric: {name}{why} (change it with {option('metric')})")
+    metric, estimator = metric_with(name, view), estimator_for(name, model, kernel, reading)
     if Y is not None and not metric.by_pairs:
         raise InputError(f"metric={name!r} depends on the whole collection, so it takes no Y: join Y to X")
-    rows, columns = encode_for(estimator, X, Y)
-    for items in filter(None, (rows, columns)):
+    alphabet = alphabet or alphabet_for(estimator, parts)
+    rows, *columns = (metric.read(estimator, part, alphabet, n_jobs) for part in parts)
+    for items in (rows, *columns):
         metric.refuse_short(estimator, items)
     measure = metric.measure(estimator, rows.alphabet, random_state) if metric.by_pairs else None
-    return Comparison(rows, columns, metric, estimator, measure)
+    return Comparison(name, rows, columns[0] if columns else None, metric, estimator, measure)

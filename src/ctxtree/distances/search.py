@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,18 @@ from typing import Any
 import numpy as np
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Array, Floats, Indices
-from ctxtree._support.checks import check_integer
+from ctxtree._support.arrays import Indices
+from ctxtree._support.checks import check_choice, check_integer
 from ctxtree._support.limits import require_memory
-from ctxtree._support.wording import option
-from ctxtree.data.alphabet import Encoded, gathered
-from ctxtree.data.dataset import Dataset
+from ctxtree._support.wording import either, option
+from ctxtree.data.alphabet import gathered
+from ctxtree.data.dataset import Dataset, joined_batches
 from ctxtree.data.settling import alphabet_for
-from ctxtree.data.short_items import run_on_usable
+from ctxtree.data.short_items import require_usable, run_on_usable
+from ctxtree.distances.choice import are_genomes, warn_of_default
+from ctxtree.distances.index.index import SequenceIndex
+from ctxtree.distances.matches import Matches
+from ctxtree.distances.metric import Reading
 from ctxtree.distances.table import BY_PAIRS, estimator_for, metric_named
 from ctxtree.errors import InputError
 from ctxtree.io.atomic import is_stream
@@ -27,28 +32,6 @@ from ctxtree.tiles.nearest import Candidates, Nearest
 from ctxtree.tiles.runner import compute_tiles
 
 _BYTES_A_MATCH = 300  # while candidates are merged
-
-
-@dataclass(frozen=True)
-class Matches:
-    """The result of `search`: a row for each query, nearest first.
-
-    A query that `skip_short` left out has the index -1, the value NaN and the id None.
-
-    Attributes
-    ----------
-    indices : ndarray of int
-        Positions in the database, from 0.
-    values : ndarray of float
-        Distances, or cosines.
-    ids, labels : ndarray or None
-        Those of the matches, if the database has them.
-    """
-
-    indices: Indices
-    values: Floats
-    ids: Array | None = field(repr=False)
-    labels: Array | None = field(repr=False)
 
 
 def search(
@@ -78,7 +61,8 @@ def search(
     top : int, default=10
         The number of matches for each query.
     metric : str, default="kernel"
-        As in `pairwise_distances`, but not "centred". "cosine" ranks from the largest.
+        As in `pairwise_distances`, but not "centred" or "delta". "cosine" ranks from the largest. "auto" is
+        "divergence" for genomes, and otherwise builds a SequenceIndex, which is the way to find homologues.
     model : model, optional
         The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
         SmoothedTree).
@@ -108,13 +92,21 @@ def search(
     """
     database = _as_database(database, reading, skip_short)
     check_integer("top", top, 1)
-    how, estimator = metric_named(metric, BY_PAIRS), estimator_for(metric, model, kernel)
     queries = _collection(queries, "queries", skip_short)
     parts = [gathered(queries), gathered(database.first)]
+    if check_choice("metric", metric, [*BY_PAIRS, "auto"]) == "auto":
+        if kernel is None and model is None and not are_genomes(parts[0], alphabet_for(Reading(), parts)):
+            return _search_by_index(queries, database, top, skip_short, n_jobs, client)
+        metric = "kernel" if kernel is not None else "divergence" if model is None else "likelihood"
+        progress.log.info(f"Metric: {metric} (change it with {option('metric')})")
+    how, estimator = metric_named(metric), estimator_for(metric, model, kernel)
     alphabet = alphabet_for(estimator, parts, lambda: database.batches(needed_again=True))
 
-    def checked(part: Any) -> Encoded:
-        how.refuse_short(estimator, items := alphabet.encode(part))
+    if metric == "kernel" and kernel is None:
+        warn_of_default(parts[0], alphabet, searching=True)
+
+    def checked(part: Any) -> Any:
+        how.refuse_short(estimator, items := how.read(estimator, gathered(part), alphabet, n_jobs))
         return items
 
     items, asked = run_on_usable(checked, queries, skip_short)
@@ -162,6 +154,40 @@ class Database:
         return batches
 
 
+def _search_by_index(
+    queries: Any, database: Database, top: int, skip_short: bool, n_jobs: int | None, client: Any
+) -> Matches:
+    if client is not None:
+        raise InputError(f"an index is searched on one machine: leave out {option('client')}")
+    batches = list(database.batches())
+    whole = batches[0] if len(batches) == 1 else joined_batches(batches)
+    progress.log.info(
+        f"Searching an index of {len(whole):,} sequences. To keep one, use "
+        f"{either('SequenceIndex', '`ctxtree index`')}"
+    )
+    index = SequenceIndex(end=getattr(whole, "end", False), n_jobs=n_jobs)
+    kept = require_usable(index.fit, whole, skip_short)[1]
+    found = search_index(index, queries, top, skip_short)
+    return replace(found, indices=np.append(kept, -1)[found.indices])
+
+
+def search_index(index: SequenceIndex, queries: Any, top: int, skip_short: bool) -> Matches:
+    """A query that is left out has no hits."""
+    found, asked = require_usable(partial(index.search, top=top), queries, skip_short)
+    filled: dict[str, Any] = {}
+    for name, absent in {
+        "indices": -1,
+        "values": np.nan,
+        "ids": None,
+        "labels": None,
+        "evalues": np.inf,
+    }.items():
+        if (column := getattr(found, name)) is not None:
+            filled[name] = np.full((len(queries), column.shape[1]), absent, column.dtype)
+            filled[name][asked] = column
+    return replace(found, **filled)
+
+
 def _as_database(database: Any, reading: Mapping[str, Any] | None, skip_short: bool) -> Database:
     if isinstance(database, str | os.PathLike):
         return Database(lambda: read_batches(database, **reading or {}), [database])
@@ -191,11 +217,6 @@ def _matches(
     indices, values = np.full(shape, -1), np.full(shape, np.nan)
     indices[asked] = best.columns.reshape(len(asked), -1)
     values[asked] = sign * best.values.reshape(len(asked), -1)
-
-    def column(which: int) -> Array | None:
-        if all(pair[which] is None for pair in names.values()):
-            return None
-        cells = (names[at][which] if at >= 0 else None for at in indices.ravel().tolist())
-        return np.fromiter(cells, object).reshape(shape)
-
-    return Matches(indices, values, column(0), column(1))
+    columns = [{at: pair[which] for at, pair in names.items()} for which in range(2)]
+    ids, labels = (own if any(name is not None for name in own.values()) else None for own in columns)
+    return Matches.of(indices, values, ids, labels)

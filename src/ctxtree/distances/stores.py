@@ -16,6 +16,7 @@ from ctxtree._support.stored_values import flatten
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import as_rows, ids_of
 from ctxtree.data.short_items import require_usable
+from ctxtree.distances.choice import warn_of_default
 from ctxtree.distances.pairwise import Comparison, comparison
 from ctxtree.errors import InputError
 from ctxtree.io.stores import Store, StoredMatrix, open_distances, zarr_library
@@ -88,13 +89,19 @@ def store_distances(
     if skip_short and len(set(ids_of(X))) < len(X):
         raise InputError("skip_short needs a different id for every record")
     job, kept = require_usable(
-        lambda part: comparison(part, None, metric, model, kernel, random_state), X, skip_short
+        lambda part: comparison(part, None, metric, model, kernel, random_state, n_jobs=n_jobs), X, skip_short
     )
-    items = job.rows if len(kept) == len(X) else job.rows.alphabet.encode(X)
+    if metric == "kernel" and kernel is None:
+        warn_of_default(job.rows, job.rows.alphabet)
+    items = (
+        job.rows
+        if len(kept) == len(X)
+        else job.metric.read(job.estimator, gathered(X), job.rows.alphabet, n_jobs)
+    )
     job.check_client(client)
     step = usual_block(job.rows, job.measure.block_size if job.measure else _WIDEST_CHUNK // 2)
     ids = list(map(str, ids_of(X)))
-    store = Store.for_job(path, ids, _settings(job, metric), _digest(items), _chunk_side(items, step))
+    store = Store.for_job(path, ids, _settings(job), _digest(items), _chunk_side(items, step))
     missing = store.missing()
     if not missing.all():
         log.info(f"{path} already holds {(~missing).sum():,} of its {missing.size:,} chunks")
@@ -152,10 +159,12 @@ def _chunk_side(items: Encoded, step: int) -> int:
     return min(max(widest // step, 1) * step, len(items))
 
 
-def _settings(job: Comparison, metric: str) -> dict[str, Any]:
+def _settings(job: Comparison) -> dict[str, Any]:
     """All that the values depend on, as JSON."""
     alphabet = job.rows.alphabet
-    settings = {"metric": metric, "alphabet": alphabet.kind, "end": alphabet.end}
+    settings = {"metric": job.name, "alphabet": alphabet.kind, "end": alphabet.end}
+    if job.metric.view:
+        settings["view"] = job.metric.view
     if (seed := getattr(job.measure, "seed", None)) is not None:
         settings["seed"] = str(seed)  # too long for some readers' numbers
     return dict(json.loads(json.dumps(settings | _described(job.estimator, seeded=job.measure is None))))
@@ -181,7 +190,7 @@ def _described(estimator: Any, seeded: bool = False) -> dict[str, Any]:
 
 def _digest(items: Encoded) -> str:
     digest = hashlib.sha256(ascii(items.alphabet.known).encode())
-    for array, kind in (items.item_bounds, "<i8"), (items.sequence_bounds, "<i8"), (items.codes, "<i4"):
+    for array, kind in items.arrays():
         digest.update(f"{len(array)}:".encode())
         digest.update(np.ascontiguousarray(array, kind).data)
     return digest.hexdigest()

@@ -1,12 +1,15 @@
 """The one table of metrics."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ctxtree._support.checks import check_choice
-from ctxtree.distances.centred import CentredMetric
+from ctxtree.distances.centred import BOTH_STRANDS, CentredMetric
+from ctxtree.distances.delta import DeltaMetric
+from ctxtree.distances.divergence import DivergenceMetric
 from ctxtree.distances.likelihood import LikelihoodMetric
 from ctxtree.distances.metric import KernelMetric, Metric, check_estimator
+from ctxtree.distances.tfidf import TfidfMetric
 from ctxtree.errors import InputError
 
 METRICS: dict[str, Metric] = {
@@ -15,6 +18,9 @@ METRICS: dict[str, Metric] = {
     "cosine": KernelMetric("cosine", is_similarity=True),
     "likelihood": LikelihoodMetric(),
     "centred": CentredMetric(),
+    "divergence": DivergenceMetric(),
+    "tfidf": TfidfMetric(),
+    "delta": DeltaMetric(),
 }
 BY_PAIRS = [name for name, metric in METRICS.items() if metric.by_pairs]
 DISTANCES = [name for name, metric in METRICS.items() if not metric.is_similarity]
@@ -24,20 +30,18 @@ def metric_named(name: Any, among: Collection[str] = METRICS) -> Metric:
     return METRICS[check_choice("metric", name, among)]
 
 
-def metric_for_clusters(name: Any, has_kernel: bool, has_threshold: bool) -> str:
-    """The name itself, or what "auto" stands for."""
-    if check_choice("metric", name, ["auto", *DISTANCES]) != "auto":
-        return str(name)
-    return "kernel" if has_kernel else "likelihood" if has_threshold else "centred"
+def metric_with(name: str, view: str | None) -> Metric:
+    """Only the centred metric has views."""
+    return metric_named(name) if view is None else CentredMetric(check_choice("view", view, [BOTH_STRANDS]))
 
 
-def estimator_for(name: str, model: Any, kernel: Any) -> Any:
-    """The kernel or the model that a metric uses, with its default filled in."""
+def estimator_for(name: str, model: Any, kernel: Any, reading: Mapping[str, Any] | None = None) -> Any:
+    """The kernel or the model that a metric uses. Its default is set up by `reading`."""
     metric, given = metric_named(name), {"model": model, "kernel": kernel}
-    estimator = given.pop(metric.setting)
-    [(other, unused)] = given.items()
-    if unused is not None:
+    estimator = given.pop(str(metric.setting), None)
+    for other in (key for key, unused in given.items() if unused is not None):
         users = ", ".join(repr(key) for key, user in METRICS.items() if user.setting == other)
-        raise InputError(f"metric={name!r} uses {metric.setting}=; {other}= is for {users}")
-    check_estimator(metric.setting, estimator)
-    return metric.default_estimator() if estimator is None else estimator
+        uses = f"uses {metric.setting}=" if metric.setting else "has no settings"
+        raise InputError(f"metric={name!r} {uses}; {other}= is for {users}")
+    check_estimator(str(metric.setting), estimator)
+    return metric.default_estimator(**reading or {}) if estimator is None else estimator

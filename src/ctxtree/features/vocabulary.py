@@ -109,10 +109,10 @@ class Vocabulary:
             columns=entries[0, : result.bounds[-1]], counts=entries[1, : result.bounds[-1]]
         )
 
-    def columns_along(self, stream: Stream, pattern: int) -> Codes:
+    def columns_along(self, stream: Codes, pattern: int) -> Codes:
         """The column of one pattern's cell at each position; negative where there is none."""
-        cells, reach = np.zeros(len(stream.codes), np.int32), int(self.patterns.lags.max())
-        cell_loops.cells_along(self.patterns, pattern, self.tables, stream.codes, reach, _scratch()[0], cells)
+        cells, reach = np.zeros(len(stream), np.int32), int(self.patterns.lags.max())
+        cell_loops.cells_along(self.patterns, pattern, self.tables, stream, reach, _scratch()[0], cells)
         return cells - FIRST_CELL
 
     def name(self, column: int) -> str:

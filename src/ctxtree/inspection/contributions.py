@@ -22,7 +22,7 @@ def contributions(form: LinearForm, item: Encoded) -> tuple[Floats, float]:
         )
         is_symbol, along = stops > starts, np.zeros(len(starts))
         for pattern, width in enumerate(cells.patterns.width):
-            columns, lags = cells.columns_along(stream, pattern), cells.patterns.lags[pattern, :width]
+            columns, lags = cells.columns_along(stream.codes, pattern), cells.patterns.lags[pattern, :width]
             targets = np.flatnonzero(columns >= 0)
             terms, n_symbols = (
                 of_cell[columns[targets]],

@@ -15,12 +15,12 @@ from ctxtree._support.arrays import Array, Indices
 from ctxtree._support.checks import check_integer, check_random_state
 from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.data.columns import numbers_for, one_each
 from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, required_values, take_rows
 from ctxtree.data.sequences import Items
 from ctxtree.errors import InputError
 from ctxtree.inspection.outcomes import Evaluation
 from ctxtree.inspection.regression_outcomes import RegressionEvaluation
-from ctxtree.supervised.base import numbers_for, one_each
 from ctxtree.supervised.duplicates import joined
 from ctxtree.supervised.splits import evaluation_folds, group_codes
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Indices, bounds_of, gather_spans, owners_of
+from ctxtree._support.arrays import Indices, bounds_of, owners_of
 from ctxtree.data.alphabet import BREAK, GAP, Encoded, text_of
 
 _MOST_SYMBOLS = 3_000_000
@@ -109,11 +109,7 @@ def _beginnings(items: Encoded) -> tuple[Encoded, int | None]:
     if len(items.codes) <= _MOST_SYMBOLS:
         return items, None
     most = max(_MOST_SYMBOLS // len(items), 1)
-    firsts = items.sequence_bounds[items.item_bounds[owners_of(items.item_bounds)]]
-    starts = items.sequence_bounds[:-1]
-    stops = np.clip(firsts + most, starts, items.sequence_bounds[1:])
-    positions, bounds = gather_spans(starts, stops)
-    return Encoded(items.alphabet, items.codes[positions], bounds, items.item_bounds), most
+    return items.beginnings(most), most
 
 
 def _stream(items: Encoded) -> tuple[Indices, Indices]:

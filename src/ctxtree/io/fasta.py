@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, groupby, islice
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
@@ -18,7 +18,7 @@ def read_fasta(source: Source, lines: Iterable[str], options: ReadOptions) -> It
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
     for header, sequence in SimpleFastaParser(_fasta_lines(source, lines)):
-        yield _record(header, "".join(sequence.split()), options)
+        yield _record(header, sequence if sequence.isalpha() else "".join(sequence.split()), options)
 
 
 def read_fastq(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
@@ -81,9 +81,8 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
     """Lines without comments, refusing what the parser would drop or merge without a word."""
     started = False
     stray = 0
-    for number, line in enumerate(lines, 1):
-        line = line.strip()
-        if not line or line[0] in ";#":
+    for number, line in _joined(lines):
+        if not line or line[0] in ";#!":
             continue
         if line[0] == ">":
             if stray and not started:
@@ -111,6 +110,15 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
         raise source.error(
             stray, f"no '>' header follows, so this is not FASTA; name another {option('format')}"
         )
+
+
+def _joined(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Stripped lines, with their numbers. After a header, those of letters alone come many as one."""
+    number, started = 1, False
+    for is_plain, run in groupby(map(str.strip, lines), str.isalpha):
+        while some := list(islice(run, 4096 if is_plain and started else 1)):
+            yield number, "".join(some)
+            number, started = number + len(some), started or some[0][:1] == ">"
 
 
 class _Handle:

@@ -3,9 +3,10 @@
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import IO, Any
 
 from xopen import xopen
@@ -19,6 +20,7 @@ STDIN = "-"
 # Collections of near copies can shrink more than this, but no real record of this size does.
 _LARGE_RECORD = 2**26
 _MOST_EXPANSION = 100
+_RUN_BYTES = 2**16
 
 
 class Budget:
@@ -77,22 +79,32 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """Lines with composed accents and no byte-order mark, ending in "\\n" whatever the file uses."""
-        number = 0
+        return chain.from_iterable(self._runs_of_lines())
+
+    def _runs_of_lines(self) -> Iterator[Iterable[str]]:
+        number, size = 0, 1
         with self._unpacked() as stream, io.TextIOWrapper(stream, self.encoding) as text:
-            try:
-                for number, line in enumerate(text, 1):
-                    if not line.isascii():
-                        # Files that were joined have a mark at the start of each part.
-                        line = composed(line.lstrip("\ufeff"))
-                    if "\0" in line and number <= 2 and line.count("\0") * 4 > len(line):
-                        raise self._undecodable(number, "it has NUL bytes")
-                    if line:
-                        yield line
-            except UnicodeDecodeError as error:
-                number += 1 + error.object.count(b"\n", 0, error.start)
-                raise self._undecodable(number, f"it has byte {error.object[error.start]:#04x}") from None
-            except UnicodeError as error:
-                raise self._undecodable(number + 1, str(error)) from None
+            while True:
+                run: list[str] = []
+                try:
+                    run.extend(islice(text, size))
+                except UnicodeDecodeError as error:
+                    number += len(run) + 1 + error.object.count(b"\n", 0, error.start)
+                    raise self._undecodable(number, f"it has byte {error.object[error.start]:#04x}") from None
+                except UnicodeError as error:
+                    raise self._undecodable(number + len(run) + 1, str(error)) from None
+                if not run:
+                    return
+                for at, line in enumerate(run[: max(2 - number, 0)], number + 1):
+                    if line.count("\0") * 4 > len(line):
+                        raise self._undecodable(at, "it has NUL bytes")
+                # Files that were joined have a mark at the start of each part.
+                yield (
+                    run
+                    if all(map(str.isascii, run))
+                    else filter(None, (composed(line.lstrip("\ufeff")) for line in run))
+                )
+                number, size = number + len(run), min(2 * size, 1 + _RUN_BYTES // max(map(len, run)))
 
     def _undecodable(self, line: int, reason: str) -> InputError:
         return self.error(

@@ -17,13 +17,13 @@ _BATCH, _ROWS = 96, 4
 class CellLists(NamedTuple):
     first: Indices
     item: Codes
-    value: Floats  # each item's values have length 1
+    value: Floats
     n_items: int
 
 
 def inner_products(rows: tuple[TrieLinks, CellLists], columns: tuple[TrieLinks, CellLists]) -> Floats:
     (row_trie, x), (column_trie, y) = rows, columns
-    i, j = _shared_cells(row_trie, column_trie)
+    i, j = shared_cells(row_trie, column_trie)
     n_pairs = (x.first[i + 1] - x.first[i]) * (y.first[j + 1] - y.first[j])
     dense = n_pairs > max(16, _DENSE_FROM * x.n_items * y.n_items)
     products = np.zeros((-(-x.n_items // _ROWS) * _ROWS, -(-y.n_items // (2 * WIDTH)) * 2 * WIDTH))
@@ -33,7 +33,7 @@ def inner_products(rows: tuple[TrieLinks, CellLists], columns: tuple[TrieLinks, 
 
 
 @jit
-def _shared_cells(x: TrieLinks, y: TrieLinks) -> tuple[Codes, Codes]:
+def shared_cells(x: TrieLinks, y: TrieLinks) -> tuple[Codes, Codes]:
     nodes = np.empty((2, min(len(x.symbol), len(y.symbol))), np.int32)
     cells = np.empty((2, min(len(x.cell_symbol), len(y.cell_symbol))), np.int32)
     nodes[0, 0] = nodes[1, 0] = done = n_cells = 0

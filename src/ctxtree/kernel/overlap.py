@@ -6,18 +6,17 @@ all but zero between different texts. This kernel measures the overlap directly.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ctxtree._support.arrays import Floats
-from ctxtree._support.checks import check_flag, check_number
+from ctxtree._support.checks import check_number
 from ctxtree._support.state import stored_as
 from ctxtree.counting.counts import TrieLinks
 from ctxtree.counting.postings import count_by_item
-from ctxtree.counting.views import View, view_of
-from ctxtree.counting.words import separators_of
+from ctxtree.counting.views import View, view_of, with_words
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.kernel.cell_products import CellLists, inner_products
 from ctxtree.kernel.combinations import Kernel
@@ -102,10 +101,9 @@ class TreeOverlapKernel(Kernel):
         self.n_jobs = n_jobs
 
     def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
-        view = view_of(alphabet, self)
-        if check_flag("words", self.words):
-            view = replace(view, separators=separators_of(view.alphabet))
-        return _Overlap(view, check_number("prior", self.prior, 1e-30, 1e12))
+        return _Overlap(
+            with_words(view_of(alphabet, self), self.words), check_number("prior", self.prior, 1e-30, 1e12)
+        )
 
 
 @dataclass(frozen=True, eq=False)

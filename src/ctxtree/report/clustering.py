@@ -12,16 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 from ctxtree._support import progress
 from ctxtree._support.checks import check_integer, check_random_state
 from ctxtree._support.limits import require_memory
-from ctxtree._support.wording import option
 from ctxtree.cluster import bootstrap as resampling
 from ctxtree.cluster.clustering import comparison_for
-from ctxtree.data.alphabet import gathered
+from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import ids_of
+from ctxtree.distances.centred import BOTH_STRANDS
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.inspection.strings import markers
 from ctxtree.report.base import Report
 from ctxtree.report.dendrogram import LEAST_SUPPORT, MOST_LEAVES, dendrogram
 from ctxtree.report.distances import coordinates, heat_map, scatter
+from ctxtree.report.states import state_distributions, state_table
 
 _MOST_DESCRIBED = 100  # clusters
 
@@ -41,7 +42,7 @@ class ClusteringReport(Report):
     labels : array-like, optional
         Known classes, to show beside the clusters.
     bootstrap : int or "auto", default="auto"
-        The number of replicates. "auto" is up to 100, fewer for larger data, and none for the largest.
+        The number of replicates. "auto" is 100 where they are cheap, and otherwise falls with the size.
 
     Attributes
     ----------
@@ -67,27 +68,39 @@ class ClusteringReport(Report):
         check_is_fitted(clustering)
         labels = getattr(X, "labels", None) if labels is None else labels
         self._labels = None if labels is None else [None if own is None else str(own) for own in labels]
+        self._weights = getattr(X, "weights", None)
         X, n = gathered(X), len(clustering.labels_)
         if len(X) != n:
             raise InputError(f"the clustering was fitted to {n:,} sequences, but X has {len(X):,}")
         if self._labels is not None and len(self._labels) != n:
             raise InputError(f"there are {n:,} sequences, but {len(self._labels):,} labels")
         require_memory(24 * n**2, f"a report on {n:,} items", "report on a sample of them")
-        items, rng = (
-            comparison_for(clustering, X, clustering.metric_).rows,
+        if clustering.distances_ is None:
+            raise InputError(
+                "these clusters come from an embedding, which leaves no distances to draw; report on a sample"
+            )
+        with progress.quietly():
+            if (job := comparison_for(clustering, X)).name != clustering.metric_:  # an earlier release chose
+                job = comparison_for(clustering, X, clustering.metric_)
+        rng, asked = (
             check_random_state(clustering.random_state),
+            None if bootstrap == "auto" else check_integer("bootstrap", bootstrap),
         )
-        if bootstrap != "auto":
-            replicates = check_integer("bootstrap", bootstrap)
-        elif not (replicates := resampling.affordable_replicates(items)):
-            progress.log.info(f"No bootstrap, since the data are large; ask with {option('bootstrap', 100)}")
+        items = (
+            job.rows
+            if isinstance(job.rows, Encoded) and job.metric.view != BOTH_STRANDS
+            else job.rows.alphabet.encode(X)
+        )
+        self._states = state_table(items)
         self._clustering, self._ids, self._alphabet = clustering, ids_of(X), items.alphabet
         self._order = leaves_list(clustering.linkage_) if n > 1 else np.zeros(1, np.int64)
         with progress.task("Mapping"):
             self._map = coordinates(clustering.distances_, clustering.n_clusters_, int(rng.integers(2**31)))
-        self._support = resampling.bootstrap(clustering, items, replicates if n > 2 else 0, rng)
+        self._support = resampling.bootstrap(clustering, job, asked, rng)
         self.support = self._support.clades if self._support else None
         self.contexts, self._examined = markers(items, clustering.labels_)
+        if getattr(X, "summaries", None):
+            self._examined = int(min(self._examined or np.inf, items.lengths.max()))
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -95,14 +108,19 @@ class ClusteringReport(Report):
         Returns
         -------
         dict of str to Figure
-            Matplotlib figures, named "dendrogram", "heat_map" and "map".
+            Matplotlib figures, named "dendrogram", "heat_map" and "map"; and "states" for life courses.
         """
         fitted, order, ids = self._clustering, self._order, self._ids
-        return {
+        figures = {
             "dendrogram": dendrogram(fitted.linkage_, order, fitted.labels_, ids, self._labels, self.support),
             "heat_map": heat_map(fitted.distances_, order, fitted.labels_, ids, fitted.metric_),
-            "map": scatter(*self._map, fitted.labels_, ids),
+            "map": scatter(*self._map, fitted.labels_, ids, self._labels),
         }
+        if self._states is not None:
+            figures["states"] = state_distributions(
+                self._states, self._alphabet, fitted.labels_, self._weights
+            )
+        return figures
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
         fitted, labels, drawn = self._clustering, self._labels, figures["map"]

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
 from ctxtree._support.arrays import Floats, Indices
-from ctxtree.report.style import FAINT, INK, N_COLOURS, colour, name_ticks, new_axes, shortened
+from ctxtree.report.style import FAINT, INK, N_COLOURS, colour, label_colours, name_ticks, new_axes, shortened
 
 MOST_LEAVES = 100
 _FOLDED_ROWS = 60
@@ -76,6 +76,11 @@ def dendrogram(
     if N_COLOURS <= clusters.max() < n_rows:  # colours repeat, and no row mixes clusters
         names = [f"[{clusters[members(tip)[0]]}] {name}" for tip, name in zip(tips, names, strict=True)]
     name_ticks(axes.yaxis, range(n_rows), names, size=8.5)
+    known = label_colours(labels)
+    for tip, text in zip(tips, axes.get_yticklabels(), strict=True) if known else ():
+        text.set_color(
+            known.get(Counter((labels or ())[item] for item in members(tip)).most_common(1)[0][0], INK)
+        )
     axes.yaxis.set_tick_params(pad=7)
     axes.spines["left"].set_visible(False)
     axes.set(xlim=(1.03 * heights.max() or 1, 0), ylim=(n_rows - 0.4, -0.7))

@@ -13,7 +13,9 @@ from ctxtree.report.style import (
     FAINT,
     INK,
     N_COLOURS,
+    RULE,
     colour,
+    label_colours,
     legend,
     literal,
     name_ticks,
@@ -82,22 +84,33 @@ def coordinates(distances: Floats, n_clusters: int, seed: int) -> tuple[Floats, 
     return embedding.fit_transform(raised).astype(np.float64), "t-SNE"
 
 
-def scatter(points: Floats, method: str, clusters: Indices, ids: Sequence[str]) -> Figure:
+def scatter(
+    points: Floats, method: str, clusters: Indices, ids: Sequence[str], labels: Sequence[str | None] | None
+) -> Figure:
+    """Dots have the colours of known labels, if there are any, and the clusters are then numbered."""
     n, sizes = len(points), np.bincount(clusters)
     figure, axes = new_axes(9, 6.2)
-    shades = [colour(cluster) for cluster in clusters]
+    known = label_colours(labels)
+    shades = [known.get(own, RULE) for own in labels or ()] if known else list(map(colour, clusters))
     area = float(np.clip(1100 / n**0.6, 7, 60))
     axes.scatter(points[:, 0], points[:, 1], area, shades, alpha=0.85, linewidths=0, rasterized=n > 5000)
     axes.set(xticks=[], yticks=[])
     axes.set_aspect("equal", "datalim")
     axes.margins(0.08)
     axes.set_xlabel(method, size=9, color=FAINT)
-    if len(sizes) <= N_COLOURS:
+    if known:
+        legend(
+            figure,
+            [(shortened(own, 24), shade) for own, shade in known.items()],
+            "o",
+            loc="outside right upper",
+        )
+    elif len(sizes) <= N_COLOURS:
         entries = [(f"cluster {cluster} ({size:,})", colour(cluster)) for cluster, size in enumerate(sizes)]
         legend(figure, entries, "o", loc="outside right upper")
     if n <= _MOST_ANNOTATED:
         marks = [(shortened(name, 24), point) for name, point in zip(ids, points, strict=True)]
-    elif len(sizes) > N_COLOURS:  # colours repeat
+    elif known or len(sizes) > N_COLOURS:  # colours do not tell the clusters
         largest = np.argsort(-sizes, kind="stable")[:_MOST_NAMED]
         marks = [(str(cluster), np.median(points[clusters == cluster], axis=0)) for cluster in largest]
     else:

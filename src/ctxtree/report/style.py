@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -35,9 +36,24 @@ def colour(number: int) -> str:
     return _COLOURS[number % N_COLOURS]
 
 
-def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
+def label_colours(labels: Sequence[str | None] | None) -> dict[str | None, str]:
+    """For the commonest known labels; nothing if they would tell no items apart, or all."""
+    counts = Counter(label for label in labels or () if label is not None)
+    if len(counts) < 2 or max(counts.values()) == 1:
+        return {}
+    return {
+        label: colour(number)
+        for number, label in enumerate(sorted(label for label, _ in counts.most_common(N_COLOURS)))
+    }
+
+
+def new_figure(width: float, height: float) -> Figure:
     """A figure of this size in inches. It is made without pyplot, and so needs no display and no closing."""
-    figure = _Figure((width, height), layout="constrained", facecolor="white")
+    return _Figure((width, height), layout="constrained", facecolor="white")
+
+
+def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = new_figure(width, height)
     axes = figure.add_subplot()
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[:].set_color(RULE)

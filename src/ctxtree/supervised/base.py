@@ -1,26 +1,23 @@
 """What the classifier and the regressor share: settings, candidates, and the record of what was chosen."""
 
-from numbers import Real
 from typing import Any, cast
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree._support.arrays import Array, Floats, Indices
+from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_choice, check_flag, check_random_state
 from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import thread_count
-from ctxtree._support.wording import as_typed, either, option
+from ctxtree._support.wording import either, option
 from ctxtree.counting.strands import require_strands
 from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.sequences import Items, item_name
 from ctxtree.data.settling import fit_alphabet
-from ctxtree.data.spelling import is_missing
 from ctxtree.distances.kernel_scorer import KernelScorer
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
@@ -32,6 +29,7 @@ from ctxtree.supervised.problem import Problem, Validation
 from ctxtree.supervised.selection import choose
 from ctxtree.supervised.solvers.adapted import Adapted
 from ctxtree.supervised.solvers.class_models import ClassModels
+from ctxtree.supervised.solvers.nearest import NearestHits
 from ctxtree.supervised.splits import group_codes
 
 
@@ -135,7 +133,7 @@ class Supervised(SequenceEstimator):
     def _restore(self, state: State) -> None:
         scorer, alphabet = state["scorer"], state["alphabet"]
         expect(
-            isinstance(scorer, WeightTree | KernelScorer | ClassModels | Adapted)
+            isinstance(scorer, WeightTree | KernelScorer | ClassModels | Adapted | NearestHits)
             and isinstance(alphabet, Alphabet),
             "it has no fit",
         )
@@ -148,36 +146,3 @@ class Supervised(SequenceEstimator):
             views = scorer.kernel.measure(alphabet, "cosine").kernel.views() if scorer.kernel else []
             self.both_strands_ = {view.both_strands for view in views} == {True}
         self.cv_score_, self.cv_results_ = state["cv_score"], dict(state["cv_results"])
-
-
-def one_each(y: Any, items: Items | Encoded, what: str) -> Array:
-    """`y` as a flat array with an entry for each item, none of them missing."""
-    if y is None:
-        raise InputError(f"fitting needs y, a {what} for each sequence")
-    given = np.asarray(y, object)
-    given = given[:, 0] if given.ndim == 2 and given.shape[1] == 1 else given
-    if given.shape != (len(items),):
-        raise InputError(f"there are {len(items)} sequences, but the {what}s have the shape {given.shape}")
-    for item, value in enumerate(given):
-        if is_missing(value):
-            raise InputError(f"{item_name(items.ids, item, items.argument)} has no {what}")
-    return given
-
-
-def numbers_for(y: Any, items: Items | Encoded, what: str) -> Floats:
-    given = one_each(y, items, what)
-    for item, value in enumerate(given):
-        if not isinstance(value, Real | np.bool_) or not abs(float(value)) < 1e100:
-            name = item_name(items.ids, item, items.argument)
-            raise InputError(f"{name} has the {what} {value!r}, not a number within ±1e100")
-    return given.astype(np.float64)
-
-
-def checked_weights(sample_weight: Any, X: Any, items: Encoded) -> Floats | None:
-    """A Dataset brings its own."""
-    if sample_weight is None and (not isinstance(X, Dataset) or (sample_weight := X.weights) is None):
-        return None
-    weights = numbers_for(sample_weight, items, "sample_weight")
-    if weights.min() < 0 or not weights.any():
-        raise InputError(as_typed("sample_weight must not be negative, nor 0 for every sequence"))
-    return weights

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ctxtree._support.checks import check_choice
-from ctxtree._support.wording import as_typed, either
+from ctxtree._support.wording import as_typed, either, option
 from ctxtree.counting.strands import with_both_strands
 from ctxtree.data.alphabet import Encoded
 from ctxtree.errors import InputError
@@ -20,6 +20,7 @@ from ctxtree.supervised.problem import Fitted, Problem
 from ctxtree.supervised.recipes import (
     GENERATIVE,
     GENERATIVE_DEPTHS,
+    MANY_CLASSES,
     Recipe,
     domain_of,
     recipes_for,
@@ -30,6 +31,7 @@ from ctxtree.supervised.selection import Candidate
 from ctxtree.supervised.solvers.adapted import Adapted
 from ctxtree.supervised.solvers.bayes import fit_bayes
 from ctxtree.supervised.solvers.linear import fit_linear
+from ctxtree.supervised.solvers.nearest import fit_nearest
 from ctxtree.supervised.training import (
     MOST_EXACT,
     fit_generative,
@@ -38,7 +40,7 @@ from ctxtree.supervised.training import (
     penalties_around,
 )
 
-CUSTOM = "custom"
+CUSTOM, NEAREST = "custom", "nearest"
 _CHEAP_WORK = 2e9
 
 
@@ -64,6 +66,9 @@ def candidates_for(problem: Problem, request: Request) -> list[Candidate]:
         return [_generative(problem, request)]
     if request.kernel is not None:
         return [_of_kernel(CUSTOM, KernelRecipe(lambda *_: clone(request.kernel)), items, request)]
+    by_hits = request.method == "auto" and problem.values is None and items.alphabet.traits.molecular
+    if recipe == NEAREST and by_hits:
+        return [_nearest(problem, request)]
     of_vectors, of_kernels = recipes_for(items, problem.n_classes), kernel_recipes_for(items)
     if request.method == "linear":
         of_vectors, of_kernels = (
@@ -79,7 +84,7 @@ def candidates_for(problem: Problem, request: Request) -> list[Candidate]:
             if worth_trying(name, items)
         ]
     else:
-        others = [GENERATIVE] * (request.method == "auto" and problem.values is None)
+        others = [GENERATIVE] * (request.method == "auto" and problem.values is None) + [NEAREST] * by_hits
         what = "recipe, for these sequences" + ("," if request.method == "auto" else " and this method,")
         names = [check_choice(what, recipe, [*of_vectors, *of_kernels, *others])]
     if names[0] in of_kernels:
@@ -96,6 +101,17 @@ def candidates_for(problem: Problem, request: Request) -> list[Candidate]:
     ]
     if recipe or request.method != "auto" or problem.values is not None:
         return candidates
+    # Two classes are seldom two families, and held-out relatives would flatter the hits.
+    if (
+        domain_of(items) == "protein"
+        and problem.n_classes > 2
+        and not (request.weighs_items or items.alphabet.end)
+    ):
+        return (
+            [_nearest(problem, request), *candidates]
+            if problem.n_classes >= MANY_CLASSES
+            else [*candidates, _nearest(problem, request)]
+        )
     if items.alphabet.traits.molecular or request.weighs_items:
         return candidates
     models = _generative(problem, request)
@@ -167,6 +183,23 @@ def _generative(problem: Problem, request: Request) -> Candidate:
     return _on_strands(
         Candidate(CUSTOM if own else GENERATIVE, work, partial(fit_generative, model=model)), request
     )
+
+
+def _nearest(problem: Problem, request: Request) -> Candidate:
+    stranded = problem.items.alphabet.traits.stranded
+    unusable = {
+        "sample_weight": request.weighs_items,
+        "end": problem.items.alphabet.end,
+        "both_strands": stranded and request.both_strands is False,
+    }
+    for name in filter(unusable.get, unusable):
+        raise InputError(f"the recipe {NEAREST!r} cannot honour {option(name)}")
+    # Only a few hundred items are searched for, so most of the work does not grow with their number.
+    by_item = (
+        200 * min(problem.items.lengths.mean(), 2000) ** 2 * min(1, 400 / len(problem))
+        + 500 * problem.items.lengths.mean()
+    )
+    return Candidate(NEAREST, np.array([by_item, 0]), fit_nearest, stranded)
 
 
 def _on_strands(candidate: Candidate, request: Request) -> Candidate:

@@ -14,10 +14,11 @@ from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.wording import as_typed, either, option
 from ctxtree.data.alphabet import Encoded
+from ctxtree.data.columns import checked_weights, one_each
 from ctxtree.data.dataset import are_quantities
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.supervised.base import Supervised, checked_weights, one_each
+from ctxtree.supervised.base import Supervised
 from ctxtree.supervised.calibration import Calibration
 from ctxtree.supervised.candidates import CUSTOM, Request
 from ctxtree.supervised.recipes import GENERATIVE

@@ -14,7 +14,8 @@ GENERATIVE = "generative"
 # Searching for the depth would cost more than all the other recipes together.
 GENERATIVE_DEPTHS = {"protein": 4, "dna": 10, "text": 5, "events": 4}
 FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]
-_MANY_CLASSES = 20
+MANY_CLASSES = 20
+_BOOK = 50_000  # characters; whole books come from many editions
 _MOST_COLUMNS, _MOST_DENSE = 400, 8000
 _SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000
 # Cells of 6 to 8 bases spread over up to 14, so that a motif is still seen when some of its bases vary.
@@ -62,8 +63,10 @@ def recipes_for(items: Encoded, n_classes: int) -> dict[str, Recipe]:
     recipes = _BY_DOMAIN[domain_of(items)](items.alphabet) | _by_column(items)
     if n_classes == 1:
         recipes.pop("relatives", None)
-    elif n_classes >= _MANY_CLASSES and "relatives" in recipes:
+    elif n_classes >= MANY_CLASSES and "relatives" in recipes:
         recipes = {"relatives": recipes["relatives"]} | recipes
+    if "letters" in recipes and np.median(items.lengths) >= _BOOK:
+        recipes = {"letters": recipes["letters"]} | recipes
     return recipes
 
 

@@ -9,8 +9,9 @@ from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.wording import option
+from ctxtree.data.columns import checked_weights, numbers_for
 from ctxtree.errors import InputError
-from ctxtree.supervised.base import Supervised, checked_weights, numbers_for
+from ctxtree.supervised.base import Supervised
 from ctxtree.supervised.candidates import Request
 
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats
+from ctxtree._support.arrays import Floats, bounds_of
 from ctxtree.data.alphabet import Alphabet, Encoded
 
 # These bound the size of a prepared block, and the time between chances to see Ctrl-C.
@@ -41,7 +41,7 @@ def cuts_every(items: Encoded, step: int) -> list[int]:
 
     A chunk of a store thus has the same blocks as that part of a matrix in memory, and so the same rounding.
     """
-    offsets = items.sequence_bounds[items.item_bounds]
+    offsets = bounds_of(items.lengths)
     cuts = [0]
     while (start := cuts[-1]) < len(items):
         within_budget = int(np.searchsorted(offsets, offsets[start] + _MOST_SYMBOLS, side="right")) - 1

@@ -34,15 +34,9 @@ Seed = Annotated[int, Option(metavar="N", help="The seed of every random choice.
 
 
 @dataclass(frozen=True, kw_only=True)
-class InputOptions:
-    """The arguments of `ctxtree.read`."""
+class _LabelOptions:
+    heading = "Labels"
 
-    heading = "Reading files"
-
-    format: Annotated[
-        str | None,
-        text_option("NAME", "fasta, fastq, text, lines, jsonl, csv, tsv or bytes. Default: by the suffix."),
-    ] = None
     labels: Annotated[str | None, text_option("TABLE", "A table of ids and labels.")] = None
     label_field: Annotated[
         str | None, text_option("NAME", "The label's NAME=value field in a header, or its column.")
@@ -54,6 +48,12 @@ class InputOptions:
     weights: Annotated[str | None, text_option("NAME|TABLE", "The same for how much each record counts.")] = (
         None
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _TableOptions:
+    heading = "Tables"
+
     id_column: Annotated[str | None, text_option("NAME", "The column of ids. Default: id.")] = None
     text_column: Annotated[
         str | None, text_option("NAME", "The column of sequences. Default: text, sequence or seq.")
@@ -66,6 +66,18 @@ class InputOptions:
     time_column: Annotated[str | None, text_option("NAME", "An event log's column of times.")] = None
     time_format: Annotated[
         str | None, text_option("FORMAT", "How times are written, such as '%d/%m/%Y %H:%M'.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions(_TableOptions, _LabelOptions):
+    """The arguments of `ctxtree.read`."""
+
+    heading = "Reading files"
+
+    format: Annotated[
+        str | None,
+        text_option("NAME", "fasta, fastq, text, lines, jsonl, csv, tsv or bytes. Default: by the suffix."),
     ] = None
     per_file: Annotated[bool, Option("--per-file", help="Make each file one item.")] = False
     chunk: Annotated[int | None, text_option("N", "Cut items into pieces of N symbols.")] = None

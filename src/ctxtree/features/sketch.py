@@ -1,0 +1,144 @@
+"""A genome as a sample of deep contexts, each with the base in its middle.
+
+A context is `flank` bases on each side, on whichever strand spells it lower. The sample is the contexts with
+the lowest hashes, so two genomes sample the same ones. A key is the hash, with the base in its two lowest
+bits.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Indices, bounds_of, compilable
+from ctxtree._support.checks import check_integer
+from ctxtree._support.jit import ix, jit_bare
+from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree.data.alphabet import GAP, Alphabet, Encoded
+from ctxtree.data.kinds import KINDS
+from ctxtree.data.sequences import Items
+from ctxtree.errors import InputError
+
+DNA = Alphabet("dna", KINDS["dna"].symbols)
+_SAMPLE = 400_000  # contexts: a divergence of 0.001 then rests on 400 differences
+# Each flank, with the longest item in which its contexts seldom recur by chance.
+_FLANKS = {5: 300, 6: 2500, 7: 40_000, 8: 500_000, 10: 10**18}
+_WIDE_FLANK, _WIDE_FROM = 13, 30_000_000
+_PIECE = 2**18
+_MANY_READS, _DEEP_READS = 200, 10_000_000  # sequences; and bases, past which errors could crowd a sample
+_TOP = 2**62
+
+
+@stored_as("Sketch")
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    keys: dict[int, Indices]  # sorted, for each flank
+    limit: int  # it has every context whose key is lower
+    length: int
+
+    @classmethod
+    def of(cls, items: Items | Encoded, item: int) -> Self:
+        first, stop = items.item_bounds[item : item + 2].tolist()
+        length = int(lengths_of(items, first, stop).sum())
+        flanks = [flank for flank, longest in _FLANKS.items() if length <= longest]
+        flanks += [_WIDE_FLANK] * (length > _WIDE_FROM)
+        may_be_reads = stop - first >= _MANY_READS
+        limit = (
+            int(_TOP * min(1, _SAMPLE * (8 if may_be_reads and length > _DEEP_READS else 1) / max(length, 1)))
+            & ~3
+        )
+        found: dict[int, list[Indices]] = {flank: [np.empty(0, np.int64)] for flank in flanks}
+        states, room = np.zeros((len(flanks), 3), np.int64), np.empty(min(length, _PIECE) + 1, np.int64)
+        for codes, starts in _pieces(items, item):
+            for flank, state in zip(flanks, states, strict=True):
+                found[flank].append(room[: _sample(codes, starts, flank, limit, state, room)].copy())
+        keys = {flank: _settled(np.sort(np.concatenate(own)), may_be_reads) for flank, own in found.items()}
+        if (largest := max(keys.values(), key=len)).size > 1.1 * _SAMPLE:
+            limit = int(largest[_SAMPLE]) & ~3
+            keys = {flank: own[own < limit] for flank, own in keys.items()}
+        return cls(keys, limit, length)
+
+    def flank_with(self, other: Self) -> int:
+        """The shortest that suits both, since it sees furthest."""
+        shared = self.keys.keys() & other.keys.keys()
+        return _WIDE_FLANK if _WIDE_FLANK in shared else min(shared)
+
+    def _state(self) -> State:
+        return {"keys": self.keys, "limit": self.limit, "length": self.length}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        keys = {flank: stored_array(own, np.int64, (None,), 0, _TOP) for flank, own in state["keys"].items()}
+        expect(max(_FLANKS) in keys and keys.keys() <= {*_FLANKS, _WIDE_FLANK}, "its sketch is incomplete")
+        return cls(
+            keys, check_integer("limit", state["limit"], 1, _TOP), check_integer("length", state["length"])
+        )
+
+
+def lengths_of(items: Items | Encoded, first: int = 0, stop: int | None = None) -> Indices:
+    """Of some sequences."""
+    if isinstance(items, Encoded):
+        return np.diff(items.sequence_bounds)[first:stop]
+    return np.array(list(map(len, items.sequences[first:stop])), np.int64)
+
+
+def _pieces(items: Items | Encoded, item: int) -> Iterator[tuple[Codes, Indices]]:
+    """An item's codes, a bounded number at a time, with the places where sequences start among them."""
+    first, stop = items.item_bounds[item : item + 2].tolist()
+    bounds = bounds_of(lengths_of(items, first, stop))
+    for at in range(0, bounds[-1], _PIECE):
+        end = min(at + _PIECE, int(bounds[-1]))
+        if isinstance(items, Encoded):
+            codes = compilable(items.codes[items.sequence_bounds[first] :][at:end])
+        else:
+            met = range(np.searchsorted(bounds, at, side="right") - 1, np.searchsorted(bounds, end))
+            cut = [items.sequences[first + own][max(at - bounds[own], 0) : end - bounds[own]] for own in met]
+            try:
+                codes = DNA.encode(Items(cut, np.array([0, len(cut)]))).codes
+            except InputError:  # only the whole can say where the fault is
+                DNA.encode(items)
+                raise
+        yield codes, np.unique(bounds[slice(*np.searchsorted(bounds, [at, end]))]) - at
+
+
+def _settled(keys: Indices, may_be_reads: bool) -> Indices:
+    """Each context once, unless it has two bases. In deep reads, rare keys are errors."""
+    firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+    counts = np.diff(firsts, append=len(keys)) if may_be_reads else np.zeros(0, np.int64)
+    keys = keys[firsts]
+    is_new = np.concatenate([[True], keys[1:] ^ keys[:-1] > 3, [True]])
+    if counts[counts >= 4].sum() > 0.5 * counts.sum():
+        contexts = is_new[:-1].cumsum()
+        return keys.compress((counts > 1) & (counts > 0.7 * np.bincount(contexts, counts)[contexts]))
+    return keys.compress((is_new[:-1] & is_new[1:])[: len(keys)])
+
+
+@jit_bare
+def _sample(codes: Codes, starts: Indices, flank: int, limit: int, state: Indices, keys: Indices) -> int:
+    """`state` carries the window, on both strands, and how much of it is filled, from piece to piece."""
+    forward, backward, filled = state[0], state[1], state[2]
+    width, size, passed = 2 * flank + 1, 0, 0
+    mask = (1 << 2 * width) - 1
+    around = mask ^ 3 << 2 * flank
+    following = starts[0] if len(starts) else -1
+    for at in range(len(codes)):
+        if at == following:
+            filled, passed = 0, passed + 1
+            following = starts[passed] if passed < len(starts) else -1
+        code = np.int64(codes[ix(at)])
+        if code < 0:
+            filled *= code == GAP
+            continue
+        forward, backward = (forward << 2 | code) & mask, backward >> 2 | 3 - code << 4 * flank
+        filled += 1
+        one, other = forward & around, backward & around
+        mixed = (ix(min(one, other)) + ix(1)) * ix(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ mixed >> ix(31)) * ix(0xBF58476D1CE4E5B9)
+        keys[ix(size)] = key = (
+            np.int64(mixed >> ix(4)) << 2 | (forward if one < other else backward) >> 2 * flank & 3
+        )
+        # A context that is its own reverse complement has no strand to read its base from.
+        size += (key < limit) & (filled >= width) & (one != other)
+    state[0], state[1], state[2] = forward, backward, filled
+    return size
