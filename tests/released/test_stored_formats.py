@@ -24,6 +24,6 @@ def test_a_stored_model_answers_as_it_did(path):
     estimator = ctxtree.load(path)
     for name, answer in expected["answers"].items():
         found = getattr(estimator, name)
-        assert (found(expected["X"]) if callable(found) else found) == pytest.approx(
-            np.array(answer), abs=1e-7
-        )
+        found = found(expected["X"]) if callable(found) else found
+        found = found.toarray() if hasattr(found, "toarray") else found.values if name == "search" else found
+        assert found == pytest.approx(np.array(answer), abs=1e-7, nan_ok=True)

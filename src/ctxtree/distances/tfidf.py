@@ -38,7 +38,7 @@ class TfidfMetric(Metric):
         require_memory(32 * len(items) ** 2, f"tf-idf among {len(items):,} texts", "use fewer")
         # Copies would resemble each other so much that centring pushed them away from everything else.
         distinct, copy_of = items.distinct()
-        distances = centre(_cosines(_fitted(items.take(distinct), n_jobs)[1]))
+        distances = centre(_root_cosines(_fitted(items.take(distinct), n_jobs)[1]))
         return distances if len(distinct) == len(items) else distances[np.ix_(copy_of, copy_of)]
 
     def to_new(
@@ -48,7 +48,9 @@ class TfidfMetric(Metric):
         distinct, copy_of = known.distinct()
         vectors, matrix = _fitted(known.take(distinct), n_jobs)
         across = (_unit(vectors.whole_matrix(new, n_jobs)) @ matrix.T).toarray()
-        distances = centre_new(_cosines(matrix), 2.0 * across, np.ones(len(new)))
+        distances = centre_new(
+            _root_cosines(matrix), 2 * np.sqrt(across, dtype=np.float64), np.ones(len(new))
+        )
         return np.asarray(distances[:, copy_of] * differ(known, new))
 
     def resampler(self, items: Encoded, n_jobs: int | None) -> Callable[[np.random.Generator], Floats] | None:
@@ -62,7 +64,7 @@ class TfidfMetric(Metric):
             # Five cells of characters overlap, so a draw of one varies as much as five would together.
             drawn.data *= np.sqrt(random.poisson(1 / 5, matrix.shape[1]))[drawn.indices]
             drawn.eliminate_zeros()
-            return centre(_cosines(_unit(drawn)))[np.ix_(copy_of, copy_of)]
+            return centre(_root_cosines(_unit(drawn)))[np.ix_(copy_of, copy_of)]
 
         return replicate
 
@@ -81,7 +83,8 @@ def _unit(matrix: Any) -> Any:
     return normalize(matrix) if matrix.shape[1] else matrix
 
 
-def _cosines(matrix: Any) -> Floats:
-    cosines = inner_products(matrix)
+def _root_cosines(matrix: Any) -> Floats:
+    """Their roots, or a few pairs of near copies would outweigh all else."""
+    cosines = np.sqrt(inner_products(matrix))
     np.fill_diagonal(cosines, 1)
     return cosines
