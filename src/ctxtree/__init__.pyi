@@ -17,8 +17,12 @@ from .errors import ModelFileError as ModelFileError
 from .features.vectorizer import ContextVectorizer as ContextVectorizer
 from .inspection.evaluation import evaluate as evaluate
 from .inspection.explanation import explain as explain
+from .inspection.motifs import find_motifs as find_motifs
 from .inspection.profile import rolling_profile as rolling_profile
+from .inspection.scanning import scan as scan
 from .inspection.strongest import strongest_contexts as strongest_contexts
+from .inspection.variants import variant_effects as variant_effects
+from .inspection.verification import verify as verify
 from .io.matrices import write_matrix as write_matrix
 from .io.model_file import load as load
 from .io.model_file import save as save

@@ -1,5 +1,6 @@
 """ctxtree evaluate"""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ from ctxtree._support.progress import log
 from ctxtree.cli.fitted_model import is_model_file, load_trained
 from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.estimators import refuse_unused
-from ctxtree.cli.options.files import InputOptions, OutputOptions, SkipShort, text_option
+from ctxtree.cli.options.files import Confidence, InputOptions, OutputOptions, SkipShort, text_option
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
@@ -32,13 +33,14 @@ def command(
     predictions: Annotated[
         Path | None, text_option("FILE", "Also write each sequence's label and probabilities.")
     ] = None,
+    confidence: Confidence = None,
     drawing: ReportOptions,
     out: OutputOptions,
     skip_short: SkipShort = False,
     reading: InputOptions,
     settings: ClassifierOptions,
 ) -> None:
-    """Measure a classifier or a regressor. Writes metric and value.
+    """Measure a classifier or a regressor. Writes metric and value, or for lineages a row a rank.
 
     \b
     ctxtree evaluate INPUT...               cross-validates; --groups and a file's chunks stay whole
@@ -66,17 +68,27 @@ def command(
         classifier = load_trained(inputs[0], settings.threads)
         if settings.regress and not is_regressor(classifier):
             raise InputError(f"{inputs[0]} is a classifier, so --regress does not apply")
+        reading = replace(reading, lineage=getattr(classifier, "lineage", False))
         data = reading.read(test or inputs[1:])
     else:
         settings.targets(data := reading.read(inputs))
-        classifier = settings.build(data)
+        classifier = settings.build(data, reading.lineage)
         if test:
             settings.targets(tested := reading.read(test))
             warn_of_overlap(data, tested)
             require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
             data = tested
     refuse_unused(["per_class"] * (per_class and is_regressor(classifier)), "a regressor")
-    job = partial(evaluate, classifier, folds=folds, random_state=settings.seed)
+    refuse_unused(
+        ["confidence"] * (confidence is not None and not reading.lineage), "labels without --lineage"
+    )
+    job = partial(
+        evaluate,
+        classifier,
+        confidence=0.8 if confidence is None else confidence,
+        folds=folds,
+        random_state=settings.seed,
+    )
     result, _ = require_usable(job, data, skip_short)
     log.info("%s", result.description)
     # Files come first, since a reader of standard output may stop early.
@@ -84,7 +96,9 @@ def command(
         _write_predictions(result, OutputOptions(output=predictions))
     if drawing.wanted:
         drawing.write(ctxtree.report.EvaluationReport(result))
-    if per_class:
+    if reading.lineage and not per_class:
+        out.write(list(result.by_rank[0]), [list(row.values()) for row in result.by_rank])
+    elif per_class:
         out.write(list(result.per_class[0]), [list(row.values()) for row in result.per_class])
     else:
         out.write(["metric", "value"], [("n", len(result.ids)), *result.metrics.items()])

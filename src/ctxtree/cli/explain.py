@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -56,6 +57,9 @@ def command(
     ] = False,
     window: Annotated[int | None, text_option("N", "The profile's window. Default: by the length.")] = None,
     step: Annotated[int | None, text_option("N", "How far the window moves. Default: a quarter.")] = None,
+    motifs: Annotated[
+        Path | None, text_option("FILE", "With no INPUT: write motifs in MEME's format.")
+    ] = None,
     drawing: ReportOptions,
     out: OutputOptions,
     skip_short: SkipShort = False,
@@ -66,7 +70,8 @@ def command(
 
     Writes the contexts that speak most for each sequence's label. A context's effect is its share of the
     log-odds against the rival class. With no INPUT, writes the strongest contexts of each class. --profile
-    shows instead where along a long text or genome the author or source changes. Positions count from 1.
+    shows instead where along a long text or genome the author or source changes; for short
+    sites such as peaks, use `ctxtree scan`. Positions count from 1.
 
     \b
     Example:
@@ -85,10 +90,15 @@ def command(
             "positions": positions,
             "colour": colour,
             "profile": profile,
-            "report": drawing.wanted,
         }
         refuse_unused([name for name, given in unused.items() if given], "a model with no INPUT")
+        if motifs or drawing.wanted:
+            report = ctxtree.report.MotifReport(ctxtree.find_motifs(classifier, label=label))
+            if motifs:
+                write_text([report.meme()], motifs)
+            drawing.write(report)
         return _write_strongest(classifier, label, top, out)
+    refuse_unused(["motifs"] * bool(motifs), "an INPUT: motifs are those of the whole model")
     data = reading.read(inputs)
     if ids:
         if absent := [name for name in ids if name not in data.ids]:
@@ -100,6 +110,8 @@ def command(
             return ctxtree.rolling_profile(classifier, part, window=window, step=step)
         return ctxtree.explain(classifier, part, label=label, top=top)
 
+    if profile and classifier.alphabet_.traits.molecular:
+        log.info("A profile smooths short peaks away; `ctxtree scan` finds them")
     results, _ = require_usable(run, data, skip_short)
     for result in results:
         (_note_changes if profile else _note_passage)(result)

@@ -24,8 +24,22 @@ _QUIET = Annotated[bool, typer.Option("--quiet", "-q", help="Show no notes and n
 _FLAGS = {"n_clusters": "-k", "C": "-C", "n_jobs": "--threads", "random_state": "--seed"}
 _FLAGS |= {"sample_weight": "--weights", "client": "--scheduler", "n_samples": "--number"}
 # The parameters that name files.
-_READ = ("inputs", "test", "model_file", "queries", "labels", "groups", "weights", "prior")
-_WRITTEN = ("output", "newick", "report", "predictions")
+_READ = (
+    "inputs",
+    "test",
+    "model_file",
+    "queries",
+    "known",
+    "questioned",
+    "impostors",
+    "variants",
+    "normal",
+    "labels",
+    "groups",
+    "weights",
+    "prior",
+)
+_WRITTEN = ("output", "newick", "report", "predictions", "motifs")
 
 
 def runnable(module: Any) -> Callable[..., None]:

@@ -12,6 +12,8 @@ COMMANDS = {
         "predict": "Label sequences with a trained classifier.",
         "evaluate": "Measure a classifier, on a test set or by cross-validation.",
         "explain": "Show the contexts and positions behind a decision.",
+        "scan": "Slide a classifier along a genome, or score variants.",
+        "verify": "Ask whether texts share an author.",
     },
     "Compare": {
         "cluster": "Group sequences by similarity.",

@@ -28,7 +28,7 @@ def command(
 
     data = reading.read(inputs)
     settings.targets(data)
-    classifier = settings.build(data)
+    classifier = settings.build(data, reading.lineage)
     fitted, kept = require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
     ctxtree.save(fitted, output)
     what = "a regressor" if settings.regress else f"{len(fitted.classes_)} classes"

@@ -30,12 +30,12 @@ def without_gaps(item: Encoded) -> tuple[Encoded, Indices]:
     ), solid
 
 
-def strongest_passage(weights: Floats) -> slice:
-    if len(weights) <= PASSAGE:
+def strongest_passage(weights: Floats, length: int = PASSAGE) -> slice:
+    if len(weights) <= length:
         return slice(0, len(weights))
     sums = np.concatenate([[0], weights.cumsum()])
-    start = int((sums[PASSAGE:] - sums[:-PASSAGE]).argmax())
-    return slice(start, start + PASSAGE)
+    start = int((sums[length:] - sums[:-length]).argmax())
+    return slice(start, start + length)
 
 
 def exact_contexts(item: Encoded, weights: Floats, top: int) -> Found:

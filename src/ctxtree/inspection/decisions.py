@@ -1,5 +1,6 @@
 """What explanations and profiles share: one item, stretches of it, and a classifier's scores for them."""
 
+import re
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -8,12 +9,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices, bounds_of, gather_spans
-from ctxtree._support.wording import some
+from ctxtree._support.wording import either, some
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.data.spelling import spelled
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.supervised.regressor import SequenceRegressor
+
+_YES = re.compile(r"(?<![a-z])(pos|yes|true|peak|bound|fg|foreground)")
+_NO = re.compile(r"(?<![a-z])(neg|no|false|un|bg|background|control|random|shuffled|0)")
 
 
 def fitted_classifier(classifier: Any, or_regressor: bool = False) -> Any:
@@ -77,3 +81,16 @@ def where_possible(score: Callable[[Encoded], Floats], items: Encoded, n_columns
         scores, kept = run_on_usable(score, items, skip=True, warn=False)
     result[kept] = scores
     return result
+
+
+def positive_class(model: Any) -> int:
+    names = [str(label).casefold() for label in classes_of(model)]
+    if len(names) > 2:
+        raise InputError(
+            f"say which class to score with {either('label=', '--for')}: the classifier has {some(names, 10)}"
+        )
+    number = int(bool(_NO.search(names[0])) or not (_NO.search(names[1]) or _YES.search(names[0])))
+    progress.log.info(
+        f"WindowScore the class {classes_of(model)[number]!r} (change it with {either('label=', '--for')})"
+    )
+    return number

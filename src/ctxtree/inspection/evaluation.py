@@ -1,6 +1,7 @@
 """Measuring a classifier on a test set or by cross-validation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -17,9 +18,10 @@ from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.columns import numbers_for, one_each
 from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, required_values, take_rows
+from ctxtree.data.lineages import ranks_of
 from ctxtree.data.sequences import Items
 from ctxtree.errors import InputError
-from ctxtree.inspection.outcomes import Evaluation
+from ctxtree.inspection.outcomes import Evaluation, by_rank
 from ctxtree.inspection.regression_outcomes import RegressionEvaluation
 from ctxtree.supervised.duplicates import joined
 from ctxtree.supervised.splits import evaluation_folds, group_codes
@@ -32,6 +34,7 @@ def evaluate(
     *,
     groups: Any = None,
     folds: int | None = None,
+    confidence: float = 0.8,
     random_state: Any = 0,
 ) -> Any:
     """Measure how well a classifier labels sequences, or a regressor predicts their values.
@@ -52,6 +55,8 @@ def evaluate(
         No group is split between folds. A Dataset brings its own.
     folds : int, optional
         The number of folds, 5 by default. Small data get fewer.
+    confidence : float, default=0.8
+        For a classifier of lineages, how sure a rank must be to count as given in `by_rank`.
     random_state : int, Generator or None, default=0
         The seed of every random choice.
 
@@ -76,8 +81,22 @@ def evaluate(
         labels = numbers_for(required_values(X) if y is None else y, items, "value")
     else:
         labels = np.array(one_each(required_labels(X) if y is None else y, items, "label").tolist())
+    if lineage := getattr(classifier, "lineage", False):
+        paths = ranks_of(list(map(str, labels)))[0]
+        separator = ranks_of(list(map(str, getattr(classifier, "classes_", labels))))[1]
+        labels, given = np.array(list(map(separator.join, paths))), np.empty(len(items), object)
+
+    def tested(fitted: Any, part: Any, rows: Indices) -> tuple[Indices, Any, Any]:
+        if lineage:
+            given[rows] = fitted.predict_lineage(part, confidence)[0]
+        return (
+            (rows, None, fitted.predict(part))
+            if regress
+            else (rows, fitted.classes_, fitted.predict_proba(part))
+        )
+
     if folds is None and _is_fitted(classifier, regress):
-        parts = [_tested(classifier, X, np.arange(len(items)), regress)]
+        parts = [tested(classifier, X, np.arange(len(items)))]
         how = f"Tested on {len(items):,} sequences"
     else:
         groups = getattr(X, "groups", None) if groups is None and isinstance(X, Dataset) else groups
@@ -88,11 +107,12 @@ def evaluate(
             int(check_random_state(random_state).integers(2**31)),
         )
         tests = evaluation_folds(None if regress else labels, units, len(items), folds, seed)
-        parts = _cross_validate(classifier, X, labels, groups, tests, regress)
+        parts = _cross_validate(classifier, X, labels, groups, tests, tested)
         how = f"{len(tests)}-fold cross-validation on {len(items):,} sequences"
         how += "" if units is None else f", with {len(set(units.tolist())):,} groups kept whole"
     if not regress:
-        return _assembled(ids_of(items), labels, parts, how)
+        result = _assembled(ids_of(items), labels, parts, how, lineage)
+        return replace(result, by_rank=by_rank(paths, given.tolist(), separator)) if lineage else result
     predicted, fold_of = np.zeros(len(items)), np.zeros(len(items), np.int64)
     for fold, (rows, _, values) in enumerate(parts):
         predicted[rows], fold_of[rows] = values, fold
@@ -142,12 +162,13 @@ def _is_fitted(estimator: Any, regress: bool) -> bool:
     return True
 
 
-def _tested(fitted: Any, X: Any, rows: Indices, regress: bool) -> tuple[Indices, Any, Any]:
-    return (rows, None, fitted.predict(X)) if regress else (rows, fitted.classes_, fitted.predict_proba(X))
-
-
 def _cross_validate(
-    classifier: Any, X: Any, labels: Array, groups: Array | None, tests: list[Indices], regress: bool
+    classifier: Any,
+    X: Any,
+    labels: Array,
+    groups: Array | None,
+    tests: list[Indices],
+    tested: Callable[..., Any],
 ) -> list[tuple[Indices, Any, Any]]:
     take = partial(take_rows, as_rows(X))
     parts, takes_groups = [], has_fit_parameter(classifier, "groups")
@@ -156,19 +177,21 @@ def _cross_validate(
             train = np.setdiff1d(np.arange(len(labels)), test)
             extra = {"groups": groups[train]} if groups is not None and takes_groups else {}
             fitted = clone(classifier).fit(take(train), labels[train], **extra)
-            parts.append(_tested(fitted, take(test), test, regress))
+            parts.append(tested(fitted, take(test), test))
             advance(1)
     return parts
 
 
-def _assembled(ids: list[str], labels: Array, parts: list[tuple[Indices, Any, Any]], how: str) -> Evaluation:
+def _assembled(
+    ids: list[str], labels: Array, parts: list[tuple[Indices, Any, Any]], how: str, may_be_new: bool
+) -> Evaluation:
     known = dict.fromkeys(name for _, own, _ in parts for name in np.asarray(own).tolist())
     present = dict.fromkeys(labels.tolist())
     if all(isinstance(name, str) for name in present) and not known.keys() & present.keys():
         # Labels from files are strings, and a classifier trained in Python may have numbers.
         parts = [(rows, [str(name) for name in own], values) for rows, own, values in parts]
         known = dict.fromkeys(map(str, known))
-    if not known.keys() & present.keys():
+    if not known.keys() & present.keys() and not may_be_new:
         raise InputError(
             f"the labels ({some(map(str, present))}) are none of the classifier's ({some(map(str, known))})"
         )

@@ -41,6 +41,9 @@ class Evaluation:
         Counts by true and predicted class.
     mistakes : ndarray of int
         The items that were labelled wrongly, worst first.
+    by_rank : list of dict or None
+        For lineages: at each rank, the share of items that were `given` one, and the share of those that were
+        `right`.
     """
 
     ids: list[str]
@@ -49,6 +52,7 @@ class Evaluation:
     probabilities: Floats
     folds: Indices
     description: str
+    by_rank: list[dict[str, Any]] | None = None
 
     @cached_property
     def predicted(self) -> Indices:
@@ -120,3 +124,24 @@ def reliability(evaluation: Evaluation) -> tuple[Indices, Floats, Floats]:
     sizes = np.bincount(bins)
     right = evaluation.predicted == evaluation.truth
     return sizes, np.bincount(bins, confidence) / sizes, np.bincount(bins, right) / sizes
+
+
+def by_rank(truth: list[tuple[str, ...]], labels: list[str | None], separator: str) -> list[dict[str, Any]]:
+    """Each rank counts the items whose true lineage reaches it."""
+    said, rows = [tuple(label.split(separator)) if label else () for label in labels], []
+    for depth in range(1, max(map(len, truth)) + 1):
+        pairs = [
+            (true[:depth], own[:depth]) for true, own in zip(truth, said, strict=True) if len(true) >= depth
+        ]
+        n_given, n_right = sum(len(own) == depth for _, own in pairs), sum(true == own for true, own in pairs)
+        shares = {"given": n_given / len(pairs), "right": n_right / n_given if n_given else math.nan}
+        rows.append(
+            {
+                "rank": depth,
+                "example": pairs[0][0][-1],
+                "n": len(pairs),
+                **shares,
+                "accuracy": n_right / len(pairs),
+            }
+        )
+    return rows

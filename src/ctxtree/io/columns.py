@@ -9,7 +9,16 @@ from ctxtree._support.wording import option, some
 from ctxtree.data.sequences import SequenceSet
 from ctxtree.errors import InputError
 from ctxtree.io.delimited import Row, Table, field, has_any
-from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, matching, tidied, unpadded, warn_of_lookalikes
+from ctxtree.io.records import (
+    LINEAGE_NAMES,
+    TEXT_NAMES,
+    ReadOptions,
+    Record,
+    matching,
+    tidied,
+    unpadded,
+    warn_of_lookalikes,
+)
 from ctxtree.io.source import Source
 
 
@@ -62,7 +71,9 @@ def side_columns(table: Table, options: ReadOptions) -> tuple[int | None, int | 
     return (
         table.column(options.label_field, option("label_field"))
         if options.label_field
-        else table.find("label"),
+        else None
+        if options.label_pattern
+        else table.find("label", *LINEAGE_NAMES * options.lineage),
         table.column(str(options.groups), option("groups")) if options.groups else None,
         table.column(str(options.weights), option("weights")) if options.weights else None,
     )

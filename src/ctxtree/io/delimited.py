@@ -31,14 +31,19 @@ class Table:
     """
 
     def __init__(
-        self, source: Source, lines: Iterable[str], is_header: Callable[[Row], bool], quotes: bool = True
+        self,
+        source: Source,
+        lines: Iterable[str],
+        is_header: Callable[[Row], bool],
+        quotes: bool = True,
+        delimiters: str | None = None,
     ) -> None:
         csv.field_size_limit(2**31 - 1)
         self.source = source
         self._quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
         rest = iter(lines)
         head = list(islice(rest, _HEAD_LINES))
-        layouts = list(self._layouts(head, is_header))
+        layouts = list(self._layouts(head, is_header, delimiters or _DELIMITERS))
         if not layouts:
             raise InputError(f"{source} is empty: it has no rows")
         rank, self._delimiter, self._n_above, header = max(layouts, key=lambda layout: layout[0])
@@ -96,10 +101,10 @@ class Table:
         return row[column]
 
     def _layouts(
-        self, head: list[str], is_header: Callable[[Row], bool]
+        self, head: list[str], is_header: Callable[[Row], bool], delimiters: str
     ) -> Iterator[tuple[tuple[float, ...], str, int, Row]]:
         """Each way to read the first lines: its rank, delimiter, lines above the header, and header."""
-        for delimiter in _DELIMITERS:
+        for delimiter in delimiters:
             reader = csv.reader(head, delimiter=delimiter, quoting=self._quoting)
             rows, start = [], 0
             with suppress(csv.Error):

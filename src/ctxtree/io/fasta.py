@@ -8,7 +8,7 @@ from itertools import chain, dropwhile, groupby, islice
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
-from ctxtree.io.records import ReadOptions, Record, composed
+from ctxtree.io.records import ReadOptions, Record, composed, label_by_pattern
 from ctxtree.io.source import Source
 
 _NEXT_FIELD = re.compile(r"\s+\[?[\w.-]+=")
@@ -19,6 +19,23 @@ def read_fasta(source: Source, lines: Iterable[str], options: ReadOptions) -> It
 
     for header, sequence in SimpleFastaParser(_fasta_lines(source, lines)):
         yield _record(header, sequence if sequence.isalpha() else "".join(sequence.split()), options)
+
+
+def fasta_pieces(source: Source, lines: Iterable[str]) -> Iterator[tuple[str, Iterator[str]]]:
+    """Each record's id, and its sequence a little at a time, so that no chromosome is held whole."""
+    n_headers = 0
+
+    def record_number(line: str) -> int:
+        nonlocal n_headers
+        source.budget.in_record = source.budget.held = 0
+        return (n_headers := n_headers + (line[0] == ">"))
+
+    for number, record in groupby(_fasta_lines(source, lines), record_number):
+        if number:
+            yield (
+                "".join(next(record)[1:].split(None, 1)[:1]) or str(number),
+                ("".join(own.split()) for own in record),
+            )
 
 
 def read_fastq(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
@@ -68,13 +85,30 @@ def _field_pattern(name: str, flags: int) -> re.Pattern[str]:
 
 
 def _record(header: str, sequence: str, options: ReadOptions) -> Record:
-    return Record(
-        "".join(header.split(None, 1)[:1]),
-        sequence,
-        header_field(header, options.label_field) if options.label_field else None,
-        header_field(header, str(options.groups)) if options.groups else None,
-        header_field(header, str(options.weights)) if options.weights else None,
-    )
+    name, label = "".join(header.split(None, 1)[:1]), None
+    if options.label_pattern:
+        label = label_by_pattern(options.label_pattern, header)
+    elif options.lineage:
+        name, label = _lineage_in(header, name, options.label_field)
+    elif options.label_field:
+        label = header_field(header, options.label_field)
+    fields = (header_field(header, str(own)) if own else None for own in (options.groups, options.weights))
+    return Record(name, sequence, label, *fields)
+
+
+def _lineage_in(header: str, name: str, field: str | None) -> tuple[str, str | None]:
+    """The id, and the lineage: a field (SINTAX), the description (SILVA), or the whole header (DADA2)."""
+    for key in [field] if field else ["tax", "taxonomy", "lineage", "taxon"]:
+        if found := _field_pattern(key, re.IGNORECASE).search(header):
+            rest = header[found.end() :]
+            is_open = rest[:1] not in "\"'" and not header[: found.start()].endswith((";", "["))
+            return name.partition(f";{found[0]}")[0], _NEXT_FIELD.split(rest, 1)[
+                0
+            ] if is_open else header_field(header, key)
+    if field or not any(mark in header for mark in ";/"):
+        return name, None
+    description = header[len(name) :].strip()
+    return ("", header) if ";" in name or not description else (name, description)
 
 
 def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:

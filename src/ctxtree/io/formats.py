@@ -13,7 +13,7 @@ from ctxtree.io.event_log import read_event_log
 from ctxtree.io.fasta import read_fasta, read_fastq
 from ctxtree.io.json_lines import read_json_lines
 from ctxtree.io.records import ReadOptions, Record
-from ctxtree.io.source import STDIN, Source
+from ctxtree.io.source import STDIN, Source, without_compression
 from ctxtree.io.texts import read_lines, read_text
 
 _SUFFIXES = {
@@ -28,7 +28,6 @@ _SUFFIXES = {
 }
 FORMATS = tuple(_SUFFIXES)
 _FORMAT_OF = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_COMPRESSED = re.compile(r"\.(gz|bgz|bz2|xz|zst)$")
 # Read as one text, each of these would give a number that means nothing.
 _EXPORTS = {
     ".xlsx .xls .ods .parquet": "save it as CSV",
@@ -48,9 +47,14 @@ _BARE_SEQUENCE = re.compile(r"[A-Za-z*-]{10,}\s*")
 
 
 def records_of(source: Source, options: ReadOptions) -> Iterator[Record]:
-    """The records of one file, in the format given, else its suffix's, else the one that it starts as."""
+    """The records of one file."""
+    return parsed(source, *opened(source, options), options)
+
+
+def opened(source: Source, options: ReadOptions) -> tuple[str, Iterable[str]]:
+    """The format given, else the suffix's, else the one that the file starts as; and its lines."""
     if options.format == "bytes":
-        return iter([Record(source.name, source.content())])
+        return "bytes", ()
     name = options.format or _format_by_suffix(source)
     lines = source.lines()
     head = _head(lines)
@@ -62,19 +66,24 @@ def records_of(source: Source, options: ReadOptions) -> Iterator[Record]:
             name = "jsonl" if first == "{" else "csv"
         elif name == "text" and first == ">" and _BARE_SEQUENCE.fullmatch(head[-1]):
             log.warning("%s is read as one text; if it is FASTA, give %s", source, option("format", "fasta"))
-    name = name or {">": "fasta", "@": "fastq"}.get(first, "text")
+    return name or {">": "fasta", "@": "fastq"}.get(first, "text"), chain(head, lines)
+
+
+def parsed(source: Source, name: str, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    if name == "bytes":
+        return iter([Record(source.name, source.content())])
     if name in ("csv", "tsv"):
         parse = read_state_columns if options.state_columns else read_text_column
-        return (read_event_log if options.is_event_log else parse)(source, chain(head, lines), options)
+        return (read_event_log if options.is_event_log else parse)(source, lines, options)
     if options.state_columns or options.is_event_log:
         raise InputError(
             f"{source} is read as {name}, but states and events need a table: give {option('format', 'csv')}"
         )
-    return _PARSERS[name](source, chain(head, lines), options)
+    return _PARSERS[name](source, lines, options)
 
 
 def _format_by_suffix(source: Source) -> str | None:
-    suffix = PurePath(_COMPRESSED.sub("", source.name.lower())).suffix
+    suffix = PurePath(without_compression(source.name).lower()).suffix
     for suffixes, way_out in _EXPORTS.items():
         if suffix in suffixes.split():
             way_out = way_out.format(jsonl=option("format", "jsonl"))

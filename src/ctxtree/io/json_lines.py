@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxtree._support.wording import option, some
-from ctxtree.io.records import TEXT_NAMES, ReadOptions, Record, composed, matching, tidied
+from ctxtree.io.records import LINEAGE_NAMES, TEXT_NAMES, ReadOptions, Record, composed, matching, tidied
 from ctxtree.io.source import Source
 
 
@@ -52,7 +52,9 @@ def _record(row: Any, options: ReadOptions) -> Record:
     return Record(
         field(options.id_column or "id") or "",
         _sequence(row[text_key]),
-        field(options.label_field or "label"),
+        None
+        if options.label_pattern
+        else field(options.label_field or key_among("label", *LINEAGE_NAMES * options.lineage)),
         field(options.groups),
         field(options.weights),
     )

@@ -9,10 +9,10 @@ from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
 from ctxtree.io.delimited import Row, Table, field, has_any
 from ctxtree.io.escaping import unguarded
-from ctxtree.io.records import Location, ReadOptions, composed
+from ctxtree.io.records import LINEAGE_NAMES, RANK_NAMES, Location, ReadOptions, composed
 from ctxtree.io.source import table_source
 
-_ID_NAMES = ("id", "name", "file", "filename", "accession")
+_ID_NAMES = ("id", "name", "file", "filename", "accession", "feature id", "entry")
 
 
 class Lookup:
@@ -31,11 +31,18 @@ class Lookup:
             return
         source = table_source(origin, options.encoding)
         self.name = str(source)
-        names = (column,) if column else (what, *_ID_NAMES)
+        self._lineage = options.lineage and what == "label"
+        names = (column,) if column else (what, *_ID_NAMES, *(LINEAGE_NAMES + RANK_NAMES) * self._lineage)
         lines = list(source.lines())
         if not any(mark in line for line in lines for mark in "\t,;"):
             lines = ["\t".join(line.strip().rsplit(None, 1)) + "\n" for line in lines]
-        table = Table(source, lines, lambda row: has_any(row, names), options.quotes)
+        table = Table(
+            source,
+            lines,
+            lambda row: has_any(row, names),
+            options.quotes,
+            "\t" if self._lineage and "\t" in "".join(lines[:2]) else None,
+        )
         repeated = []
         for line, name, value in self._entries(table, column, options.id_column):
             if name in self.values:
@@ -66,7 +73,17 @@ class Lookup:
     def _entries(
         self, table: Table, column: str | None, id_column: str | None
     ) -> Iterator[tuple[int, str, str | None]]:
-        value = table.column(column, f"for the {self.what}s") if column else table.find(self.what)
+        value = (
+            table.column(column, f"for the {self.what}s")
+            if column
+            else table.find(self.what, *LINEAGE_NAMES * self._lineage)
+        )
+        ranks = [
+            at
+            for name in RANK_NAMES * (self._lineage and value is None)
+            if (at := table.find(name)) is not None
+        ]
+        value = ranks[0] if ranks else value
         candidates = (table.find(name) for name in (*filter(None, [id_column]), *_ID_NAMES))
         key = next((at for at in candidates if at not in (None, value)), int(value == 0))
         if value is None:
@@ -82,7 +99,7 @@ class Lookup:
             self._perhaps_header = field(table.header, key)
         for line, row in rows:
             if name := field(row, key):
-                found = field(row, value)
+                found = ";".join(field(row, at) or "" for at in ranks) if ranks else field(row, value)
                 yield line, unguarded(name), found and unguarded(found)
             elif field(row, value):
                 raise table.source.error(line, f"the row has a {self.what} but no id")

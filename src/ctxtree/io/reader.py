@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -13,8 +14,9 @@ from ctxtree._support.wording import option
 from ctxtree.data.dataset import Dataset, UniqueIds
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.io.delimited import NoSuchColumn
+from ctxtree.io.fasta import fasta_pieces
 from ctxtree.io.folders import find_sources
-from ctxtree.io.formats import FORMATS, records_of
+from ctxtree.io.formats import FORMATS, opened, parsed, records_of
 from ctxtree.io.labels import Lookup
 from ctxtree.io.records import Location, ReadOptions, Record, warn_of_lookalikes
 from ctxtree.io.reshape import Annotator, chunks_of, length_of, merged
@@ -27,6 +29,8 @@ def read(
     labels: Location | Mapping[Any, Any] | None = None,
     *,
     label_field: str | None = None,
+    label_pattern: str | None = None,
+    lineage: bool = False,
     groups: Location | None = None,
     weights: Location | None = None,
     id_column: str | None = None,
@@ -54,6 +58,11 @@ def read(
         A table of ids and labels.
     label_field : str, optional
         The `NAME=value` field of a header, or the column of the input or of the `labels` table.
+    label_pattern : str, optional
+        A regular expression whose first group, or whole match, is the label in a header or in a file's name.
+    lineage : bool, default=False
+        Whether labels are lineages: in headers or tables as QIIME, SINTAX, SILVA and DADA2 write them, or the
+        whole path of sub-folders.
     groups : str or path, optional
         A field or column, as for `label_field`, or a table of ids and groups.
     weights : str or path, optional
@@ -149,6 +158,29 @@ def read_batches(
     yield _dataset(batch, options)
 
 
+def read_pieces(paths: Location | Iterable[Location], **settings: Any) -> Iterator[tuple[str, Iterable[Any]]]:
+    """Each sequence's id, and its consecutive pieces. Only FASTA comes in more than one."""
+    options, unique = _checked(ReadOptions(**settings)), UniqueIds()
+    if options.per_file or options.chunk:
+        raise InputError(
+            f"positions are those of whole records, so {option('per_file')} and {option('chunk')} do not "
+            "apply"
+        )
+    sources = find_sources(_listed(paths), Budget(), options.encoding, [])
+    for source in sources:
+        name, lines = opened(source, options)
+        prefix = f"{source.name}:" * (len(sources) > 1)
+        whole = (
+            (record.id or f"{prefix}{at}", [record.sequence])
+            for at, record in enumerate(parsed(source, name, lines, options), 1)
+        )
+        yield from (
+            (unique.claim(own), pieces)
+            for own, pieces in (fasta_pieces(source, lines) if name == "fasta" else whole)
+        )
+    unique.report()
+
+
 def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator[Record]:
     labels = None if options.labels is None else Lookup(options.labels, "label", options.label_field, options)
     groups, weights = (_side_table(what, options) for what in ("group", "weight"))
@@ -159,6 +191,7 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
     own = replace(
         options,
         label_field=None if labels else options.label_field,
+        lineage=options.lineage and not labels,
         groups=None if groups else options.groups,
         weights=None if weights else options.weights,
     )
@@ -234,6 +267,13 @@ def _checked(options: ReadOptions) -> ReadOptions:
         codecs.encode("", options.encoding).decode(options.encoding)
     except (LookupError, TypeError, AttributeError):
         raise InputError(f"there is no text encoding {options.encoding!r}; try utf-8 or cp1252") from None
+    if options.label_pattern is not None:
+        if options.labels is not None or options.label_field:
+            raise InputError(f"give {option('label_pattern')} or another source of labels, not both")
+        try:
+            re.compile(options.label_pattern)
+        except (re.error, TypeError) as error:
+            raise InputError(f"{option('label_pattern')} is no regular expression: {error}") from None
     log_parts = options.case_column, options.event_column, options.time_column, options.time_format
     if any(log_parts) and not all(log_parts[:2]):
         raise InputError(f"an event log needs both {option('case_column')} and {option('event_column')}")

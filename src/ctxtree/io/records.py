@@ -13,6 +13,8 @@ Location: TypeAlias = str | PathLike[str]
 
 # The columns and keys that are used when no option names one.
 TEXT_NAMES = ("text", "sequence", "seq")
+LINEAGE_NAMES = ("taxon", "taxonomy", "lineage", "tax")
+RANK_NAMES = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
 _SPACE = re.compile(r"\s")
 
 
@@ -35,6 +37,8 @@ class ReadOptions:
     labels: Location | Mapping[Any, Any] | None = None
     label_field: str | None = None
     groups: Location | None = None
+    label_pattern: str | None = None
+    lineage: bool = False
     weights: Location | None = None
     id_column: str | None = None
     text_column: str | None = None
@@ -90,3 +94,8 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
     exact = [at for at, name in enumerate(names) if name == wanted]
     key = name_key(wanted)
     return exact or [at for at, name in enumerate(names) if name_key(name) == key]
+
+
+def label_by_pattern(pattern: str, text: str) -> str | None:
+    found = re.search(pattern, text)
+    return (found and tidied(found[min(found.re.groups, 1)] or "")) or None

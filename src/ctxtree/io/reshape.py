@@ -10,7 +10,7 @@ from ctxtree.data.dataset import number_in
 from ctxtree.data.sequences import SequenceSet
 from ctxtree.errors import InputError
 from ctxtree.io.labels import Lookup
-from ctxtree.io.records import ReadOptions, Record
+from ctxtree.io.records import ReadOptions, Record, label_by_pattern
 from ctxtree.io.source import Source
 
 
@@ -71,9 +71,15 @@ class Annotator:
         self._example = self._example or record.id
         if self._labels:
             record.label = self._labels.get(record.id)
+        elif pattern := self._options.label_pattern:
+            record.label = record.label or label_by_pattern(pattern, source.name.rpartition("/")[2])
         elif not self._options.label_field:
-            record.label = record.label or source.folder
-        if record.label is None and (self._labels or self._options.label_field):
+            record.label = record.label or (
+                source.name.rpartition("/")[0] or None if self._options.lineage else source.folder
+            )
+        if record.label is None and (
+            self._labels or self._options.label_field or self._options.label_pattern
+        ):
             self._unlabelled.append(record.id)
         for what, table in self._asked.items():
             if table:
@@ -92,6 +98,8 @@ class Annotator:
         if not self._unlabelled:
             return
         where = self._labels.name if self._labels else f"the field {self._options.label_field!r}"
+        if self._options.label_pattern:
+            where = f"its header or its file's name that matches {self._options.label_pattern!r}"
         if len(self._unlabelled) == self._n_records:
             raise InputError(f"no record has a label in {where} (the first is {self._example!r})")
         log.warning("These records have no label in %s: %s", where, some(self._unlabelled))

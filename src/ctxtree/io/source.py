@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -149,3 +150,7 @@ class _Metered(io.RawIOBase):
 def table_source(path: str | os.PathLike[str], encoding: str) -> Source:
     """A file that stands beside the input, such as a table of labels."""
     return Source(os.fspath(path), os.path.basename(path), Budget(), encoding)
+
+
+def without_compression(name: str) -> str:
+    return re.sub(r"(?i)\.(gz|bgz|bz2|xz|zst)$", "", name)

@@ -3,5 +3,15 @@
 from ctxtree.report.clustering import ClusteringReport
 from ctxtree.report.evaluation import EvaluationReport
 from ctxtree.report.explanation import ExplanationReport, ProfileReport
+from ctxtree.report.motifs import MotifReport, SubstitutionReport
+from ctxtree.report.verification import VerificationReport
 
-__all__ = ["ClusteringReport", "EvaluationReport", "ExplanationReport", "ProfileReport"]
+__all__ = [
+    "ClusteringReport",
+    "EvaluationReport",
+    "ExplanationReport",
+    "MotifReport",
+    "ProfileReport",
+    "SubstitutionReport",
+    "VerificationReport",
+]

@@ -6,9 +6,10 @@ import os
 import re
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import jinja2
 import matplotlib
@@ -19,10 +20,13 @@ from ctxtree import __version__
 from ctxtree._support.checks import check_choice
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
+from ctxtree.errors import InputTypeError
 from ctxtree.io.atomic import replacing
 from ctxtree.io.tables import write_text
 from ctxtree.report.style import colour, visible
 
+T = TypeVar("T")
+_MOST_SHOWN = 100
 # With no date and with fixed ids, the same result gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {
     "png": {},
@@ -142,3 +146,12 @@ def _number(value: float | None, form: str = ".3f") -> str:
 def _with_spaces_shown(context: str) -> str:
     """With the spaces at its ends showing."""
     return re.sub(r"^ +| +$", lambda spaces: "␣" * len(spaces[0]), visible(context))
+
+
+def listed(results: Iterable[T] | T, kind: type[T], function: str) -> list[T]:
+    listed: list[Any] = list(results) if isinstance(results, Iterable) else [results]
+    if not all(isinstance(result, kind) for result in listed):
+        raise InputTypeError(f"the result of ctxtree.{function} is needed")
+    if len(listed) > _MOST_SHOWN:
+        log.warning("The report shows only the first %d of %d sequences", _MOST_SHOWN, len(listed))
+    return listed[:_MOST_SHOWN]

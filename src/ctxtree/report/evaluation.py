@@ -12,7 +12,7 @@ from ctxtree.errors import InputTypeError
 from ctxtree.inspection.outcomes import Evaluation, reliability
 from ctxtree.inspection.regression_outcomes import RegressionEvaluation
 from ctxtree.report.base import Report
-from ctxtree.report.style import FAINT, INK, RULE, colour, legend, name_ticks, new_axes, shortened
+from ctxtree.report.style import FAINT, INK, RULE, colour, legend, name_axes, name_ticks, new_axes, shortened
 
 _MOST_COUNTED = 20  # classes for which the cells show their counts
 _MOST_NAMED = 70
@@ -95,7 +95,7 @@ def _confusion(result: Evaluation) -> Figure:
     for row, column in np.argwhere(counts) if n <= _MOST_COUNTED else ():
         ink = "white" if shares[row, column] > 0.36 else INK
         axes.text(column, row, f"{counts[row, column]:,}", size=9, color=ink, ha="center", va="center")
-    _name_axes(axes, "predicted", "true")
+    name_axes(axes, "predicted", "true")
     return figure
 
 
@@ -131,9 +131,9 @@ def _curves(result: Evaluation, area: str) -> Figure:
         legend(axes, entries, loc="lower right" if area == "roc_auc" else "lower left")
     if area == "roc_auc":
         axes.plot([0, 1], [0, 1], color=RULE, linestyle=":", zorder=0)
-        _name_axes(axes, "false positive rate", "true positive rate")
+        name_axes(axes, "false positive rate", "true positive rate")
     else:
-        _name_axes(axes, "recall", "precision")
+        name_axes(axes, "recall", "precision")
     return figure
 
 
@@ -142,7 +142,7 @@ def _calibration(result: Evaluation) -> Figure:
     sizes, confidence, accuracy = reliability(result)
     axes.plot([0, 1], [0, 1], color=RULE, linestyle=":")
     axes.scatter(confidence, accuracy, 10 + 200 * sizes / sizes.max(), colour(0), alpha=0.8, clip_on=False)
-    _name_axes(axes, "probability of the predicted class", "share that were right")
+    name_axes(axes, "probability of the predicted class", "share that were right")
     return figure
 
 
@@ -160,7 +160,7 @@ def _scatter(result: RegressionEvaluation, errors: bool) -> Figure:
     )
     middle = float(result.predicted.mean())
     axes.axline((middle, 0 if errors else middle), slope=float(not errors), color=FAINT, linestyle=":")
-    _name_axes(axes, "predicted", "true minus predicted" if errors else "true")
+    name_axes(axes, "predicted", "true minus predicted" if errors else "true")
     return figure
 
 
@@ -168,8 +168,3 @@ def _unit_square() -> tuple[Figure, Axes]:
     figure, axes = new_axes(4.4, 4.2)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     return figure, axes
-
-
-def _name_axes(axes: Axes, across: str, up: str) -> None:
-    axes.set_xlabel(across, size=9, color=FAINT)
-    axes.set_ylabel(up, size=9, color=FAINT)

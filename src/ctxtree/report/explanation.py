@@ -2,23 +2,32 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from ctxtree._support.progress import log
-from ctxtree.errors import InputTypeError
 from ctxtree.inspection.contexts import PASSAGE, strongest_passage
 from ctxtree.inspection.explanation import Explanation
 from ctxtree.inspection.profile import Profile
-from ctxtree.report.base import Report
+from ctxtree.report.base import Report, listed
+from ctxtree.report.letters import draw_letters
 from ctxtree.report.shading import AGAINST, FOR, shaded_runs
-from ctxtree.report.style import FAINT, INK, N_COLOURS, RULE, colour, legend, literal, new_axes, shortened
+from ctxtree.report.style import (
+    FAINT,
+    INK,
+    N_COLOURS,
+    RULE,
+    colour,
+    legend,
+    literal,
+    name_axes,
+    new_axes,
+    shortened,
+)
 
-T = TypeVar("T")
-_MOST_SHOWN = 100
+_LETTERS = 100
 
 
 class ExplanationReport(Report):
@@ -36,13 +45,13 @@ class ExplanationReport(Report):
     >>> X, y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"], ["pair", "pair", "triple", "triple"]
     >>> classifier = SequenceClassifier().fit(X, y)
     >>> list(ExplanationReport(explain(classifier, X[:1])).figures())
-    ['weights_1']
+    ['weights_1', 'letters_1']
     """
 
     _template = "explanation.html"
 
     def __init__(self, explanations: Iterable[Explanation]) -> None:
-        self._explanations = _listed(explanations, Explanation, "explain")
+        self._explanations = listed(explanations, Explanation, "explain")
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -50,9 +59,13 @@ class ExplanationReport(Report):
         Returns
         -------
         dict of str to Figure
-            Matplotlib figures, named "weights_1", "weights_2" and so on.
+            Matplotlib figures, named "weights_1", "weights_2" and so on; and "letters_1" for DNA or proteins.
         """
-        return {f"weights_{number}": _weights(own) for number, own in enumerate(self._explanations, 1)}
+        numbered = list(enumerate(self._explanations, 1))
+        letters = {
+            f"letters_{number}": _letters(own) for number, own in numbered if own.alphabet.traits.molecular
+        }
+        return {f"weights_{number}": _weights(own) for number, own in numbered} | letters
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
         return {"explanations": self._explanations, "shaded_runs": shaded_runs, "readable": _readable}
@@ -79,7 +92,7 @@ class ProfileReport(Report):
     _template = "profile.html"
 
     def __init__(self, profiles: Iterable[Profile]) -> None:
-        self._profiles = _listed(profiles, Profile, "rolling_profile")
+        self._profiles = listed(profiles, Profile, "rolling_profile")
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -93,15 +106,6 @@ class ProfileReport(Report):
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
         return {"profiles": self._profiles}
-
-
-def _listed(results: Iterable[T] | T, kind: type[T], function: str) -> list[T]:
-    listed: list[Any] = list(results) if isinstance(results, Iterable) else [results]
-    if not all(isinstance(result, kind) for result in listed):
-        raise InputTypeError(f"the result of ctxtree.{function} is needed")
-    if len(listed) > _MOST_SHOWN:
-        log.warning("The report shows only the first %d of %d sequences", _MOST_SHOWN, len(listed))
-    return listed[:_MOST_SHOWN]
 
 
 def _readable(explanation: Explanation) -> Explanation:
@@ -127,6 +131,23 @@ def _weights(explanation: Explanation) -> Figure:
     axes.set_ylabel("weight", size=9, color=FAINT)
     entries = [(f"for {shortened(explanation.label)}", FOR), (f"for {shortened(explanation.rival)}", AGAINST)]
     legend(figure, entries, "s", loc="outside upper right", ncols=2)
+    return figure
+
+
+def _letters(explanation: Explanation) -> Figure:
+    """The strongest stretch, with each symbol as tall as its weight."""
+    figure, axes = new_axes(9, 1.9)
+    passage = strongest_passage(explanation.weights, _LETTERS)
+    weights, first = explanation.weights[passage], explanation.start + passage.start + 1
+    letters = [
+        (str(symbol), first + at, 0.0, weights[at]) for at, symbol in enumerate(explanation.symbols[passage])
+    ]
+    draw_letters(axes, letters, explanation.alphabet.traits.stranded)
+    axes.set(
+        xlim=(first - 0.5, first + len(weights) - 0.5),
+        ylim=(weights.min(initial=0), weights.max(initial=1e-9)),
+    )
+    name_axes(axes, "position", "weight")
     return figure
 
 

@@ -115,3 +115,8 @@ def _families_for(points: frozenset[int]) -> tuple[str, ...]:
                 families.append(name)
                 points -= found
     return tuple(dict.fromkeys(families))
+
+
+def name_axes(axes: Axes, across: str, up: str) -> None:
+    axes.set_xlabel(across, size=9, color=FAINT)
+    axes.set_ylabel(up, size=9, color=FAINT)

@@ -62,3 +62,14 @@ def calibrate(
     offsets = np.clip(best[1], 0, 1) * all_shares
     offsets[tested] = best[1] * shares + best[2:]
     return Calibration(float(best[0]) / spread, offsets)
+
+
+def log_odds_of(logs: Floats) -> Floats:
+    """Of each class against all the others, from log-probabilities."""
+    # One minus the largest probability would round to 0, so there the others are added up.
+    is_best = np.arange(logs.shape[1]) == logs.argmax(axis=1, keepdims=True)
+    others = np.where(is_best, -np.inf, logs)
+    return np.asarray(
+        logs
+        - np.where(is_best, np.logaddexp.reduce(others, axis=1, keepdims=True), np.log1p(-np.exp(others)))
+    )

@@ -9,19 +9,22 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from ctxtree._support.arrays import Array, Floats, Indices
-from ctxtree._support.checks import check_choice, check_number
+from ctxtree._support.checks import check_choice, check_flag, check_number
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.wording import as_typed, either, option
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.columns import checked_weights, one_each
 from ctxtree.data.dataset import are_quantities
+from ctxtree.data.lineages import ranks_of
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.supervised.base import Supervised
-from ctxtree.supervised.calibration import Calibration
+from ctxtree.supervised.calibration import Calibration, log_odds_of
 from ctxtree.supervised.candidates import CUSTOM, Request
+from ctxtree.supervised.held_out import HeldOut, held_out_of
 from ctxtree.supervised.recipes import GENERATIVE
+from ctxtree.supervised.typicality import levels_of
 
 _UNCALIBRATED_SLOPE = 2.0
 
@@ -46,6 +49,9 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         The SVM's C, on the centred kernel. A number selects the SVM.
     class_weight : dict or "balanced", optional
         A positive weight for each label. "balanced" gives the probabilities of equally common classes.
+    lineage : bool, default=False
+        Whether labels are paths through ranks, such as "Bacteria; Firmicutes; Bacillus" or
+        "news/sport/tennis", for `predict_lineage`.
     both_strands : bool or "auto", default="auto"
         Whether DNA means the same as its reverse complement. "auto" is True unless validation shows that
         the strand matters; with an SVM, a kernel or a model it leaves that to them.
@@ -98,6 +104,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         model: Any = None,
         C: float | str = "auto",
         class_weight: Any = None,
+        lineage: bool = False,
         both_strands: bool | str = "auto",
         alphabet: Any = "auto",
         start: str = "pad",
@@ -111,6 +118,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         self.model = model
         self.C = C
         self.class_weight = class_weight
+        self.lineage = lineage
         self.both_strands = both_strands
         self.alphabet = alphabet
         self.start = start
@@ -142,7 +150,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         """
         method = self._method()
         items = self._encode_training(X, self.model)
-        labels, classes = _classes_of(y, items)
+        labels, classes = _classes_of(y, items, check_flag("lineage", self.lineage))
         if are_quantities(labels[classes].tolist()):
             log.warning(
                 "The labels are %d different numbers, and each is taken as a class. To predict a "
@@ -169,11 +177,16 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             weighs_items=weighs_items,
             searches_depth=self.method == GENERATIVE,
         )
-        validation = self._fit_best(self._problem(X, items, classes, groups, weights), request, "accuracy")
+        validation = self._fit_best(
+            problem := self._problem(X, items, classes, groups, weights), request, "accuracy"
+        )
         calibration = validation and validation.calibration
         self.classes_, self.calibrated_ = labels, calibration is not None
         self._calibration = calibration or Calibration(
             _UNCALIBRATED_SLOPE, np.log(of_classes) * (self.class_weight != "balanced")
+        )
+        self._held_out: HeldOut | None = HeldOut.of(
+            problem, self._scorer, validation, self.both_strands_, labels.tolist() if self.lineage else None
         )
         if not self.calibrated_:
             log.warning(
@@ -229,14 +242,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         ndarray of shape (n_items, n_classes)
             A column for each of `classes_`.
         """
-        logs = self.predict_log_proba(X)
-        # One minus the largest probability would round to 0, so there the others are added up.
-        is_best = np.arange(logs.shape[1]) == logs.argmax(axis=1, keepdims=True)
-        others = np.where(is_best, -np.inf, logs)
-        return np.asarray(
-            logs
-            - np.where(is_best, np.logaddexp.reduce(others, axis=1, keepdims=True), np.log1p(-np.exp(others)))
-        )
+        return log_odds_of(self.predict_log_proba(X))
 
     def decision_function(self, X: Any) -> Floats:
         """Give scores that rank the classes.
@@ -272,6 +278,56 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         best = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
+    def typicality(self, X: Any) -> Floats:
+        """Say how like each sequence is to the class that it is given.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+            A p-value, from held-out training items. About 5% of ordinary sequences fall below 0.05, and one
+            that is like no class gets the lowest value.
+        """
+        typicality, items = held_out_of(self).required_typicality(), self.alphabet_.encode(X)
+        given = self._calibration.log_probabilities(scores := self._scores(items)).argmax(axis=1)
+        return typicality.p_values(
+            items, levels_of(self._scorer, items, scores, self.n_jobs), given, self.n_jobs
+        )
+
+    def predict_lineage(self, X: Any, confidence: float = 0.8) -> tuple[Array, Floats]:
+        """Give each sequence's lineage, down to the deepest rank that is sure enough.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        confidence : float, default=0.8
+            The least probability that a rank is right.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_items,)
+            The start of one of `classes_`, or None if not even the first rank is sure enough.
+        confidences : ndarray of shape (n_items,)
+            That of the last rank given, or else of the first.
+        """
+        if (lineages := held_out_of(self).lineages) is None:
+            raise InputError(f"this classifier was not trained with {option('lineage', True)}")
+        items, least = self.alphabet_.encode(X), check_number("confidence", confidence, 0, 1)
+        logs = self._calibration.log_probabilities(scores := self._scores(items))
+        levels = (
+            levels_of(self._scorer, items, scores, self.n_jobs) if lineages.coefficients.any() else scores
+        )
+        return lineages.cut(
+            logs.argmax(axis=1), lineages.confidences(logs, scores, levels, items.lengths), least
+        )
+
     def _method(self) -> str:
         """The method that all the settings imply."""
         method = check_choice("method", self.method, ["auto", "linear", "svm", GENERATIVE])
@@ -305,7 +361,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
     def _state(self) -> State:
         slope, offsets = self._calibration
         own = {"classes": self.classes_, "calibrated": self.calibrated_, "slope": slope, "offsets": offsets}
-        return super()._state() | own
+        return super()._state() | own | {"held_out": self._held_out}
 
     def _restore(self, state: State) -> None:
         super()._restore(state)
@@ -314,13 +370,18 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes) > 1, "it has no classes"
         )
         expect(max(self._scorer.n_outputs, 2) == len(classes), "its scores do not match its classes")
+        self._held_out = held_out = state.get("held_out")  # absent from format 1
+        expect(
+            held_out is None or held_out.suits(len(classes), self.alphabet_),
+            "its held-out scores do not match it",
+        )
         self.classes_, self.calibrated_ = classes, bool(state["calibrated"])
         self._calibration = Calibration(
             slope, stored_array(state["offsets"], np.float64, (len(classes),), -1e6, 1e6)
         )
 
 
-def _classes_of(y: Any, items: Encoded) -> tuple[Array, Indices]:
+def _classes_of(y: Any, items: Encoded, lineage: bool) -> tuple[Array, Indices]:
     """The sorted labels, and each item's place among them."""
     given = one_each(y, items, "label")
     numeric = [isinstance(label, Real | np.bool_) for label in given]
@@ -328,6 +389,14 @@ def _classes_of(y: Any, items: Encoded) -> tuple[Array, Indices]:
         raise InputTypeError("labels must be all strings or all whole numbers")
     if all(numeric) and any(label % 1 for label in given):
         raise InputError("the labels are fractional numbers: to predict a quantity, use SequenceRegressor")
+    if lineage:
+        paths, separator = ranks_of(list(map(str, given)))
+        if max(map(len, paths)) < 2:
+            raise InputError(
+                f"{option('lineage', True)} needs labels with ranks, such as 'a; b' or 'a/b', not "
+                f"{given[0]!r}"
+            )
+        given = one_each([separator.join(path) or None for path in paths], items, "named rank")
     labels, classes = np.unique(np.array(given.tolist()), return_inverse=True)
     if len(labels) < 2:
         raise InputError(f"there is only one class, {labels[0].item()!r}: a classifier needs at least two")

@@ -11,12 +11,22 @@ from ctxtree.supervised.calibration import Calibration, calibrate
 from ctxtree.supervised.splits import Folds, evened, make_folds
 
 
+class Trials(NamedTuple):
+    """Held-out items, or stretches of them, with their raw scores."""
+
+    rows: Indices
+    lengths: Indices
+    scores: Floats
+    levels: Floats | None = None  # how like each class they are, where the scores do not say
+
+
 class Validation(NamedTuple):
     rows: Indices  # the held-out items
     losses: Floats  # for each: minus the log-probability of its class, or its squared error
     score: float  # accuracy, or R²
     errors: Floats  # for each: the squared error of its probabilities, or of its value in variances
     calibration: Calibration | None = None
+    trials: Trials | None = None
 
 
 class Fitted(NamedTuple):
@@ -94,7 +104,14 @@ class Problem:
         own = logs[np.arange(len(rows)), classes]
         accuracy = float(np.average(logs.argmax(axis=1) == classes, weights=shares))
         errors = 1 - 2 * np.exp(own) + np.exp(2 * logs).sum(axis=1)
-        return Validation(rows, -shares * own, accuracy, shares * errors, calibration)
+        return Validation(
+            rows,
+            -shares * own,
+            accuracy,
+            shares * errors,
+            calibration,
+            Trials(rows, self.items.lengths[rows], scores),
+        )
 
 
 def is_clearly_lower(losses: Floats, others: Floats, margin: float = 2) -> bool:

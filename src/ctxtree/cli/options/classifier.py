@@ -37,7 +37,7 @@ class ClassifierOptions(EitherOptions):
     cost: Annotated[str, Option("-C", "--cost", metavar="X", help="The SVM's C, or auto.")] = "auto"
     alpha: Annotated[str, Option(metavar="X", help="The penalty of --regress, or auto.")] = "auto"
 
-    def build(self, data: Any) -> Any:
+    def build(self, data: Any, lineage: bool = False) -> Any:
         """An unfitted estimator for a Dataset. Settings of a kernel or a model settle the method."""
         parts, method = self.reading(data), self.method
         # The strands belong to the data, so on their own they do not ask for a kernel.
@@ -57,11 +57,16 @@ class ClassifierOptions(EitherOptions):
         parts["both_strands"] = "auto" if self.both_strands is None else self.both_strands
         if self.regress:
             refuse_unused(
-                ["cost"] * (self.cost != "auto") + ["class_weight"] * bool(self.class_weight), "--regress"
+                ["cost"] * (self.cost != "auto")
+                + ["class_weight"] * bool(self.class_weight)
+                + ["lineage"] * lineage,
+                "--regress",
             )
             return ctxtree.SequenceRegressor(alpha=typed(self.alpha), **parts)
         refuse_unused(["alpha"] * (self.alpha != "auto"), "a classifier")
-        return ctxtree.SequenceClassifier(C=typed(self.cost), class_weight=self._class_weight(), **parts)
+        return ctxtree.SequenceClassifier(
+            C=typed(self.cost), class_weight=self._class_weight(), lineage=lineage, **parts
+        )
 
     def targets(self, data: Any) -> list[Any]:
         return required_values(data) if self.regress else required_labels(data)

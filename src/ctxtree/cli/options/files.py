@@ -30,6 +30,7 @@ Threads = Annotated[int, Option(metavar="N", show_default=False, help="Threads t
 Scheduler = Annotated[
     str | None, text_option("ADDRESS", "Compute on the Dask cluster whose scheduler is at this address.")
 ]
+Confidence = Annotated[float | None, text_option("P", "For lineages: how sure a rank must be. Default: 0.8.")]
 Seed = Annotated[int, Option(metavar="N", help="The seed of every random choice.")]
 
 
@@ -41,6 +42,12 @@ class _LabelOptions:
     label_field: Annotated[
         str | None, text_option("NAME", "The label's NAME=value field in a header, or its column.")
     ] = None
+    label_pattern: Annotated[
+        str | None, text_option("REGEX", "Finds the label in a header or in a file's name, as '^[^_]+' does.")
+    ] = None
+    lineage: Annotated[
+        bool, Option("--lineage", help="Labels have ranks, as in a taxonomy or news/sport/tennis.")
+    ] = False
     groups: Annotated[
         str | None,
         text_option("NAME|TABLE", "A field, column or table of groups, which validation never splits."),
@@ -85,11 +92,11 @@ class InputOptions(_TableOptions, _LabelOptions):
     no_quotes: Annotated[bool, Option("--no-quotes", help="Double quotes in tables are plain text.")] = False
 
     def read(self, inputs: Sequence[str]) -> Dataset:
-        return ctxtree.read(inputs, **self._arguments())
+        return ctxtree.read(inputs, **self.arguments())
 
     def batches(self, inputs: Sequence[str]) -> Iterator[Dataset]:
         """The input a few million symbols at a time."""
-        batches = ctxtree.read_batches(inputs, **self._arguments())
+        batches = ctxtree.read_batches(inputs, **self.arguments())
         while True:
             # A bar that stayed open between batches would be drawn over the rows of the result.
             with progress.task("Reading"), progress.watched_by(None):
@@ -100,9 +107,9 @@ class InputOptions(_TableOptions, _LabelOptions):
 
     def unlabelled(self) -> Self:
         """Options copied from `train` may name labels that new records do not have."""
-        return replace(self, labels=None, label_field=None, groups=None, weights=None)
+        return replace(self, labels=None, label_field=None, label_pattern=None, groups=None, weights=None)
 
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         arguments = asdict(self)
         arguments["quotes"] = not arguments.pop("no_quotes")
         return arguments

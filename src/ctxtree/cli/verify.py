@@ -1,0 +1,39 @@
+"""ctxtree verify"""
+
+from typing import Annotated
+
+from typer import Argument
+
+import ctxtree
+from ctxtree.cli.options.files import InputOptions, OutputOptions, Threads, text_option
+from ctxtree.cli.options.reports import ReportOptions
+
+COMMON_OPTIONS = ("report",)
+
+
+def command(
+    known: Annotated[str, Argument(metavar="KNOWN", help="A file or folder of texts by one author.")],
+    questioned: Annotated[str, Argument(metavar="QUESTIONED", help="A file or folder of texts to judge.")],
+    *,
+    impostors: Annotated[
+        list[str], text_option("PATH", "Similar texts by others, 20 or more. May be repeated.")
+    ],
+    drawing: ReportOptions,
+    out: OutputOptions,
+    reading: InputOptions,
+    threads: Threads = -1,
+) -> None:
+    """Ask whether questioned texts are by the author of the known ones.
+
+    Writes id, score, p_value and nearest_impostor. A high score and a low p-value speak for one author.
+
+    \b
+    Example:
+      ctxtree verify austen/ letter.txt --impostors others/ --report verdict.html
+    """
+    texts = (reading.unlabelled().read(paths) for paths in ([known], [questioned], impostors))
+    verdicts = ctxtree.verify(*texts, n_jobs=threads)
+    if drawing.wanted:
+        drawing.write(ctxtree.report.VerificationReport(verdicts))
+    columns = ["id", "score", "p_value", "nearest_impostor"]
+    out.write(columns, ([getattr(own, name) for name in columns] for own in verdicts))
