@@ -68,7 +68,7 @@ _ODD_VALUES = [None, True, -1, 0, 1, 2, 7, 65, 2**40, 0.5, -0.5, 1e300, "", "aut
 
 def answers(estimator):
     """What each of its methods gives on X."""
-    methods = ("predict_proba", "score_samples", "transform", "decision_function")
+    methods = ("predict_proba", "score_samples", "transform", "decision_function", "typicality")
     results = [getattr(estimator, name)(X) for name in methods if hasattr(estimator, name)]
     results = [own.toarray() if hasattr(own, "toarray") else own for own in results]
     if hasattr(estimator, "classes_"):

@@ -10,7 +10,7 @@ import pytest
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("name", ["texts", "proteins-and-dna", "events"])
+@pytest.mark.parametrize("name", sorted(page.stem for page in (DOCS / "tutorials").glob("*.md")))
 def test_tutorial(run, tmp_path, monkeypatch, name):
     monkeypatch.chdir(shutil.copytree(DOCS / "examples", tmp_path / "examples"))
     page = (DOCS / "tutorials" / f"{name}.md").read_text(encoding="utf-8")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 rng = random.Random(0)
+WORDS = "the of and a to in was her it that he not with as had for upon which while very but so by all"
+COMMON_WORDS = WORDS.split()
 
 
 def drawn(symbols, length):
@@ -74,3 +76,33 @@ if __name__ == "__main__":
             contigs = enumerate([bases[:600], flipped if strain == 2 else bases[600:]], 1)
             records = (f">{species}{strain}_contig{number}\n{contig}\n" for number, contig in contigs)
             (HERE / "genomes" / f"{species}{strain}.fasta").write_text("".join(records))
+
+    for part in "authors/known", "authors/questioned", "authors/others":
+        (HERE / part).mkdir(parents=True, exist_ok=True)
+    habits = [[rng.uniform(0.3, 1.7) for _ in COMMON_WORDS] for _ in range(26)]
+    texts = {"known/first": 0, "known/second": 0, "questioned/letter": 0, "questioned/review": 1}
+    for name, author in texts.items():
+        words = rng.choices(COMMON_WORDS, habits[author], k=500)
+        (HERE / "authors" / f"{name}.txt").write_text(" ".join(words) + "\n")
+    others = (" ".join(rng.choices(COMMON_WORDS, own, k=300)) + "\n" for own in habits[2:])
+    (HERE / "authors" / "others" / "impostors.lines").write_text("".join(others))
+
+    phyla = [evolved(ancestor[:200], 0.3) for _ in range(2)]
+    genera = [evolved(phyla[number % 2], 0.15) for number in range(4)]
+    (HERE / "reference.fasta").write_text(
+        "".join(
+            f">r{n} Bacteria;Phylum{n % 2};Genus{n % 4}\n{evolved(genera[n % 4], 0.02)}\n" for n in range(32)
+        )
+    )
+    (HERE / "reads.fasta").write_text(f">read1\n{evolved(genera[3], 0.02)}\n>read2\n{'A' * 200}\n")
+
+    site = "TGACTCAGCA"
+    sites = (
+        drawn("ACGT", n % 30) + (site if n % 2 else drawn("ACGT", 10)) + drawn("ACGT", 30 - n % 30)
+        for n in range(160)
+    )
+    (HERE / "sites.fasta").write_text("".join(f">s{n} bound={n % 2}\n{own}\n" for n, own in enumerate(sites)))
+    (HERE / "region.fasta").write_text(f">chr1\n{drawn('ACGT', 300)}{site}{drawn('ACGT', 300)}\n")
+    (HERE / "variants.vcf").write_text(
+        "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\nchr1\t305\tv1\tT\tA,TGG\t.\t.\t.\n"
+    )

@@ -70,7 +70,7 @@ def test_joined_files_that_each_have_a_byte_order_mark(write):
         ("a.fa", "", r"a\.fa is empty"),
         ("a.fq", "\n", r"a\.fq is empty"),
         ("a.fq", "@a\nAC\n+\nII\n@b\nACG\n+\nII\n", "not valid FASTQ after record 'a'"),
-        ("a.fa.gz", gzip.compress(FASTA.encode())[:-12], "truncated"),
+        ("a.fa.gz", gzip.compress(FASTA.encode(), mtime=0)[:-12], "truncated"),
         ("a.fa.gz", b"this was never compressed", "cannot be unpacked"),
         ("a.txt", "one\ntwo\ncafé\n".encode("cp1252"), r"a\.txt, line 3: not utf-8 .*0xe9.*encoding="),
         ("a.txt", b"line\n" * 9000 + b"\xe9\n", "line 9001: not utf-8"),

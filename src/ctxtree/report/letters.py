@@ -35,7 +35,7 @@ def draw_letters(axes: Axes, letters: Iterable[tuple[str, float, float, float]],
 @cache
 def _glyph(letter: str) -> Path:
     """It fills the unit square."""
-    path = TextPath((0, 0), letter, 1, FontProperties("DejaVu Sans Mono", weight="bold"))
+    path = TextPath((0, 0), letter, 1, FontProperties(family="DejaVu Sans Mono", weight="bold"))
     box = path.get_extents()
     return Path(path.vertices, path.codes).transformed(
         Affine2D().translate(-box.x0, -box.y0).scale(1 / box.width, 1 / box.height)

@@ -17,8 +17,8 @@ from ctxtree.supervised.splits import group_codes
 from ctxtree.supervised.typicality import levels_in
 
 # Beside each held-out item as it is: the weights of the same with its class, or its whole taxon, unknown.
-_NEW_CLASS, _NEW_TAXON = 0.2, 0.02
-_FEWEST_TRIALS, _N_FEATURES = 200, 15
+_NEW_CLASS, _NEW_TAXON = 0.13, 0.02
+_FEWEST_TRIALS, _N_FEATURES = 200, 21
 
 
 @stored_as("Lineages")
@@ -105,12 +105,13 @@ class Lineages:
     def _features(
         self, taxa: Indices, best: Indices, scores: Floats, levels: Floats, lengths: Indices
     ) -> Floats:
-        """The lead over other taxa, the level, the length and the class's size; and their products."""
+        """The leads over the best and third class of other taxa, the level, length and size; and products."""
         rows = np.arange(len(best))
-        rival = np.where(taxa == taxa[best, None], scores.min(axis=1, keepdims=True), scores).max(axis=1)
+        others = np.sort(np.where(taxa == taxa[best, None], scores.min(axis=1, keepdims=True), scores))
+        leads = np.log1p(np.maximum(scores[rows, best] - others[:, [-1, -min(3, len(taxa))]].T, 0))
         plain = [
             np.ones(len(best)),
-            np.log1p(np.maximum(scores[rows, best] - rival, 0)),
+            *leads,
             levels[rows, best],
             np.log(np.clip(lengths, 50, 2000) / 300),
             np.log(self.sizes[best]),

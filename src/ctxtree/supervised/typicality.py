@@ -60,7 +60,7 @@ class Typicality:
             return cls(oddities, trials.lengths[kept], np.array([1.0, 0.0]), None)
         compositions, oddities[:, 1] = Compositions.of(problem, both_strands, trials.rows[kept], given)
         # Between two classes, a score says which is likelier and little else.
-        share = 0.05 if problem.n_classes == 2 else 0.5 if problem.n_classes < 5 else 0.85
+        share = 0.05 if problem.n_classes == 2 else 0.5 if problem.n_classes < 5 else 0.93
         return cls(oddities, trials.lengths[kept], np.array([share, 1 - share]), compositions)
 
     @property
