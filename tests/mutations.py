@@ -52,6 +52,7 @@ ESTIMATORS = {
     "text_index": lambda: ctxtree.SequenceIndex(alphabet="chars"),
     "entropy": lambda: ctxtree.EntropyKernel(),
     "genomes": lambda: ctxtree.SequenceClustering(n_clusters=2, metric="divergence"),
+    "anomalies": lambda: ctxtree.AnomalyDetector(false_alarm=0.1, depth=1),
     "linear": lambda: ctxtree.SequenceClassifier(recipe="composition"),
     "bayes": lambda: ctxtree.SequenceClassifier(recipe="relatives"),
     "words": lambda: ctxtree.SequenceClassifier(recipe="topics", alphabet="letters"),

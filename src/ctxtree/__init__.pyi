@@ -15,6 +15,8 @@ from .distances.stores import store_distances as store_distances
 from .errors import InputError as InputError
 from .errors import ModelFileError as ModelFileError
 from .features.vectorizer import ContextVectorizer as ContextVectorizer
+from .inspection.anomalies import AnomalyDetector as AnomalyDetector
+from .inspection.change_points.segmentation import segment as segment
 from .inspection.evaluation import evaluate as evaluate
 from .inspection.explanation import explain as explain
 from .inspection.motifs import find_motifs as find_motifs
@@ -35,12 +37,14 @@ from .kernel.entropy import EntropyKernel as EntropyKernel
 from .kernel.gaussian import CellGaussian as CellGaussian
 from .kernel.overlap import TreeOverlapKernel as TreeOverlapKernel
 from .kernel.weighting import ContextTreeKernel as ContextTreeKernel
+from .models.covariates.model import CovariateTree as CovariateTree
 from .models.ctw.model import CTW as CTW
 from .models.incomplete.fixed import FixedTree as FixedTree
 from .models.incomplete.gibbs import GibbsMixture as GibbsMixture
 from .models.incomplete.progressive import ProgressiveMixture as ProgressiveMixture
 from .models.incomplete.selected import SelectedTree as SelectedTree
 from .models.smoothed.model import SmoothedTree as SmoothedTree
+from .models.smoothed.stream import Stream as Stream
 from .models.tree import Tree as Tree
 from .priors.dirichlet import DirichletMixture as DirichletMixture
 from .supervised.classifier import SequenceClassifier as SequenceClassifier

@@ -26,4 +26,6 @@ def test_a_stored_model_answers_as_it_did(path):
         found = getattr(estimator, name)
         found = found(expected["X"]) if callable(found) else found
         found = found.toarray() if hasattr(found, "toarray") else found.values if name == "search" else found
-        assert found == pytest.approx(np.array(answer), abs=1e-7, nan_ok=True)
+        assert found == (
+            answer if isinstance(answer, str) else pytest.approx(np.array(answer), abs=1e-7, nan_ok=True)
+        )

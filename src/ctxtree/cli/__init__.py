@@ -31,9 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    chosen = next((word for word in words if not word.startswith("-")), None)
+    # The command `next` hides the built-in of that name in this module.
+    chosen = [word for word in words if not word.startswith("-")][:1]
     for name in chain.from_iterable(COMMANDS.values()):
-        function = runnable(import_module(f"{__name__}.{name}")) if name == chosen else lambda: None
+        function = runnable(import_module(f"{__name__}.{name}")) if name in chosen else lambda: None
         app.command(name, cls=Command)(function)
     try:
         app(words, prog_name="ctxtree")

@@ -34,6 +34,9 @@ def command(
         Path | None, text_option("FILE", "Also write each sequence's label and probabilities.")
     ] = None,
     confidence: Confidence = None,
+    shortest_prefix: Annotated[
+        int | None, text_option("N", "For a model from `fit`: predict only after N symbols.")
+    ] = None,
     drawing: ReportOptions,
     out: OutputOptions,
     skip_short: SkipShort = False,
@@ -45,7 +48,7 @@ def command(
     \b
     ctxtree evaluate INPUT...               cross-validates; --groups and a file's chunks stay whole
     ctxtree evaluate INPUT... --test TEST   trains on INPUT and tests on TEST
-    ctxtree evaluate MODEL INPUT...         tests a model from `ctxtree train`
+    ctxtree evaluate MODEL INPUT...         tests a model from `train`, or the next symbols of one from `fit`
 
     \b
     Example:
@@ -65,7 +68,19 @@ def command(
             raise InputError(f"{inputs[0]} is trained already, so settings of a classifier do not apply")
         if bool(test) == bool(inputs[1:]):
             raise InputError("give the labelled sequences to test once, after the model")
-        classifier = load_trained(inputs[0], settings.threads)
+        classifier = load_trained(inputs[0], settings.threads, or_model=True)
+        if not hasattr(classifier, "recipe_"):
+            unused = {
+                "per_class": per_class,
+                "predictions": predictions,
+                "report": drawing.wanted,
+                "confidence": confidence,
+            }
+            refuse_unused([name for name, given in unused.items() if given], "a model from `ctxtree fit`")
+            tested = evaluate(
+                classifier, reading.read(test or inputs[1:]), shortest_prefix=shortest_prefix or 0
+            )
+            return out.write(["metric", "value"], [("n", tested.n), *tested.metrics.items()])
         if settings.regress and not is_regressor(classifier):
             raise InputError(f"{inputs[0]} is a classifier, so --regress does not apply")
         reading = replace(reading, lineage=getattr(classifier, "lineage", False))
@@ -82,6 +97,7 @@ def command(
     refuse_unused(
         ["confidence"] * (confidence is not None and not reading.lineage), "labels without --lineage"
     )
+    refuse_unused(["shortest_prefix"] * (shortest_prefix is not None), "a classifier or a regressor")
     job = partial(
         evaluate,
         classifier,

@@ -4,6 +4,7 @@ import ctxtree
 from ctxtree._support.progress import log, task
 from ctxtree.cli.options.estimators import ModelOptions
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput
+from ctxtree.errors import InputError
 
 COMMON_OPTIONS = ("model", "depth")
 
@@ -18,6 +19,16 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
     Example:
       ctxtree fit genome.fasta --model ctw -o genome.model
     """
+    if reading.covariates:
+        if settings != ModelOptions(seed=settings.seed, threads=settings.threads):
+            raise InputError(
+                "--covariates makes a tree of its own kind, so the settings of other models do not apply"
+            )
+        tree = ctxtree.CovariateTree(random_state=settings.seed).fit(reading.read(inputs))
+        ctxtree.save(tree, output)
+        return log.info(
+            "Wrote %s: a tree that asks about %s", output, ", ".join(tree.variables_) or "nothing"
+        )
     can_stream = hasattr(settings.maker(), "partial_fit")
     batches = reading.batches(inputs) if can_stream else iter([reading.read(inputs)])
     data = next(batches)

@@ -7,10 +7,17 @@ import ctxtree
 from ctxtree.errors import InputError
 
 
-def load_model(path: Path) -> Any:
+def load_model(path: Path, *also: str) -> Any:
+    """A fitted model of sequences, or an object of one of the classes named."""
     from ctxtree.models.base import TreeModel
 
     model = ctxtree.load(path)
+    if type(model).__name__ in also:
+        return model
+    if type(model).__name__ in ("CovariateTree", "Stream"):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, which this command cannot use; see `ctxtree next`"
+        )
     if not isinstance(model, TreeModel) or not hasattr(model, "alphabet_"):
         other = "; a classifier is for `ctxtree predict`" if hasattr(model, "recipe_") else ""
         raise InputError(
@@ -19,9 +26,11 @@ def load_model(path: Path) -> Any:
     return model
 
 
-def load_trained(path: Path | str, threads: int) -> Any:
+def load_trained(path: Path | str, threads: int, or_model: bool = False) -> Any:
     """A classifier or a regressor."""
     classifier = ctxtree.load(path)
+    if or_model and (hasattr(classifier, "depth_") or hasattr(classifier, "variables_")):
+        return classifier
     if not hasattr(classifier, "recipe_"):
         raise InputError(
             f"{path} holds a {type(classifier).__name__}, not a trained classifier; make one with "

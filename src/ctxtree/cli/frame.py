@@ -114,6 +114,8 @@ def _check_outputs(given: dict[str, Any]) -> None:
     values = (value if isinstance(value, list) else [value] for value in map(given.get, _READ))
     inputs = [path for path in chain.from_iterable(values) if path and os.path.isfile(path)]
     outputs: list[Path] = [path for path in map(given.get, _WRITTEN) if path and str(path) != "-"]
+    if given.get("save"):  # a stream may replace the one that it resumed
+        check_writable(given["save"])
     for at, path in enumerate(outputs):
         if path.is_file() and any(map(path.samefile, inputs)):
             raise InputError(f"{path} is an input too, and would be overwritten; write to another file")

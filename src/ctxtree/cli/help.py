@@ -21,6 +21,11 @@ COMMANDS = {
         "index": "Index a database for search.",
         "search": "Find the nearest sequences to each query.",
     },
+    "Follow events": {
+        "next": "Predict the next event, or the rest, of running cases.",
+        "anomalies": "Find unusual sequences, at a stated rate of false alarms.",
+        "segment": "Find where a sequence or a process changes.",
+    },
     "Model": {
         "fit": "Fit a context-tree model to sequences.",
         "score": "Give the probability of sequences under a model.",

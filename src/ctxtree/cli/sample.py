@@ -1,12 +1,12 @@
 """ctxtree sample"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from ctxtree._support.progress import task
 from ctxtree.cli.fitted_model import load_model
-from ctxtree.cli.options.files import ModelFile, OutputOptions, Seed
+from ctxtree.cli.options.files import ModelFile, OutputOptions, Seed, text_option
 from ctxtree.errors import InputError
 from ctxtree.io.tables import write_text
 
@@ -28,6 +28,9 @@ def command(
         ),
     ] = None,
     number: Annotated[int, Option("--number", "-n", metavar="N", help="How many sequences.")] = 1,
+    prefix: Annotated[
+        str | None, text_option("TEXT", "What has come before; events are parted by commas.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Draw sequences from a model from `ctxtree fit`.
@@ -45,8 +48,12 @@ def command(
         raise InputError(f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}")
     if length is None and not alphabet.end:
         length = _USUAL_LENGTH
+    before: Any = prefix
+    if prefix is not None and isinstance(alphabet.join([]), list):
+        symbol_of = {str(symbol): symbol for symbol in alphabet.known}
+        before = [symbol_of.get(name.strip(), name.strip()) for name in prefix.split(",")]
     with task("Sampling"):
-        drawn = model.sample(length, seed, n_samples=number)
+        drawn = model.sample(length, seed, n_samples=number, prefix=before)
     named = ((f"sample{place}", sequence) for place, sequence in enumerate(drawn, 1))
     if as_fasta:
         write_text((f">{name}\n{sequence}\n" for name, sequence in named), out.output)

@@ -44,7 +44,11 @@ def command(
     form = check_choice("--format", format or (suffix if suffix in _FORMATS else "text"), _FORMATS)
     if form in _FIGURES and (output is None or str(output) == "-" or top not in (None, 1)):
         raise InputError("a figure shows one tree, and needs a file: give -o FILE, without --top")
-    trees = _chosen_trees(load_model(model_file), top, prune)
+    if hasattr(model := load_model(model_file, "CovariateTree"), "variables_"):
+        if form != "text" or top or prune:
+            raise InputError("a tree with covariates is drawn as text alone")
+        return write_text([model.to_text(max_nodes), "\n"], output)
+    trees = _chosen_trees(model, top, prune)
     if output is not None and form in _FIGURES:
         figure = trees[0].to_figure(max_nodes=max_nodes)
         with replacing(output) as draft:

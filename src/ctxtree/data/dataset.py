@@ -16,7 +16,7 @@ from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.sequences import members_of
 from ctxtree.errors import InputError
 
-_COLUMNS = ("ids", "sequences", "labels", "groups", "weights")
+_COLUMNS = ("ids", "sequences", "labels", "groups", "weights", "attributes")
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +38,9 @@ class Dataset:
         Records of one group, such as the chunks of one text, belong on one side of a train-test split.
     weights : list of float, optional
         How much each record counts, for training and clustering.
+    attributes : list of dict, optional
+        For each case of an event log, a list with a value for each event under each name. "time" is in
+        seconds.
     end : bool, default=False
         Whether the place where a sequence stops is informative, as in an event log. Pass it on as `end=`.
 
@@ -60,10 +63,11 @@ class Dataset:
     _: KW_ONLY
     groups: list[str] | None = None
     weights: list[float] | None = None
+    attributes: list[dict[str, list[Any]]] | None = None
     end: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("ids", "labels", "groups", "weights"):
+        for name in _COLUMNS:
             column = getattr(self, name)
             if column is not None and len(column) != len(self):
                 raise InputError(f"there are {len(self)} sequences, but {len(column)} {name}")

@@ -21,8 +21,11 @@ from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, requ
 from ctxtree.data.lineages import ranks_of
 from ctxtree.data.sequences import Items
 from ctxtree.errors import InputError
+from ctxtree.inspection.next_symbols import evaluate_model
 from ctxtree.inspection.outcomes import Evaluation, by_rank
 from ctxtree.inspection.regression_outcomes import RegressionEvaluation
+from ctxtree.models.base import TreeModel
+from ctxtree.models.covariates.model import CovariateTree
 from ctxtree.supervised.duplicates import joined
 from ctxtree.supervised.splits import evaluation_folds, group_codes
 
@@ -35,6 +38,7 @@ def evaluate(
     groups: Any = None,
     folds: int | None = None,
     confidence: float = 0.8,
+    shortest_prefix: int = 0,
     random_state: Any = 0,
 ) -> Any:
     """Measure how well a classifier labels sequences, or a regressor predicts their values.
@@ -45,7 +49,8 @@ def evaluate(
     Parameters
     ----------
     classifier : SequenceClassifier or SequenceRegressor
-        Fitted or not. Any scikit-learn regressor, or classifier with `predict_proba`, will do.
+        Fitted or not. Any scikit-learn regressor, or classifier with `predict_proba`, will do. A fitted model
+        of sequences is tested on predicting each next symbol, and gives `metrics` alone.
     X : collection of sequences
         Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
         column or a Dataset.
@@ -57,6 +62,8 @@ def evaluate(
         The number of folds, 5 by default. Small data get fewer.
     confidence : float, default=0.8
         For a classifier of lineages, how sure a rank must be to count as given in `by_rank`.
+    shortest_prefix : int, default=0
+        For a model of sequences, only what follows at least so many symbols is predicted.
     random_state : int, Generator or None, default=0
         The seed of every random choice.
 
@@ -73,6 +80,10 @@ def evaluate(
     >>> evaluate(classifier, ["CACACA", "GGTGGT"], ["pair", "triple"]).metrics["accuracy"]
     1.0
     """
+    if isinstance(classifier, TreeModel | CovariateTree):
+        if y is not None or folds is not None:
+            raise InputError("a fitted model of sequences is tested as it is, without y or folds")
+        return evaluate_model(classifier, X, shortest_prefix)
     if y is None and not isinstance(X, Dataset):
         raise InputError("give the labels as y, or X as a Dataset that has them")
     X = list(X) if isinstance(X, Iterator) else X

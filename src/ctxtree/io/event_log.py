@@ -10,7 +10,7 @@ from ctxtree.io.columns import side_columns
 from ctxtree.io.delimited import Row, Table, field, has_any
 from ctxtree.io.records import ReadOptions, Record, tidied, warn_of_lookalikes
 from ctxtree.io.source import Source
-from ctxtree.io.times import parse_times
+from ctxtree.io.times import in_seconds, parse_times
 
 
 def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
@@ -23,6 +23,8 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
     time = table.column(options.time_column, option("time_column")) if options.time_column else None
     label, group, weight = side_columns(table, options)
 
+    kept = {name: table.column(name, option("covariates")) for name in options.covariates or ()}
+
     def filled(line: int, row: Row, column: int) -> str:
         if not (value := tidied(table.cell(line, row, column))):
             raise source.error(line, f"column {table.header[column]!r} is blank; fill it, or remove the row")
@@ -33,7 +35,11 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
     first_lines: dict[str, int] = {}
     for line, row in table:
         name = filled(line, row, case)
-        record = records.get(name) or records.setdefault(name, Record(name, []))
+        record = records.get(name) or records.setdefault(
+            name, Record(name, [], attributes={column: [] for column in kept})
+        )
+        for title, values in (record.attributes or {}).items():
+            values.append(field(row, kept[title]))
         record.sequence.append(filled(line, row, event))
         for part, column in (("label", label), ("group", group), ("weight", weight)):
             if (value := field(row, column)) is not None:
@@ -51,6 +57,9 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
         times = parse_times(source, first_lines, options.time_format)
         for name, record in records.items():
             # The sort is stable, so ties keep file order.
-            timed = sorted(zip(stamps[name], record.sequence, strict=True), key=lambda pair: times[pair[0]])
-            record.sequence = [happened for _, happened in timed]
+            own = [times[stamp] for stamp in stamps[name]]
+            order = sorted(range(len(own)), key=own.__getitem__)
+            columns = (record.attributes or {}) | {"time": list(map(in_seconds, own))}
+            record.sequence = [record.sequence[at] for at in order]
+            record.attributes = {column: [values[at] for at in order] for column, values in columns.items()}
     yield from records.values()

@@ -92,8 +92,10 @@ def _record(header: str, sequence: str, options: ReadOptions) -> Record:
         name, label = _lineage_in(header, name, options.label_field)
     elif options.label_field:
         label = header_field(header, options.label_field)
-    fields = (header_field(header, str(own)) if own else None for own in (options.groups, options.weights))
-    return Record(name, sequence, label, *fields)
+    group, weight = (
+        header_field(header, str(own)) if own else None for own in (options.groups, options.weights)
+    )
+    return Record(name, sequence, label, group, weight)
 
 
 def _lineage_in(header: str, name: str, field: str | None) -> tuple[str, str | None]:

@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -40,6 +40,7 @@ def read(
     event_column: str | None = None,
     time_column: str | None = None,
     time_format: str | None = None,
+    covariates: Sequence[str] | None = None,
     per_file: bool = False,
     chunk: int | None = None,
     encoding: str = "utf-8",
@@ -81,6 +82,8 @@ def read(
         Its column of times, by which events are sorted.
     time_format : str, optional
         The `strptime` format of the times, if they are ambiguous.
+    covariates : list of str, optional
+        Further columns of an event log, to keep in `attributes` beside the times.
     per_file : bool, default=False
         Make each file one item.
     chunk : int, optional
@@ -239,6 +242,9 @@ def _dataset(records: list[Record], options: ReadOptions) -> Dataset:
         labels if any(label is not None for label in labels) else None,
         groups=[record.group or record.id for record in records] if grouped else None,
         weights=[record.weight for record in records] if options.weights else None,
+        attributes=[record.attributes or {} for record in records]
+        if records[0].attributes and not options.chunk
+        else None,
         end=options.is_event_log and not options.chunk,
     )
 
@@ -277,6 +283,8 @@ def _checked(options: ReadOptions) -> ReadOptions:
     log_parts = options.case_column, options.event_column, options.time_column, options.time_format
     if any(log_parts) and not all(log_parts[:2]):
         raise InputError(f"an event log needs both {option('case_column')} and {option('event_column')}")
+    if options.covariates and (isinstance(options.covariates, str) or not options.is_event_log):
+        raise InputError(f"{option('covariates')} takes a list of the columns of an event log")
     if options.time_format and not options.time_column:
         raise InputError(f"{option('time_format')} needs {option('time_column')}")
     if sum(map(bool, (options.text_column, options.state_columns, options.event_column))) > 1:

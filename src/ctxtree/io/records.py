@@ -27,6 +27,7 @@ class Record:
     label: str | None = None
     group: str | None = None
     weight: Any = None
+    attributes: dict[str, list[Any]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,7 @@ class ReadOptions:
     event_column: str | None = None
     time_column: str | None = None
     time_format: str | None = None
+    covariates: Sequence[str] | None = None
     per_file: bool = False
     chunk: int | None = None
     encoding: str = "utf-8"

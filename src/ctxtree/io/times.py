@@ -62,6 +62,15 @@ def parse_times(source: Source, first_lines: Mapping[str, int], time_format: str
     return times
 
 
+def in_seconds(time: Any) -> float:
+    """By the clock on the wall where it happened, so that hours and weekdays are the local ones."""
+    return (
+        (time.replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds()
+        if isinstance(time, datetime)
+        else float(time)
+    )
+
+
 def _parsers(time_format: str | None) -> Iterator[tuple[str, Parser]]:
     if time_format:
         yield "given", lambda stamp: datetime.strptime(stamp, time_format)

@@ -1,6 +1,7 @@
 """What every model offers, built on a few hooks that take Windows."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,20 +10,21 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Floats, Indices, owners_of, sums_by
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, owners_of, sums_by
 from ctxtree._support.checks import check_choice, check_flag, check_integer, check_random_state
 from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.limits import MAX_DEPTH, require_memory
 from ctxtree._support.state import State, expect
 from ctxtree._support.wording import option
-from ctxtree.counting.windows import STARTS, Windows, origins_of, refuse_short, windows_of
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.counting.windows import STARTS, Windows, counted_positions, origins_of, refuse_short, windows_of
+from ctxtree.data.alphabet import Alphabet, Encoded, Special
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError, ShortItemError
 from ctxtree.models import histories as history
+from ctxtree.models.completion import completed
 from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth
 from ctxtree.models.forest import LogTree
-from ctxtree.models.sampling import draw_codes
+from ctxtree.models.sampling import drawer
 from ctxtree.models.tree import Tree
 
 _STEP = 2**18  # windows in one call of a hook, so that Ctrl-C is seen
@@ -116,7 +118,47 @@ class TreeModel(SequenceEstimator):
             result[span] = self._distributions(windows.take(span))
         return result
 
-    def score_samples(self, X: Any) -> Floats:
+    def predict(self, histories: Any) -> Array:
+        """Give the likeliest next symbol after each history.
+
+        Parameters
+        ----------
+        histories : collection of sequences
+            Each may be empty.
+
+        Returns
+        -------
+        ndarray of shape (n_histories,)
+            Symbols of `alphabet_`. That may be its end symbol, but never the one for unseen symbols.
+        """
+        return likeliest(self.predict_proba(histories), self.alphabet_)
+
+    def complete(self, histories: Any, length: int | None = None) -> list[list[Hashable]]:
+        """Give the most typical rest of each history: of 48 samples, the closest to the others.
+
+        Parameters
+        ----------
+        histories : collection of sequences
+            Each may be empty.
+        length : int, optional
+            The most symbols to add. The default is 1000 for a model with ends, and 100 for one without.
+
+        Returns
+        -------
+        list of list
+            The symbols that follow, without the history or the end symbol.
+        """
+        windows = history.windows_after(self._encode(histories, "histories"), self.depth_)
+        length = (
+            (1000 if self.alphabet_.end else 100) if length is None else check_integer("length", length, 1)
+        )
+        seed = int(check_random_state(self.random_state).integers(2**31))
+        return [
+            list(self.alphabet_.decode(own))
+            for own in completed(self._distributions, self.alphabet_, windows, length, seed)
+        ]
+
+    def score_samples(self, X: Any, *, unfinished: bool = False) -> Floats:
         """Give the log-probability of each item.
 
         Parameters
@@ -124,13 +166,20 @@ class TreeModel(SequenceEstimator):
         X : collection of sequences
             Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
             pandas column or a Dataset.
+        unfinished : bool, default=False
+            Whether the sequences are still running, so that their ends are not scored.
 
         Returns
         -------
         ndarray of shape (n_items,)
             The sum of natural logarithms over the item's counted positions.
         """
-        return self._score_items(X)[0]
+        if not (check_flag("unfinished", unfinished) and (items := self._encode(X)).alphabet.end):
+            return self._score_items(items if unfinished else X)[0]
+        refuse_short(items, counted_positions(as_running(items, True), self.depth_, self.start_), self.start_)
+        windows = windows_of(items, self.depth_, self.start_)
+        scores = np.where(windows.targets == len(items.alphabet) - 1, 0, self._score_windows(windows))
+        return sums_by(owners_of(windows.item_bounds), scores)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Give the log-probability of all the items together.
@@ -210,7 +259,12 @@ class TreeModel(SequenceEstimator):
         return [(alphabet.symbols[c], float(probabilities[c])) for c in np.argsort(-scores, kind="stable")]
 
     def sample(
-        self, length: int | None = None, random_state: Any = None, *, n_samples: int | None = None
+        self,
+        length: int | None = None,
+        random_state: Any = None,
+        *,
+        n_samples: int | None = None,
+        prefix: Any = None,
     ) -> Any:
         """Draw a random sequence, or several.
 
@@ -222,6 +276,8 @@ class TreeModel(SequenceEstimator):
             The seed of every random choice.
         n_samples : int, optional
             How many sequences to draw.
+        prefix : sequence, optional
+            What has come before. It is not repeated in the result.
 
         Returns
         -------
@@ -234,11 +290,14 @@ class TreeModel(SequenceEstimator):
             length = check_integer("length", length)
         elif not alphabet.end:
             raise InputError(f"give a length: only a model fitted with {option('end', True)} stops by itself")
-        lengths = [length] * (1 if n_samples is None else check_integer("n_samples", n_samples, 1))
-        drawn = draw_codes(
-            self._distributions, alphabet, self.depth_, lengths, check_random_state(random_state)
-        )
-        samples = [alphabet.join(alphabet.decode(codes)) for codes in drawn]
+        before = history.encode_one(alphabet, [] if prefix is None else prefix, "prefix")
+        context = tuple(history.windows_after(before, self.depth_).rows()[0, :-1].tolist())
+        draw, random = drawer(self._distributions, alphabet), check_random_state(random_state)
+        number = 1 if n_samples is None else check_integer("n_samples", n_samples, 1)
+        samples = [
+            alphabet.join(alphabet.decode(draw(context, length, length is None, random)))
+            for _ in range(number)
+        ]
         return samples[0] if n_samples is None else samples
 
     @property
@@ -409,6 +468,32 @@ def checked_depth(model: TreeModel) -> int | None:
 def surprisals(model: TreeModel, items: Encoded) -> Floats:
     """As `model.surprisal`, for each sequence in turn."""
     return model._by_position(items, -model._score_windows(windows_of(items, model.depth_, model.start_)))
+
+
+def as_running(items: Encoded, unfinished: bool) -> Encoded:
+    """For counting positions: if they are unfinished, the items without ends."""
+    return replace(items, alphabet=replace(items.alphabet, end=False)) if unfinished else items
+
+
+def every_distribution(model: TreeModel, items: Encoded) -> Iterator[tuple[Floats, Codes, Indices]]:
+    """For every position, some at a time: the distribution before it, what came, and its place."""
+    windows = windows_of(items, model.depth_, "pad")
+    places = np.arange(len(windows)) - windows.item_bounds[owners_of(windows.item_bounds)]
+    for span in _spans(len(windows), max(1, 16 * _STEP // len(items.alphabet))):
+        yield model._distributions(own := windows.take(span)), own.targets, places[span]
+
+
+def likeliest(probabilities: Floats, alphabet: Alphabet) -> Array:
+    return np.fromiter(alphabet.decode(ranked(probabilities, alphabet, 1)[:, 0]), object)
+
+
+def ranked(probabilities: Floats, alphabet: Alphabet, top: int) -> Indices:
+    """The codes of the likeliest symbols. The one for unseen symbols names nothing, and is left out."""
+    named = np.flatnonzero([symbol is not Special.UNSEEN for symbol in alphabet.symbols])
+    own = probabilities[:, named]
+    return np.asarray(
+        named[own.argmax(axis=1, keepdims=True) if top == 1 else np.argsort(-own, kind="stable")[:, :top]]
+    )
 
 
 def note_depth(depth: int, windows: Windows) -> None:

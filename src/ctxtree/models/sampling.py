@@ -14,15 +14,11 @@ from ctxtree.errors import InputError, LimitError
 MAX_OPEN_LENGTH = 1_000_000
 _REMEMBERED_VALUES = 2**23
 
+Draw = Callable[[tuple[int, ...], int | None, bool, np.random.Generator], list[int]]
 
-def draw_codes(
-    distributions: Callable[[Windows], Floats],
-    alphabet: Alphabet,
-    depth: int,
-    lengths: list[int | None],
-    rng: np.random.Generator,
-) -> list[list[int]]:
-    """A sequence for each length. None runs until the end symbol, which is otherwise never drawn."""
+
+def drawer(distributions: Callable[[Windows], Floats], alphabet: Alphabet) -> Draw:
+    """What draws up to so many codes after a context. Unless it may end, the end symbol is never drawn."""
     unseen = [len(alphabet.known)] if Special.UNSEEN in alphabet.symbols else []
     end = [len(alphabet) - 1] if alphabet.end else []
 
@@ -35,11 +31,12 @@ def draw_codes(
             raise InputError(f"the model allows no symbol after {alphabet.decode(context)!r}")
         return np.asarray(sums / sums[-1])
 
-    def draw(length: int | None) -> list[int]:
+    def draw(
+        context: tuple[int, ...], length: int | None, may_end: bool, rng: np.random.Generator
+    ) -> list[int]:
         codes: list[int] = []
-        context = (alphabet.marker,) * depth
         for at in count() if length is None else range(length):
-            code = int(cumulative(context, length is None).searchsorted(rng.random(), "right"))
+            code = int(cumulative(context, may_end).searchsorted(rng.random(), "right"))
             if code in end:
                 break
             if length is None and at == MAX_OPEN_LENGTH:
@@ -48,4 +45,4 @@ def draw_codes(
             context = (*context, code)[1:]
         return codes
 
-    return [draw(length) for length in lengths]
+    return draw

@@ -4,6 +4,7 @@ from ctxtree.report.clustering import ClusteringReport
 from ctxtree.report.evaluation import EvaluationReport
 from ctxtree.report.explanation import ExplanationReport, ProfileReport
 from ctxtree.report.motifs import MotifReport, SubstitutionReport
+from ctxtree.report.segmentation import SegmentationReport
 from ctxtree.report.verification import VerificationReport
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "ExplanationReport",
     "MotifReport",
     "ProfileReport",
+    "SegmentationReport",
     "SubstitutionReport",
     "VerificationReport",
 ]

@@ -74,6 +74,9 @@ class _TableOptions:
     time_format: Annotated[
         str | None, text_option("FORMAT", "How times are written, such as '%d/%m/%Y %H:%M'.")
     ] = None
+    covariates: Annotated[
+        str | None, text_option("LIST", "An event log's columns to predict from; time stands for its times.")
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +115,10 @@ class InputOptions(_TableOptions, _LabelOptions):
     def arguments(self) -> dict[str, Any]:
         arguments = asdict(self)
         arguments["quotes"] = not arguments.pop("no_quotes")
+        columns = [name.strip() for name in (self.covariates or "").split(",")]
+        arguments["covariates"] = [
+            name for name in columns if name not in ("", "time", self.time_column)
+        ] or None
         return arguments
 
 

@@ -13,14 +13,17 @@ from ctxtree._support.wording import either
 from ctxtree.counting.counts import ContextCounts
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
+from ctxtree.data.settling import settle_alphabet
 from ctxtree.models.counted import CountedModel
 from ctxtree.models.depth import best_depth, some_of
 from ctxtree.models.forest import LogTree
 from ctxtree.models.smoothed import discounts, smoothing
 from ctxtree.models.smoothed.backoff import BackOff
+from ctxtree.models.smoothed.stream import Stream, stream_of
 from ctxtree.models.tree import Tree
 
 _DEPTH_PATHS = 8000
+_STREAM_DISCOUNT = 0.75
 
 
 @stored_as("SmoothedTree")
@@ -85,6 +88,37 @@ class SmoothedTree(CountedModel):
         self.start = start
         self.end = end
         self.random_state = random_state
+
+    def stream(self, half_life: float | None = None) -> Stream:
+        """Go on learning and predicting event by event, for many interleaved cases. The model is not changed.
+
+        An unfitted model starts from nothing, at depth 4 unless it has one. A discount of "auto" is 0.75
+        here.
+
+        Parameters
+        ----------
+        half_life : float, optional
+            The number of events after which one counts half. Memory is then bounded. The default never
+            forgets.
+
+        Returns
+        -------
+        Stream
+            It has `update(case, symbol)`, `predict_proba(case)`, `close(case)` and `symbols_`.
+        """
+        self._check_settings()
+        discount = self._given_discount() or _STREAM_DISCOUNT
+        if hasattr(self, "alphabet_"):
+            return stream_of(self.alphabet_, self._counts, self.depth_, self.start_, discount, half_life)
+        depth = self._given_depth()
+        return stream_of(
+            settle_alphabet(self.alphabet, [], self.end),
+            None,
+            4 if depth is None else depth,
+            self.start,
+            discount,
+            half_life,
+        )
 
     @property
     def _table(self) -> Floats:

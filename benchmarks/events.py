@@ -1,0 +1,163 @@
+"""Next events, completions, anomalies, streams and change-points."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+from anomalies import normal_case
+from Bio.Align import PairwiseAligner
+from common import median_times, parser, peak_gb, timed
+
+import ctxtree
+
+COLUMNS = {"case_column": "CaseID", "event_column": "ActivityID", "time_column": "CompleteTimestamp"}
+
+
+def split(data, name):
+    log = ctxtree.read(data / "events" / f"{name}.csv.gz", **COLUMNS)
+    return log[: 2 * len(log) // 3], log[2 * len(log) // 3 :]
+
+
+def similarity(one, other):
+    """By Levenshtein's distance, which is at least Damerau's."""
+    if not one or not other:
+        return float(one == other)
+    edits = PairwiseAligner(match_score=0, mismatch_score=-1, gap_score=-1)
+    return 1 + edits.score(np.array(one, np.int32), np.array(other, np.int32)) / max(len(one), len(other))
+
+
+def prediction(data):
+    random = np.random.default_rng(0)
+
+    def noisy(log):
+        extra = (
+            {
+                f"x{at}": (
+                    random.random(len(case)) if at % 2 else random.choice(list("abcdefgh"), len(case))
+                ).tolist()
+                for at in range(10)
+            }
+            for case in log
+        )
+        return replace(log, attributes=[own | more for own, more in zip(log.attributes, extra, strict=True)])
+
+    for name in "helpdesk", "bpi_12_w":
+        train, test = split(data, name)
+        plain = ctxtree.SmoothedTree(end=True).fit(train)
+        runs = {
+            "events": (plain, test),
+            "times": (ctxtree.CovariateTree().fit(train), test),
+            "noise too": (ctxtree.CovariateTree().fit(noisy(train)), noisy(test)),
+        }
+        for what, run in runs.items():
+            print(
+                "{}, {}: accuracy {accuracy:.4f}, log-loss {log_loss:.4f}".format(
+                    name, what, **ctxtree.evaluate(*run, shortest_prefix=2).metrics
+                )
+            )
+        cuts = [(case[:at], case[at:]) for case in test for at in range(2, len(case) + 1)]
+        cuts = [cuts[at] for at in random.permutation(len(cuts))[:1500]]
+        scores = np.array(
+            [
+                similarity(own, rest)
+                for own, (_, rest) in zip(plain.complete([cut[0] for cut in cuts]), cuts, strict=True)
+            ]
+        )
+        print(
+            f"{name}, completions: {scores.mean():.3f}; of unfinished cases "
+            f"{scores[[bool(cut[1]) for cut in cuts]].mean():.3f}"
+        )
+
+
+def anomalies(data):
+    train, normal, abnormal = (
+        [line.split() for line in (data / "hdfs" / f"{name}.txt").read_text().splitlines()]
+        for name in ("train", "normal", "abnormal")
+    )
+    detector = ctxtree.AnomalyDetector(false_alarm=0.005).fit(train)
+    print(
+        "HDFS: found {:.4f}, false alarms {:.4f}".format(
+            *(np.mean(detector.predict(X) < 0) for X in (abnormal, normal))
+        )
+    )
+    train, test = split(data, "helpdesk")
+    random = np.random.default_rng(0)
+    orders = [normal_case(random) for _ in range(20_000)]
+    for name, (known, new) in {"helpdesk": (train, test), "orders": (orders[:5000], orders[5000:])}.items():
+        rates = {
+            rate: np.mean(ctxtree.AnomalyDetector(false_alarm=rate).fit(known).predict(new) < 0)
+            .round(4)
+            .item()
+            for rate in (0.005, 0.01, 0.05)
+        }
+        print(f"{name}: false alarms at each rate {rates}")
+
+
+def streams(data):
+    train, test = split(data, "bpi_12_w")
+    events = [(case, symbol) for case, own in zip(test.ids, test, strict=True) for symbol in own]
+    stream, counts, histories = (
+        ctxtree.SmoothedTree(depth=3, end=True).fit(train).stream(),
+        defaultdict(Counter),
+        defaultdict(tuple),
+    )
+
+    def ours():
+        for case, symbol in events:
+            stream.update(case, symbol)
+            stream.predict_proba(case)
+
+    def dictionary():
+        for case, symbol in events:
+            for length in range(4):
+                counts[histories[case][length:]][symbol] += 1
+            history = histories[case] = (*histories[case], symbol)[-3:]
+            seen = next(counts[history[at:]] for at in range(4) if history[at:] in counts)
+            total = seen.total()
+            {own: count / total for own, count in seen.items()}
+
+    for n_before in 0, 1_000_000:
+        for _ in range(n_before // len(events)):
+            ours()
+        times = median_times(ours, dictionary, repeats=3)
+        print(
+            f"{1e6 * times[0] / len(events):.1f} µs an event, {times[0] / times[1]:.1f} times a dictionary's"
+        )
+
+
+def changes(data):
+    for name, depth in ("three_changes", "auto"), ("lambda", 10):
+        found = ctxtree.segment((data / "bct_sequences" / f"{name}.txt").read_text().strip(), depth)
+        print(name, found.change_points, f"{found.n_changes_proba.max():.2f}")
+    random = np.random.default_rng(0)
+
+    def source(length, even=8):
+        """Each triple has its own frequency."""
+        triples = np.array([a + b + c for a in "ACGT" for b in "ACGT" for c in "ACGT"])
+        return "".join(random.choice(triples, length // 3, p=random.dirichlet([even] * 64)))
+
+    print(
+        "Stationary sequences with no change:",
+        sum(not ctxtree.segment(source(3000, 1)).change_points for _ in range(100)),
+    )
+    parts = [source(length) for length in random.integers(300_000, 610_000, 11)]
+    genome, truth = "".join(parts), np.cumsum(list(map(len, parts)))[:-1]
+    ctxtree.CTW(depth=5).fit([genome[:999]]).tree_  # noqa: B018
+    (found, seconds), once = (
+        timed(lambda: ctxtree.segment(genome)),
+        timed(lambda: ctxtree.CTW(depth=5).fit([genome]).tree_)[1],
+    )
+    errors = np.abs(np.subtract.outer(truth, found.change_points)).min(axis=1)
+    print(
+        f"{len(genome):,} bases: {len(found.change_points)} changes, at most {errors.max()} off, in "
+        f"{seconds:.1f} s:",
+        f"{seconds / once:.0f} CTW fits; {peak_gb():.2f} GB",
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (prediction, anomalies, streams, changes)}
+    arguments = parser(__doc__)
+    arguments.add_argument("part", choices=parts)
+    given = arguments.parse_args()
+    parts[given.part](given.data)

@@ -1,0 +1,1 @@
+"""Where a sequence changes, after Lungu, Papageorgiou and Kontoyiannis (2022)."""

@@ -1,0 +1,1 @@
+"""A model whose contexts hold the attributes of events as well as the events."""
