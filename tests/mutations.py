@@ -74,7 +74,7 @@ def answers(estimator):
     results = [own.toarray() if hasattr(own, "toarray") else own for own in results]
     if hasattr(estimator, "classes_"):
         results.append(np.array([list(estimator.classes_).index(label) for label in estimator.predict(X)]))
-    elif hasattr(estimator, "predict"):
+    elif hasattr(estimator, "predict") and not hasattr(estimator, "sample"):
         results.append(estimator.predict(X))
     if hasattr(estimator, "search"):
         results.append(estimator.search(X, top=1).indices)

@@ -4,7 +4,7 @@ from scipy.cluster.hierarchy import is_valid_linkage
 from sklearn.metrics import adjusted_rand_score
 
 import ctxtree
-from ctxtree import ContextTreeKernel, SequenceClustering
+from ctxtree import ContextTreeKernel, InputError, SequenceClustering
 from ctxtree._support import limits
 from ctxtree.cli import main
 from ctxtree.cluster import approximate
@@ -14,8 +14,8 @@ KERNEL = ContextTreeKernel(depth=2, epsilon=0.9, start="pad")
 
 @pytest.fixture
 def no_room(monkeypatch):
-    for module in approximate, limits:
-        monkeypatch.setattr(module, "free_memory", lambda: 10**8)
+    monkeypatch.setattr(limits, "free_memory", lambda: 10**8)
+    monkeypatch.setattr(approximate, "MOST_EXACT", 100)
     for name, value in {"_BYTES_A_PAIR": 10**4, "_LANDMARKS": 40, "_COLUMNS": 10, "_POOLS": 30}.items():
         monkeypatch.setattr(approximate, name, value)
 
@@ -26,6 +26,8 @@ def test_clustering_moves_to_the_embedding_and_says_so(families, no_room, caplog
     clustering = SequenceClustering(**settings).fit(X)
     assert "Nystroem embedding" in caplog.text
     assert clustering.distances_ is None
+    with pytest.raises(InputError, match="no distances to draw"):
+        ctxtree.report.ClusteringReport(clustering, X)
     assert is_valid_linkage(clustering.linkage_, throw=True)
     assert adjusted_rand_score(family, clustering.labels_) > 0.9
     ctxtree.save(clustering, tmp_path / "model")

@@ -152,7 +152,6 @@ def test_an_ambiguous_date_asks_for_its_format(write):
         ("13/01/2024", "01/13/2024", "line 3: the time '13/01/2024'"),
         ("nan", "1", "line 3: the time 'nan'"),
         ("1,234", "2", "line 3: the time '1,234'"),
-        ("", "1", "line 3: column 'time' is blank"),
         ("2024-01-02T10:00", "2024-01-02T11:00Z", "line 3: .*no time zone"),
     ],
 )
@@ -186,7 +185,7 @@ def fasta(write):
 )
 def test_tables_of_labels(write, fasta, table, caplog):
     assert read(fasta, labels=write("labels.txt", table)).labels == ["NA", "01"]
-    assert "WARNING" not in caplog.text
+    assert caplog.text.count("WARNING") == caplog.text.count("'NA' is taken as a label")
 
 
 def test_bars_in_ids_are_not_delimiters(write):

@@ -6,9 +6,9 @@ from typing import Any
 from ctxtree.errors import InputError
 
 
-def scale_extra(module: str, purpose: str) -> Any:
-    """A library of the extra `scale`."""
+def from_extra(extra: str, module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(f"{purpose} needs the extra 'scale', which is Dask and Zarr ({error})") from None
+        install = f'pip install ".[{extra}]" in a clone'
+        raise InputError(f"{purpose} needs the extra {extra!r}: run {install} ({error})") from None

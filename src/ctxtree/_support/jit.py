@@ -1,10 +1,13 @@
 """The one way that functions are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+
+from ctxtree._support.compiled_cache import CompiledCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -12,21 +15,18 @@ ix: Any = np.uint64  # `array[ix(i)]` skips Numba's test for a negative index
 wide: Any = np.int64  # without this cast, a part compiles again for each literal and each width of integer
 
 
-def _compile(function: F, **options: Any) -> F:
+def _compile(function: F, cache: bool = True, **options: Any) -> F:
     # Full fastmath would break comparisons with -inf.
     options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
-    try:
-        return cast(F, numba.njit(**{"cache": True} | options)(function))
-    except RuntimeError:  # no writable folder for the cache
-        return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(**options)(function)
+    if cache and hasattr(compiled, "_cache"):
+        with suppress(RuntimeError):  # no writable folder for the cache
+            compiled._cache = CompiledCache(function)
+    return cast(F, compiled)
 
 
 def jit(function: F) -> F:
-    """Compile on first use, without the GIL, and keep the result on disk.
-
-    The cache notices changes to the function's own file only: after editing a compiled function that
-    another file calls, delete the `__pycache__` folders.
-    """
+    """Compile on first use, without the GIL, and keep the result on disk."""
     return _compile(function)
 
 

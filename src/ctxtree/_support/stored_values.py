@@ -12,6 +12,9 @@ from ctxtree._support.arrays import Array
 from ctxtree._support.state import STORED_NAMES, expect
 from ctxtree.errors import InputTypeError
 
+_BIT_GENERATORS = {
+    name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+}
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -36,6 +39,10 @@ def flatten(value: Any, arrays: list[Any], for_pickle: bool = False) -> Any:
         return {"bytes": value.hex()}
     if STORED_NAMES.get(type(value)) == "Special":
         return {"special": value.name}
+    if isinstance(value, np.random.RandomState):
+        return {"random_state": flat(value.get_state(legacy=False))}
+    if isinstance(value, np.random.Generator):
+        return {"generator": flat(dict(value.bit_generator.state))}
     if isinstance(value, dict):
         return {"dict": [[flat(key), flat(member)] for key, member in value.items()]}
     for name, container in _CONTAINERS.items():
@@ -65,6 +72,11 @@ def rebuild(stored: Any, arrays: Sequence[Array]) -> Any:
             return _class_named("Special")[content]
         case "dict":
             return dict(rebuild(content, arrays))
+        case "random_state" | "generator":
+            state = rebuild(content, arrays)
+            bits = _BIT_GENERATORS[state["bit_generator"]]()
+            bits.state = state
+            return np.random.Generator(bits) if tag == "generator" else np.random.RandomState(bits)
         case "objects":
             return np.fromiter(rebuild(content, arrays), object)
         case "array":

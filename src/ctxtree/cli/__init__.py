@@ -16,9 +16,8 @@ from ctxtree.cli.help import COMMANDS, Command, Program
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Without `arguments`, act as the process's program."""
     if arguments is None:
-        arguments = sys.argv[1:]
         _own_the_process()
-    words = [str(word) for word in arguments]
+    words = [str(word) for word in (sys.argv[1:] if arguments is None else arguments)]
 
     app = typer.Typer(
         help="Model, compare, cluster and classify sequences of symbols with context trees.",
@@ -37,7 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         function = runnable(import_module(f"{__name__}.{name}")) if name in chosen else lambda: None
         app.command(name, cls=Command)(function)
     try:
-        app(words, prog_name="ctxtree")
+        # Typer expands wildcards on Windows only if it reads the arguments itself.
+        app(None if arguments is None else words, prog_name="ctxtree")
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
@@ -48,5 +48,7 @@ def _own_the_process() -> None:
     # not, and `io.atomic` holds it off while a draft exists. A container's first process has no such default.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler and os.getpid() != 1:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.stdout is None:  # it was closed; writing to this one fails with an ordinary error
+        sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -84,12 +84,12 @@ def command(
         if settings.regress and not is_regressor(classifier):
             raise InputError(f"{inputs[0]} is a classifier, so --regress does not apply")
         reading = replace(reading, lineage=getattr(classifier, "lineage", False))
-        data = reading.read(test or inputs[1:])
+        data = reading.labelled(test or inputs[1:])
     else:
-        settings.targets(data := reading.read(inputs))
+        settings.targets(data := reading.labelled(inputs))
         classifier = settings.build(data, reading.lineage)
         if test:
-            settings.targets(tested := reading.read(test))
+            settings.targets(tested := reading.labelled(test))
             warn_of_overlap(data, tested)
             require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
             data = tested

@@ -41,7 +41,14 @@ def load_trained(path: Path | str, threads: int, or_model: bool = False) -> Any:
 
 def is_model_file(name: str) -> bool:
     """A model is a zip archive, and sequences never are. A pipe is not looked into, which would empty it."""
-    if not Path(name).is_file() or Path(name).suffix.lower() in (".zip", ".xlsx", ".docx", ".ods", ".odt"):
+    if not Path(name).is_file() or Path(name).suffix.lower() in (
+        ".zip",
+        ".xlsx",
+        ".xlsm",
+        ".docx",
+        ".ods",
+        ".odt",
+    ):
         return False
     with open(name, "rb") as file:
         return file.read(4) == b"PK\x03\x04"

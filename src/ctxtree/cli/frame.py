@@ -2,9 +2,9 @@
 
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,7 @@ import typer
 from ctxtree import __version__
 from ctxtree._support.wording import flags
 from ctxtree.cli.help import COMMON
-from ctxtree.cli.terminal import say, watching
+from ctxtree.cli.terminal import abandon, say, watching
 from ctxtree.errors import InputError
 from ctxtree.io.atomic import check_writable, is_stream
 
@@ -72,7 +72,7 @@ def runnable(module: Any) -> Callable[..., None]:
                 command(**{name: built[name] if name in built else given[name] for name in own})
                 sys.stdout.flush()
         except BrokenPipeError:
-            _abandon_stdout()
+            abandon(sys.stdout)
         except KeyboardInterrupt:
             raise SystemExit(130) from None
         except Exception as error:
@@ -82,7 +82,7 @@ def runnable(module: Any) -> Callable[..., None]:
             try:
                 sys.stdout.flush()
             except OSError:
-                _abandon_stdout()
+                abandon(sys.stdout)
             raise SystemExit(1) from None
         finally:
             flags.reset(in_python)
@@ -117,6 +117,8 @@ def _check_outputs(given: dict[str, Any]) -> None:
     if given.get("save"):  # a stream may replace the one that it resumed
         check_writable(given["save"])
     for at, path in enumerate(outputs):
+        if re.match(r"[A-Za-z][A-Za-z0-9+]+:/", str(path)):
+            raise InputError(f"{path} is a URL, and results are written to a disk")
         if path.is_file() and any(map(path.samefile, inputs)):
             raise InputError(f"{path} is an input too, and would be overwritten; write to another file")
         if not (path.suffix.lower() == ".zarr" and path.is_dir()):
@@ -138,10 +140,3 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
     return str(error)
-
-
-def _abandon_stdout() -> None:
-    """Python flushes standard output as it exits, which would fail again, aloud."""
-    with suppress(OSError):
-        descriptor = sys.stdout.fileno()
-        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

@@ -11,7 +11,7 @@ from ctxtree.cli.options.estimators import refuse_unused
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, Threads, text_option
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.errors import InputError
-from ctxtree.io.source import without_compression
+from ctxtree.io.suffixes import suffix_of
 from ctxtree.io.tables import write_text
 from ctxtree.io.tracks import bed_lines, bedgraph_lines
 
@@ -55,7 +55,7 @@ def command(
     Example:
       ctxtree scan sites.model genome.fa.gz -o peaks.bed
     """
-    suffix = Path(without_compression(out.output.name)).suffix.lower() if out.output else ""
+    suffix = suffix_of(out.output.name) if out.output else ""
     lines = {
         ".bed": bed_lines,
         ".bedgraph": bedgraph_lines,

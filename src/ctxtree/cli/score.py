@@ -15,6 +15,7 @@ from ctxtree.data.alphabet import Special
 from ctxtree.data.sequences import gather
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.data.spelling import spelled
+from ctxtree.data.strangers import encoded_for_model
 
 
 def command(
@@ -56,7 +57,7 @@ def _item_rows(model: Any, batch: Any, skip_short: bool, unfinished: bool) -> It
 
     totals = np.full(len(batch), np.nan)
     with task("Scoring"):
-        items = model.alphabet_.encode(batch)
+        items = encoded_for_model(model.alphabet_, batch)
         scores, kept = run_on_usable(partial(model.score_samples, unfinished=unfinished), items, skip_short)
         totals[kept], counted = (
             scores,

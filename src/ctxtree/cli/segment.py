@@ -42,7 +42,7 @@ def command(
     refuse_unused(["start"] * (settings.start != "pad") + ["end"] * (settings.end is not None), "segment")
     data = reading.unlabelled().read(inputs)
     if data.attributes and "time" in data.attributes[0]:
-        data = data[np.argsort([own["time"][0] for own in data.attributes], kind="stable")]
+        data = data[np.argsort([np.fmin.reduce(own["time"]) for own in data.attributes], kind="stable")]
     together = (together or data.end) and len(data) > 1
     parts = {"The log": data} if together else {name: data[at : at + 1] for at, name in enumerate(data.ids)}
     how: dict[str, Any] = {

@@ -1,10 +1,11 @@
 """Notes and progress bars, on standard error."""
 
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from ctxtree._support import progress
@@ -12,7 +13,19 @@ from ctxtree.io.escaping import printable
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    """The work goes on even if nobody reads the notes any more."""
+    try:
+        if sys.stderr is not None:
+            print(printable(message), file=sys.stderr, flush=True)
+    except OSError:
+        abandon(sys.stderr)
+
+
+def abandon(stream: Any) -> None:
+    """Python flushes a stream as it exits, which would fail again, aloud."""
+    with suppress(OSError):
+        descriptor = stream.fileno()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 @contextmanager
@@ -26,7 +39,7 @@ def watching(*, quiet: bool) -> Iterator[None]:
         progress.log.setLevel(logging.WARNING if quiet else logging.INFO)
         stack.enter_context(warnings.catch_warnings())
         warnings.showwarning = lambda message, *_, **__: progress.log.warning("%s", message)
-        if sys.stderr.isatty() and not quiet:
+        if sys.stderr is not None and sys.stderr.isatty() and not quiet:
             stack.enter_context(progress.watched_by(stack.enter_context(_bars())))
         yield
 

@@ -26,7 +26,7 @@ def command(
       ctxtree train proteins.fasta --label-field family -o family.model
     """
 
-    data = reading.read(inputs)
+    data = reading.labelled(inputs)
     settings.targets(data)
     classifier = settings.build(data, reading.lineage)
     fitted, kept = require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)

@@ -13,13 +13,14 @@ from sklearn.exceptions import ConvergenceWarning
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_random_state
-from ctxtree._support.limits import free_memory, require_memory
+from ctxtree._support.limits import require_memory
 from ctxtree._support.wording import option
 from ctxtree.distances.embedding import SequenceEmbedding
 from ctxtree.distances.pairwise import Comparison
 from ctxtree.kernel.combinations import Kernel
 
 _BYTES_A_PAIR = 24  # the matrix, and the copies that linkage and silhouettes make
+MOST_EXACT = 20_000
 _LANDMARKS, _COLUMNS, _POOLS = 1000, 100, 2000
 
 
@@ -33,9 +34,10 @@ def needs_embedding(job: Comparison, name: str, threshold: float | None) -> bool
     """Whether to give up the exact matrix. A job that the embedding cannot stand in for is refused."""
     n_items = len(job.rows)
     size = _BYTES_A_PAIR * n_items**2
-    if threshold is None and job.metric.stand_in(job.estimator):
-        return size > max(free_memory(), 2**26) or n_items > job.metric.most_clustered
-    way_out = f"use {option('metric', 'kernel')} with no threshold, which needs no matrix"
+    # By the size alone, so that every machine gives the same clusters.
+    if threshold is None and n_items > MOST_EXACT and job.metric.stand_in(job.estimator):
+        return True
+    way_out = f"use fewer, or past {MOST_EXACT:,} use {option('metric', 'kernel')} with no threshold"
     require_memory(size, f"clustering {n_items:,} items by their {name} distances", way_out)
     return False
 

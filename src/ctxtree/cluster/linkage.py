@@ -6,6 +6,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial.distance import squareform
 
 from ctxtree._support.arrays import Floats
+from ctxtree._support.wording import option
+from ctxtree.errors import InputError
 
 LINKAGES = ("ward", "average", "complete", "single")
 
@@ -13,6 +15,8 @@ LINKAGES = ("ward", "average", "complete", "single")
 def linkage_of(distances: Floats, method: str, weights: Floats | None = None) -> tuple[Floats, float]:
     """In SciPy's format, and how far the distances were raised so that none is negative."""
     condensed = squareform(distances, checks=False)
+    if not np.isfinite(condensed).all():
+        raise InputError(f"some items are infinitely far apart; use {option('metric', 'kernel')}")
     condensed += (shift := float(-condensed.min(initial=0)))
     if len(distances) < 2:
         return np.empty((0, 4)), shift

@@ -85,7 +85,7 @@ class Alphabet:
         bounds = bounds_of([len(sequence) for sequence in sequences])
         codes = self._look_up(sequences, items)
         if self.traits.molecular:
-            _drop_final_stops(sequences, codes, bounds)
+            _settle_stops(sequences, codes, bounds, not self.traits.stranded)
         if len(codes) and codes.min() == _REFUSED:
             raise self._refusal(items, sequences, bounds, int(codes.argmin()))
         return Encoded(self, codes, bounds, items.item_bounds, items.ids, items.argument)
@@ -165,12 +165,14 @@ class Alphabet:
         return cls(kind, known, end)
 
 
-def _drop_final_stops(sequences: list[Plain], codes: Codes, bounds: Indices) -> None:
+def _settle_stops(sequences: list[Plain], codes: Codes, bounds: Indices, within: bool) -> None:
     for index in np.unique(np.searchsorted(bounds, np.flatnonzero(codes == _REFUSED), side="right") - 1):
         own = codes[bounds[index] : bounds[index + 1]]
         last = int(np.flatnonzero(own != GAP)[-1])
         if sequences[index][last] == "*":
             own[last] = GAP
+        # A stop within a protein parts it, as an ambiguity code does.
+        own[[at for at in np.flatnonzero(own == _REFUSED) if within and sequences[index][at] == "*"]] = BREAK
 
 
 def _is_character(token: Hashable) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -43,6 +43,9 @@ class Dataset:
         seconds.
     end : bool, default=False
         Whether the place where a sequence stops is informative, as in an event log. Pass it on as `end=`.
+    molecular : bool, default=False
+        Whether the records come from a format of DNA or proteins, so that few kinds of residue still mean a
+        protein.
 
     Attributes
     ----------
@@ -63,8 +66,9 @@ class Dataset:
     _: KW_ONLY
     groups: list[str] | None = None
     weights: list[float] | None = None
-    attributes: list[dict[str, list[Any]]] | None = None
+    attributes: list[dict[str, list[Any]]] | None = field(default=None, compare=False)
     end: bool = False
+    molecular: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in _COLUMNS:
@@ -126,7 +130,7 @@ def joined_batches(batches: Sequence[Dataset]) -> Dataset:
         for name in _COLUMNS
         if any(getattr(batch, name) is not None for batch in batches)
     }
-    return Dataset(**columns, end=batches[0].end)
+    return Dataset(**columns, end=batches[0].end, molecular=all(batch.molecular for batch in batches))
 
 
 def number_in(text: Any, record: str, what: str) -> float:

@@ -1,10 +1,10 @@
 """What counts as a sequence and as a collection, and the one plain form that both are brought to."""
 
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -65,6 +65,7 @@ class Items:
     item_bounds: Indices
     ids: Sequence[str] | None = None
     argument: str = "X"
+    molecular: bool = False
     summaries: Sequence[Any] | None = None  # of whole items, where `sequences` are only their beginnings
 
     def __len__(self) -> int:
@@ -103,7 +104,14 @@ def gather(X: Any, argument: str = "X", allow_empty: bool = False) -> Items:
             sequences.append(
                 member if type(member) is str else plain(member, item_name(ids, index, argument))
             )
-    items = Items(sequences, bounds_of(sizes), ids, argument, getattr(X, "summaries", None))
+    items = Items(
+        sequences,
+        bounds_of(sizes),
+        ids,
+        argument,
+        getattr(X, "molecular", False),
+        getattr(X, "summaries", None),
+    )
     for index, length in enumerate(map(len, sequences)):
         if length > MAX_RECORD_LENGTH:
             raise LimitError(
@@ -143,10 +151,12 @@ def members_of(X: Any, argument: str) -> list[Any]:
         return [X]
     if isinstance(X, Mapping | Set | PathLike) or not isinstance(X, Iterable):
         raise InputTypeError(f"{argument} must be an ordered collection of sequences, not {type(X).__name__}")
+    if hasattr(X, "columns") and hasattr(X, "to_numpy"):  # a frame of pandas or Polars
+        return list(cast(Any, X)[X.columns[0]].to_list()) if len(X.columns) == 1 else list(X.to_numpy())
     if getattr(X, "ndim", None) == 2:
         table = np.asarray(X)
         # One column of whole texts is what a DataFrame selection or a ColumnTransformer hands over.
-        if table.shape[1] == 1 and any(isinstance(cell, str) and len(cell) > 1 for cell in table[:, 0]):
+        if table.shape[1] == 1 and any(isinstance(cell, Sized) and len(cell) > 1 for cell in table[:, 0]):
             return list(table[:, 0])
         return list(table)
     return list(X)

@@ -1,5 +1,6 @@
 """The one place that settles what `alphabet=` means for some sequences."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 
 from ctxtree._support.checks import check_choice, check_flag
 from ctxtree._support.limits import MAX_ALPHABET
+from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet, Encoded, Special, gathered
 from ctxtree.data.kinds import GAPS, KINDS
@@ -18,6 +20,8 @@ from ctxtree.data.spelling import character_counts, distinct_tokens, spelled
 from ctxtree.errors import InputError, InputTypeError, LimitError
 
 NAMES = ("auto", *(kind for kind in KINDS if kind != "list"))
+_LISTED_EVENTS = re.compile(r"\W{0,2}(?:(?:[A-Za-z]?\d+ ){2,}|(?:\w+['\"]?(?:[,;|>-] ?|->)['\"]?){3,})[^.]*")
+_RESIDUES = re.compile(r"[A-Za-z*.-]{20,}")
 
 
 def settle_alphabet(
@@ -30,7 +34,11 @@ def settle_alphabet(
         return setting if setting.end == end else replace(setting, end=end)
     if not isinstance(setting, str):
         return Alphabet("list", _listed(setting), end)
-    kind = resolve_name(setting, [sequence for part in parts for sequence in gather(part).sequences])
+    kind = resolve_name(
+        setting,
+        [sequence for part in parts for sequence in gather(part).sequences],
+        all(gather(part).molecular for part in parts),
+    )
     return Alphabet(kind, KINDS[kind].symbols or _learn(chain(parts, later()), kind), end)
 
 
@@ -57,12 +65,47 @@ def encode_for(estimator: Any, X: Any, Y: Any = None) -> tuple[Encoded, Encoded 
     return rows, columns[0] if columns else None
 
 
-def resolve_name(name: str, sequences: Sequence[Plain]) -> str:
+def resolve_name(name: str, sequences: Sequence[Plain], molecular: bool = False) -> str:
     """The name itself, or what "auto" stands for on these sequences."""
     if name not in NAMES:
         check_choice("alphabet (a list of symbols, or a name)", name, NAMES)
+    if (
+        name == "tokens"
+        and all(isinstance(own, str) for own in sequences)
+        and any(" " in str(own).strip() for own in sequences)
+    ):
+        return "words"
     if name != "auto":
         return name
+    if (kind := _likeliest_kind(sequences, molecular)) == "chars":
+        _warn_of_characters(cast(Sequence[str], sequences))
+    return kind
+
+
+def _warn_of_characters(texts: Sequence[str]) -> None:
+    """Where characters are probably not what was meant."""
+    sample = [text[:500] for text in texts[:: 1 + len(texts) // 50]]
+    if sum(map(bool, map(_LISTED_EVENTS.fullmatch, sample))) > len(sample) / 2:
+        log.warning(
+            "Sequences such as %r are read a character at a time; if they list events, give %s",
+            sample[0][:30],
+            option("separator"),
+        )
+    elif sum(map(bool, map(_RESIDUES.fullmatch, sample))) > len(sample) / 2 and (
+        odd := next(
+            (text for text in texts if not _RESIDUES.fullmatch(text) and re.search(r"[^A-Za-z*.-]", text)),
+            None,
+        )
+    ):
+        log.warning(
+            "Most sequences look like DNA or proteins, but all are read as plain characters because of "
+            "%r; remove it, or give %s",
+            odd[:30],
+            option("alphabet"),
+        )
+
+
+def _likeliest_kind(sequences: Sequence[Plain], molecular: bool) -> str:
     kinds = {type(sequence) for sequence in sequences if len(sequence)}
     if len(kinds) > 1:
         names = " and ".join(sorted(kind.__name__ for kind in kinds))
@@ -82,7 +125,11 @@ def resolve_name(name: str, sequences: Sequence[Plain]) -> str:
     if sum(seen[base] for base in "ACGTUN") >= enough:
         return "dna"
     residues = [seen[str(residue)] for residue in KINDS["protein"].symbols]
-    return "protein" if sum(residues) >= enough and np.count_nonzero(residues) >= 15 else "chars"
+    return (
+        "protein"
+        if sum(residues) >= enough and np.count_nonzero(residues) >= (1 if molecular else 15)
+        else "chars"
+    )
 
 
 def _listed(symbols: Any) -> tuple[Hashable, ...]:

@@ -39,7 +39,7 @@ BOTH_STRANDS = "both strands"
 class CentredMetric(Metric):
     view: str | None = None
 
-    setting, by_pairs, most_clustered = "model", False, 20_000
+    setting, by_pairs = "model", False
 
     def default_estimator(self, **settings: Any) -> TreeModel:
         return SmoothedTree(**settings)

@@ -1,6 +1,5 @@
 """What a metric says about itself. Everything else asks it, and tests no names."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -33,7 +32,6 @@ class Metric:
     linkage: ClassVar[str] = "ward"  # the one that suits it
     view: str | None = None  # what "auto" does to the items first
     by_pairs: ClassVar[bool] = True  # False if each value depends on the whole collection
-    most_clustered: ClassVar[float] = math.inf  # past this many items, clustering uses `stand_in`
     is_similarity = False
 
     def default_estimator(self, **settings: Any) -> Any:

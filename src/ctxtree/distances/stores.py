@@ -102,7 +102,7 @@ def store_distances(
     step = usual_block(job.rows, job.measure.block_size if job.measure else _WIDEST_CHUNK // 2)
     ids = list(map(str, ids_of(X)))
     store = Store.for_job(path, ids, _settings(job), _digest(items), _chunk_side(items, step))
-    missing = store.missing()
+    missing = store.unsound()
     if not missing.all():
         log.info(f"{path} already holds {(~missing).sum():,} of its {missing.size:,} chunks")
     if missing.any():

@@ -25,7 +25,7 @@ _MOST_CELLS = 2**22
 
 
 class TfidfMetric(Metric):
-    setting, by_pairs, most_clustered = None, False, 20_000
+    setting, by_pairs = None, False
 
     def read(self, estimator: Any, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Encoded:
         require_characters("tfidf", alphabet)

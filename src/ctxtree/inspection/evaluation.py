@@ -1,6 +1,7 @@
 """Measuring a classifier on a test set or by cross-validation."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Indices
 from ctxtree._support.checks import check_integer, check_random_state
-from ctxtree._support.wording import some
+from ctxtree._support.wording import option, some
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.columns import numbers_for, one_each
 from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, required_values, take_rows
@@ -200,8 +201,15 @@ def _assembled(
     present = dict.fromkeys(labels.tolist())
     if all(isinstance(name, str) for name in present) and not known.keys() & present.keys():
         # Labels from files are strings, and a classifier trained in Python may have numbers.
-        parts = [(rows, [str(name) for name in own], values) for rows, own, values in parts]
-        known = dict.fromkeys(map(str, known))
+        spelling = {name: str(name) for name in known}
+        for name in present:
+            with suppress(ValueError):
+                spelling |= {own: name for own in known if own == float(name)}
+        parts = [
+            (rows, [spelling[name] for name in np.asarray(own).tolist()], values)
+            for rows, own, values in parts
+        ]
+        known = dict.fromkeys(spelling.values())
     if not known.keys() & present.keys() and not may_be_new:
         raise InputError(
             f"the labels ({some(map(str, present))}) are none of the classifier's ({some(map(str, known))})"
@@ -215,4 +223,14 @@ def _assembled(
         probabilities[np.ix_(rows, np.array([column[name] for name in np.asarray(own).tolist()]))] = values
         folds[rows] = fold
     truth = np.array([column[name] for name in labels.tolist()])
+    sizes = np.bincount(truth, minlength=len(classes))
+    missed = np.setdiff1d(
+        np.flatnonzero((sizes >= 2) & (3 * sizes < sizes.max())), probabilities.argmax(axis=1)
+    )
+    if names := [str(classes[at]) for at in missed if classes[at] in known]:
+        progress.log.warning(
+            "These rare classes are never predicted: %s. Try %s",
+            some(names),
+            option("class_weight", "balanced"),
+        )
     return Evaluation(ids, classes, truth, probabilities, folds, how)

@@ -18,6 +18,7 @@ from ctxtree.io.records import (
     tidied,
     unpadded,
     warn_of_lookalikes,
+    warn_of_missing,
 )
 from ctxtree.io.source import Source
 
@@ -49,6 +50,8 @@ def read_state_columns(source: Source, lines: Iterable[str], options: ReadOption
     for line, row, record in _described_rows(table, options):
         table.cell(line, row, first)
         states = [sys.intern(tidied(cell)) for cell in row[first : last + 1]]
+        if options.missing:
+            states = ["" if state in options.missing else state for state in states]
         seen.update(states)
         runs = [list(run) for filled, run in groupby(states, bool) if filled]
         if len(runs) > 1:
@@ -62,6 +65,7 @@ def read_state_columns(source: Source, lines: Iterable[str], options: ReadOption
             table.header_line,
         )
     warn_of_lookalikes(seen, "states")
+    warn_of_missing(seen, "state", options.missing)
     if broken:
         log.warning("%s: no context spans the blank cells between the states of %s", source, some(broken))
 

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
@@ -15,7 +15,7 @@ from ctxtree.io.source import Source
 Row: TypeAlias = list[str]
 
 _DELIMITERS = "\t;,|"
-_HEAD_LINES = 100
+_HEAD_LINES, _LONGEST_CELL = 100, 2**31 - 1
 _MOST_TITLE_ROWS = 20
 
 
@@ -38,7 +38,6 @@ class Table:
         quotes: bool = True,
         delimiters: str | None = None,
     ) -> None:
-        csv.field_size_limit(2**31 - 1)
         self.source = source
         self._quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
         rest = iter(lines)
@@ -51,9 +50,24 @@ class Table:
         if len(header) == 1:
             self._delimiter = "\x1f"  # in a lone column, commas and semicolons are text
         self._spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-        self._rows = self._parse(chain(head[self._n_above :], rest))
+        self._rows: Iterator[tuple[int, Row]] = self._parse(chain(head[self._n_above :], rest))
         self.header_line, header = next(self._rows)
         self.header = [cell.strip() for cell in header]
+        # R writes no name above its row names, which are distinct.
+        ahead = list(islice(self._rows, 20))
+        self._rows, rows = chain(ahead, self._rows), [row for _, row in ahead]
+        is_shifted = (
+            len(rows) > 1
+            and all(len(row) == len(header) + 1 for row in rows)
+            and any(row[-1].strip() for row in rows)
+        )
+        if (
+            is_shifted
+            and len({row[0] for row in rows}) == len(rows)
+            and not any(" " in row[0] for row in rows)
+        ):
+            log.info("%s: the first column has no name, and is taken as row names", source)
+            self.header.insert(0, "" if matching(self.header, "id") else "id")
         if not all(map(_is_blank, head[: self._n_above])):
             log.info("%s: the table starts at line %d", source, self.header_line)
 
@@ -77,15 +91,22 @@ class Table:
             found = matching(self.header, name)
             if len(found) > 1:
                 raise self.source.error(
-                    self.header_line, f"{len(found)} columns are named {name!r}; rename one"
+                    self.header_line,
+                    f"{len(found)} columns are named {name!r}; rename one, or give its number from 1",
                 )
             if found:
                 return found[0]
         return None
 
     def column(self, name: str, flag: str) -> int:
-        """The column that an option names."""
-        if (found := self.find(name)) is None:
+        """The column that an option names, or numbers from 1."""
+        if (
+            (found := self.find(name)) is None
+            and str(name).isdecimal()
+            and 1 <= int(name) <= len(self.header)
+        ):
+            return int(name) - 1
+        if found is None:
             raise self.missing(f"column {name!r} ({flag})")
         return found
 
@@ -107,7 +128,7 @@ class Table:
         for delimiter in delimiters:
             reader = csv.reader(head, delimiter=delimiter, quoting=self._quoting)
             rows, start = [], 0
-            with suppress(csv.Error):
+            with suppress(csv.Error), _long_cells():
                 for row in reader:
                     if any(map(str.strip, row)):
                         rows.append((start, row))
@@ -134,7 +155,15 @@ class Table:
         )
         line = self._n_above + 1
         try:
-            for row in reader:
+            while True:
+                # The limit belongs to the whole process, so it is raised only while a row is parsed.
+                limit = csv.field_size_limit(_LONGEST_CELL)
+                try:
+                    row = next(reader, None)
+                finally:
+                    csv.field_size_limit(limit)
+                if row is None:
+                    return
                 self.source.budget.end_record()
                 if any(map(str.strip, row)):
                     yield line, row
@@ -160,3 +189,12 @@ def has_any(row: Row, names: Sequence[str]) -> bool:
 def field(row: Row, column: int | None) -> str | None:
     """A cell that may be absent or blank, without its padding."""
     return (tidied(row[column]) or None) if column is not None and column < len(row) else None
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    limit = csv.field_size_limit(_LONGEST_CELL)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)

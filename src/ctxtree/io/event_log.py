@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ctxtree._support.progress import log
-from ctxtree._support.wording import option
+from ctxtree._support.wording import option, some
+from ctxtree.errors import InputError
 from ctxtree.io.columns import side_columns
 from ctxtree.io.delimited import Row, Table, field, has_any
 from ctxtree.io.records import ReadOptions, Record, tidied, warn_of_lookalikes
@@ -33,10 +34,15 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
     records: dict[str, Record] = {}
     stamps: defaultdict[str, list[str]] = defaultdict(list)
     first_lines: dict[str, int] = {}
+    stage, stages, n_blank = _lifecycle_column(table, options), set(), 0
     for line, row in table:
+        if stage is not None:
+            stages.add(transition := (field(row, stage) or "").casefold())
+            if options.lifecycle and transition != options.lifecycle.casefold():
+                continue
         name = filled(line, row, case)
         record = records.get(name) or records.setdefault(
-            name, Record(name, [], attributes={column: [] for column in kept})
+            name, Record(name, [], is_case=True, attributes={column: [] for column in kept})
         )
         for title, values in (record.attributes or {}).items():
             values.append(field(row, kept[title]))
@@ -47,8 +53,27 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
                     raise source.error(line, f"case {name!r} has two {part}s, {earlier!r} and {value!r}")
                 setattr(record, part, value)
         if time is not None:
-            stamps[name].append(stamp := filled(line, row, time))
-            first_lines.setdefault(stamp, line)
+            stamp = field(row, time)
+            stamps[name].append(stamp := "" if stamp is None or stamp in (options.missing or ()) else stamp)
+            if stamp:
+                first_lines.setdefault(stamp, line)
+            n_blank += not stamp
+
+    if options.lifecycle and not records:
+        raise InputError(
+            f"{source} has no transition {options.lifecycle!r}; it has {some(sorted(stages), 10)}"
+        )
+    if len(stages) > 1 and not options.lifecycle:
+        log.info(
+            "%s has the transitions %s, and each row is an event; to keep one kind, give %s",
+            source,
+            some(sorted(stages)),
+            option("lifecycle", "complete"),
+        )
+    if n_blank and not first_lines:
+        raise InputError(f"{source}: the column of times is blank; leave out {option('time_column')}")
+    if n_blank:
+        log.warning("%s: %d events have no time, and keep their places in the file", source, n_blank)
 
     warn_of_lookalikes({happened for record in records.values() for happened in record.sequence}, "events")
     if time is None:
@@ -57,9 +82,22 @@ def read_event_log(source: Source, lines: Iterable[str], options: ReadOptions) -
         times = parse_times(source, first_lines, options.time_format)
         for name, record in records.items():
             # The sort is stable, so ties keep file order.
-            own = [times[stamp] for stamp in stamps[name]]
-            order = sorted(range(len(own)), key=own.__getitem__)
+            own = [times.get(stamp) for stamp in stamps[name]]
+            timed = iter(
+                sorted(
+                    (at for at, stamp in enumerate(stamps[name]) if stamp),
+                    key=lambda at: times[stamps[name][at]],
+                )
+            )
+            order = [next(timed) if stamp else at for at, stamp in enumerate(stamps[name])]
             columns = (record.attributes or {}) | {"time": list(map(in_seconds, own))}
             record.sequence = [record.sequence[at] for at in order]
             record.attributes = {column: [values[at] for at in order] for column, values in columns.items()}
     yield from records.values()
+
+
+def _lifecycle_column(table: Table, options: ReadOptions) -> int | None:
+    found = next((at for at, name in enumerate(table.header) if "lifecycle" in name.casefold()), None)
+    if found is None and options.lifecycle:
+        raise table.missing(f"column with 'lifecycle' in its name ({option('lifecycle')})")
+    return found

@@ -18,7 +18,7 @@ def read_fasta(source: Source, lines: Iterable[str], options: ReadOptions) -> It
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
     for header, sequence in SimpleFastaParser(_fasta_lines(source, lines)):
-        yield _record(header, sequence if sequence.isalpha() else "".join(sequence.split()), options)
+        yield record_of(header, sequence if sequence.isalpha() else "".join(sequence.split()), options)
 
 
 def fasta_pieces(source: Source, lines: Iterable[str]) -> Iterator[tuple[str, Iterator[str]]]:
@@ -44,7 +44,7 @@ def read_fastq(source: Source, lines: Iterable[str], options: ReadOptions) -> It
     place = "at its first record"
     try:
         for header, sequence, _quality in FastqGeneralIterator(_Handle(lines)):
-            record = _record(header, sequence, options)
+            record = record_of(header, sequence, options)
             place = f"after record {record.id!r}"
             yield record
     except InputError:
@@ -84,7 +84,7 @@ def _field_pattern(name: str, flags: int) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w.-]){re.escape(composed(name))}=", flags)
 
 
-def _record(header: str, sequence: str, options: ReadOptions) -> Record:
+def record_of(header: str, sequence: str, options: ReadOptions) -> Record:
     name, label = "".join(header.split(None, 1)[:1]), None
     if options.label_pattern:
         label = label_by_pattern(options.label_pattern, header)
@@ -95,7 +95,7 @@ def _record(header: str, sequence: str, options: ReadOptions) -> Record:
     group, weight = (
         header_field(header, str(own)) if own else None for own in (options.groups, options.weights)
     )
-    return Record(name, sequence, label, group, weight)
+    return Record(name, sequence, label, group, weight, is_molecule=True)
 
 
 def _lineage_in(header: str, name: str, field: str | None) -> tuple[str, str | None]:

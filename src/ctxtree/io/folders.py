@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 from ctxtree._support.progress import log
@@ -9,11 +10,14 @@ from ctxtree._support.wording import some
 from ctxtree.errors import InputError
 from ctxtree.io.records import composed
 from ctxtree.io.source import STDIN, Budget, Source
+from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix, suffix_of
 
 _CLUTTER = {"__macosx", "__pycache__", "desktop.ini", "icon\r", "thumbs.db"}
 
 
-def find_sources(paths: Sequence[str], budget: Budget, encoding: str, but: Sequence[str]) -> list[Source]:
+def find_sources(
+    paths: Sequence[str], budget: Budget, encoding: str, but: Sequence[str], skips_strays: bool
+) -> list[Source]:
     """Files in the order given, and those of a folder by name, leaving out the side tables in `but`."""
     if list(paths).count(STDIN) > 1:
         raise InputError("standard input (-) can be read only once")
@@ -29,10 +33,11 @@ def find_sources(paths: Sequence[str], budget: Budget, encoding: str, but: Seque
             )
             if not inside:
                 raise InputError(f"the folder {path} is empty: it has no files to read")
-            sources += [
+            found = [
                 Source(file, "/".join(parts), budget, encoding, parts[0] if len(parts) > 1 else None)
                 for parts, file in inside
             ]
+            sources += _without_strays(found) if skips_strays else found
         else:
             if path != STDIN:
                 os.stat(path)  # a missing file is reported before any work is done
@@ -41,6 +46,29 @@ def find_sources(paths: Sequence[str], budget: Budget, encoding: str, but: Seque
     if hidden:
         log.info("Passed over hidden and system files: %s", some(hidden))
     return sources
+
+
+def _without_strays(sources: list[Source]) -> list[Source]:
+    """Beside files of DNA or proteins lie indexes, annotations and notes."""
+    formats = [format_by_suffix(source.name) for source in sources]
+    n_sequences, n_known = (
+        sum(name in SEQUENCE_FORMATS for name in formats),
+        sum(name is not None for name in formats),
+    )
+    if not n_sequences or 2 * n_sequences < n_known:
+        return sources
+    is_kept = [
+        name in SEQUENCE_FORMATS
+        or (
+            name is None
+            and suffix_of(source.name) not in (".dict", ".sam")
+            and source.start().lstrip("\ufeff \r\n")[:1] in (">", "@")
+        )
+        for source, name in zip(sources, formats, strict=True)
+    ]
+    if strays := [source.name for source, kept in zip(sources, is_kept, strict=True) if not kept]:
+        log.info("Passed over files that hold no DNA or proteins: %s", some(strays))
+    return list(compress(sources, is_kept))
 
 
 def _walk(folder: Path, hidden: list[str], above: tuple[Path, ...]) -> Iterator[Path]:

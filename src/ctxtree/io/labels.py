@@ -1,6 +1,6 @@
 """Tables that give each id a label or a group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -24,6 +24,7 @@ class Lookup:
         self.what = what
         self.values: dict[str, Any] = {}
         self._used: set[str] = set()
+        self._by_file: bool | None = None
         self._perhaps_header: str | None = None
         if hasattr(origin, "items"):
             self.name = f"{what}s="
@@ -54,10 +55,18 @@ class Lookup:
         if repeated:
             log.warning("%s repeats ids, each with one %s: %s", source, what, some(repeated))
 
-    def get(self, name: str) -> Any:
-        if name in self.values:
-            self._used.add(name)
-        return self.values.get(name)
+    def get(self, own_names: Iterable[str], file_names: Iterable[str]) -> Any:
+        """By the first name that it has. A table names records or files, but never both."""
+        for by_file, names in enumerate([own_names, () if self._by_file is False else file_names]):
+            for name in filter(self.values.__contains__, names):
+                if self._by_file and not by_file:
+                    raise InputError(
+                        f"{self.name} names both a file and the record {name!r}; give one kind of id"
+                    )
+                self._used.add(name)
+                self._by_file = bool(by_file)
+                return self.values[name]
+        return None
 
     def report(self, example: str) -> None:
         """Say which ids matched no record, after all were read. `example` is the id of one record."""

@@ -96,6 +96,11 @@ def _phylip(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
             "PHYLIP names cannot hold spaces, so underscores stand for them: %s", some(changed.values())
         )
     names |= changed
+    if long := [name for name in names.values() if len(name) > 10]:
+        log.warning(
+            "PHYLIP's own programs misread names of over ten characters, though most others do not: %s",
+            some(long),
+        )
     yield f"{len(ids)}\n"
     for name, row in zip(ids, matrix, strict=True):
         yield f"{names[name]:<10} {_numbers(row, ' ')}\n"

@@ -16,11 +16,19 @@ from ctxtree.errors import InputError, InputTypeError
 from ctxtree.io.delimited import NoSuchColumn
 from ctxtree.io.fasta import fasta_pieces
 from ctxtree.io.folders import find_sources
-from ctxtree.io.formats import FORMATS, opened, parsed, records_of
+from ctxtree.io.formats import opened, parsed, records_of
 from ctxtree.io.labels import Lookup
-from ctxtree.io.records import Location, ReadOptions, Record, warn_of_lookalikes
-from ctxtree.io.reshape import Annotator, chunks_of, length_of, merged
+from ctxtree.io.records import (
+    LIST_MARK,
+    UTF8,
+    Location,
+    ReadOptions,
+    Record,
+    warn_of_labels,
+)
+from ctxtree.io.reshape import Annotator, chunks_of, length_of, merged, split_events
 from ctxtree.io.source import Budget, Source
+from ctxtree.io.suffixes import FORMATS, SEQUENCE_FORMATS, format_by_suffix
 
 
 def read(
@@ -41,9 +49,13 @@ def read(
     time_column: str | None = None,
     time_format: str | None = None,
     covariates: Sequence[str] | None = None,
+    lifecycle: str | None = None,
+    separator: str | None = None,
+    missing: Sequence[str] | str | None = None,
+    file_labels: bool = False,
     per_file: bool = False,
     chunk: int | None = None,
-    encoding: str = "utf-8",
+    encoding: str = UTF8,
     quotes: bool = True,
 ) -> Dataset:
     """Read sequences, with their ids and labels, from files and folders.
@@ -53,8 +65,9 @@ def read(
     paths : path or list of paths
         Files or folders, compressed or not. "-" is standard input.
     format : str, optional
-        One of "fasta", "fastq", "text", "lines", "jsonl", "csv", "tsv" and "bytes". The default is the
-        suffix's, else FASTA or FASTQ by a leading ">" or "@", else one text a file.
+        One of "fasta", "fastq", "text", "lines", "jsonl", "csv", "tsv", "xlsx", "parquet", "xes",
+        "html", "tei", "docx", "fasttext" and "bytes", or Biopython's name of a format. The default is the
+        suffix's, else the one that the file starts as, else one text a file.
     labels : path or mapping, optional
         A table of ids and labels.
     label_field : str, optional
@@ -84,12 +97,20 @@ def read(
         The `strptime` format of the times, if they are ambiguous.
     covariates : list of str, optional
         Further columns of an event log, to keep in `attributes` beside the times.
+    lifecycle : str, optional
+        Keep only the rows of an event log with this transition, such as "complete".
+    separator : str, optional
+        What parts the events within one string, which then becomes a list.
+    missing : list of str, optional
+        What stands for a missing label or state, such as "NA".
+    file_labels : bool, default=False
+        Label each record by the name of its file.
     per_file : bool, default=False
         Make each file one item.
     chunk : int, optional
         Cut items into pieces of this length, which stay in one group.
     encoding : str, default="utf-8"
-        The encoding of every file.
+        The encoding of every file. If none is named, a text document may also be UTF-16 or Windows-1252.
     quotes : bool, default=True
         Whether double quotes in a table enclose cells.
 
@@ -113,7 +134,7 @@ def read(
     """
     options = {name: value for name, value in locals().items() if name != "paths"}
     [data] = read_batches(paths, batch_symbols=None, **options)
-    warn_of_lookalikes({label for label in data.labels or () if isinstance(label, str)}, "labels")
+    warn_of_labels({label for label in data.labels or () if isinstance(label, str)}, missing, lineage)
     return data
 
 
@@ -148,11 +169,11 @@ def read_batches(
     [['a'], ['b']]
     >>> folder.cleanup()
     """
-    options = _checked(ReadOptions(**settings))
+    options = _checked(ReadOptions(**settings), paths := _listed(paths))
     budget = Budget()
     batch: list[Record] = []
     size = 0
-    for record in _records(_listed(paths), options, budget):
+    for record in _records(paths, options, budget):
         if batch_symbols is not None and size >= batch_symbols:
             yield _dataset(batch, options)
             batch, size, budget.held = [], 0, 0
@@ -163,13 +184,13 @@ def read_batches(
 
 def read_pieces(paths: Location | Iterable[Location], **settings: Any) -> Iterator[tuple[str, Iterable[Any]]]:
     """Each sequence's id, and its consecutive pieces. Only FASTA comes in more than one."""
-    options, unique = _checked(ReadOptions(**settings)), UniqueIds()
+    options, unique = _checked(ReadOptions(**settings), _listed(paths)), UniqueIds()
     if options.per_file or options.chunk:
         raise InputError(
             f"positions are those of whole records, so {option('per_file')} and {option('chunk')} do not "
             "apply"
         )
-    sources = find_sources(_listed(paths), Budget(), options.encoding, [])
+    sources = find_sources(_listed(paths), Budget(), options.encoding, [], True)
     for source in sources:
         name, lines = opened(source, options)
         prefix = f"{source.name}:" * (len(sources) > 1)
@@ -189,7 +210,9 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
     groups, weights = (_side_table(what, options) for what in ("group", "weight"))
     annotator = Annotator(labels, groups, weights, options)
     tables = [table.name for table in (labels, groups, weights) if table]
-    sources = find_sources(paths, budget, options.encoding, tables)
+    sources = find_sources(
+        paths, budget, options.encoding, tables, options.format in (None, *SEQUENCE_FORMATS)
+    )
     # Whatever a side table supplies is not looked for in the records.
     own = replace(
         options,
@@ -216,6 +239,8 @@ def _records_in(source: Source, options: ReadOptions, id_prefix: str) -> Iterato
     for number, record in enumerate(records_of(source, options), 1):
         source.budget.end_record()
         record.id = record.id or f"{id_prefix}{number}"
+        if isinstance(record.sequence, str) and (options.separator or record.sequence[:1] == LIST_MARK):
+            record.sequence = split_events(record.sequence, options)
         yield record
     if not number:
         raise InputError(f"{source} is empty: it has no records")
@@ -245,7 +270,8 @@ def _dataset(records: list[Record], options: ReadOptions) -> Dataset:
         attributes=[record.attributes or {} for record in records]
         if records[0].attributes and not options.chunk
         else None,
-        end=options.is_event_log and not options.chunk,
+        end=all(record.is_case for record in records) and not options.chunk,
+        molecular=all(record.is_molecule for record in records),
     )
 
 
@@ -262,7 +288,8 @@ def _listed(paths: Any) -> list[str]:
     return [os.fspath(path) for path in listed]
 
 
-def _checked(options: ReadOptions) -> ReadOptions:
+def _checked(options: ReadOptions, paths: list[str]) -> ReadOptions:
+    is_xes = all((options.format or format_by_suffix(path)) == "xes" for path in paths)
     if options.format is not None:
         check_choice("format", options.format, FORMATS)
     if options.chunk is not None:
@@ -280,10 +307,16 @@ def _checked(options: ReadOptions) -> ReadOptions:
             re.compile(options.label_pattern)
         except (re.error, TypeError) as error:
             raise InputError(f"{option('label_pattern')} is no regular expression: {error}") from None
+    if isinstance(options.missing, str):
+        options = replace(options, missing=[own.strip() for own in options.missing.split(",")])
+    if options.separator == "":
+        raise InputError(f"{option('separator')} must not be empty")
+    if options.file_labels and (options.labels is not None or options.label_field or options.label_pattern):
+        raise InputError(f"give {option('file_labels', True)} or another source of labels, not both")
     log_parts = options.case_column, options.event_column, options.time_column, options.time_format
-    if any(log_parts) and not all(log_parts[:2]):
+    if any(log_parts) and not all(log_parts[:2]) and not is_xes:
         raise InputError(f"an event log needs both {option('case_column')} and {option('event_column')}")
-    if options.covariates and (isinstance(options.covariates, str) or not options.is_event_log):
+    if options.covariates and (isinstance(options.covariates, str) or not (options.is_event_log or is_xes)):
         raise InputError(f"{option('covariates')} takes a list of the columns of an event log")
     if options.time_format and not options.time_column:
         raise InputError(f"{option('time_format')} needs {option('time_column')}")

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypeAlias
 
 from ctxtree._support.progress import log
+from ctxtree._support.wording import option
 
 Location: TypeAlias = str | PathLike[str]
 
@@ -16,6 +18,19 @@ TEXT_NAMES = ("text", "sequence", "seq")
 LINEAGE_NAMES = ("taxon", "taxonomy", "lineage", "tax")
 RANK_NAMES = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
 _SPACE = re.compile(r"\s")
+
+
+LIST_MARK = "\ue000"  # before each token of a cell that was a list
+
+
+class UsualEncoding(str):
+    """UTF-8 as the default. Unlike one that was named, it lets a document be in another encoding."""
+
+    def __str__(self) -> str:
+        return self
+
+
+UTF8 = UsualEncoding("utf-8")
 
 
 @dataclass(slots=True)
@@ -27,6 +42,8 @@ class Record:
     label: str | None = None
     group: str | None = None
     weight: Any = None
+    is_case: bool = False  # of an event log
+    is_molecule: bool = False  # from a format of DNA or proteins
     attributes: dict[str, list[Any]] | None = None
 
 
@@ -49,9 +66,13 @@ class ReadOptions:
     time_column: str | None = None
     time_format: str | None = None
     covariates: Sequence[str] | None = None
+    lifecycle: str | None = None
+    separator: str | None = None
+    missing: Sequence[str] | None = None
+    file_labels: bool = False
     per_file: bool = False
     chunk: int | None = None
-    encoding: str = "utf-8"
+    encoding: str = UTF8
     quotes: bool = True
 
     @property
@@ -101,3 +122,32 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
 def label_by_pattern(pattern: str, text: str) -> str | None:
     found = re.search(pattern, text)
     return (found and tidied(found[min(found.re.groups, 1)] or "")) or None
+
+
+def warn_of_missing(names: Collection[str], what: str, missing: Any) -> None:
+    if missing is None and (
+        found := [own for own in ("NA", "N/A", "NaN", "nan", "#N/A", "NULL") if own in names]
+    ):
+        log.warning(
+            "%r is taken as a %s; if it means that one is missing, give %s",
+            found[0],
+            what,
+            option("missing", found[0]),
+        )
+
+
+def warn_of_labels(labels: set[str], missing: Any, lineage: bool) -> None:
+    warn_of_lookalikes(labels, "labels")
+    warn_of_missing(labels, "label", missing)
+    parts = {label: [own.strip() for own in re.split(r"[|,;]", label)] for label in sorted(labels)}
+    uses = Counter(part for own in parts.values() for part in set(own))
+    if not lineage and (
+        joined := [
+            label for label, own in parts.items() if len(own) > 1 and any(uses[part] > 1 for part in own)
+        ]
+    ):
+        log.warning(
+            "%r is taken as one class, not as several labels; if it is a path of ranks, give %s",
+            joined[0],
+            option("lineage", True),
+        )

@@ -2,11 +2,11 @@
 
 import io
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -78,6 +78,11 @@ class Source:
         with self._unpacked() as stream:
             return stream.read()
 
+    def start(self) -> str:
+        """The first characters of a file that can be opened again, roughly decoded."""
+        with replace(self, budget=copy(self.budget))._unpacked() as stream:
+            return stream.read(4096).decode(self.encoding, "replace")
+
     def lines(self) -> Iterator[str]:
         """Lines with composed accents and no byte-order mark, ending in "\\n" whatever the file uses."""
         return chain.from_iterable(self._runs_of_lines())
@@ -108,10 +113,15 @@ class Source:
                 number, size = number + len(run), min(2 * size, 1 + _RUN_BYTES // max(map(len, run)))
 
     def _undecodable(self, line: int, reason: str) -> InputError:
+        others = " or ".join(
+            own
+            for own in ("cp1252", "utf-16", "utf-8")[: 2 + (self.encoding != "utf-8")]
+            if own != self.encoding
+        )
         return self.error(
             line,
             f"not {self.encoding} text ({reason}); name the encoding with {option('encoding')}, such as "
-            f"cp1252 or utf-16, or read raw bytes with {option('format', 'bytes')}",
+            f"{others}, or read raw bytes with {option('format', 'bytes')}",
         )
 
     @contextmanager
@@ -150,7 +160,3 @@ class _Metered(io.RawIOBase):
 def table_source(path: str | os.PathLike[str], encoding: str) -> Source:
     """A file that stands beside the input, such as a table of labels."""
     return Source(os.fspath(path), os.path.basename(path), Budget(), encoding)
-
-
-def without_compression(name: str) -> str:
-    return re.sub(r"(?i)\.(gz|bgz|bz2|xz|zst)$", "", name)

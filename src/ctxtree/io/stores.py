@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ import numpy as np
 
 from ctxtree import __version__
 from ctxtree._support.arrays import Flags, Floats
-from ctxtree._support.extras import scale_extra
+from ctxtree._support.extras import from_extra
 from ctxtree.errors import InputError, LimitError
 from ctxtree.io.atomic import errors_naming
 
@@ -83,7 +84,7 @@ class Store:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> Self:
-        zarr, home = zarr_library(), Path(path).resolve(strict=True)
+        zarr, home = zarr_library(), _local(path).resolve(strict=True)
         try:
             attributes = zarr.open_group(home, mode="r").attrs.asdict() if home.is_dir() else {}
         except (FileNotFoundError, ValueError):
@@ -106,7 +107,7 @@ class Store:
         cls, path: str | os.PathLike[str], ids: list[str], settings: dict[str, Any], inputs: str, side: int
     ) -> Self:
         """A new store, or the one that this same job began. `inputs` is a digest of the sequences."""
-        home = Path(path).resolve()
+        home = _local(path).resolve()
         wanted = {"ids": ids, "settings": settings, "inputs_sha256": inputs}
         if not home.exists() or (home.is_dir() and not any(home.iterdir())):
             with errors_naming(path):
@@ -125,6 +126,17 @@ class Store:
             if file.name.isdecimal() and file.stat().st_size == _chunk_bytes(self.side):
                 whole[int(file.parent.name), int(file.name)] = True
         missing: Flags = ~(whole & whole.T)
+        return missing
+
+    def unsound(self) -> Flags:
+        """As `missing`, but every chunk is read, and one with a wrong checksum is removed."""
+        missing, array = self.missing(), _array(self.path, "r")
+        for row, column in np.argwhere(~missing).tolist():
+            try:
+                array.blocks[row, column]
+            except ValueError:
+                (self.path / f"matrix/c/{row}/{column}").unlink()
+                missing[row, column] = missing[column, row] = True
         return missing
 
     def begin(self, missing: Flags) -> "ChunkWriter":
@@ -168,7 +180,7 @@ class ChunkWriter:
 
 
 def zarr_library() -> Any:
-    return scale_extra("zarr", "a .zarr store")
+    return from_extra("scale", "zarr", "a .zarr store")
 
 
 def _array(home: Path, mode: str) -> Any:
@@ -217,3 +229,9 @@ def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
         if then.get(name) != now.get(name):
             return f"with other settings ({name} was {then.get(name)!r:.60}, and is {now.get(name)!r:.60})"
     return None if stored["inputs_sha256"] == wanted["inputs_sha256"] else "from other sequences"
+
+
+def _local(path: str | os.PathLike[str]) -> Path:
+    if re.match(r"[A-Za-z][A-Za-z0-9+]+:/", os.fspath(path)):
+        raise InputError(f"{path} is a URL, and a store must be a folder on a disk")
+    return Path(path)

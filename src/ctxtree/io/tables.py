@@ -14,6 +14,7 @@ from typing import Any
 from ctxtree.io.atomic import errors_naming, is_stream, replacing
 from ctxtree.io.escaping import guarded, printable
 
+_COMPRESSORS: dict[str, Any] = {f".{name}": name for name in ("gz", "bz2", "xz", "zst")}
 Destination = str | os.PathLike[str] | None
 
 
@@ -43,7 +44,10 @@ def write_text(pieces: Iterable[str], path: Destination = None) -> None:
     with errors_naming(path), tempfile.TemporaryFile(prefix=".ctxtree-", dir=Path(path).parent) as spool:
         spool.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
         spool.seek(0)
-        with replacing(path) as draft, xopen(draft, "wb", threads=0) as file:
+        with (
+            replacing(path) as draft,
+            xopen(draft, "wb", threads=0, format=_COMPRESSORS.get(Path(path).suffix.lower())) as file,
+        ):
             shutil.copyfileobj(spool, file)
 
 

@@ -64,11 +64,9 @@ def parse_times(source: Source, first_lines: Mapping[str, int], time_format: str
 
 def in_seconds(time: Any) -> float:
     """By the clock on the wall where it happened, so that hours and weekdays are the local ones."""
-    return (
-        (time.replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds()
-        if isinstance(time, datetime)
-        else float(time)
-    )
+    if isinstance(time, datetime):
+        return (time.replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds()
+    return float("nan" if time is None else time)
 
 
 def _parsers(time_format: str | None) -> Iterator[tuple[str, Parser]]:
@@ -91,7 +89,10 @@ def _number(stamp: str, pattern: re.Pattern[str]) -> Decimal:
 
 
 def _formats_of(date: str) -> list[str]:
-    return [date, *(f"{date} {clock}" for clock in _CLOCKS)]
+    timed = (
+        f"{date}{mark}{clock}" for mark in (" ", ", ", ":", "T") for clock in (*_CLOCKS, "%H.%M", "%H.%M.%S")
+    )
+    return [date, *timed]
 
 
 def _any_of(formats: list[str]) -> Parser:

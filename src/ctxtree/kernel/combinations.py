@@ -1,8 +1,9 @@
 """Sums, products and whole powers of kernels, all of which are positive definite again."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,6 +55,47 @@ class _Combination(Kernel):
         if not valid or not self.kernels:
             raise InputTypeError(f"kernels must be a list of ctxtree kernels, not {self.kernels!r:.60}")
         return self.kernels
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Give the settings.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Include those of each part, under names such as `kernels__0__depth`.
+
+        Returns
+        -------
+        dict
+            The settings by name.
+        """
+        settings = dict(super().get_params(deep))
+        for number, part in enumerate(
+            self.kernels if deep and isinstance(self.kernels, list | tuple) else ()
+        ):
+            own = part.get_params() if isinstance(part, Kernel) else {}
+            settings |= {f"kernels__{number}__{name}": value for name, value in own.items()}
+        return settings
+
+    def set_params(self, **settings: Any) -> Self:
+        """Change settings.
+
+        Parameters
+        ----------
+        **settings : dict
+            By the names that `get_params` gives.
+
+        Returns
+        -------
+        self
+            The kernel.
+        """
+        nested = {name: settings.pop(name) for name in list(settings) if re.match(r"kernels__\d+__", name)}
+        super().set_params(**settings)
+        for name, value in nested.items():
+            _, number, own = name.split("__", 2)
+            self.kernels[int(number)].set_params(**{own: value})
+        return self
 
     def _one_each(self, name: str, values: Any) -> list[Any]:
         if values is not None and np.shape(values) != (len(self._parts()),):

@@ -11,6 +11,7 @@ from ctxtree._support.arrays import Flags, Floats
 from ctxtree.counting.views import View
 from ctxtree.data.alphabet import Encoded
 from ctxtree.kernel.pair_loop.extended_precision import extended_logs, rounding_bound
+from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO
 from ctxtree.kernel.pair_loop.terms import ItemTotals, Settings, Terms, terms_of
 from ctxtree.kernel.pair_loop.walk import root_ratios
 
@@ -134,5 +135,5 @@ class KernelMeasure:
         if rows is columns:
             np.fill_diagonal(tile, alike)
         if self.form == "bits":
-            return np.abs(tile) / float(np.log(2))
+            return np.where(tile <= LOG_ZERO / 2, np.inf, np.abs(tile) / float(np.log(2)))
         return np.sqrt(2 - 2 * tile) if self.form == "distance" else tile

@@ -19,6 +19,7 @@ from ctxtree._support.wording import option
 from ctxtree.counting.windows import STARTS, Windows, counted_positions, origins_of, refuse_short, windows_of
 from ctxtree.data.alphabet import Alphabet, Encoded, Special
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.data.strangers import encoded_for_model
 from ctxtree.errors import InputError, ShortItemError
 from ctxtree.models import histories as history
 from ctxtree.models.completion import completed
@@ -352,7 +353,7 @@ class TreeModel(SequenceEstimator):
 
     def _encode(self, X: Any, argument: str = "X") -> Encoded:
         check_is_fitted(self)
-        return self.alphabet_.encode(X, argument)
+        return encoded_for_model(self.alphabet_, X, argument)
 
     def _training_windows(self, items: Encoded) -> Windows:
         windows = windows_of(items, self._depth_for(items), self.start)

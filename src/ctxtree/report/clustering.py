@@ -74,11 +74,11 @@ class ClusteringReport(Report):
             raise InputError(f"the clustering was fitted to {n:,} sequences, but X has {len(X):,}")
         if self._labels is not None and len(self._labels) != n:
             raise InputError(f"there are {n:,} sequences, but {len(self._labels):,} labels")
-        require_memory(24 * n**2, f"a report on {n:,} items", "report on a sample of them")
         if clustering.distances_ is None:
             raise InputError(
                 "these clusters come from an embedding, which leaves no distances to draw; report on a sample"
             )
+        require_memory(24 * n**2, f"a report on {n:,} items", "report on a sample of them")
         with progress.quietly():
             if (job := comparison_for(clustering, X)).name != clustering.metric_:  # an earlier release chose
                 job = comparison_for(clustering, X, clustering.metric_)

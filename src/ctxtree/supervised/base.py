@@ -18,6 +18,7 @@ from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.data.strangers import encoded_for_model
 from ctxtree.distances.kernel_scorer import KernelScorer
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
@@ -117,7 +118,7 @@ class Supervised(SequenceEstimator):
     def _scores(self, X: Any) -> Floats:
         if not hasattr(self, "_scorer"):  # the check itself takes as long as scoring a short item
             check_is_fitted(self)
-        scores: Floats = self._scorer.scores(self.alphabet_.encode(X), self.n_jobs)
+        scores: Floats = self._scorer.scores(encoded_for_model(self.alphabet_, X), self.n_jobs)
         return scores
 
     def _state(self) -> State:

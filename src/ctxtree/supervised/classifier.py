@@ -17,6 +17,7 @@ from ctxtree.data.alphabet import Encoded
 from ctxtree.data.columns import checked_weights, one_each
 from ctxtree.data.dataset import are_quantities
 from ctxtree.data.lineages import ranks_of
+from ctxtree.data.strangers import encoded_for_model
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.supervised.base import Supervised
@@ -293,7 +294,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             A p-value, from held-out training items. About 5% of ordinary sequences fall below 0.05, and one
             that is like no class gets the lowest value.
         """
-        typicality, items = held_out_of(self).required_typicality(), self.alphabet_.encode(X)
+        typicality, items = held_out_of(self).required_typicality(), encoded_for_model(self.alphabet_, X)
         given = self._calibration.log_probabilities(scores := self._scores(items)).argmax(axis=1)
         return typicality.p_values(
             items, levels_of(self._scorer, items, scores, self.n_jobs), given, self.n_jobs
@@ -319,7 +320,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         """
         if (lineages := held_out_of(self).lineages) is None:
             raise InputError(f"this classifier was not trained with {option('lineage', True)}")
-        items, least = self.alphabet_.encode(X), check_number("confidence", confidence, 0, 1)
+        items, least = encoded_for_model(self.alphabet_, X), check_number("confidence", confidence, 0, 1)
         logs = self._calibration.log_probabilities(scores := self._scores(items))
         levels = (
             levels_of(self._scorer, items, scores, self.n_jobs) if lineages.coefficients.any() else scores

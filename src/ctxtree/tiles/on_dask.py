@@ -13,7 +13,7 @@ import numpy as np
 
 from ctxtree import __version__
 from ctxtree._support.arrays import Flags
-from ctxtree._support.extras import scale_extra
+from ctxtree._support.extras import from_extra
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError, InputTypeError
@@ -34,7 +34,7 @@ def connected(address: str | None) -> Iterator[Any]:
     if address is None:
         yield None
         return
-    distributed = scale_extra("distributed", option("client"))
+    distributed = from_extra("scale", "distributed", option("client"))
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -50,7 +50,7 @@ def tiles_on_dask(
     measure: Measure, rows: Blocks, columns: Blocks | None, finish: Finish[R], wanted: Flags, client: Any
 ) -> Iterator[tuple[int, R]]:
     """As `tiles_on_threads`, on the workers of a `distributed.Client`."""
-    distributed = scale_extra("distributed", option("client"))
+    distributed = from_extra("scale", "distributed", option("client"))
     if not isinstance(client, distributed.Client):
         raise InputTypeError(f"client must be a dask.distributed.Client, not {client!r:.60}")
     width = _task_width(rows, wanted, _checked_threads(client))

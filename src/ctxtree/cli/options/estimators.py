@@ -57,7 +57,7 @@ class SymbolOptions:
             if self.alphabet != "auto":
                 raise InputError("give only one of --alphabet and --symbols")
             return [s.strip() for s in self.symbols.split(",")] if "," in self.symbols else list(self.symbols)
-        name = resolve_name(self.alphabet, gather(data).sequences)
+        name = resolve_name(self.alphabet, gather(data).sequences, data.molecular)
         if self.alphabet == "auto":
             log.info("Alphabet: %s (change it with --alphabet)", name)
         return name

@@ -1,21 +1,30 @@
 """The options for input and output that commands share."""
 
+import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import ctxtree
 from ctxtree._support import progress
+from ctxtree._support.wording import some
 from ctxtree.cli.help import COMMON
 from ctxtree.data.dataset import Dataset
+from ctxtree.io.records import UTF8
 from ctxtree.io.tables import write_table
 
 
 def text_option(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description, show_default=False)
+
+
+def _unless_named(context: Context, value: str) -> str:
+    """Typer would turn the default into a plain string, as if it had been named."""
+    return UTF8 if getattr(context.get_parameter_source("encoding"), "name", "") == "DEFAULT" else value
 
 
 Inputs = Annotated[
@@ -45,6 +54,7 @@ class _LabelOptions:
     label_pattern: Annotated[
         str | None, text_option("REGEX", "Finds the label in a header or in a file's name, as '^[^_]+' does.")
     ] = None
+    file_labels: Annotated[bool, Option("--file-labels", help="Each file is one class.")] = False
     lineage: Annotated[
         bool, Option("--lineage", help="Labels have ranks, as in a taxonomy or news/sport/tennis.")
     ] = False
@@ -74,6 +84,9 @@ class _TableOptions:
     time_format: Annotated[
         str | None, text_option("FORMAT", "How times are written, such as '%d/%m/%Y %H:%M'.")
     ] = None
+    lifecycle: Annotated[
+        str | None, text_option("NAME", "Keep only the events with this transition, as in complete.")
+    ] = None
     covariates: Annotated[
         str | None, text_option("LIST", "An event log's columns to predict from; time stands for its times.")
     ] = None
@@ -87,15 +100,40 @@ class InputOptions(_TableOptions, _LabelOptions):
 
     format: Annotated[
         str | None,
-        text_option("NAME", "fasta, fastq, text, lines, jsonl, csv, tsv or bytes. Default: by the suffix."),
+        text_option(
+            "NAME",
+            "fasta, genbank, text, lines, jsonl, csv, xlsx, xes, bytes and more. Default: by the suffix.",
+        ),
     ] = None
     per_file: Annotated[bool, Option("--per-file", help="Make each file one item.")] = False
     chunk: Annotated[int | None, text_option("N", "Cut items into pieces of N symbols.")] = None
-    encoding: Annotated[str, Option(metavar="NAME", help="The encoding of the files.")] = "utf-8"
+    encoding: Annotated[
+        str, Option(metavar="NAME", callback=_unless_named, help="That of every file. Documents need none.")
+    ] = UTF8
+    separator: Annotated[str | None, text_option("TEXT", "What parts the events within one string.")] = None
+    missing: Annotated[
+        str | None, text_option("LIST", "What stands for a missing label or state, as NA does.")
+    ] = None
     no_quotes: Annotated[bool, Option("--no-quotes", help="Double quotes in tables are plain text.")] = False
 
     def read(self, inputs: Sequence[str]) -> Dataset:
         return ctxtree.read(inputs, **self.arguments())
+
+    def labelled(self, inputs: Sequence[str]) -> Dataset:
+        """If nothing else gives labels, several files of several records each are the classes."""
+        data = self.read(inputs)
+        if (
+            data.labels is not None
+            or self.chunk
+            or not all(os.path.isfile(path) or os.path.isdir(path) for path in inputs)
+        ):
+            return data
+        with progress.quietly():
+            by_file = replace(self, file_labels=True).read(inputs)
+        if len(sizes := Counter(by_file.labels)) < 2 or min(sizes.values()) < 2:
+            return data
+        progress.log.info("Labels: the names of the files, %s", some(sizes))
+        return by_file
 
     def batches(self, inputs: Sequence[str]) -> Iterator[Dataset]:
         """The input a few million symbols at a time."""

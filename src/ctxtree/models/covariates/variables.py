@@ -33,7 +33,9 @@ class Variable:
         if values.dtype == object:
             return [cls(name, sorted(set(values.tolist()) - {None}, key=str), np.empty(0))]
         known = values[~np.isnan(values)]
-        edges = np.quantile(known, np.linspace(0, 1, _BINS + 1)[1:-1], method="lower") if len(known) else []
+        edges: Any = (
+            np.quantile(known, np.linspace(0, 1, _BINS + 1)[1:-1], method="lower") if len(known) else []
+        )
         return [cls(name, [], np.array([edge])) for edge in np.unique(edges)]
 
     def __len__(self) -> int:

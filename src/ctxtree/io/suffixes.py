@@ -1,0 +1,69 @@
+"""What a file's name, or its first characters, say of its format."""
+
+import re
+from pathlib import PurePath
+
+_SEQUENCES = {
+    "fasta": "fasta fa fas fna faa ffn frn fsa mfa afa mpfa pep pro nu",
+    "fastq": "fastq fq",
+    "genbank": "gb gbk gbff genbank gp gpff",
+    "embl": "embl",
+    "swiss": "swiss",
+    "phylip": "phy phylip",
+    "nexus": "nex nexus nxs",
+    "clustal": "aln clustal",
+    "stockholm": "sto stk stockholm",
+    "pir": "pir",
+    "abi": "ab1 abi",
+    "sff": "sff",
+    "twobit": "2bit",
+    "snapgene": "",
+    "xdna": "xdna",
+    "gck": "gck",
+    **dict.fromkeys(["ace", "ig", "imgt", "phd", "phylip-sequential", "seqxml", "uniprot-xml"], ""),
+}
+_SUFFIXES = _SEQUENCES | {
+    "text": "txt text md py",
+    "lines": "lines",
+    "fasttext": "",
+    "html": "html htm xhtml",
+    "tei": "tei",
+    "docx": "docx",
+    "jsonl": "jsonl ndjson",
+    "csv": "csv",
+    "tsv": "tsv tab",
+    "xlsx": "xlsx xlsm",
+    "parquet": "parquet pq",
+    "xes": "xes",
+    "bytes": "",
+}
+FORMATS, SEQUENCE_FORMATS = tuple(_SUFFIXES), tuple(_SEQUENCES)
+_FORMAT_OF = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_STARTS = {
+    "genbank": r"LOCUS {2,}\S",
+    "embl": r"ID   \S+;",
+    "swiss": r"ID   \S+ +(Reviewed|Unreviewed);",
+    "nexus": r"(?i)#NEXUS\b",
+    "clustal": r"(CLUSTAL|MUSCLE) .*(alignment|format)",
+    "stockholm": r"# STOCKHOLM 1",
+    "fasttext": r"__label__\S",
+    "html": r"(?is)(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html)\b",
+    "xes": r"(?s)(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<log\b[^>]*xes",
+    "tei": r"<\?xml\b|<TEI\b",
+}
+
+
+def suffix_of(name: str) -> str:
+    """In small letters, and past any suffix of compression."""
+    return PurePath(re.sub(r"\.(gz|bgz|bz2|xz|zst)$", "", name.lower())).suffix
+
+
+def format_by_suffix(name: str) -> str | None:
+    return _FORMAT_OF.get(suffix_of(name))
+
+
+def format_by_start(start: str) -> str | None:
+    """Only formats whose start no ordinary text has."""
+    return next(
+        (name for name, pattern in _STARTS.items() if re.match(pattern, start.lstrip("\ufeff \t\r\n"))), None
+    )

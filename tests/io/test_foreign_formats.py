@@ -1,0 +1,113 @@
+"""Each format gives the records of the clean file, or one clear message."""
+
+import gzip
+import io
+import zipfile
+
+import docx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from Bio import SeqIO
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+
+from ctxtree import InputError, SmoothedTree, read
+from ctxtree.data.sequences import gather
+
+TABLE = pd.DataFrame(
+    {"id": [7, 8, 9], "text": ['say "hi",\tthen\ngo', "café", "007"], "label": ["NA", None, "b"]}
+)
+BASES = {"first": "ACGTACGTAA" * 9, "second_long_name": "TTGACCAGTA" * 9}
+SEQUENCE_FORMATS = {
+    "gb": "genbank",
+    "embl": "embl",
+    "phy": "phylip-relaxed",
+    "nex": "nexus",
+    "aln": "clustal",
+    "sto": "stockholm",
+}
+DOCUMENTS = {
+    "html": "<html><head><title>T</title><style>p{}</style></head>"
+    "<body><p>Caf&eacute; <b>au</b>\n lait<p>Two",
+    "xml": "<TEI xmlns='x'><teiHeader>T</teiHeader>"
+    "<text><p>Café <hi>au</hi><note>n</note> lait</p><l>Two</l></text></TEI>",
+    "txt": "Title\n*** START OF THE PROJECT GUTENBERG EBOOK X ***\n\nCafé au lait\nTwo\n"
+    "*** END OF THE PROJECT GUTENBERG EBOOK X ***\nLicence",
+}
+XES = '<log xes.version="1"><trace><event><string key="concept:name" value="a"/></event></trace></log>'
+
+
+@pytest.fixture
+def files(write, tmp_path):
+    records = [
+        SeqRecord(Seq(bases), name, name, "", annotations={"molecule_type": "DNA"})
+        for name, bases in BASES.items()
+    ]
+    for suffix, name in SEQUENCE_FORMATS.items():
+        SeqIO.write(records, tmp_path / f"a.{suffix}", name)
+    TABLE.to_csv(tmp_path / "a.csv", index=False)
+    TABLE.to_excel(tmp_path / "a.xlsx", index=False)
+    TABLE.to_parquet(tmp_path / "a.parquet")
+    document = docx.Document()
+    document.add_paragraph("Café au lait")
+    document.add_table(1, 1).cell(0, 0).text = "Two"
+    document.save(tmp_path / "a.docx")
+    for suffix, text in (DOCUMENTS | {"xes": XES}).items():
+        write(f"a.{suffix}", text)
+    return {path.suffix[1:]: path for path in sorted(tmp_path.iterdir())}
+
+
+def test_each_gives_the_records_of_the_clean_file(files, write):
+    for suffix in SEQUENCE_FORMATS:
+        for path in [files[suffix], write("unnamed", files[suffix].read_bytes())][: 1 + (suffix != "phy")]:
+            assert dict(zip((data := read(path)).ids, data, strict=True)) == BASES
+    assert read(files["xlsx"]) == read(files["parquet"]) == read(files["csv"])
+    for suffix in *DOCUMENTS, "docx":
+        assert read(files[suffix]).sequences == ["Café au lait\nTwo"]
+    assert read(files["html"], "text")[0] == DOCUMENTS["html"]
+    assert ((log := read(write("b.xes.gz", gzip.compress(XES.encode())))).sequences, log.end) == (
+        [["a"]],
+        True,
+    )
+
+
+def test_a_damaged_file_gives_a_result_or_a_message(files):
+    random, n_refused = np.random.default_rng(0), 0
+    for path in files.values():
+        whole = path.read_bytes()
+        for at in random.integers(len(whole), size=12):
+            path.write_bytes(whole[:at] + random.bytes(2) + whole[at + 5 :] * int(at % 3 > 0))
+            try:
+                assert len(read(path))
+            except InputError:
+                n_refused += 1
+    assert n_refused > 50
+
+
+def test_entities_and_bombs_are_refused(write):
+    for name in "a.xml", "a.xes":
+        with pytest.raises(InputError, match="never expanded"):
+            read(write(name, '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><TEI>&b;</TEI>'))
+    with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", bytes(2**27))
+    for name in "a.docx", "a.xlsx":
+        with pytest.raises(InputError, match="past the limit"):
+            read(write(name, bomb.getvalue()))
+
+
+def test_lists_row_names_and_frames(write, tmp_path):
+    cases = [("open", "pay"), ("open",)]
+    pd.DataFrame({"sequence": list(map(list, cases))}).to_parquet(tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet").sequences == list(map(list, cases))
+    for frame in pd.DataFrame({"case": cases}), pl.DataFrame({"case": cases}):
+        assert gather(frame).sequences == list(map(list, cases))
+    data = read(write("r.tsv", '"text"\t"label"\n"r1"\t"abc"\t"x"\n"r2"\t"def"\t"y"\n'))
+    assert (data.ids, data.sequences, data.labels) == (["r1", "r2"], ["abc", "def"], ["x", "y"])
+
+
+def test_one_odd_record_does_not_change_the_alphabet_in_silence(write, caplog):
+    assert read(write("a.fa", ">a\nACGT\n!a comment\nAC\n"))[0] == "ACGTAC"
+    SmoothedTree(depth=1).fit(["ACGT" * 10] * 20 + ["see note 3"])
+    assert "because of 'see note 3'" in caplog.text
