@@ -71,7 +71,7 @@ def test_unseen_words_do_not_pool(method):
     assert all(len(own.starts) <= 4 for own in explain(fitted, new[0][:1])[0].contexts)
 
 
-@pytest.mark.parametrize(("count", "repeats"), [(10, 40), (30, 20), (100, 8), (1000, 1)])
+@pytest.mark.parametrize(("count", "repeats"), [(10, 80), (30, 20), (100, 8), (1000, 1)])
 def test_random_labels_score_at_chance(count, repeats):
     scores = [
         SequenceClassifier().fit(random_dna(count, 30, seed), np.arange(count) % 2).cv_score_

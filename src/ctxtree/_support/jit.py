@@ -19,9 +19,9 @@ def _compile(function: F, cache: bool = True, **options: Any) -> F:
     # Full fastmath would break comparisons with -inf.
     options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
     compiled = numba.njit(**options)(function)
-    if cache and hasattr(compiled, "_cache"):
+    if cache:
         with suppress(RuntimeError):  # no writable folder for the cache
-            compiled._cache = CompiledCache(function)
+            vars(compiled)["_cache"] = CompiledCache(function)  # as its own enable_caching does
     return cast(F, compiled)
 
 

@@ -2,7 +2,7 @@
 
 import ctxtree
 from ctxtree._support.progress import log, task
-from ctxtree.cli.options.estimators import ModelOptions
+from ctxtree.cli.options.estimators import ModelOptions, refuse_unused
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput
 from ctxtree.errors import InputError
 
@@ -19,6 +19,10 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
     Example:
       ctxtree fit genome.fasta --model ctw -o genome.model
     """
+    can_stream = hasattr(settings.maker(), "partial_fit")
+    refuse_unused(
+        ["weights"] * bool(reading.weights and (reading.covariates or not can_stream)), "this model"
+    )
     if reading.covariates:
         if settings != ModelOptions(seed=settings.seed, threads=settings.threads):
             raise InputError(
@@ -29,15 +33,14 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
         return log.info(
             "Wrote %s: a tree that asks about %s", output, ", ".join(tree.variables_) or "nothing"
         )
-    can_stream = hasattr(settings.maker(), "partial_fit")
     batches = reading.batches(inputs) if can_stream else iter([reading.read(inputs)])
     data = next(batches)
     model, n_items = settings.build_model(data), len(data)
     with task("Fitting"):
-        model.fit(data)
+        model.fit(data, **{"sample_weight": data.weights} if data.weights else {})
     for data in batches:
         with task("Fitting"):
-            model.partial_fit(data)
+            model.partial_fit(data, sample_weight=data.weights)
         n_items += len(data)
     with task("Saving"):
         ctxtree.save(model, output)

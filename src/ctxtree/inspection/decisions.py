@@ -91,6 +91,6 @@ def positive_class(model: Any) -> int:
         )
     number = int(bool(_NO.search(names[0])) or not (_NO.search(names[1]) or _YES.search(names[0])))
     progress.log.info(
-        f"WindowScore the class {classes_of(model)[number]!r} (change it with {either('label=', '--for')})"
+        f"Scoring the class {classes_of(model)[number]!r} (change it with {either('label=', '--for')})"
     )
     return number

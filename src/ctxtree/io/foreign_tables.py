@@ -10,9 +10,10 @@ from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
+from ctxtree._support.checks import check_choice
 from ctxtree._support.extras import from_extra
 from ctxtree._support.progress import log
-from ctxtree._support.wording import some
+from ctxtree._support.wording import option, some
 from ctxtree.data.dataset import UniqueIds
 from ctxtree.io.foreign import checked_zip, local_name, refusing
 from ctxtree.io.records import LIST_MARK, ReadOptions, composed
@@ -29,6 +30,8 @@ def workbook_lines(source: Source, options: ReadOptions) -> tuple[Iterable[str],
             book = library.load_workbook(archive, read_only=True, data_only=True)
         with refusing(source, "a workbook"):
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            if options.sheet is not None:
+                sheets = [book[check_choice("sheet", options.sheet, book.sheetnames)]]
             for sheet in sheets:
                 sheet.reset_dimensions()  # some programs write them wrongly
             filled = [
@@ -36,10 +39,11 @@ def workbook_lines(source: Source, options: ReadOptions) -> tuple[Iterable[str],
             ]
             if len(filled) > 1:
                 log.warning(
-                    "%s: only the sheet %r is read, not %s",
+                    "%s: only the sheet %r is read, not %s (choose with %s)",
                     source,
                     filled[0].title,
                     some(own.title for own in filled[1:]),
+                    option("sheet"),
                 )
             width = 0
             for row in filled[0].values if filled else ():

@@ -49,6 +49,7 @@ def read(
     time_column: str | None = None,
     time_format: str | None = None,
     covariates: Sequence[str] | None = None,
+    sheet: str | None = None,
     lifecycle: str | None = None,
     separator: str | None = None,
     missing: Sequence[str] | str | None = None,
@@ -97,6 +98,8 @@ def read(
         The `strptime` format of the times, if they are ambiguous.
     covariates : list of str, optional
         Further columns of an event log, to keep in `attributes` beside the times.
+    sheet : str, optional
+        The name of a workbook's sheet. The default is the first that has cells.
     lifecycle : str, optional
         Keep only the rows of an event log with this transition, such as "complete".
     separator : str, optional

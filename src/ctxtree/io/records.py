@@ -66,6 +66,7 @@ class ReadOptions:
     time_column: str | None = None
     time_format: str | None = None
     covariates: Sequence[str] | None = None
+    sheet: str | None = None
     lifecycle: str | None = None
     separator: str | None = None
     missing: Sequence[str] | None = None

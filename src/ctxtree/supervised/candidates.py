@@ -27,7 +27,7 @@ from ctxtree.supervised.recipes import (
     usual_distance,
     worth_trying,
 )
-from ctxtree.supervised.selection import Candidate
+from ctxtree.supervised.selection import FEWEST_TO_CHOOSE, Candidate
 from ctxtree.supervised.solvers.adapted import Adapted
 from ctxtree.supervised.solvers.bayes import fit_bayes
 from ctxtree.supervised.solvers.linear import fit_linear
@@ -138,7 +138,7 @@ def _of_vectors(
     def fit(problem: Problem) -> Fitted:
         if recipe.solver == "bayes":
             return fit_bayes(problem, parts)
-        tuned = recipe.tuned and not request.penalty
+        tuned = recipe.tuned and not request.penalty and len(problem) >= FEWEST_TO_CHOOSE
         return fit_linear(problem, parts, penalties_around(problem, request.penalty or recipe.penalty, tuned))
 
     n_patterns = sum(len(lags) + 1 if part.every_depth else 1 for part in parts for lags in part.contexts)

@@ -18,6 +18,7 @@ from ctxtree.supervised.training import MOST_EXACT
 _FITTING_WORK = 400e9
 _ROUNDS = (300, 1.5e9), (2000, 10e9)  # the most items and the most work of each round of comparison
 _FEWEST_ITEMS, _ITEMS_A_CLASS, _FEWEST_CLASSES = 40, 6, 10
+FEWEST_TO_CHOOSE = 16  # with fewer, one of many recipes often wins by luck, and its score flatters
 _FEWEST_LANDMARKS = 500
 _MATTERS = 0.005  # the least gain in squared error that is worth leaving the first guess for
 
@@ -105,6 +106,8 @@ def _survivors(judged: list[tuple[Candidate, Validation]], sample: Problem, last
     # The few items of a rare class carry most of the loss, which makes its standard error unreliable.
     margin = 3 if sample.n_classes == 2 and np.bincount(sample.classes).min() < 50 else 2
     leader = int(np.argmin([own.mean() for own in errors]))
+    if len(tested) < FEWEST_TO_CHOOSE:
+        return [0]
     if last:
         return [leader if is_clearly_lower(errors[leader], errors[0], margin) else 0]
     # A small sample can mislead, so the first guess goes on unless it is far behind.

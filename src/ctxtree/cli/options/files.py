@@ -84,6 +84,9 @@ class _TableOptions:
     time_format: Annotated[
         str | None, text_option("FORMAT", "How times are written, such as '%d/%m/%Y %H:%M'.")
     ] = None
+    sheet: Annotated[
+        str | None, text_option("NAME", "A workbook's sheet. Default: the first with cells.")
+    ] = None
     lifecycle: Annotated[
         str | None, text_option("NAME", "Keep only the events with this transition, as in complete.")
     ] = None
