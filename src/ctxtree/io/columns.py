@@ -90,7 +90,13 @@ def _described_rows(table: Table, options: ReadOptions) -> Iterator[tuple[int, R
         yield (
             line,
             row,
-            Record(field(row, name) or "", None, field(row, label), field(row, group), field(row, weight)),
+            Record(
+                field(row, name) or "",
+                None,
+                field(row, label),
+                None if group is None else field(row, group),
+                None if weight is None else field(row, weight),
+            ),
         )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain, dropwhile, groupby, islice
+from itertools import chain, dropwhile, groupby
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
@@ -92,9 +92,8 @@ def record_of(header: str, sequence: str, options: ReadOptions) -> Record:
         name, label = _lineage_in(header, name, options.label_field)
     elif options.label_field:
         label = header_field(header, options.label_field)
-    group, weight = (
-        header_field(header, str(own)) if own else None for own in (options.groups, options.weights)
-    )
+    group = header_field(header, str(options.groups)) if options.groups else None
+    weight = header_field(header, str(options.weights)) if options.weights else None
     return Record(name, sequence, label, group, weight, is_molecule=True)
 
 
@@ -117,7 +116,15 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
     """Lines without comments, refusing what the parser would drop or merge without a word."""
     started = False
     stray = 0
-    for number, line in _joined(lines):
+    run: list[str] = []
+    for number, line in enumerate(map(str.strip, lines), 1):
+        # Lines of letters alone go to the parser many as one, which is much quicker.
+        if started and line.isalpha() and number & 4095:
+            run.append(line)
+            continue
+        if run:
+            yield "".join(run)
+            run = []
         if not line or line[0] in ";#!":
             continue
         if line[0] == ">":
@@ -142,19 +149,12 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
                     f"a sequence comes before any '>' header; add one, or give {option('format', 'lines')}",
                 )
         yield line
+    if run:
+        yield "".join(run)
     if stray and not started:
         raise source.error(
             stray, f"no '>' header follows, so this is not FASTA; name another {option('format')}"
         )
-
-
-def _joined(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Stripped lines, with their numbers. After a header, those of letters alone come many as one."""
-    number, started = 1, False
-    for is_plain, run in groupby(map(str.strip, lines), str.isalpha):
-        while some := list(islice(run, 4096 if is_plain and started else 1)):
-            yield number, "".join(some)
-            number, started = number + len(some), started or some[0][:1] == ">"
 
 
 class _Handle:

@@ -181,7 +181,8 @@ def read_batches(
             yield _dataset(batch, options)
             batch, size, budget.held = [], 0, 0
         batch.append(record)
-        size += length_of(record.sequence) + 100  # short records cost more than their symbols
+        if batch_symbols is not None:
+            size += length_of(record.sequence) + 100  # short records cost more than their symbols
     yield _dataset(batch, options)
 
 
@@ -231,18 +232,25 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
             for record in [merged(source, records)] if options.per_file else records:
                 record.id = unique.claim(record.id)
                 annotator.annotate(record, source)
-                yield from chunks_of(record, options.chunk) if options.chunk else [record]
+                if options.chunk:
+                    yield from chunks_of(record, options.chunk)
+                else:
+                    yield record
             advance(1)
     unique.report()
     annotator.report()
 
 
 def _records_in(source: Source, options: ReadOptions, id_prefix: str) -> Iterator[Record]:
-    number = 0
+    number, may_list = 0, options.separator or (options.format or format_by_suffix(source.name)) == "parquet"
     for number, record in enumerate(records_of(source, options), 1):
         source.budget.end_record()
         record.id = record.id or f"{id_prefix}{number}"
-        if isinstance(record.sequence, str) and (options.separator or record.sequence[:1] == LIST_MARK):
+        if (
+            may_list
+            and isinstance(record.sequence, str)
+            and (options.separator or record.sequence[:1] == LIST_MARK)
+        ):
             record.sequence = split_events(record.sequence, options)
         yield record
     if not number:

@@ -102,11 +102,22 @@ class Annotator:
             for what, table in (("group", groups), ("weight", weights))
             if getattr(options, f"{what}s")
         }
+        settings = (
+            options.label_field,
+            options.label_pattern,
+            options.file_labels,
+            options.lineage,
+            options.missing,
+        )
+        self._is_idle = not (labels or self._asked or any(settings))
         self._unlabelled: list[str] = []
         self._n_records = 0
         self._example = ""
 
     def annotate(self, record: Record, source: Source) -> None:
+        if self._is_idle:  # the usual case, which must be quick
+            record.label = record.label or source.folder
+            return
         self._n_records += 1
         self._example = self._example or record.id
         if self._labels:
