@@ -34,7 +34,7 @@ COMMANDS = {
     },
 }
 COMMON = "Common options"
-_RUNNING = dict.fromkeys(["skip_short", "seed", "threads", "scheduler", "quiet", "help"], "Running")
+_RUNNING = dict.fromkeys(["skip_short", "seed", "threads", "scheduler", "quiet"], "Running")
 _ORDER = [
     "Arguments",
     COMMON,
@@ -62,7 +62,11 @@ class Command(TyperCommand):
         headings = vars(self.callback)["headings"] | _RUNNING
         sections: dict[str, list[Any]] = {heading: [] for heading in _ORDER}
         for parameter in self.get_params(ctx):
-            heading = "Arguments" if parameter.param_type_name == "argument" else headings[parameter.name]
+            heading = (
+                "Arguments"
+                if parameter.param_type_name == "argument"
+                else headings.get(parameter.name, "Running")
+            )
             sections.setdefault(heading, []).append(parameter.get_help_record(ctx))
         sections["Running"] = sections.pop("Running")
         for heading in filter(sections.get, sections):
