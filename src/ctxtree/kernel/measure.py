@@ -89,7 +89,7 @@ class TreeKernel(BlockKernel):
         return logs
 
     def _ratios(self, rows: _Block, columns: _Block) -> tuple[Floats, bool]:
-        ratios, as_logs = root_ratios(rows.terms, columns.terms, self.settings.prior, len(self.view.lags))
+        ratios, as_logs = root_ratios(rows.terms, columns.terms, self.settings, len(self.view.lags))
         if rows is columns:
             ratios = np.where(np.tri(len(ratios), dtype=bool), ratios.T, ratios)
             np.fill_diagonal(ratios, rows.totals.log_self if as_logs else np.exp(rows.totals.log_self))

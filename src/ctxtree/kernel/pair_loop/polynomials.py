@@ -57,7 +57,7 @@ def _records(b: float) -> Floats:
     truth = _f(b, half * (1 + checked_at))
     allowed = TOLERANCE * (1 + half * (1 + checked_at) * truth)
     for tier in range(N_TIERS):
-        nodes, to_chebyshev, to_powers = _interpolation(4 * tier + 8)
+        nodes, to_chebyshev, to_powers = interpolation(4 * tier + 8)
         fits = _f(b, half * (1 + nodes)) @ to_chebyshev @ to_powers
         errors = np.abs(fits @ np.vander(checked_at, len(nodes), increasing=True).T - truth)
         if len(passing := np.flatnonzero((errors <= allowed).all(axis=1))):
@@ -74,7 +74,7 @@ def _f(b: float, t: Floats) -> Floats:
 
 
 @lru_cache
-def _interpolation(size: int) -> tuple[Floats, Floats, Floats]:
+def interpolation(size: int) -> tuple[Floats, Floats, Floats]:
     """Chebyshev nodes, and the matrices from values there to a Chebyshev series and on to powers."""
     nodes = chebyshev.chebpts1(size)
     to_powers = np.zeros((size, size))

@@ -100,7 +100,7 @@ def _take_stack(work: Floats, at: int, stride: int) -> Vector:
 
 
 @jit_part
-def _fold_line(
+def fold_line(
     work: Floats, line: int, into: Matrix, row: int, above: Codes, columns: Run, start: int
 ) -> None:
     """Multiply, or add, one line's values from `start` into a row of the matrix above."""
@@ -191,7 +191,7 @@ def log_free_sweep(
             if not into.log_free:
                 for at in range(layer * stride + start, (layer + 1) * stride, WIDTH):
                     store(work, at, log(load(work, at)))
-            _fold_line(work, layer * stride, into, x.above[ix(entry + layer)], y.above, columns, start)
+            fold_line(work, layer * stride, into, x.above[ix(entry + layer)], y.above, columns, start)
 
 
 @jit_part
@@ -229,4 +229,4 @@ def logged_sweep(
                 rest = load(work, own + at)
             store(work, at if step.folds else own + at, logaddexp(leaf, rest))
         if step.folds:
-            _fold_line(work, wide(0), into, x.above[entry], y.above, columns, start)
+            fold_line(work, wide(0), into, x.above[entry], y.above, columns, start)

@@ -10,7 +10,7 @@ counts, h(b; p, q) = g(p + q) / (g(p)·g(q)), and g(t) = exp(log_rising(b, t)).
 """
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,10 +22,12 @@ from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.postings import Postings, greatest_in_lists, joint_first, places_above, postings_of
 from ctxtree.counting.windows import Windows
 from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO, log_rising_each, logaddexp_each
+from ctxtree.kernel.pair_loop.low_rank import LowRank, low_rank_of
 from ctxtree.kernel.pair_loop.polynomials import PriorTables
 
 # Products of two items' factors, each within e^±250, stay far inside the range of a float.
 _LARGEST_LOG = 250.0
+_MODEST_LOG = 100.0
 _FILL_FROM = 0.75
 
 
@@ -37,6 +39,10 @@ class Settings:
     epsilon: float
     weights: Floats
     prior: PriorTables
+
+    @cached_property
+    def low_rank(self) -> LowRank:
+        return low_rank_of(self.prior.parameters[:, :-1], self.sigma)
 
     @property
     def log_stop(self) -> float:
@@ -91,7 +97,7 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     weighted = list(zip(parts, np.log(settings.weights), strict=True))
     alone = reduce(logaddexp_each, (part.alone + weight for part, weight in weighted))
     twice = reduce(logaddexp_each, (part.twice + weight for part, weight in weighted))
-    extent = reduce(np.maximum, (part.extent + np.abs(part.alone - alone) for part in parts))
+    extent = _extent(parts, settings.weights, alone, twice)
     log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
 
     n_nodes, first = counts.n_nodes, joint_first(lists)
@@ -154,7 +160,8 @@ class _Component(NamedTuple):
     total_rising: Floats
     alone: Floats  # log G(x)
     twice: Floats  # log G(x + x)
-    extent: Floats  # bounds the logarithm of any product of the node's h, by Cauchy-Schwarz
+    growth: Floats  # Σ log h(b; p, p) over the node's cells
+    total_growth: Floats  # log h(Σb; Σp, Σp)
 
 
 def _component(
@@ -169,7 +176,20 @@ def _component(
     growth = sums_by(above, log_rising_each(b, 2 * count) - 2 * rising, len(total))
     total_growth = log_rising_each(b_sum, 2 * total) - 2 * total_rising
     alone = sums_by(above, rising + count * np.log((b + 1) / (b_sum + 1)), len(total)) - total_rising
-    return _Component(rising, total_rising, alone, 2 * alone + growth - total_growth, growth + total_growth)
+    return _Component(rising, total_rising, alone, 2 * alone + growth - total_growth, growth, total_growth)
+
+
+def _extent(parts: list[_Component], weights: Floats, alone: Floats, twice: Floats) -> Floats:
+    """An item's share of a bound on |log| of each node's first term, whatever the other item is.
+
+    Cauchy-Schwarz bounds every product on the way to it. Where those are modest, only the term itself
+    matters to the nodes above: from above by its value against itself, from below by Jensen's inequality.
+    """
+    on_the_way = reduce(np.maximum, (p.growth + p.total_growth + np.abs(p.alone - alone) for p in parts))
+    if len(parts) == 1:
+        return on_the_way
+    below = alone + sum(weight * (p.total_growth - p.alone) for p, weight in zip(parts, weights, strict=True))
+    return np.where(on_the_way < _MODEST_LOG, np.maximum(twice - 2 * alone, below), on_the_way)
 
 
 def _weigh_upwards(

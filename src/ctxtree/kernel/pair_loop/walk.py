@@ -12,6 +12,8 @@ import numpy as np
 from ctxtree._support.arrays import Codes, Floats, Indices, aligned_empty
 from ctxtree._support.jit import ix, jit_bare, jit_part, wide
 from ctxtree._support.simd import STACKED, WIDTH, keep_loops_rolled
+from ctxtree.kernel.pair_loop.dense import DENSE_PLACES, FEWEST_ITEMS, TABLES, finish_dense, plan_dense
+from ctxtree.kernel.pair_loop.low_rank import NO_FITS, LowRank
 from ctxtree.kernel.pair_loop.packed import (
     PLACES,
     ROOM,
@@ -37,14 +39,14 @@ from ctxtree.kernel.pair_loop.sweeps import (
     logged_sweep,
     whole_vectors,
 )
-from ctxtree.kernel.pair_loop.terms import Terms
+from ctxtree.kernel.pair_loop.terms import Settings, Terms
 
 # What the walk keeps for each level.
 _ROW_NODE, _COLUMN_NODE, _ROW_CHILD, _COLUMN_CHILD, _HAS_CHILDREN, _TOO_MANY, _N_FIELDS = range(7)
 _flag: Any = np.bool_
 
 
-def root_ratios(rows: Terms, columns: Terms, prior: PriorTables, depth: int) -> tuple[Floats, bool]:
+def root_ratios(rows: Terms, columns: Terms, settings: Settings, depth: int) -> tuple[Floats, bool]:
     """The matrix of R, and whether it is given as logarithms.
 
     For a block against itself, only the values above the diagonal are right.
@@ -57,7 +59,14 @@ def root_ratios(rows: Terms, columns: Terms, prior: PriorTables, depth: int) -> 
     work = aligned_empty(scratch + (depth + 2) * size)
     work[:ROOM] = 1.0  # spare elements are computed too, and stray bits that read as subnormals would be slow
     stack, ones = np.zeros((depth + 1, _N_FIELDS), np.int64), np.zeros(depth + 2, np.int64)
-    _walk(rows, columns, rows is columns, prior, work, np.empty(PLACES, np.int32), stack, ones, scratch, size)
+    low = settings.low_rank if min(n_rows, n_columns) >= FEWEST_ITEMS else NO_FITS
+    tables, places = (
+        aligned_empty(TABLES * (low is not NO_FITS)),
+        np.empty(max(PLACES, DENSE_PLACES), np.int32),
+    )
+    _walk(
+        rows, columns, rows is columns, settings.prior, low, work, tables, places, stack, ones, scratch, size
+    )
     ratios = work[scratch + size :][:size].reshape(-1, stride)[:n_rows, :n_columns]
     return ratios, not (rows.log_free[0] and columns.log_free[0])
 
@@ -125,7 +134,9 @@ def _walk(
     y: Terms,
     upper: bool,
     prior: PriorTables,
+    low: LowRank,
     work: Floats,
+    tables: Floats,
     places: Codes,
     stack: Indices,
     ones: Indices,
@@ -165,6 +176,13 @@ def _walk(
         parent = _matrix(x, above[_ROW_NODE], y, above[_COLUMN_NODE], own.offset - size)
         of_cells, x_log_free, y_log_free = _matrix(x, s, y, t, cells), x.log_free[ix(s)], y.log_free[ix(t)]
         ones[ix(level + 1)] *= own.log_free
+        plan = plan_dense(x, s, y, t, low, places)
+        if own.log_free and plan.rank > 0:
+            if not frame[_HAS_CHILDREN]:
+                _clear(work, own, n_rows, ones, level + 1)
+            finish_dense(x, s, y, t, upper, prior, low, plan, tables, places, work, own, parent)
+            level -= 1
+            continue
         for k in range(len(prior.parameters)):
             rest = _next_shared(x, y, spans_of(x.cell_start, s, y.cell_start, t), upper)
             cells_hold = wide(NOTHING)
