@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
@@ -172,6 +173,19 @@ def _copy_shifted(_: Any, target: Any, at: Any, source: Any, first: Any, shift: 
     return types.void(target, types.int64, source, types.int64, types.int64), generate
 
 
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Ask for the cache line of `array[at]`, which may lie past the array's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, values), ir.IntType(8).as_pointer())
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, to keep, as data
+
+    return types.void(array, types.int64), generate
+
+
 def _keep_loops_rolled(_: Any) -> Any:
     """For a function whose loops mostly run once or twice: unrolling only adds branches to mispredict."""
 
@@ -230,6 +244,7 @@ load_stack = intrinsic(_load_stack)
 layers = intrinsic(_layers)
 store = intrinsic(_store)
 copy_shifted = intrinsic(_copy_shifted)
+prefetch = intrinsic(_prefetch)
 keep_loops_rolled = intrinsic(_keep_loops_rolled)
 repeat = intrinsic(_repeat)
 with_element = intrinsic(_with_lane)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats, Indices
-from ctxtree._support.jit import ix, jit, jit_bare
+from ctxtree._support.jit import ix, jit, jit_bare, jit_part
 from ctxtree._support.limits import MAX_DEPTH
+from ctxtree._support.simd import prefetch
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.windows import Windows
 from ctxtree.errors import LimitError
@@ -56,6 +57,17 @@ def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, 
     return lists
 
 
+@jit_part
+def _look_ahead(nodes: Codes, cells: Codes, leaf_cells: Codes, window: int) -> None:
+    """Ask for the rows of later windows, one level nearer the root for each step that they come closer."""
+    for levels in range(3):
+        at = leaf_cells[ix(min(window + 12 - 4 * levels, len(leaf_cells) - 1))]
+        for _ in range(levels):
+            prefetch(nodes, cells[ix(at), _NODE] * _N_FIELDS)
+            at = max(cells[ix(at), _PARENT], 0)
+        prefetch(cells, at * _N_FIELDS)
+
+
 @jit_bare
 def _measure(
     nodes: Codes,
@@ -70,6 +82,7 @@ def _measure(
     n_items = len(bounds) - 1
     for item in range(n_items):
         for window in range(bounds[item], bounds[item + 1]):
+            _look_ahead(nodes, cells, leaf_cells, window)
             at = leaf_cells[window]
             while at >= 0 and cells[ix(at), _LAST] != item + 1:
                 cell = cells[ix(at)]
@@ -104,6 +117,7 @@ def _fill(
         nodes[0, _LAST], nodes[0, _PLACE] = item + 1, item
         lists.node_above[item], lists.node_item[item] = -1, item
         for window in range(bounds[item], bounds[item + 1]):
+            _look_ahead(nodes, cells, leaf_cells, window)
             at, n_new = leaf_cells[window], 0
             while at >= 0:
                 cell = cells[ix(at)]

@@ -120,7 +120,7 @@ class KernelMeasure:
 
     kernel: BlockKernel
     form: str
-    block_size: int = 216  # a matrix fits the L2 cache, and its rows are an odd number of cache lines
+    block_size: int = 248  # a matrix fits the L2 cache, and its rows are an odd number of cache lines
 
     def prepare(self, items: Encoded) -> Any:
         return self.kernel.prepare(items)

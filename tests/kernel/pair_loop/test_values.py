@@ -12,6 +12,7 @@ from reference.kernel import by_enumeration, by_recursion, item_counts, joint_co
 
 from ctxtree import ContextTreeKernel, DirichletMixture, SequenceSet
 from ctxtree.kernel.pair_loop.log_functions import log_rising_each, logaddexp_each
+from ctxtree.kernel.pair_loop.low_rank import MOST_RANK, REACHES, low_rank_of
 
 SIGMAS = st.sampled_from([None, 0.01, 0.3, 2.0, 7.0, 50.0, 1000.0])
 EPSILONS = st.sampled_from([0.0, 1e-200, 0.05, 0.5, 0.999, 1.0])
@@ -125,7 +126,7 @@ def test_values_do_not_depend_on_batch_or_threads(sigma, prior):
 @pytest.mark.parametrize("epsilon", [0.6, 1.0])
 @pytest.mark.parametrize("prior", [0.5, DirichletMixture([1, 2], [[0.5, 1, 2, 1], [3, 0.2, 0.2, 0.5]])])
 def test_packed_subtrees_equal_sweeps(epsilon, prior, monkeypatch):
-    """Only tame nodes are packed, so logarithms are always swept. Long items overflow a pack."""
+    """Only log-free nodes are packed, so logarithms are always swept. Long items overflow a pack."""
     random = np.random.default_rng(2)
     X = ["".join(random.choice(list("ACGT"), length)) for length in [30_000, 20_000, *range(20, 120)]]
     kernel = ContextTreeKernel(depth=9, epsilon=epsilon, prior=prior, start="pad")
@@ -134,6 +135,45 @@ def test_packed_subtrees_equal_sweeps(epsilon, prior, monkeypatch):
     monkeypatch.setattr("ctxtree.kernel.pair_loop.terms._LARGEST_LOG", -1)
     errors = [np.abs(kernel.log_kernel(*case) - logs).max() for case, logs in zip(cases, packed, strict=True)]
     assert 0 < max(errors) < 1e-10  # with no error at all, one path would have run twice
+
+
+@pytest.mark.parametrize(
+    ("setting", "shortest"),
+    [
+        ({}, 20),
+        ({"epsilon": 0.9, "start": "pad", "sigma": 0.3}, 1),
+        ({"epsilon": 1.0, "depth": 1}, 30),
+        ({"epsilon": 0.9, "sigma": 3.0, "prior": 1e-2}, 60),
+        (
+            {
+                "epsilon": 0.9,
+                "prior": DirichletMixture([1, 2, 3], np.geomspace(2e-3, 4, 36).reshape(12, 3).T),
+            },
+            20,
+        ),
+    ],
+)
+def test_dense_nodes_equal_sweeps(setting, shortest, monkeypatch):
+    """Two blocks, the second no whole number of bands."""
+    random = np.random.default_rng(3)
+    X = ["".join(random.choice(list("BDEFHIJKLMOP"), n)) for n in random.integers(shortest, 200, 341)]
+    kernel = ContextTreeKernel(**{"depth": 3, "alphabet": list("BDEFHIJKLMOP")} | setting)
+    dense = kernel.log_kernel(X)
+    monkeypatch.setattr("ctxtree.kernel.pair_loop.walk.FEWEST_ITEMS", 1000)
+    assert 0 < np.abs(kernel.log_kernel(X) - dense).max() < 2e-11  # with no error, one path ran twice
+
+
+@pytest.mark.parametrize("b", [1e-6, 1e-3, 0.5, 10.0, 1e4])
+def test_every_accepted_low_rank_fit_holds_between_its_checks(b):
+    low, random = low_rank_of(np.array([[b]]), 2.0), np.random.default_rng(4)
+    assert b < 1e-3 or low.ranks[0, 8] <= 5
+    for reach, rank, fit in zip(REACHES, low.ranks[0], low.fits[0], strict=True):
+        for p, q in random.uniform(0, reach, (10 * (rank <= MOST_RANK), 2)):
+            with mpmath.workdps(30):
+                gp, gq, both = (mpmath.rf(b, t) / mpmath.mpf(b + 1) ** t for t in (p, q, mpmath.mpf(p) + q))
+            left, right = (np.polynomial.polynomial.polyval(t - reach / 2, fit[:rank, 1:].T) for t in (p, q))
+            found = 1 + p * gp * q * gq * (fit[:rank, 0] * left * right).sum()
+            assert abs(found * both / (gp * gq) - 1) < 4e-12 * (p + q) + 1e-15
 
 
 def test_copies_are_compared_once_and_sets_are_not_taken_for_copies():

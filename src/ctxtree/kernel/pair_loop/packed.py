@@ -9,12 +9,21 @@ from typing import NamedTuple
 
 from ctxtree._support.arrays import Codes, Floats
 from ctxtree._support.jit import ix, jit_apart, jit_part, wide
-from ctxtree._support.simd import STACKED, WIDTH, copy_shifted, keep_loops_rolled, load, load_stack, store
+from ctxtree._support.simd import (
+    STACKED,
+    WIDTH,
+    copy_shifted,
+    keep_loops_rolled,
+    load,
+    load_stack,
+    prefetch,
+    store,
+)
 from ctxtree.kernel.pair_loop.polynomials import PriorTables, over_rising, polynomial
 from ctxtree.kernel.pair_loop.sweeps import Matrix, fill, store_stack
 from ctxtree.kernel.pair_loop.terms import Terms
 
-MOST_PAIRS = 4096
+MOST_PAIRS = 8192
 # Lines at the start of `work`, with a place for each pair.
 _LINE = MOST_PAIRS + 9 * WIDTH
 _MASS, _FACTOR, _SPLIT, _CELLS, _LEAF, _CELL_VALUE, ROOM = range(0, 7 * _LINE, _LINE)
@@ -25,8 +34,10 @@ _SLOT, _CELL_SLOT, _NODE_VISITS = 0, _LINE, 2 * _LINE
 _CELL_VISITS = _NODE_VISITS + _VISIT * _LINE
 PLACES = _CELL_VISITS + _VISIT * _LINE
 _CHILDREN_AT_ONCE = 48
-_FEW_PAIRS = 64  # for a list, on average
+_FEW_PAIRS = 160  # for a list, on average
 _STEP = STACKED * WIDTH
+# Lists are visited in order, but in too many streams at once for the processor to foresee.
+_AHEAD = 12 * WIDTH
 
 
 class Spans(NamedTuple):
@@ -60,11 +71,22 @@ def are_short(x_first: Codes, y_first: Codes, spans: Spans) -> bool:
 
 
 @jit_part
+def _look_ahead(terms: Terms, entry: int, factors: int) -> None:
+    prefetch(terms.mass, entry + _AHEAD)
+    prefetch(terms.above, entry + _AHEAD)
+    prefetch(terms.factor, factors + entry + _AHEAD)
+
+
+@jit_part
 def _match(
     x: Terms, y: Terms, spans: Spans, places: Codes, visit: int, limit: int, offset: int, stride: int
 ) -> tuple[int, int, int]:
     """Append a visit wherever the symbols agree, up to `limit`. Returns where i, j and `visit` got to."""
     i, i_stop, j, j_stop = spans
+    prefetch(x.symbol, i + _AHEAD)
+    prefetch(y.symbol, j + _AHEAD)
+    prefetch(x.first, i + _AHEAD)
+    prefetch(y.first, j + _AHEAD)
     while (i < i_stop) & (j < j_stop) & (visit < limit):
         left, right = x.symbol[ix(i)], y.symbol[ix(j)]
         places[ix(visit + _ROW)], places[ix(visit + _COLUMN)] = i, j
@@ -87,6 +109,8 @@ def _fold_cells(
         i, j = places[ix(visit + _ROW)], places[ix(visit + _COLUMN)]
         (first, height), (column, width) = list_of(x.first, i), list_of(y.first, j)
         offset, stride = places[ix(visit + _OFFSET)], places[ix(visit + _STRIDE)]
+        _look_ahead(x, first, x_factors)
+        _look_ahead(y, column, y_factors)
         symbol = ix(x.symbol[ix(i)])
         f = polynomial(prior.records, record_of[symbol], min(peak, prior.reach[symbol]))
         for at in range(column, column + width, WIDTH):
@@ -129,6 +153,10 @@ def _list_pairs(
         if n_pairs + height * width > MOST_PAIRS:
             return -1, n_nodes, n_cells
         offset, stride = places[ix(visit + _OFFSET)], places[ix(visit + _STRIDE)]
+        _look_ahead(x, first, wide(0))
+        _look_ahead(y, column, wide(0))
+        prefetch(x.split, first + _AHEAD)
+        prefetch(y.split, column + _AHEAD)
         # Backwards, so that the spare elements of a row's end fall where the next row is still to be written.
         for at in range((width - 1) & -WIDTH, -1, -WIDTH):
             q, u, v = load(y.mass, column + at), load(y.factor, column + at), load(y.split, column + at)
@@ -155,6 +183,8 @@ def _list_factors(x: Terms, y: Terms, n_nodes: int, k: int, upper: bool, work: F
     for visit in range(_NODE_VISITS, n_nodes, _VISIT):
         first, height = list_of(x.first, places[ix(visit + _ROW)])
         column, width = list_of(y.first, places[ix(visit + _COLUMN)])
+        prefetch(x.factor, x_factors + first + _AHEAD)
+        prefetch(y.factor, y_factors + column + _AHEAD)
         for row in range(first, first if upper and height == 1 else first + height):
             u = x.factor[ix(x_factors + row)]
             for at in range(0, width, WIDTH):
