@@ -199,7 +199,7 @@ class CountedModel(TreeModel):
             return self, self._encode(X)
         self._check_settings()
         items = fit_alphabet(X, self.alphabet, end=self.end)
-        nothing = windows_of(items.slice(0, 0), self._depth_for(items), self.start)
+        nothing = windows_of(items.slice(0, 0), self._sequential_depth(items), self.start)
         return clone(self)._fit_counts(items.alphabet, count(nothing)), items
 
     def _run_through(self, windows: Windows, resume: bool) -> Floats:
@@ -229,6 +229,10 @@ class CountedModel(TreeModel):
         self._counts_changed()
 
     # Hooks.
+
+    def _sequential_depth(self, items: Encoded) -> int:
+        """The depth at which an unfitted model predicts and learns these items."""
+        return self._depth_for(items)
 
     def _settle(self, alphabet: Alphabet) -> None:
         """Work out what the settings mean for this alphabet, and keep that."""

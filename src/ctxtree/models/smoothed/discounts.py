@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree.counting.counts import ContextCounts, count
 from ctxtree.counting.windows import Windows
 from ctxtree.models.smoothed import smoothing
@@ -20,7 +20,7 @@ _SPREAD = np.array([1.0, 1.0, 1.0, 2.0, 2.0])
 _RAW_LIMIT = 20.0
 _CONCENTRATION = 3
 FITTED_PATHS = 30_000
-_ONLINE_RATE = 0.15
+_ONLINE_RATE = 0.3
 
 
 def fixed_table(discount: float, depth: int) -> Floats:
@@ -89,10 +89,20 @@ class LeftOut:
 
 def paths_of(counts: ContextCounts, cells: Codes) -> Floats:
     """The paths of these deepest cells, each with one observation left out."""
-    m, sums = summary_of(counts)
     nodes = np.searchsorted(counts.cell_start, cells, side="right") - 1
-    links = counts.level_start, counts.parent, counts.cell_parent
-    return smoothing.trace_paths(cells, nodes, *links, counts.cell_count, m, sums, False)
+    return _traced(counts, cells, nodes, (counts.cell_count, *summary_of(counts)), False)
+
+
+def _traced(
+    trie: ContextCounts, cells: Codes, nodes: Array, counts: tuple[Floats, Floats, Floats], learn: bool
+) -> Floats:
+    paths, links = (
+        np.empty((len(cells), trie.depth + 1, N_SUMS + 2)),
+        (trie.level_start, trie.parent, trie.cell_parent),
+    )
+    climbing = cells.astype(np.int32), nodes.astype(np.int32)
+    smoothing.trace_paths(*climbing, *links, *counts, learn, np.empty((len(cells), 2)), paths)
+    return paths
 
 
 def summary_of(counts: ContextCounts) -> tuple[Floats, Floats]:
@@ -100,16 +110,25 @@ def summary_of(counts: ContextCounts) -> tuple[Floats, Floats]:
 
 
 def predict_and_learn(trie: ContextCounts, cells: Codes, table: Floats | None) -> Floats:
-    """log P of each deepest cell in turn. Without a table, one is learned on the way by AdaGrad."""
-    n, (m, sums) = trie.cell_count.copy(), summary_of(trie)
-    links = trie.level_start, trie.parent, trie.cell_parent
+    """log P of each deepest cell in turn, as it is added to the trie's counts.
+
+    Without a table, one is learned on the way by AdaGrad.
+    """
+    n = trie.cell_count
+    # The root's cells hold everything that was counted.
+    m, sums = (
+        summary_of(trie)
+        if n[: trie.cell_start[1]].any()
+        else (np.zeros(len(n)), np.zeros((trie.n_nodes, N_SUMS)))
+    )
+    nodes = trie.cell_node[cells]
     offsets = _no_offsets(trie.depth + 1)
     squares = np.ones_like(offsets)
     values, first = np.empty(len(cells)), 0
     while first < len(cells):
         # The table changes between batches only, and their bounds do not depend on what is yet to come.
         batch = slice(first, first + min(16 + first // 32, 1024))
-        paths = smoothing.trace_paths(cells[batch], trie.cell_node[cells[batch]], *links, n, m, sums, True)
+        paths = _traced(trie, cells[batch], nodes[batch], (n, m, sums), True)
         if table is None:
             values[batch], gradient = _evaluate(offsets, paths, np.ones(len(paths)), trie.n_symbols)
             squares = 0.99 * squares + np.square(gradient) + 0.01

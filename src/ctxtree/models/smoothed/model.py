@@ -12,10 +12,10 @@ from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.wording import either
 from ctxtree.counting.counts import ContextCounts
 from ctxtree.counting.windows import Windows
-from ctxtree.data.alphabet import Alphabet
+from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import settle_alphabet
 from ctxtree.models.counted import CountedModel
-from ctxtree.models.depth import best_depth, some_of
+from ctxtree.models.depth import best_depth, deepest_candidate, some_of
 from ctxtree.models.forest import LogTree
 from ctxtree.models.smoothed import discounts, smoothing
 from ctxtree.models.smoothed.backoff import BackOff
@@ -23,6 +23,7 @@ from ctxtree.models.smoothed.stream import Stream, stream_of
 from ctxtree.models.tree import Tree
 
 _DEPTH_PATHS = 8000
+_UNSEARCHED_SYMBOLS, _UNSEARCHED_DEPTH = 2_000_000, 11
 _STREAM_DISCOUNT = 0.75
 
 
@@ -160,6 +161,15 @@ class SmoothedTree(CountedModel):
 
     def _counts_changed(self) -> None:
         self._known_table = self._known_back_off = None
+
+    def _sequential_depth(self, items: Encoded) -> int:
+        """Learned discounts make spare levels harmless, and a search would take longer than they do."""
+        learns = self._given_depth() is None and self._given_discount() is None and self.start == "pad"
+        if learns and items.size <= _UNSEARCHED_SYMBOLS:
+            deepest = deepest_candidate(items, self.start)
+            if deepest <= _UNSEARCHED_DEPTH:
+                return deepest
+        return self._depth_for(items)
 
     def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
         return self._choose_shared_depth(alphabet, [windows])

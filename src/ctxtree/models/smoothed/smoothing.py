@@ -10,10 +10,12 @@ that counts. A node's kind follows from how many symbols it has seen.
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats, Indices
-from ctxtree._support.jit import jit, jit_inline
+from ctxtree._support.jit import ix, jit, jit_bare, jit_inline, jit_part
+from ctxtree._support.simd import prefetch
 
 N_KINDS = 4
 N_SUMS = 5
+_AHEAD = 16
 _EMPTY = 1e-12  # what rounding can leave of a count
 
 
@@ -47,10 +49,10 @@ def summarise(
     return m, sums
 
 
-@jit
+@jit_bare
 def trace_paths(
     cells: Codes,
-    nodes: Indices,
+    nodes: Codes,
     level_start: Indices,
     parent: Codes,
     cell_parent: Codes,
@@ -58,29 +60,51 @@ def trace_paths(
     m: Floats,
     sums: Floats,
     learn: bool,
-) -> Floats:
-    """The path of each deepest cell: before it is added to the counts if `learn`, else with it left out."""
-    paths = np.zeros((len(cells), len(level_start) - 1, N_SUMS + 2))
+    changes: Floats,
+    paths: Floats,
+) -> None:
+    """The path of each deepest cell: before it is added to the counts if `learn`, else with it left out.
+
+    All windows climb a level together, so that their memory can be asked for long before it is needed.
+    `cells` and `nodes` are used up, and `changes` is scratch: to a window's n, and to its m at this level.
+    """
     for window in range(len(cells)):
-        cell, node, level = cells[window], nodes[window], len(level_start) - 2
-        while node < level_start[level]:
-            level -= 1
-        step = change = 1.0 if learn else -min(n[cell], 1.0)
-        while node >= 0:
-            old, new = m[cell], m[cell] + change
-            for which in range(N_SUMS):
-                shift = _part(new, which) - _part(old, which) if which < 3 else change if which == 3 else step
-                paths[window, level, which] = sums[node, which] + (0.0 if learn else shift)
-                if learn:
-                    sums[node, which] += shift
-            paths[window, level, N_SUMS] = old if learn else new
-            paths[window, level, N_SUMS + 1] = n[cell] + (0.0 if learn else step)
+        changes[window, 0] = changes[window, 1] = 1.0 if learn else -min(n[cells[window]], 1.0)
+    for level in range(len(level_start) - 2, -1, -1):
+        for window in range(len(cells)):
+            later = ix(min(window + _AHEAD, len(cells) - 1))
+            _look_ahead(cells[later], nodes[later], parent, cell_parent, n, m, sums)
+            cell, node, path = ix(cells[window]), ix(nodes[window]), paths[window, level]
+            if nodes[window] < level_start[level]:
+                path[:] = 0.0
+                continue
+            step, change, old = changes[window, 0], changes[window, 1], m[cell]
+            new, own = old + change, sums[node]
+            first = _part(new, 0) - _part(old, 0)
+            shifts = first, _part(new, 1) - _part(old, 1), _part(new, 2) - _part(old, 2), change, step
             if learn:
-                m[cell] = new
-                n[cell] += step
-            change = _part(new, 0) - _part(old, 0)
-            cell, node, level = cell_parent[cell], parent[node], level - 1
-    return paths
+                for which in range(N_SUMS):
+                    path[which] = own[which]
+                    own[which] += shifts[which]
+                path[N_SUMS], path[N_SUMS + 1] = old, n[cell]
+                m[cell], n[cell] = new, n[cell] + step
+            else:
+                for which in range(N_SUMS):
+                    path[which] = own[which] + shifts[which]
+                path[N_SUMS], path[N_SUMS + 1] = new, n[cell] + step
+            cells[window], nodes[window], changes[window, 1] = cell_parent[cell], parent[node], first
+
+
+@jit_part
+def _look_ahead(
+    cell: int, node: int, parent: Codes, cell_parent: Codes, n: Floats, m: Floats, sums: Floats
+) -> None:
+    prefetch(cell_parent, cell)
+    prefetch(n, cell)
+    prefetch(m, cell)
+    prefetch(parent, node)
+    prefetch(sums, node * N_SUMS)
+    prefetch(sums, node * N_SUMS + N_SUMS - 1)
 
 
 @jit
