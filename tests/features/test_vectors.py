@@ -31,7 +31,7 @@ settings = st.fixed_dictionaries(
         "norm": st.sampled_from(["none", "unit"]),
         "both_strands": st.booleans(),
     }
-)
+).map(lambda own: own | {"context_weights": (0.5, 0.1, 2.0)[: len(own["contexts"])]})
 
 
 def fitted(train, setting):
@@ -67,6 +67,12 @@ def test_scores_and_explanations_match_the_reference(train, new, setting, n_outp
     weights, bias = contributions(LinearForm(tree, np.eye(n_outputs)[0], 0.0), encoded.slice(0, 1))
     assert weights == pytest.approx(expected, rel=1e-4, abs=1e-4)
     assert bias == 1
+
+
+def test_contexts_that_share_a_start_list_its_cells_once():
+    vectorizer = ContextVectorizer(lags=[[1, 2], [1, 3]], shorter=True, start="skip").fit(["ACGTTGCA"])
+    names = vectorizer.get_feature_names_out().tolist()
+    assert len(names) == len(set(names))
 
 
 def test_inner_products(monkeypatch):

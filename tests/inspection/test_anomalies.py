@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ctxtree import AnomalyDetector, load, save
+from ctxtree.inspection.anomalies import running_alarms
 
 
 def jobs(count, seed):
@@ -58,3 +59,31 @@ def test_the_command(run, write, monkeypatch):
     assert (done.records[1]["position"], done.records[1]["symbol"]) == ("5", "jam")
     monkeypatch.setattr("sys.stdin", io.StringIO(odd.replace(" ", "\n")))
     assert run("anomalies", "-", "--normal", normal, *words, "--follow").records[0]["symbol"] == "jam"
+
+
+def test_a_small_input_says_that_it_cannot_raise_an_alarm(caplog):
+    X = [["open", "pay", "close"]] * 79 + [["open", "close"]]
+    assert (AnomalyDetector().fit_predict(X) == 1).all()
+    assert "at least 1/80" in caplog.text
+    assert AnomalyDetector(false_alarm=1 / 80).fit_predict(X)[-1] == -1
+
+
+def test_following_measures_a_case_as_a_batch_does():
+    random = np.random.default_rng(0)
+    cases = [
+        random.choice(list("abcdef"), 12, p=[0.6, 0.2, 0.1, 0.05, 0.03, 0.02]).tolist() for _ in range(900)
+    ]
+    detector = AnomalyDetector(false_alarm=0.1, depth=0, end=False).fit(cases[:500])
+    events = ((str(name), event) for name, case in enumerate(cases[500:]) for event in case)
+    assert 0.05 < len({name for name, _ in running_alarms(detector, events)}) / 400 < 0.15
+
+
+def test_following_keeps_one_transition(run, write, monkeypatch):
+    def rows(case, events):
+        return "".join(f"{case},{event},{stage}\n" for event in events for stage in ("start", "complete"))
+
+    header, words = "case,event,lifecycle\n", ["--case-column", "case", "--event-column", "event"]
+    normal = write("normal.csv", header + "".join(rows(case, ["open", "pay"]) for case in range(300)))
+    monkeypatch.setattr("sys.stdin", io.StringIO(header + rows("a", ["open", "pay"]) + rows("b", ["pay"])))
+    done = run("anomalies", "-", "--normal", normal, *words, "--lifecycle", "complete", "--follow")
+    assert [own["id"] for own in done.records] == ["b"]

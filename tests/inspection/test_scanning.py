@@ -1,5 +1,7 @@
 """Scans, variants and motifs."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from Bio import motifs
@@ -7,6 +9,7 @@ from reference.vectors import reverse_complement
 
 from ctxtree import SequenceClassifier, save, scan
 from ctxtree.inspection import scanning
+from ctxtree.inspection.decisions import positive_class
 
 MOTIF = "TGACTCAGCA"
 
@@ -101,3 +104,23 @@ def test_substitutions_and_motifs(run, words, write, tmp_path):
     with meme.open() as file:
         first = str(motifs.parse(file, "minimal")[0].consensus)
     assert MOTIF in first + reverse_complement(first)
+
+
+@pytest.mark.parametrize(
+    ("positive", "negative"),
+    [
+        ("hoxa10", "negative"),
+        ("enhancer_200", "random"),
+        ("notch", "shuffled"),
+        ("1", "0"),
+        ("promoter", "nonpromoter"),
+        ("bound", "unbound"),
+        ("methylated", "unmethylated"),
+        ("peaks", "zeros"),
+        ("positive", "non_peak"),
+        ("True", "False"),
+    ],
+)
+def test_the_class_to_score_is_told_by_its_name(positive, negative):
+    classes = sorted([positive, negative])
+    assert classes[positive_class(SimpleNamespace(classes_=np.array(classes)))] == positive

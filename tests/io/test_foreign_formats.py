@@ -6,6 +6,7 @@ import zipfile
 
 import docx
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -119,3 +120,28 @@ def test_one_odd_record_does_not_change_the_alphabet_in_silence(write, caplog):
     assert read(write("a.fa", ">a\nACGT\n!a comment\nAC\n"))[0] == "ACGTAC"
     SmoothedTree(depth=1).fit(["ACGT" * 10] * 20 + ["see note 3"])
     assert "because of 'see note 3'" in caplog.text
+
+
+def test_a_note_beside_a_workbook_s_table_shifts_no_column(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["id", "text", "label"], ["a", "one two", "x", "check this"], ["b", "three", "y"]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    data = read(tmp_path / "a.xlsx")
+    assert (list(data), data.labels) == (["one two", "three"], ["x", "y"])
+
+
+def test_joined_gutenberg_books_are_all_kept(write):
+    book = "Head\n*** START {0} ***\n{{}}\n*** END {0} ***\nTerms\n".format(
+        "OF THE PROJECT GUTENBERG EBOOK A"
+    )
+    assert read(write("all.txt", book.format("First.") + book.format("Second.")))[0] == "First.\n\nSecond."
+
+
+def test_strays_are_the_lesser_part_of_a_folder(write, tmp_path):
+    for number in range(30):
+        write(f"posts/{number}", "a post")
+    write("posts/odd.fa", ">a\nACGT\n")
+    write("genes/a.fa", ">a\nACGT\n")
+    write("genes/b.txt", ">b\nGGCC\n")
+    assert (len(read(tmp_path / "posts")), list(read(tmp_path / "genes"))) == (31, ["ACGT", "GGCC"])

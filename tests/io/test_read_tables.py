@@ -219,3 +219,28 @@ def test_a_repeated_record_does_not_take_the_label_of_the_first(write):
 def test_a_table_of_labels_inside_the_folder_is_not_a_record(write, tmp_path):
     write("a.txt", "words")
     assert read(tmp_path, labels=write("labels.csv", "a.txt,x\n")) == Dataset(["a.txt"], ["words"], ["x"])
+
+
+@pytest.mark.parametrize(
+    ("text", "separator", "events"),
+    [
+        ("<s> a </s>", " ", ["<s>", "a", "</s>"]),
+        ("(A,3)-(B,2)", "-", ["(A,3)", "(B,2)"]),
+        ("[f[0];g]", ";", ["f[0]", "g"]),
+    ],
+)
+def test_only_brackets_around_the_whole_list_are_dropped(write, text, separator, events):
+    assert read(write("a.lines", text + "\n"), separator=separator)[0] == events
+
+
+def test_a_log_by_column_numbers_says_when_it_has_no_header(write, caplog):
+    read(write("log.csv", "a,open\na,pay\nb,open\n"), case_column="1", event_column="2")
+    assert "taken as the header" in caplog.text
+    assert read(write("texts.csv", "x,x\nskip,keep\n"), text_column="2")[0] == "keep"
+
+
+def test_missing_events_and_covariates_of_a_log(write, caplog):
+    path = write("log.csv", "case,event,cost\na,open,NA\na,NA,1\na,pay,2.5\nb,NA,3\n")
+    data = read(path, case_column="case", event_column="event", covariates=["cost"], missing="NA")
+    assert (list(data), data.attributes) == ([["open", "pay"]], [{"cost": [None, "2.5"]}])
+    assert "left out: 'b'" in caplog.text

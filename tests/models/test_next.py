@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ctxtree import CTW, CovariateTree, FixedTree, SelectedTree, SmoothedTree, load, read
+from ctxtree import CTW, CovariateTree, FixedTree, SelectedTree, SmoothedTree, load, read, save
 from ctxtree.models.covariates.model import distributions_in_log
+from ctxtree.models.covariates.variables import columns_of
 
 LOG = "--case-column", "case", "--event-column", "event"
 
@@ -86,3 +87,22 @@ def test_the_commands(run, log, write, tmp_path, monkeypatch):
     )
     monkeypatch.setattr("sys.stdin", io.StringIO("case,event\na,check\n"))
     assert run("next", stream, "-", *LOG, "--follow", "--top", 1).records[0]["symbol"] == "remind"
+
+
+def test_durations_cross_a_change_of_the_clocks(write):
+    path = write(
+        "log.csv", "case,event,at,hour\na,x,2024-10-27T02:50+02:00,p\na,y,2024-10-27T02:10+01:00,q\n"
+    )
+    columns = columns_of(
+        read(path, case_column="case", event_column="event", time_column="at", covariates=["hour"])
+    )
+    assert columns["time since the event before"][2] == 1200
+    assert columns["hour (from the time)"][1:] == pytest.approx([2 + 5 / 6, 2 + 1 / 6])
+    assert columns["hour"].tolist() == [None, "p", "q"]
+
+
+def test_a_stream_is_saved_when_a_bad_row_ends_it(run, tmp_path, monkeypatch):
+    save(SmoothedTree(depth=1).fit([["open", "pay"]]), model := tmp_path / "model")
+    monkeypatch.setattr("sys.stdin", io.StringIO("case,event\na,novel\na\n"))
+    assert run("next", model, "-", *LOG, "--follow", "--save", tmp_path / "stream").status == 1
+    assert "novel" in load(tmp_path / "stream").symbols_

@@ -28,7 +28,7 @@ def occurrences(sequence, contexts, start="pad", both_strands=False):
                         yield (lags, *(base for _, base in placed)), [at for at, _ in placed]
 
 
-def vectors(train, items, contexts, values="counts", idf=0, norm="none", **view):
+def vectors(train, items, contexts, values="counts", idf=0, norm="none", context_weights=None, **view):
     """A dictionary for each item, over the cells of `train`."""
 
     def counts(item):
@@ -37,12 +37,17 @@ def vectors(train, items, contexts, values="counts", idf=0, norm="none", **view)
     def rarity(n_holders):
         return (1 + math.log((1 + len(train)) / (1 + n_holders))) ** idf
 
+    def share(cell):
+        return context_weights[contexts.index(cell[0])] if context_weights else 1
+
     holders, result = Counter(cell for item in train for cell in counts(item)), []
     for own in map(counts, items):
         vector = {
-            cell: VALUE[values](n) * rarity(holders[cell]) for cell, n in own.items() if cell in holders
+            cell: VALUE[values](n) * rarity(holders[cell]) * math.sqrt(share(cell))
+            for cell, n in own.items()
+            if cell in holders
         }
-        n_unknown = sum(n for cell, n in own.items() if cell not in holders)
+        n_unknown = sum(n * share(cell) for cell, n in own.items() if cell not in holders)
         size = math.sqrt(sum(value**2 for value in vector.values()) + n_unknown * rarity(1) ** 2)
         result.append({cell: value / (size if norm == "unit" else 1) for cell, value in vector.items()})
     return result

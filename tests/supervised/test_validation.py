@@ -135,3 +135,25 @@ def test_weights(method):
 def test_a_setting_that_cannot_be_honoured_is_refused(setting, arguments, message):
     with pytest.raises(InputError, match=message):
         SequenceClassifier(**setting).fit(random_dna(4), list("aabb"), **arguments)
+
+
+def test_evaluation_keeps_reverse_complements_in_one_fold():
+    random = np.random.default_rng(0)
+    X, y = ["".join(random.choice(list("ACGT"), 80)) for _ in range(50)], random.integers(2, size=50)
+    both = X + [reverse_complement(own).lower() for own in X]
+    assert evaluate(SequenceClassifier(recipe="motifs"), both, np.tile(y, 2)).metrics["accuracy"] < 0.7
+
+
+def test_an_item_that_every_group_has_does_not_stop_validation(dialect):
+    X = [
+        text
+        for user in range(10)
+        for text in ("ok", *(dialect(user % 2, 200, 9 * user + n) for n in range(4)))
+    ]
+    users = np.repeat(range(10), 5)
+    assert SequenceClassifier(recipe="topics").fit(X, users % 2, groups=users).cv_score_ > 0.7
+
+
+def test_sequences_shorter_than_a_motif_are_still_told_apart():
+    X = ["AAAA", "AAAC", "GGGG", "GGGT"]
+    assert SequenceClassifier(alphabet="dna").fit(X, [0, 0, 1, 1]).predict(X).tolist() == [0, 0, 1, 1]

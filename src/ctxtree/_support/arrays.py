@@ -40,6 +40,13 @@ def sums_by(owners: Array, values: Floats | None, size: int = 0) -> Floats:
     return np.bincount(owners, values, size).astype(np.float64, copy=False)
 
 
+def row_sums_by(owners: Array, rows: Floats) -> Floats:
+    """As `sums_by`, for the rows of a matrix."""
+    sums = np.zeros((owners.max(initial=-1) + 1, rows.shape[1]))
+    np.add.at(sums, owners, rows)
+    return sums
+
+
 def compilable(array: Array) -> Array:
     """Contiguous and writable, since Numba compiles afresh for any other kind of array."""
     return np.require(array, requirements=["C", "W"])

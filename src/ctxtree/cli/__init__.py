@@ -1,5 +1,7 @@
 """The command line. Each command is the function `command` in the module of its name."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,6 +13,8 @@ import typer
 
 from ctxtree.cli.frame import runnable, show_version
 from ctxtree.cli.help import COMMANDS, Command, Program
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -44,6 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _own_the_process() -> None:
+    # Imports make a million objects that live to the end. Searching them for garbage, as they come and again
+    # at exit, would take a third of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     # Python's own handler waits for compiled code, such as the SVM's solver, to return. The system's does
     # not, and `io.atomic` holds it off while a draft exists. A container's first process has no such default.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler and os.getpid() != 1:

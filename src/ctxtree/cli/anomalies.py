@@ -40,7 +40,7 @@ def command(
     Example:
       ctxtree anomalies today.csv --normal march.csv --case-column case --event-column activity
     """
-    refuse_unused(["start"] * (settings.start != "pad"), "anomalies")
+    refuse_unused(["start"] * (settings.start != "pad") + ["weights"] * bool(reading.weights), "anomalies")
     if follow and not normal:
         raise InputError("--follow needs --normal, to know what to expect")
     known = (reading := reading.unlabelled()).read(normal or inputs)
@@ -49,7 +49,8 @@ def command(
         "end": settings.end is not False,
         "random_state": settings.seed,
     }
-    detector = ctxtree.AnomalyDetector(false_alarm=false_alarm, depth=typed(depth), **how).fit(known)
+    detector = ctxtree.AnomalyDetector(false_alarm=false_alarm, depth=typed(depth), **how)
+    (detector.fit if normal else detector.fit_predict)(known)
     if follow:
         return write_at_once(
             _HEADER, _alarms(detector, arriving(inputs, reading, detector.alphabet_.known)), out

@@ -57,6 +57,7 @@ def command(
     from sklearn.base import is_regressor
 
     from ctxtree.inspection.evaluation import evaluate, warn_of_overlap
+    from ctxtree.supervised.lineage import USUAL_CONFIDENCE
 
     saved = is_model_file(inputs[0])
     if folds is not None and (saved or test):
@@ -88,20 +89,20 @@ def command(
     else:
         settings.targets(data := reading.labelled(inputs))
         classifier = settings.build(data, reading.lineage)
-        if test:
-            settings.targets(tested := reading.labelled(test))
-            warn_of_overlap(data, tested)
-            require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
-            data = tested
     refuse_unused(["per_class"] * (per_class and is_regressor(classifier)), "a regressor")
     refuse_unused(
         ["confidence"] * (confidence is not None and not reading.lineage), "labels without --lineage"
     )
     refuse_unused(["shortest_prefix"] * (shortest_prefix is not None), "a classifier or a regressor")
+    if test and not saved:
+        settings.targets(tested := reading.labelled(test))
+        warn_of_overlap(data, tested)
+        require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
+        data = tested
     job = partial(
         evaluate,
         classifier,
-        confidence=0.8 if confidence is None else confidence,
+        confidence=USUAL_CONFIDENCE if confidence is None else confidence,
         folds=folds,
         random_state=settings.seed,
     )

@@ -1,10 +1,13 @@
 """Opening the model file that a command takes."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import ctxtree
+from ctxtree.data.alphabet import Special
 from ctxtree.errors import InputError
+from ctxtree.io.suffixes import format_by_suffix, suffix_of
 
 
 def load_model(path: Path, *also: str) -> Any:
@@ -41,14 +44,14 @@ def load_trained(path: Path | str, threads: int, or_model: bool = False) -> Any:
 
 def is_model_file(name: str) -> bool:
     """A model is a zip archive, and sequences never are. A pipe is not looked into, which would empty it."""
-    if not Path(name).is_file() or Path(name).suffix.lower() in (
-        ".zip",
-        ".xlsx",
-        ".xlsm",
-        ".docx",
-        ".ods",
-        ".odt",
-    ):
+    is_document = format_by_suffix(name) in ("xlsx", "docx") or suffix_of(name) in (".zip", ".ods", ".odt")
+    if is_document or not Path(name).is_file():
         return False
     with open(name, "rb") as file:
         return file.read(4) == b"PK\x03\x04"
+
+
+def symbol_finder(symbols: Iterable[Any]) -> Callable[[str], Any]:
+    """The shell gives names as strings, though a model made in Python may have numbers for symbols."""
+    symbol_of = {str(symbol): symbol for symbol in symbols if not isinstance(symbol, Special)}
+    return lambda name: symbol_of.get(name, name)

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
@@ -18,6 +17,7 @@ from ctxtree.cli.help import COMMON
 from ctxtree.cli.terminal import abandon, say, watching
 from ctxtree.errors import InputError
 from ctxtree.io.atomic import check_writable, is_stream
+from ctxtree.io.suffixes import is_url
 
 _QUIET = Annotated[bool, typer.Option("--quiet", "-q", help="Show no notes and no progress.")]
 # Python's arguments whose flags are spelled otherwise.
@@ -114,10 +114,11 @@ def _check_outputs(given: dict[str, Any]) -> None:
     values = (value if isinstance(value, list) else [value] for value in map(given.get, _READ))
     inputs = [path for path in chain.from_iterable(values) if path and os.path.isfile(path)]
     outputs: list[Path] = [path for path in map(given.get, _WRITTEN) if path and str(path) != "-"]
-    if given.get("save"):  # a stream may replace the one that it resumed
-        check_writable(given["save"])
+    if given.get("save"):  # a stream may replace the one that it resumed, and no other input
+        outputs.append(given["save"])
+        inputs = [path for path in inputs if path is not given["model_file"] or given.get("output")]
     for at, path in enumerate(outputs):
-        if re.match(r"[A-Za-z][A-Za-z0-9+]+:/", str(path)):
+        if is_url(str(path)):
             raise InputError(f"{path} is a URL, and results are written to a disk")
         if path.is_file() and any(map(path.samefile, inputs)):
             raise InputError(f"{path} is an input too, and would be overwritten; write to another file")

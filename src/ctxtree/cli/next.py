@@ -1,10 +1,10 @@
 """ctxtree next"""
 
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 from typer import Option
 
 import ctxtree
@@ -15,6 +15,7 @@ from ctxtree.cli.options.estimators import refuse_unused
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, text_option
 from ctxtree.data.alphabet import Special
 from ctxtree.errors import InputError
+from ctxtree.models.likeliest import ranked
 
 _HEADER = ["id", "rank", "symbol", "probability"]
 
@@ -43,12 +44,12 @@ def command(
     Example:
       ctxtree next orders.model open.csv --case-column case --event-column activity
     """
-    from ctxtree.models.base import ranked
+    from ctxtree.models.completion import LONGEST_REST
 
     model = load_model(model_file, "CovariateTree", "Stream")
     check_integer("top", top, 1)
     if follow:
-        refuse_unused(["complete"] * complete, "--follow")
+        refuse_unused(["complete"] * complete + ["separator"] * bool(reading.separator), "--follow")
         return _follow(model, inputs, reading, top, half_life, save, out)
     refuse_unused(["half_life"] * (half_life is not None) + ["save"] * bool(save), "input without --follow")
     if not hasattr(model, "complete" if complete else "alphabet_"):
@@ -65,12 +66,15 @@ def command(
                 ):
                     yield from (
                         [name, *event]
-                        for event in enumerate([*rest, *[Special.END] * model.alphabet_.end], case + 1)
+                        for event in enumerate(
+                            [*rest, *[Special.END] * (model.alphabet_.end and len(rest) < LONGEST_REST)],
+                            case + 1,
+                        )
                     )
                 continue
             chances = model.predict_proba(batch)
             for name, own, best in zip(
-                batch.ids, chances, ranked(chances, model.alphabet_, top), strict=True
+                batch.ids, chances, ranked(chances, model.alphabet_.symbols, top), strict=True
             ):
                 yield from (
                     [name, rank, model.alphabet_.symbols[at], own[at]] for rank, at in enumerate(best, 1)
@@ -95,23 +99,27 @@ def _follow(
     elif not hasattr(model, "stream"):
         raise InputError("--follow needs a smoothed model, which is the default of `ctxtree fit`")
     stream = model if hasattr(model, "symbols_") else model.stream(half_life)
+    n_events = 0
+    if save and signal.getsignal(signal.SIGINT) is signal.SIG_DFL:  # Ctrl-C is how most streams end
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def rows() -> Iterator[list[Any]]:
+        nonlocal n_events
         for case, symbol in arriving(inputs, reading, stream.symbols_):
+            n_events += 1
             if symbol is None:
                 stream.close(case)
                 continue
             stream.update(case, symbol)
             chances = stream.predict_proba(case)
-            best = [
-                at
-                for at in np.argsort(-chances, kind="stable")[: top + 1]
-                if stream.symbols_[at] is not Special.UNSEEN
-            ]
-            yield from (
-                [case, rank, stream.symbols_[at], chances[at]] for rank, at in enumerate(best[:top], 1)
-            )
+            [best] = ranked(chances[None], stream.symbols_, top)
+            yield from ([case, rank, stream.symbols_[at], chances[at]] for rank, at in enumerate(best, 1))
 
-    write_at_once(_HEADER, rows(), out)
+    try:
+        write_at_once(_HEADER, rows(), out)
+    except BaseException:
+        if save and n_events:
+            ctxtree.save(stream, save)
+        raise
     if save:
         ctxtree.save(stream, save)

@@ -20,6 +20,7 @@ from ctxtree.cli.options.files import (
     text_option,
 )
 from ctxtree.data.short_items import run_on_usable
+from ctxtree.data.strangers import encoded_for_model
 from ctxtree.errors import InputError
 
 # The columns after the id; what is computed for a batch; and the rows that one item's result makes.
@@ -58,7 +59,9 @@ def command(
     by_lineage = getattr(model, "lineage", False) and top is None and not log_odds
     refuse_unused(["confidence"] * (confidence is not None and not by_lineage), "anything but lineages")
     if by_lineage:
-        form = _lineages(model, 0.8 if confidence is None else confidence)
+        from ctxtree.supervised.lineage import USUAL_CONFIDENCE
+
+        form = _lineages(model, USUAL_CONFIDENCE if confidence is None else confidence)
     elif hasattr(model, "classes_"):
         form = _labels(model, top, log_odds)
     else:
@@ -110,8 +113,7 @@ def _rejecting(form: _Form, classifier: Any, rate: float) -> _Form:
     if check_number("reject", rate, 0, 1, exclusive=True) <= least:
         raise InputError(
             f"with so few training items no typicality falls below {least:.3g}, so nothing would be "
-            "rejected; "
-            "give a higher rate, or train on more items, as --chunk makes"
+            "rejected; give a higher rate, or train on more items, as --chunk makes"
         )
 
     def rows(result: tuple[Any, float]) -> list[list[Any]]:
@@ -121,4 +123,8 @@ def _rejecting(form: _Form, classifier: Any, rate: float) -> _Form:
             for row in rows_of(result[0])
         ]
 
-    return [*header, "typicality"], lambda X: zip(compute(X), classifier.typicality(X), strict=True), rows
+    def with_typicality(X: Any) -> Iterator[tuple[Any, float]]:
+        items = encoded_for_model(classifier.alphabet_, X)
+        return zip(compute(items), classifier.typicality(items), strict=True)
+
+    return [*header, "typicality"], with_typicality, rows

@@ -4,13 +4,14 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ctxtree._support.progress import task
-from ctxtree.cli.fitted_model import load_model
+from ctxtree._support.progress import log, task
+from ctxtree._support.wording import some
+from ctxtree.cli.fitted_model import load_model, symbol_finder
 from ctxtree.cli.options.files import ModelFile, OutputOptions, Seed, text_option
 from ctxtree.errors import InputError
+from ctxtree.io.suffixes import format_by_suffix
 from ctxtree.io.tables import write_text
 
-_FASTA = {".fa", ".fasta", ".faa", ".fna"}
 _USUAL_LENGTH = 100
 
 
@@ -29,7 +30,8 @@ def command(
     ] = None,
     number: Annotated[int, Option("--number", "-n", metavar="N", help="How many sequences.")] = 1,
     prefix: Annotated[
-        str | None, text_option("TEXT", "What has come before; events are parted by commas.")
+        str | None,
+        text_option("TEXT", "What has come before; tokens are parted by commas, and words by spaces."),
     ] = None,
     seed: Seed = 0,
 ) -> None:
@@ -43,15 +45,18 @@ def command(
     """
     model = load_model(model_file)
     alphabet = model.alphabet_
-    as_fasta = out.output is not None and not _FASTA.isdisjoint(map(str.lower, out.output.suffixes))
+    as_fasta = out.output is not None and "fasta" in [
+        format_by_suffix("_" + own) for own in out.output.suffixes
+    ]
     if as_fasta and not alphabet.traits.molecular:
         raise InputError(f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}")
     if length is None and not alphabet.end:
         length = _USUAL_LENGTH
     before: Any = prefix
     if prefix is not None and isinstance(alphabet.join([]), list):
-        symbol_of = {str(symbol): symbol for symbol in alphabet.known}
-        before = [symbol_of.get(name.strip(), name.strip()) for name in prefix.split(",")]
+        before = list(map(symbol_finder(alphabet.known), map(str.strip, prefix.split(","))))
+        if new := [name for name in before if name not in alphabet.code_of]:
+            log.warning("The model has never seen these events of --prefix: %s", some(new))
     with task("Sampling"):
         drawn = model.sample(length, seed, n_samples=number, prefix=before)
     named = ((f"sample{place}", sequence) for place, sequence in enumerate(drawn, 1))

@@ -9,8 +9,9 @@ import ctxtree
 from ctxtree.cli.fitted_model import is_model_file
 from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort
 from ctxtree.cli.options.metrics import ComparisonOptions, SearchMetric
-from ctxtree.data.dataset import joined_batches
-from ctxtree.data.short_items import require_usable
+from ctxtree.data.alphabet import gathered
+from ctxtree.data.dataset import Dataset, joined_batches
+from ctxtree.data.settling import settle_alphabet
 from ctxtree.errors import InputError
 from ctxtree.tiles.on_dask import connected
 
@@ -41,7 +42,7 @@ def command(
     """
     if queries == "-" and "-" in inputs:
         raise InputError("standard input can be the queries or the database, but not both")
-    from ctxtree.distances.search import Database, search_index
+    from ctxtree.distances.search import Database, search_index, search_new_index
 
     asked = reading.unlabelled().read([queries])
     metric = settings.settled(metric, "likelihood")
@@ -68,18 +69,24 @@ def command(
         settings.warn_of_default(
             metric, arguments := settings.arguments(sample, metric), asked, searching=True
         )
-        if metric == "auto" and (settings.alphabet != "auto" or settings.symbols or settings.end is not None):
-            symbols, whole = settings.reading(sample), joined_batches(list(database.batches()))
-            index = ctxtree.SequenceIndex(
-                alphabet=symbols["alphabet"], end=symbols["end"], n_jobs=settings.threads
+        is_set = settings.alphabet != "auto" or settings.symbols or settings.end is not None
+        if metric == "auto" and is_set and not (settings.alphabet == "dna" and _are_genomes(asked)):
+            symbols = {name: settings.reading(sample)[name] for name in ("alphabet", "end")}
+            found = search_new_index(
+                asked, database, top, skip_short, client, n_jobs=settings.threads, **symbols
             )
-            found = search_index(require_usable(index.fit, whole, skip_short)[0], asked, top, skip_short)
         else:
             how = {"random_state": settings.seed, "n_jobs": settings.threads, **arguments}
             found = ctxtree.search(
                 asked, database, top, metric=metric, skip_short=skip_short, client=client, **how
             )
     _write(found, asked.ids, "cosine" if metric == "cosine" else "distance", out)
+
+
+def _are_genomes(data: Dataset) -> bool:
+    from ctxtree.distances.choice import are_genomes
+
+    return are_genomes(gathered(data), settle_alphabet("dna", [], False))
 
 
 def _write(found: Any, queries: list[str], value: str, out: OutputOptions) -> None:

@@ -30,7 +30,7 @@ class ApproximateTree(NamedTuple):
     pool_distances: Floats
 
 
-def needs_embedding(job: Comparison, name: str, threshold: float | None) -> bool:
+def needs_embedding(job: Comparison, threshold: float | None) -> bool:
     """Whether to give up the exact matrix. A job that the embedding cannot stand in for is refused."""
     n_items = len(job.rows)
     size = _BYTES_A_PAIR * n_items**2
@@ -38,13 +38,12 @@ def needs_embedding(job: Comparison, name: str, threshold: float | None) -> bool
     if threshold is None and n_items > MOST_EXACT and job.metric.stand_in(job.estimator):
         return True
     way_out = f"use fewer, or past {MOST_EXACT:,} use {option('metric', 'kernel')} with no threshold"
-    require_memory(size, f"clustering {n_items:,} items by their {name} distances", way_out)
+    require_memory(size, f"clustering {n_items:,} items by their {job.name} distances", way_out)
     return False
 
 
 def approximate_tree(
     job: Comparison,
-    name: str,
     method: str,
     n_clusters: int | None,
     random_state: Any,
@@ -52,7 +51,9 @@ def approximate_tree(
     weights: Floats | None,
 ) -> ApproximateTree:
     X, (kernel, centre) = job.rows, cast(tuple[Kernel, bool], job.metric.stand_in(job.estimator))
-    by_kernel = f"{name} metric" if kernel is job.estimator else f"{kernel}, in place of the {name} metric"
+    by_kernel = (
+        f"{job.name} metric" if kernel is job.estimator else f"{kernel}, in place of the {job.name} metric"
+    )
     n_pools = min(len(X), max(_POOLS, 2 * (n_clusters or 0)))
     require_memory(_BYTES_A_PAIR * n_pools**2, f"linking {n_pools:,} pools", "ask for fewer clusters")
     progress.log.warning(

@@ -57,9 +57,10 @@ def bootstrap(
     draw = draw or (lambda rng: _of_blocks(job, rng, clustering.n_jobs))
     tags, method = rng.integers(2**63, size=len(job.rows)).tolist(), linkage_method(clustering, job.name)
     members = clustering._members
-    weights = (
-        members.weights if members and len(members.rows) == len(tags) and np.ptp(members.weights) else None
-    )
+    weights = members.weights if members and np.ptp(members.weights) else None
+    if weights is not None and len(weights) < len(tags):
+        progress.log.info("No bootstrap, since the weights of so many items are not kept")
+        return None
     clades, kept, matches = _clades(clustering.linkage_, tags), [], []
     with progress.task("Bootstrapping", replicates) as advance:
         for _ in range(replicates):

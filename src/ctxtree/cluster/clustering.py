@@ -146,10 +146,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         job, random = comparison_for(self, X), check_random_state(self.random_state)
         self.metric_, method = job.name, linkage_method(self, job.name)
         self.distances_: Any = None
-        if needs_embedding(job, job.name, self.threshold):
-            pooled = approximate_tree(
-                job, job.name, method, self.n_clusters, self.random_state, self.n_jobs, weights
-            )
+        if needs_embedding(job, self.threshold):
+            pooled = approximate_tree(job, method, self.n_clusters, self.random_state, self.n_jobs, weights)
             self.linkage_, self.metric_, shift = pooled.linkage, "kernel", 0.0
             judged: tuple[Floats, Floats, Floats | None] = pooled.pool_linkage, pooled.pool_distances, None
         else:

@@ -40,7 +40,7 @@ class Dataset:
         How much each record counts, for training and clustering.
     attributes : list of dict, optional
         For each case of an event log, a list with a value for each event under each name. "time" is in
-        seconds.
+        seconds, and so is "time zone", the offset from UTC, if the times have one.
     end : bool, default=False
         Whether the place where a sequence stops is informative, as in an event log. Pass it on as `end=`.
     molecular : bool, default=False

@@ -96,7 +96,7 @@ def search(
     parts = [gathered(queries), gathered(database.first)]
     if check_choice("metric", metric, [*BY_PAIRS, "auto"]) == "auto":
         if kernel is None and model is None and not are_genomes(parts[0], alphabet_for(Reading(), parts)):
-            return _search_by_index(queries, database, top, skip_short, n_jobs, client)
+            return search_new_index(queries, database, top, skip_short, client, n_jobs=n_jobs)
         metric = "kernel" if kernel is not None else "divergence" if model is None else "likelihood"
         progress.log.info(f"Metric: {metric} (change it with {option('metric')})")
     how, estimator = metric_named(metric), estimator_for(metric, model, kernel)
@@ -154,8 +154,8 @@ class Database:
         return batches
 
 
-def _search_by_index(
-    queries: Any, database: Database, top: int, skip_short: bool, n_jobs: int | None, client: Any
+def search_new_index(
+    queries: Any, database: Database, top: int, skip_short: bool, client: Any, **settings: Any
 ) -> Matches:
     if client is not None:
         raise InputError(f"an index is searched on one machine: leave out {option('client')}")
@@ -165,7 +165,7 @@ def _search_by_index(
         f"Searching an index of {len(whole):,} sequences. To keep one, use "
         f"{either('SequenceIndex', '`ctxtree index`')}"
     )
-    index = SequenceIndex(end=getattr(whole, "end", False), n_jobs=n_jobs)
+    index = SequenceIndex(**{"end": getattr(whole, "end", False)} | settings)
     kept = require_usable(index.fit, whole, skip_short)[1]
     found = search_index(index, queries, top, skip_short)
     return replace(found, indices=np.append(kept, -1)[found.indices])

@@ -1,6 +1,6 @@
 """The one table of metrics."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ctxtree._support.checks import check_choice
@@ -26,8 +26,8 @@ BY_PAIRS = [name for name, metric in METRICS.items() if metric.by_pairs]
 DISTANCES = [name for name, metric in METRICS.items() if not metric.is_similarity]
 
 
-def metric_named(name: Any, among: Collection[str] = METRICS) -> Metric:
-    return METRICS[check_choice("metric", name, among)]
+def metric_named(name: Any) -> Metric:
+    return METRICS[check_choice("metric", name, METRICS)]
 
 
 def metric_with(name: str, view: str | None) -> Metric:

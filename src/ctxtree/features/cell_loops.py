@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Flags, Indices
+from ctxtree._support.arrays import Codes, Flags, Floats, Indices
 from ctxtree._support.jit import ix, jit_apart, jit_bare, jit_part, wide
 from ctxtree.features.key_table import row_of
 
@@ -25,6 +25,7 @@ class Patterns(NamedTuple):
     guard: Indices  # there is no window where the marker stands this far back
     origin: Indices  # the key of a cell whose codes are all 0
     is_direct: Flags
+    weight: Floats  # its share of an inner product
     marker: int
 
 
@@ -151,7 +152,7 @@ class Tally(NamedTuple):
     bounds: Indices
     columns: Codes
     counts: Codes
-    n_unknown: Indices  # for each item, its windows whose cells have no column
+    n_unknown: Floats  # for each item, its windows whose cells have no column, by their patterns' weights
 
 
 @jit_bare
@@ -169,6 +170,7 @@ def tally(
     size = 0
     for item in range(len(spans)):
         seen[UNKNOWN] = seen[NO_WINDOW] = 1  # so that neither is listed
+        n_unknown = 0.0
         for first in range(spans[item, 0], spans[item, 1], CHUNK):
             n_positions = min(CHUNK, spans[item, 1] - first)
             for p in range(len(patterns.width)):
@@ -178,6 +180,7 @@ def tally(
                     result.columns[ix(size)] = cell
                     size += seen[cell] == 0
                     seen[cell] += 1
+                n_unknown, seen[UNKNOWN] = n_unknown + (seen[UNKNOWN] - 1) * patterns.weight[p], 1
         for entry in range(result.bounds[item], size):
             cell = ix(result.columns[ix(entry)])
             result.columns[ix(entry)], result.counts[ix(entry)], seen[cell] = (
@@ -185,4 +188,4 @@ def tally(
                 seen[cell],
                 0,
             )
-        result.bounds[item + 1], result.n_unknown[item] = size, seen[UNKNOWN] - 1
+        result.bounds[item + 1], result.n_unknown[item] = size, n_unknown

@@ -29,6 +29,10 @@ class KeyTable(NamedTuple):
         by_number[UNKNOWN, 1] = -(of_unknown**2)
         by_number[FIRST_CELL:, 0], by_number[FIRST_CELL:, 1] = weights * factors, factors**2
         rows = by_number.take(cells.tables.direct, axis=0)
+        for own, weight in zip(
+            np.split(rows[:, 1], cells.patterns.origin)[1:], cells.patterns.weight, strict=True
+        ):
+            own[own < 0] *= weight
         rows[cells.patterns.origin - 1] = 0  # a key of markers alone, which stands for no window
         return cls(cells.patterns, rows)
 

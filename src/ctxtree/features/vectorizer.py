@@ -133,7 +133,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         )
         vectors = Vectors.of([part], items, most, self.n_jobs)
         if not vectors.n_columns:
-            raise InputError("no sequence has a position to count: use start='pad' or a smaller depth")
+            raise InputError("no sequence has a position to count: they are too short for this depth")
         self._vectors, self.alphabet_ = vectors, items.alphabet
         return self
 

@@ -128,7 +128,7 @@ class Vectors:
         result = []
         for own in self.vocabularies:
             rarity = (1 + np.log((1 + own.n_items) / (1 + np.append(own.n_holders, 1)))) ** own.part.idf
-            shares = np.sqrt(own.part.context_weights)[own.pattern] if own.part.context_weights else 1
+            shares = np.sqrt(own.patterns.weight)[own.pattern]
             result.append(((rarity[:-1] * shares).astype(np.float32), float(rarity[-1])))
         return result
 

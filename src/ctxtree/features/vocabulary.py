@@ -102,7 +102,7 @@ class Vocabulary:
         room = int(np.minimum(stream.n_windows * len(self.patterns.width), len(self)).sum()) + 1
         n_items = len(stream.spans)
         entries = np.empty((2, room), np.int32)
-        result = Tally(np.zeros(n_items + 1, np.int64), entries[0], entries[1], np.empty(n_items, np.int64))
+        result = Tally(np.zeros(n_items + 1, np.int64), entries[0], entries[1], np.empty(n_items))
         seen = np.zeros(len(self) + FIRST_CELL, np.int32)
         cell_loops.tally(self.patterns, self.tables, stream.codes, stream.spans, result, seen, *_scratch())
         return result._replace(
@@ -170,7 +170,8 @@ def patterns_of(reader: Reader) -> Patterns:
         for lags in part.contexts
         for depth in range(0 if part.every_depth else len(lags), len(lags) + 1)
     ]
-    listed = list(dict.fromkeys(listed))
+    # A pattern that several contexts share counts wherever any of them would count it.
+    listed = [(own, min(g for other, g in listed if other == own)) for own in dict(listed)]
     width = np.array([len(own) for own, _ in listed])
     lags, factors = np.zeros((2, len(listed), width.max()), np.int64)
     # The same on every machine and in every release, though only speed depends on that.
@@ -183,7 +184,8 @@ def patterns_of(reader: Reader) -> Patterns:
             factors[number, : len(own)], origin[number] = base ** np.arange(len(own)), n_slots
             n_slots += base ** len(own)
     guard = np.array([sum(own) for _, own in listed], np.int64)
-    return Patterns(lags, factors, width, guard, origin, is_direct, base - 1)
+    weight = np.array(part.context_weights or [1] * len(listed), np.float64)
+    return Patterns(lags, factors, width, guard, origin, is_direct, weight, base - 1)
 
 
 def _tables(patterns: Patterns, pattern: Codes, symbols: Codes, room: int = 0) -> Tables:

@@ -9,13 +9,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, compilable, gather_runs, gather_spans
+from ctxtree._support.hashing import mixed
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.features.key_table import key_table, numbers_of
 
 WORD_RULES = ("spaces", "letters")
 _BETWEEN, _WITHIN, _ALONE = range(3)  # what a character is to a word
-_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 class Words(NamedTuple):
@@ -59,8 +59,7 @@ def _split(codes: Codes, bounds: Indices, roles: Codes, words: Words) -> None:
         for at in range(start, stop):
             # Without branches, which would be mispredicted at every word: an unfinished one is overwritten.
             role, following = roles[codes[ix(at)]], roles[codes[ix(at + 1)]] if at + 1 < stop else _BETWEEN
-            state = (state + ix(codes[ix(at)] + 1)) * ix(_MULTIPLIER)
-            state ^= state >> ix(29)
+            state = mixed(state, codes[ix(at)] + 1)
             words.hashes[ix(n_words)], words.starts[ix(n_words)], words.stops[ix(n_words)] = (
                 state,
                 start,

@@ -17,10 +17,10 @@ from ctxtree._support.wording import option
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Special, gathered
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.data.stretches import symbols_of
 from ctxtree.errors import InputError
-from ctxtree.inspection.decisions import symbols_of
-from ctxtree.inspection.oddities import Oddities, oddities_of, profiles_of
-from ctxtree.models.base import likeliest
+from ctxtree.inspection.oddities import SURPRISE_WEIGHTS, Oddities, oddities_of, profiles_of
+from ctxtree.models.likeliest import likeliest
 from ctxtree.models.smoothed.model import SmoothedTree
 
 _FOLDS = 10
@@ -96,7 +96,7 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : collection of sequences
-            Normal ones, or mostly so. A rate of 0.01 takes at least 100.
+            Normal ones, or mostly so. A rate of 0.01 takes about 200.
         y : None
             Ignored. It is there for scikit-learn's pipelines.
 
@@ -105,7 +105,12 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         self
             The fitted estimator.
         """
-        self._fit(X)
+        # A new item can set a record in either of the two oddities.
+        if (least := 2 / (len(self._fit(X)) + 1)) > self.false_alarm:
+            progress.log.warning(
+                f"{len(self._usual)} sequences cannot hold false alarms to {self.false_alarm:g}: up to "
+                f"{least:.2g} will be false"
+            )
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> Indices:
@@ -123,7 +128,12 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         ndarray of shape (n_items,)
             1, or -1 for an anomaly. At most the share `false_alarm` are -1.
         """
-        return _signs(self._fit(X))
+        if len(findings := self._fit(X)) * self.false_alarm < 1:
+            progress.log.warning(
+                f"None of {len(findings)} sequences can raise an alarm at a rate of {self.false_alarm:g}: "
+                f"look at the lowest p-values, or give {option('false_alarm')} at least 1/{len(findings)}"
+            )
+        return _signs(findings)
 
     def predict(self, X: Any) -> Indices:
         """Say which sequences are anomalies.
@@ -164,20 +174,13 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         return self._judged(oddities_of(self.model_, self._profiles, items), X, False)
 
     def _fit(self, X: Any) -> list[Finding]:
-        rate, random = (
-            check_number("false_alarm", self.false_alarm, 0, 1, exclusive=True),
-            check_random_state(self.random_state),
-        )
+        check_number("false_alarm", self.false_alarm, 0, 1, exclusive=True)
+        random = check_random_state(self.random_state)
         items = fit_alphabet(X := gathered(X), self.alphabet, end=check_flag("end", self.end))
         refuse_short(items, counted_positions(items, 0, "pad"), "pad")
         if len(items) < 2:
             raise InputError(
                 f"one sequence is too few to tell what is normal; cut a long one up with {option('chunk')}"
-            )
-        if (len(items) + 1) * rate < 1:
-            progress.log.warning(
-                f"{len(items)} sequences cannot hold false alarms to {rate:g}: up to "
-                f"{1 / (len(items) + 1):.2g} will be false"
             )
         model = SmoothedTree(depth=self.depth, end=self.end, random_state=int(random.integers(2**31))).fit(
             items
@@ -270,19 +273,21 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
 def running_alarms(
     detector: AnomalyDetector, events: Iterable[tuple[str, Any]]
 ) -> Iterator[tuple[str, Finding]]:
-    """Each surprise that few normal sequences match, as it comes. The symbol None ends a case."""
+    """Each event that makes its case more surprising than nearly all normal ones. None ends a case."""
     model, alphabet, usual = detector.model_, detector.alphabet_, detector._usual[:, 0]
-    cases: dict[str, tuple[int, list[Any]]] = {}
+    rate = max(detector.false_alarm, 1 / (1 + len(usual)))
+    cases: dict[str, tuple[int, list[Any], Floats]] = {}
     for case, symbol in events:
-        position, history = cases.pop(case, (0, []))
-        if symbol is not None:
-            cases[case] = position + 1, [*history, symbol][-max(model.depth_, 1) :]
-        elif not (alphabet.end and position):
+        position, history, worst = cases.pop(case, (0, [], np.zeros(len(SURPRISE_WEIGHTS))))
+        if symbol is None and not (alphabet.end and position):
             continue
         code = len(alphabet) - 1 if symbol is None else alphabet.encode([[symbol]]).codes[0]
         chances = model.predict_proba([history])
-        p_value = float(1 + (usual >= -np.log(chances[0, code]) - 1e-5).sum()) / (1 + len(usual))
-        if code >= 0 and p_value <= max(detector.false_alarm, 1 / (1 + len(usual))):
+        worst = -np.sort(-np.append(worst[:-1], -np.log(chances[0, code]) if code >= 0 else 0))
+        p_value = float(1 + (usual >= worst @ SURPRISE_WEIGHTS - 1e-5).sum()) / (1 + len(usual))
+        if symbol is not None:  # what has raised an alarm does not count towards another
+            cases[case] = position + 1, [*history, symbol][-max(model.depth_, 1) :], worst * (p_value > rate)
+        if code >= 0 and p_value <= rate:
             came, expected = Special.END if symbol is None else symbol, likeliest(chances, alphabet)[0]
             yield case, Finding(True, p_value, position, came, expected, _reason(came, expected))
 

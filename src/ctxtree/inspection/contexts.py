@@ -7,9 +7,9 @@ import numpy as np
 
 from ctxtree._support.arrays import Flags, Floats, Indices, sums_by
 from ctxtree.data.alphabet import GAP, Encoded, Special
+from ctxtree.data.stretches import stretches
 from ctxtree.features.parts import Part, Reader
 from ctxtree.features.words import words_of
-from ctxtree.inspection.decisions import stretches
 from ctxtree.inspection.strings import find, repeated_strings
 from ctxtree.supervised.recipes import domain_of
 

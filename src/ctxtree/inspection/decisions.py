@@ -1,23 +1,24 @@
-"""What explanations and profiles share: one item, stretches of it, and a classifier's scores for them."""
+"""What explanations, profiles and scans share: a classifier's classes, and its scores for stretches."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Floats, Indices, bounds_of, gather_spans
+from ctxtree._support.arrays import Floats
 from ctxtree._support.wording import either, some
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.alphabet import Encoded
 from ctxtree.data.short_items import run_on_usable
-from ctxtree.data.spelling import spelled
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.supervised.regressor import SequenceRegressor
 
-_YES = re.compile(r"(?<![a-z])(pos|yes|true|peak|bound|fg|foreground)")
-_NO = re.compile(r"(?<![a-z])(neg|no|false|un|bg|background|control|random|shuffled|0)")
+_YES = re.compile(r"(?<![a-z])(pos(itive)?|yes|true|peak|bound|fg|foreground)s?(?![a-z])")
+_NO = re.compile(
+    r"(?<![a-z])(neg(ative)?|no[nt]?|false|unbound|bg|background|control|random|shuffled?)s?(?![a-z])|^0$"
+)
 
 
 def fitted_classifier(classifier: Any, or_regressor: bool = False) -> Any:
@@ -46,28 +47,6 @@ def class_number(classifier: Any, label: Any) -> int:
     return classes.index(label) if label in classes else names.index(str(label))
 
 
-def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> list[Hashable]:
-    """The symbols at some positions of an item, as the user wrote them."""
-    if isinstance(X, Encoded):
-        codes = X.slice(item, item + 1).codes[start:stop].tolist()
-        return [alphabet.symbols[code] if code >= 0 else "-?"[code] for code in codes]
-    symbols: list[Hashable] = []
-    for index in range(*X.item_bounds[item : item + 2]):
-        sequence = spelled(X, index, alphabet.kind)
-        symbols += sequence[max(start, 0) : max(stop, 0)]
-        start, stop = start - len(sequence), stop - len(sequence)
-    return symbols
-
-
-def stretches(item: Encoded, starts: Indices, stops: Indices) -> Encoded:
-    """Stretches of one item, each as an item. Where the item has several sequences, they stay apart."""
-    bounds = item.sequence_bounds
-    first, last = np.searchsorted(bounds, starts, side="right"), np.searchsorted(bounds, stops)
-    lengths = [np.diff([a, *bounds[i:j], b]) for a, b, i, j in zip(starts, stops, first, last, strict=True)]
-    codes, sizes = item.codes[gather_spans(starts, stops)[0]], [len(own) for own in lengths]
-    return Encoded(item.alphabet, codes, bounds_of(np.concatenate(lengths)), bounds_of(sizes))
-
-
 def class_scores(classifier: Any, items: Encoded) -> Floats:
     """`decision_function`, with a column for every class even if there are two."""
     scores: Floats = getattr(classifier, "decision_function", classifier.predict)(items)
@@ -89,7 +68,12 @@ def positive_class(model: Any) -> int:
         raise InputError(
             f"say which class to score with {either('label=', '--for')}: the classifier has {some(names, 10)}"
         )
-    number = int(bool(_NO.search(names[0])) or not (_NO.search(names[1]) or _YES.search(names[0])))
+    # A name that denies the other, as "nonpromoter" does, is the surest sign.
+    denies = [bool(re.fullmatch(rf"(no[nt]?|un)\W?_?{re.escape(b)}", a)) for a, b in (names, names[::-1])]
+    signs = [
+        (-no, -bool(_NO.search(own)), bool(_YES.search(own))) for own, no in zip(names, denies, strict=True)
+    ]
+    number = int(signs[1] >= signs[0])
     progress.log.info(
         f"Scoring the class {classes_of(model)[number]!r} (change it with {either('label=', '--for')})"
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,19 +15,20 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Indices
 from ctxtree._support.checks import check_integer, check_random_state
 from ctxtree._support.wording import option, some
-from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.data.alphabet import gathered
 from ctxtree.data.columns import numbers_for, one_each
 from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, required_values, take_rows
 from ctxtree.data.lineages import ranks_of
-from ctxtree.data.sequences import Items
+from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
+from ctxtree.inspection.folds import evaluation_folds, with_copies
 from ctxtree.inspection.next_symbols import evaluate_model
 from ctxtree.inspection.outcomes import Evaluation, by_rank
 from ctxtree.inspection.regression_outcomes import RegressionEvaluation
 from ctxtree.models.base import TreeModel
 from ctxtree.models.covariates.model import CovariateTree
-from ctxtree.supervised.duplicates import joined
-from ctxtree.supervised.splits import evaluation_folds, group_codes
+from ctxtree.supervised.base import Supervised
+from ctxtree.supervised.lineage import USUAL_CONFIDENCE
 
 
 def evaluate(
@@ -38,7 +38,7 @@ def evaluate(
     *,
     groups: Any = None,
     folds: int | None = None,
-    confidence: float = 0.8,
+    confidence: float = USUAL_CONFIDENCE,
     shortest_prefix: int = 0,
     random_state: Any = 0,
 ) -> Any:
@@ -115,7 +115,11 @@ def evaluate(
         groups = None if groups is None else np.array(one_each(groups, items, "group").tolist())
         folds = check_integer("folds", 5 if folds is None else folds, 2)
         units, seed = (
-            _with_copies(groups, items, np.zeros(len(items)) if regress else labels),
+            with_copies(
+                groups,
+                fit_alphabet(items, _alphabet_of(classifier)),
+                np.zeros(len(items)) if regress else labels,
+            ),
             int(check_random_state(random_state).integers(2**31)),
         )
         tests = evaluation_folds(None if regress else labels, units, len(items), folds, seed)
@@ -144,24 +148,8 @@ def _hashable(sequence: Any) -> Any:
     return tuple(sequence) if isinstance(sequence, list) else sequence
 
 
-def _with_copies(groups: Array | None, items: Items | Encoded, labels: Array) -> Array | None:
-    """The groups, joined wherever they hold the same sequence, unless a class could then not be tested."""
-    if isinstance(items, Encoded):
-        copy_of = items.distinct()[1]
-    else:
-        spans = pairwise(items.item_bounds.tolist())
-        copy_of = group_codes((tuple(map(_hashable, items.sequences[a:b])) for a, b in spans), len(items))
-    if copy_of.max() + 1 == len(items):
-        return groups
-    given, classes = group_codes(groups, len(items)), np.unique(labels, return_inverse=True)[1]
-    units = joined(given, copy_of)
-    before, after = (np.bincount(np.unique([classes, own], axis=1)[0]) > 1 for own in (given, units))
-    if (before == after).all():
-        return units
-    progress.log.warning(
-        "There are too few distinct sequences to keep copies in one fold, which flatters the result"
-    )
-    return groups
+def _alphabet_of(estimator: Any) -> Any:
+    return estimator.alphabet if isinstance(estimator, Supervised) else "auto"
 
 
 def _is_fitted(estimator: Any, regress: bool) -> bool:

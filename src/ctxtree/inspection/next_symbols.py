@@ -8,8 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.checks import check_integer
 from ctxtree.errors import InputError
-from ctxtree.models.base import every_distribution, ranked
+from ctxtree.models.base import every_distribution
 from ctxtree.models.covariates.model import CovariateTree, distributions_in_log
+from ctxtree.models.likeliest import ranked
 
 _TOP = 3
 
@@ -44,7 +45,7 @@ def evaluate_model(model: Any, X: Any, shortest_prefix: int) -> NextSymbolEvalua
     )
     for probabilities, came, places in parts:
         probabilities, came = probabilities[places >= shortest], came[places >= shortest]
-        hits = ranked(probabilities, alphabet, _TOP) == came[:, None]
+        hits = ranked(probabilities, alphabet.symbols, _TOP) == came[:, None]
         totals += (
             len(came),
             hits[:, 0].sum(),

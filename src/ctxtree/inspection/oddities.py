@@ -9,10 +9,13 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from ctxtree._support.arrays import Floats, Indices, bounds_of, owners_of, sums_by
 from ctxtree.counting.windows import counted_positions, origins_of
 from ctxtree.data.alphabet import Encoded
-from ctxtree.models.base import every_distribution, ranked
+from ctxtree.models.base import every_distribution
+from ctxtree.models.likeliest import ranked
 from ctxtree.models.smoothed.model import SmoothedTree
 
-_MOST_PROFILES, _RUNNERS_UP = 5000, 0.1
+_MOST_PROFILES = 5000
+# Many sequences share their worst surprise, so the next few break the tie and a rate can be met.
+SURPRISE_WEIGHTS = np.array([1.0, *[0.1] * 7, 0.0])
 
 
 class Oddities(NamedTuple):
@@ -22,7 +25,7 @@ class Oddities(NamedTuple):
 
 def oddities_of(model: SmoothedTree, profiles: Any, items: Encoded) -> Oddities:
     parts = [
-        (own[np.arange(len(came)), came], came, ranked(own, items.alphabet, 1)[:, 0])
+        (own[np.arange(len(came)), came], came, ranked(own, items.alphabet.symbols, 1)[:, 0])
         for own, came, _ in every_distribution(model, items)
     ]
     chances, came, expected = map(np.concatenate, zip(*parts, strict=True))
@@ -32,8 +35,7 @@ def oddities_of(model: SmoothedTree, profiles: Any, items: Encoded) -> Oddities:
         -np.log(np.maximum(chances, 1e-300)),
     )
     worst, ranks = order[bounds[:-1]], np.arange(len(order)) - bounds[owners]
-    # Many sequences share their worst surprise, so the next few break the tie and a rate can be met.
-    surprise = sums_by(owners, surprisals[order] * np.where(ranks == 0, 1, _RUNNERS_UP * (ranks < 8)))
+    surprise = sums_by(owners, surprisals[order] * SURPRISE_WEIGHTS.take(ranks, mode="clip"))
     firsts = bounds_of(items.lengths)[:-1]
     positions = np.where(origins[worst] >= 0, origins[worst] - firsts, items.lengths)
     roots = _roots(items)

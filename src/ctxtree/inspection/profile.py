@@ -12,8 +12,9 @@ from ctxtree._support.checks import check_integer
 from ctxtree._support.limits import require_memory
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import ids_of
+from ctxtree.data.stretches import stretches
 from ctxtree.errors import InputError
-from ctxtree.inspection.decisions import fitted_classifier, stretches, where_possible
+from ctxtree.inspection.decisions import fitted_classifier, where_possible
 
 _MOST_WINDOWS = 2000  # unless a step is given
 _BATCH_SYMBOLS = 2**20

@@ -151,10 +151,13 @@ def scan(
     return _peaks(tracks, threshold)
 
 
+def _is_path(item: Any) -> bool:
+    """A name such as "genome.fa" spells a protein too, but no sequence is a file with a suffix."""
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and "." in item and os.path.isfile(item))
+
+
 def pieces_of(X: Any, reading: Mapping[str, Any] | None) -> Iterator[tuple[str, Iterable[Any]]]:
-    if isinstance(X, str | os.PathLike) or (
-        isinstance(X, list) and X and all(isinstance(own, os.PathLike) for own in X)
-    ):
+    if isinstance(X, str | os.PathLike) or (isinstance(X, list) and X and all(map(_is_path, X))):
         return read_pieces(X, **reading or {})
     if len(items := gather(X)) != len(items.sequences):
         raise InputError(

@@ -9,24 +9,18 @@ from ctxtree._support.wording import option, some
 from ctxtree.data.sequences import SequenceSet
 from ctxtree.errors import InputError
 from ctxtree.io.delimited import Row, Table, field, has_any
-from ctxtree.io.records import (
-    LINEAGE_NAMES,
-    TEXT_NAMES,
-    ReadOptions,
-    Record,
-    matching,
-    tidied,
-    unpadded,
-    warn_of_lookalikes,
-    warn_of_missing,
-)
+from ctxtree.io.records import LINEAGE_NAMES, TEXT_NAMES, ReadOptions, Record, matching, tidied, unpadded
 from ctxtree.io.source import Source
+from ctxtree.io.suspect_names import warn_of_lookalikes, warn_of_missing
 
 
 def read_text_column(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
     names = (options.text_column,) if options.text_column else TEXT_NAMES
     table = Table(source, lines, lambda row: has_any(row, names), options.quotes)
-    if (text := table.find(*names)) is None:
+    if (text := table.find(*names)) is None and names[0].isdecimal():
+        text = table.column(names[0], option("text_column"))
+        log.info("%s, line %d is taken as the header", source, table.header_line)
+    if text is None:
         raise table.missing(
             f"column {' or '.join(map(repr, names))}",
             f". Name the sequences with {option('text_column')}, {option('state_columns')}, or "
@@ -59,11 +53,7 @@ def read_state_columns(source: Source, lines: Iterable[str], options: ReadOption
         record.sequence = SequenceSet(runs) if len(runs) > 1 else runs[0] if runs else []
         yield record
     if not table.found and set(table.header[first : last + 1]) <= seen:
-        log.warning(
-            "%s, line %d is taken as the header, though it looks like states; if so, add a header row",
-            source,
-            table.header_line,
-        )
+        table.warn_of_no_header("states")
     warn_of_lookalikes(seen, "states")
     warn_of_missing(seen, "state", options.missing)
     if broken:
@@ -109,7 +99,7 @@ def _named_span(header: Row, span: str) -> tuple[str, str] | None:
 def _span(table: Table, span: str) -> tuple[int, int]:
     ends = [end.strip() for end in span.split(":", 1)]
     first, last = (
-        _end_column(table, end, default)
+        table.column(end, option("state_columns")) if end else default
         for end, default in zip(
             _named_span(table.header, span) or ends, (0, len(table.header) - 1), strict=True
         )
@@ -119,11 +109,3 @@ def _span(table: Table, span: str) -> tuple[int, int]:
             f"{option('state_columns', span)} runs backwards in {table.source}; swap its two ends"
         )
     return first, last
-
-
-def _end_column(table: Table, end: str, default: int) -> int:
-    if not end:
-        return default
-    if table.find(end) is None and end.isdecimal() and 1 <= int(end) <= len(table.header):
-        return int(end) - 1
-    return table.column(end, option("state_columns"))

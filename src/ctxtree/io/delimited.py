@@ -110,6 +110,14 @@ class Table:
             raise self.missing(f"column {name!r} ({flag})")
         return found
 
+    def warn_of_no_header(self, like: str) -> None:
+        log.warning(
+            "%s, line %d is taken as the header, though it looks like %s; if so, add a header row",
+            self.source,
+            self.header_line,
+            like,
+        )
+
     def missing(self, what: str, way_out: str = "") -> InputError:
         return NoSuchColumn(f"{self.source} has no {what}; its columns are {some(self.header, 20)}{way_out}")
 

@@ -34,10 +34,14 @@ def decoded_lines(source: Source) -> Iterator[str]:
 
 
 def without_gutenberg(source: Source, text: str) -> str:
-    if "***" not in text or not (start := re.search(_GUTENBERG.format("START"), text[:50_000])):
+    if "***" not in text or not re.search(_GUTENBERG.format("START"), text[:50_000]):
         return text
     log.info("%s: left out the Project Gutenberg header and licence", source)
-    return re.split(_GUTENBERG.format("END"), text[start.end() :], maxsplit=1)[0].strip()
+    starts = list(re.finditer(_GUTENBERG.format("START"), text))  # several books may have been joined
+    books = (
+        text[a.end() : b] for a, b in zip(starts, [*(own.start() for own in starts[1:]), None], strict=True)
+    )
+    return "\n\n".join(re.split(_GUTENBERG.format("END"), book, maxsplit=1)[0].strip() for book in books)
 
 
 def read_html(source: Source, lines: Iterable[str], _options: ReadOptions) -> Iterator[Record]:

@@ -12,6 +12,7 @@ from ctxtree.io.records import composed
 from ctxtree.io.source import STDIN, Budget, Source
 from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix, suffix_of
 
+_MOST_STRAYS = 20  # for each file of sequences; past that, it is itself the stray
 _CLUTTER = {"__macosx", "__pycache__", "desktop.ini", "icon\r", "thumbs.db"}
 
 
@@ -51,18 +52,16 @@ def find_sources(
 def _without_strays(sources: list[Source]) -> list[Source]:
     """Beside files of DNA or proteins lie indexes, annotations and notes."""
     formats = [format_by_suffix(source.name) for source in sources]
-    n_sequences, n_known = (
-        sum(name in SEQUENCE_FORMATS for name in formats),
-        sum(name is not None for name in formats),
-    )
-    if not n_sequences or 2 * n_sequences < n_known:
+    stems = [source.name.split(".")[0] for source in sources]
+    own = [stem for stem, name in zip(stems, formats, strict=True) if name in SEQUENCE_FORMATS]
+    n_known, n_unrelated = len(formats) - formats.count(None), len(set(stems) - set(own))
+    if 2 * len(own) < n_known or _MOST_STRAYS * len(own) < n_unrelated:
         return sources
     is_kept = [
         name in SEQUENCE_FORMATS
         or (
-            name is None
-            and suffix_of(source.name) not in (".dict", ".sam")
-            and source.start().lstrip("\ufeff \r\n")[:1] in (">", "@")
+            suffix_of(source.name) not in (".dict", ".sam", ".md", ".py")
+            and source.start().lstrip("\ufeff \r\n")[:1] in {None: (">", "@"), "text": (">",)}.get(name, ())
         )
         for source, name in zip(sources, formats, strict=True)
     ]

@@ -45,9 +45,9 @@ def workbook_lines(source: Source, options: ReadOptions) -> tuple[Iterable[str],
                     some(own.title for own in filled[1:]),
                     option("sheet"),
                 )
-            width = 0
-            for row in filled[0].values if filled else ():
-                yield [*row, *[None] * ((width := max(width, len(row))) - len(row))]
+            width = max(map(len, filled[0].values)) if filled else 0
+            rows = filled[0].values if filled else ()
+            yield from ([*row, *[None] * (width - len(row))] for row in rows)
 
     return _lines(source, rows()), options
 

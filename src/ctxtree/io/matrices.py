@@ -13,6 +13,7 @@ from ctxtree._support.wording import either, some
 from ctxtree.data.dataset import UniqueIds
 from ctxtree.errors import InputError
 from ctxtree.io.atomic import replacing
+from ctxtree.io.suffixes import COMPRESSORS
 from ctxtree.io.tables import Destination, tsv_cell, write_text
 
 _FORMAT_OF = {
@@ -29,7 +30,7 @@ _FORMAT_OF = {
 def matrix_format(path: Destination) -> str:
     """The format that a path's suffix asks for. The text formats can be compressed."""
     name = PurePath(os.fspath(path or "").lower())
-    compressed = name.suffix in (".gz", ".bz2", ".xz", ".zst")
+    compressed = name.suffix[1:] in COMPRESSORS
     found = _FORMAT_OF.get(PurePath(name.stem).suffix if compressed else name.suffix)
     if found is None or (compressed and found == "npy"):
         raise InputError(f"a matrix cannot be written as {path}: end it in .tsv, .npy, .phy, .json or .zarr")

@@ -13,22 +13,17 @@ from ctxtree._support.checks import check_choice, check_integer
 from ctxtree._support.wording import option
 from ctxtree.data.dataset import Dataset, UniqueIds
 from ctxtree.errors import InputError, InputTypeError
+from ctxtree.io.annotating import Annotator
 from ctxtree.io.delimited import NoSuchColumn
 from ctxtree.io.fasta import fasta_pieces
 from ctxtree.io.folders import find_sources
 from ctxtree.io.formats import opened, parsed, records_of
 from ctxtree.io.labels import Lookup
-from ctxtree.io.records import (
-    LIST_MARK,
-    UTF8,
-    Location,
-    ReadOptions,
-    Record,
-    warn_of_labels,
-)
-from ctxtree.io.reshape import Annotator, chunks_of, length_of, merged, split_events
+from ctxtree.io.records import LIST_MARK, UTF8, Location, ReadOptions, Record
+from ctxtree.io.reshape import chunks_of, length_of, merged, split_events
 from ctxtree.io.source import Budget, Source
 from ctxtree.io.suffixes import FORMATS, SEQUENCE_FORMATS, format_by_suffix
+from ctxtree.io.suspect_names import warn_of_labels
 
 
 def read(
@@ -197,11 +192,8 @@ def read_pieces(paths: Location | Iterable[Location], **settings: Any) -> Iterat
     sources = find_sources(_listed(paths), Budget(), options.encoding, [], True)
     for source in sources:
         name, lines = opened(source, options)
-        prefix = f"{source.name}:" * (len(sources) > 1)
-        whole = (
-            (record.id or f"{prefix}{at}", [record.sequence])
-            for at, record in enumerate(parsed(source, name, lines, options), 1)
-        )
+        records = _finished(source, parsed(source, name, lines, options), options, len(sources) > 1)
+        whole = ((record.id, [record.sequence]) for record in records)
         yield from (
             (unique.claim(own), pieces)
             for own, pieces in (fasta_pieces(source, lines) if name == "fasta" else whole)
@@ -228,7 +220,7 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
     unique = UniqueIds()
     with progress.task("Reading", len(sources) if len(sources) > 1 else None) as advance:
         for source in sources:
-            records = _records_in(source, own, f"{source.name}:" if len(sources) > 1 else "")
+            records = _finished(source, records_of(source, own), own, len(sources) > 1)
             for record in [merged(source, records)] if options.per_file else records:
                 record.id = unique.claim(record.id)
                 annotator.annotate(record, source)
@@ -241,9 +233,13 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
     annotator.report()
 
 
-def _records_in(source: Source, options: ReadOptions, id_prefix: str) -> Iterator[Record]:
+def _finished(
+    source: Source, records: Iterable[Record], options: ReadOptions, one_of_many: bool
+) -> Iterator[Record]:
+    """With ids, and with their events split."""
+    id_prefix = f"{source.name}:" * one_of_many
     number, may_list = 0, options.separator or (options.format or format_by_suffix(source.name)) == "parquet"
-    for number, record in enumerate(records_of(source, options), 1):
+    for number, record in enumerate(records, 1):
         source.budget.end_record()
         record.id = record.id or f"{id_prefix}{number}"
         if (

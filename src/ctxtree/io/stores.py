@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import shutil
 import tempfile
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from ctxtree._support.arrays import Flags, Floats
 from ctxtree._support.extras import from_extra
 from ctxtree.errors import InputError, LimitError
 from ctxtree.io.atomic import errors_naming
+from ctxtree.io.suffixes import is_url
 
 FORMAT_VERSION = 1
 _FORMAT = "ctxtree-matrix"
@@ -232,6 +232,6 @@ def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
 
 
 def _local(path: str | os.PathLike[str]) -> Path:
-    if re.match(r"[A-Za-z][A-Za-z0-9+]+:/", os.fspath(path)):
+    if is_url(os.fspath(path)):
         raise InputError(f"{path} is a URL, and a store must be a folder on a disk")
     return Path(path)

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+COMPRESSORS = ("gz", "bz2", "xz", "zst")
 _SEQUENCES = {
     "fasta": "fasta fa fas fna faa ffn frn fsa mfa afa mpfa pep pro nu",
     "fastq": "fastq fq",
@@ -55,7 +56,7 @@ _STARTS = {
 
 def suffix_of(name: str) -> str:
     """In small letters, and past any suffix of compression."""
-    return PurePath(re.sub(r"\.(gz|bgz|bz2|xz|zst)$", "", name.lower())).suffix
+    return PurePath(re.sub(rf"\.(bgz|{'|'.join(COMPRESSORS)})$", "", name.lower())).suffix
 
 
 def format_by_suffix(name: str) -> str | None:
@@ -67,3 +68,7 @@ def format_by_start(start: str) -> str | None:
     return next(
         (name for name, pattern in _STARTS.items() if re.match(pattern, start.lstrip("\ufeff \t\r\n"))), None
     )
+
+
+def is_url(name: str) -> bool:
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+:/", name))

@@ -13,8 +13,9 @@ from typing import Any
 
 from ctxtree.io.atomic import errors_naming, is_stream, replacing
 from ctxtree.io.escaping import guarded, printable
+from ctxtree.io.suffixes import COMPRESSORS
 
-_COMPRESSORS: dict[str, Any] = {f".{name}": name for name in ("gz", "bz2", "xz", "zst")}
+_COMPRESSORS: dict[str, Any] = {f".{name}": name for name in COMPRESSORS}
 Destination = str | os.PathLike[str] | None
 
 

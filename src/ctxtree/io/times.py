@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -63,9 +63,9 @@ def parse_times(source: Source, first_lines: Mapping[str, int], time_format: str
 
 
 def in_seconds(time: Any) -> float:
-    """By the clock on the wall where it happened, so that hours and weekdays are the local ones."""
+    """Since 1970. A time without a zone is taken as UTC."""
     if isinstance(time, datetime):
-        return (time.replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds()
+        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
     return float("nan" if time is None else time)
 
 

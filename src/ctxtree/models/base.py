@@ -17,14 +17,15 @@ from ctxtree._support.limits import MAX_DEPTH, require_memory
 from ctxtree._support.state import State, expect
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import STARTS, Windows, counted_positions, origins_of, refuse_short, windows_of
-from ctxtree.data.alphabet import Alphabet, Encoded, Special
+from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.strangers import encoded_for_model
 from ctxtree.errors import InputError, ShortItemError
 from ctxtree.models import histories as history
-from ctxtree.models.completion import completed
+from ctxtree.models.completion import LONGEST_REST, completed
 from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth
 from ctxtree.models.forest import LogTree
+from ctxtree.models.likeliest import likeliest
 from ctxtree.models.sampling import drawer
 from ctxtree.models.tree import Tree
 
@@ -151,7 +152,9 @@ class TreeModel(SequenceEstimator):
         """
         windows = history.windows_after(self._encode(histories, "histories"), self.depth_)
         length = (
-            (1000 if self.alphabet_.end else 100) if length is None else check_integer("length", length, 1)
+            (LONGEST_REST if self.alphabet_.end else 100)
+            if length is None
+            else check_integer("length", length, 1)
         )
         seed = int(check_random_state(self.random_state).integers(2**31))
         return [
@@ -482,19 +485,6 @@ def every_distribution(model: TreeModel, items: Encoded) -> Iterator[tuple[Float
     places = np.arange(len(windows)) - windows.item_bounds[owners_of(windows.item_bounds)]
     for span in _spans(len(windows), max(1, 16 * _STEP // len(items.alphabet))):
         yield model._distributions(own := windows.take(span)), own.targets, places[span]
-
-
-def likeliest(probabilities: Floats, alphabet: Alphabet) -> Array:
-    return np.fromiter(alphabet.decode(ranked(probabilities, alphabet, 1)[:, 0]), object)
-
-
-def ranked(probabilities: Floats, alphabet: Alphabet, top: int) -> Indices:
-    """The codes of the likeliest symbols. The one for unseen symbols names nothing, and is left out."""
-    named = np.flatnonzero([symbol is not Special.UNSEEN for symbol in alphabet.symbols])
-    own = probabilities[:, named]
-    return np.asarray(
-        named[own.argmax(axis=1, keepdims=True) if top == 1 else np.argsort(-own, kind="stable")[:, :top]]
-    )
 
 
 def note_depth(depth: int, windows: Windows) -> None:

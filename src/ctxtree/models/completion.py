@@ -12,6 +12,7 @@ from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.models.sampling import drawer
 
+LONGEST_REST = 1000
 _SAMPLES = 48
 
 

@@ -10,7 +10,7 @@ from scipy.stats import entropy
 
 from ctxtree.inspection.motifs import Motif
 from ctxtree.inspection.variants import Effect
-from ctxtree.io.tracks import meme_lines
+from ctxtree.io.meme import meme_lines
 from ctxtree.report.base import Report, listed
 from ctxtree.report.letters import draw_letters
 from ctxtree.report.style import FAINT, name_axes, new_axes, new_figure

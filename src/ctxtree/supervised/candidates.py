@@ -105,7 +105,7 @@ def candidates_for(problem: Problem, request: Request) -> list[Candidate]:
     if (
         domain_of(items) == "protein"
         and problem.n_classes > 2
-        and not (request.weighs_items or items.alphabet.end)
+        and not (request.weighs_items or items.alphabet.end or request.start == "skip")
     ):
         return (
             [_nearest(problem, request), *candidates]
@@ -189,6 +189,7 @@ def _nearest(problem: Problem, request: Request) -> Candidate:
     stranded = problem.items.alphabet.traits.stranded
     unusable = {
         "sample_weight": request.weighs_items,
+        "start": request.start == "skip",
         "end": problem.items.alphabet.end,
         "both_strands": stranded and request.both_strands is False,
     }
@@ -207,6 +208,10 @@ def _on_strands(candidate: Candidate, request: Request) -> Candidate:
 
     def fit(problem: Problem) -> Fitted:
         scorer, validation = candidate.fit(replace(problem, items=with_both_strands(problem.items)))
+        if validation and (trials := validation.trials):  # new items are measured on one strand
+            validation = validation._replace(
+                trials=trials._replace(lengths=problem.items.lengths[trials.rows])
+            )
         return Fitted(Adapted(scorer, both_strands=True), validation)
 
     if candidate.both_strands or not request.both_strands:

@@ -24,6 +24,7 @@ from ctxtree.supervised.base import Supervised
 from ctxtree.supervised.calibration import Calibration, log_odds_of
 from ctxtree.supervised.candidates import CUSTOM, Request
 from ctxtree.supervised.held_out import HeldOut, held_out_of
+from ctxtree.supervised.lineage import USUAL_CONFIDENCE
 from ctxtree.supervised.recipes import GENERATIVE
 from ctxtree.supervised.typicality import levels_of
 
@@ -300,7 +301,7 @@ class SequenceClassifier(ClassifierMixin, Supervised):  # type: ignore[misc]
             items, levels_of(self._scorer, items, scores, self.n_jobs), given, self.n_jobs
         )
 
-    def predict_lineage(self, X: Any, confidence: float = 0.8) -> tuple[Array, Floats]:
+    def predict_lineage(self, X: Any, confidence: float = USUAL_CONFIDENCE) -> tuple[Array, Floats]:
         """Give each sequence's lineage, down to the deepest rank that is sure enough.
 
         Parameters

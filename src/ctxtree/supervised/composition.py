@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Floats, Indices, row_sums_by
 from ctxtree._support.checks import check_number
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.data.alphabet import Encoded
@@ -42,15 +42,15 @@ class Compositions:
         part = Part((tuple(range(1, depth + 1)),), both_strands=both_strands, values="counts", norm="none")
         vectors = Vectors.of([part], items, _MOST_CELLS, None)
         shares, sizes = _shares(vectors, items, problem.n_jobs)
-        sums, counts = _summed(classes, shares), np.bincount(classes)
+        sums, counts = row_sums_by(classes, shares), np.bincount(classes)
         whole = cls(vectors, sums / counts[:, None], float(np.median(sizes)))
         places = np.searchsorted(rows, tested)
         cells = np.unique(problem.groups[rows] * len(counts) + classes, return_inverse=True)[1]
         is_own = classes[places] == given
         left = counts[given] - is_own * np.bincount(cells)[cells[places]]
-        means = (sums[given] - is_own[:, None] * _summed(cells, shares)[cells[places]]) / np.maximum(left, 1)[
-            :, None
-        ]
+        means = (sums[given] - is_own[:, None] * row_sums_by(cells, shares)[cells[places]]) / np.maximum(
+            left, 1
+        )[:, None]
         means[left == 0] = whole.means.mean(axis=0)
         return whole, whole._excess(shares[places], sizes[places], means)
 
@@ -86,7 +86,3 @@ def _shares(vectors: Vectors, items: Encoded, n_jobs: int | None) -> tuple[Float
     counts = np.concatenate(list(vectors.by_block(counted, items, n_jobs)))
     sizes = np.maximum(counts.sum(axis=1), 1)
     return counts / sizes[:, None], sizes
-
-
-def _summed(owners: Indices, rows: Floats) -> Floats:
-    return np.asarray(sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners))))) @ rows)

@@ -5,10 +5,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ctxtree._support.arrays import Array, Codes, Indices, compilable
-from ctxtree._support.jit import ix, jit_bare, jit_part, wide
+from ctxtree._support.hashing import mixed
+from ctxtree._support.jit import ix, jit_bare, wide
+from ctxtree._support.progress import log
 from ctxtree.data.alphabet import GAP, Encoded
-
-_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 def joined_by_copies(groups: Indices, items: Encoded) -> Indices:
@@ -18,24 +18,18 @@ def joined_by_copies(groups: Indices, items: Encoded) -> Indices:
         compilable(a) for a in (items.codes, items.sequence_bounds, items.item_bounds)
     )
     _hash_items(codes, bounds, item_bounds, items.alphabet.traits.stranded, hashes)
-    return joined(groups, hashes)
-
-
-def joined(groups: Indices, names: Array) -> Indices:
-    """The groups, merged wherever two hold items of one name."""
-    _, firsts, copy_of = np.unique(names, return_index=True, return_inverse=True)
+    _, firsts, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
     if len(firsts) == len(groups):
         return groups
     links = sparse.coo_array(
         (np.ones(len(groups)), (groups, groups[firsts[copy_of]])), (groups.max() + 1,) * 2
     )
-    return np.asarray(connected_components(links, directed=False)[1][groups], np.int64)
-
-
-@jit_part
-def _mixed(state: int, code: int) -> int:
-    state = (state + ix(code + 3)) * ix(_MULTIPLIER)
-    return state ^ state >> ix(29)  # type: ignore[no-any-return]
+    joined = np.asarray(connected_components(links, directed=False)[1][groups], np.int64)
+    largest, before = np.bincount(joined).max(), np.bincount(groups).max()
+    if before > 1 and largest > max(len(groups) / 2, 3 * before):  # as when every user has written "ok"
+        log.warning("Most groups share a sequence with another, so its copies cannot be held out together")
+        return groups
+    return joined
 
 
 @jit_bare
@@ -47,7 +41,7 @@ def _hash_items(codes: Codes, bounds: Indices, item_bounds: Indices, stranded: b
             for at in range(first, stop):
                 code, opposite = wide(codes[ix(at)]), wide(codes[ix(first + stop - 1 - at)])
                 if code != GAP:
-                    forward = _mixed(forward, code)
+                    forward = mixed(forward, code + 3)
                 if opposite != GAP:
-                    backward = _mixed(backward, 3 - opposite if opposite >= 0 else opposite)
+                    backward = mixed(backward, (3 - opposite if opposite >= 0 else opposite) + 3)
             hashes[item] += min(forward, backward) if stranded else forward

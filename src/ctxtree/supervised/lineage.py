@@ -16,6 +16,7 @@ from ctxtree.supervised.problem import Trials
 from ctxtree.supervised.splits import group_codes
 from ctxtree.supervised.typicality import levels_in
 
+USUAL_CONFIDENCE = 0.8
 # Beside each held-out item as it is: the weights of the same with its class, or its whole taxon, unknown.
 _NEW_CLASS, _NEW_TAXON = 0.13, 0.02
 _FEWEST_TRIALS, _N_FEATURES = 200, 21

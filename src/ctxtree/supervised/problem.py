@@ -30,7 +30,7 @@ class Validation(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    scorer: Any  # a WeightTree, KernelScorer, ClassModels or Adapted
+    scorer: Any  # a WeightTree, KernelScorer, ClassModels, NearestHits or Adapted
     validation: Validation | None
 
 

@@ -16,6 +16,7 @@ GENERATIVE_DEPTHS = {"protein": 4, "dna": 10, "text": 5, "events": 4}
 FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]
 MANY_CLASSES = 20
 _BOOK = 50_000  # characters; whole books come from many editions
+_SHORTEST_FOR_DEEP_CELLS = 8
 _MOST_COLUMNS, _MOST_DENSE = 400, 8000
 _SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000
 # Cells of 6 to 8 bases spread over up to 14, so that a motif is still seen when some of its bases vary.
@@ -72,6 +73,8 @@ def recipes_for(items: Encoded, n_classes: int) -> dict[str, Recipe]:
 
 def worth_trying(name: str, items: Encoded) -> bool:
     """Only whole proteins have sorting signals, and positions matter only where sequences line up."""
+    if name in ("motifs", "relatives"):  # their cells would not fit
+        return bool(np.median(items.lengths) >= _SHORTEST_FOR_DEEP_CELLS)
     if name in ("leader", "termini"):
         firsts = items.codes[np.minimum(items.sequence_bounds[:-1], len(items.codes) - 1)]
         return bool(np.mean(firsts == items.alphabet.code_of["M"]) >= 0.5)

@@ -1,15 +1,10 @@
 """Every split and sample of labelled items. Splits keep groups whole and classes in proportion."""
 
-import warnings
-from collections import Counter
 from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
 
-from ctxtree._support import progress
-from ctxtree._support.arrays import Array, Indices
-from ctxtree._support.wording import either, some
+from ctxtree._support.arrays import Indices
 from ctxtree.errors import InputError
 
 Folds: TypeAlias = list[tuple[Indices, Indices]]
@@ -105,38 +100,6 @@ def hold_out(strata: Indices, groups: Indices, random: np.random.Generator) -> I
         np.ceil(share * sizes), sizes - 1
     )
     return np.flatnonzero(is_out[group_of])
-
-
-def evaluation_folds(
-    labels: Array | None, groups: Array | None, n_items: int, folds: int, seed: int
-) -> list[Indices]:
-    """The items that each of scikit-learn's folds tests, so that every item is tested once."""
-    units = np.arange(n_items) if groups is None else groups
-    if labels is None:  # a regression
-        if (n_units := len(np.unique(units))) < 2:
-            raise InputError("cross-validation needs at least two distinct sequences, or groups")
-        splitter = GroupKFold(min(folds, n_units), shuffle=True, random_state=seed)
-        return [test for _, test in splitter.split(units, groups=units)]
-    sizes = Counter(label for label, _ in set(zip(labels.tolist(), units.tolist(), strict=True)))
-    unit = (
-        "sequence" if groups is None else "group (such as the chunks of one file, or copies of one sequence)"
-    )
-    if len(sizes) < 2:
-        raise InputError(f"every sequence has the label {next(iter(sizes))!r}: two classes are needed")
-    lone = sorted(str(label) for label, size in sizes.items() if size == 1)
-    if len(sizes) - len(lone) < 2:
-        raise InputError(
-            f"cross-validation needs a class on both sides of a split, but there is only one {unit} of "
-            f"{some(lone)}; add more, or {either('test on other data', 'give --test')}"
-        )
-    if lone:
-        progress.log.warning("A class with only one %s cannot be labelled rightly: %s", unit, some(lone))
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    splitter = kind(min(folds, max(sizes.values())), shuffle=True, random_state=seed)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        splits = splitter.split(units, np.unique(labels, return_inverse=True)[1], groups)
-        return [test for _, test in splits if len(test)]
 
 
 def _ranks(strata: Indices, order: Indices) -> Indices:

@@ -12,8 +12,8 @@ from ctxtree.data.alphabet import Encoded
 from ctxtree.features.weights import SparseWeights
 from ctxtree.supervised.calibration import Calibration, by_class
 from ctxtree.supervised.composition import Compositions
+from ctxtree.supervised.coverage import coverage_levels
 from ctxtree.supervised.problem import Problem, Trials
-from ctxtree.supervised.solvers.bayes import coverage_levels
 from ctxtree.supervised.solvers.nearest import NearestHits
 
 _MOST_TRIALS, _FEWEST_IN_A_BAND = 2000, 250

@@ -119,3 +119,18 @@ def test_families_are_labelled_by_their_nearest_hits(tmp_path):
     assert (
         load(tmp_path / "model").score(typed("protein", relatives("protein", founders, 0.3, 6)), y[:24]) == 1
     )
+
+
+def test_a_large_family_of_copies_is_found():
+    random = np.random.default_rng(0)
+    amplicon, *others = ("".join(random.choice(list("ACGT"), 250)) for _ in range(20))
+    found = SequenceIndex().fit(others + [amplicon] * 300).search([amplicon], top=3)
+    assert (found.indices >= len(others)).all()
+
+
+@pytest.mark.parametrize("length", [900, 1200, 1900])
+def test_a_copy_is_as_near_on_either_strand(length):
+    random = np.random.default_rng(0)
+    gene, other = ("".join(random.choice(list("ACGT"), length)) for _ in range(2))
+    found = SequenceIndex().fit([gene, reverse_complement(gene), other]).search([gene], top=2)
+    assert found.values[0] == pytest.approx([0, 0], abs=0.01)

@@ -14,6 +14,7 @@ from ctxtree._support import progress
 from ctxtree._support.wording import some
 from ctxtree.cli.help import COMMON
 from ctxtree.data.dataset import Dataset
+from ctxtree.errors import InputError
 from ctxtree.io.records import UTF8
 from ctxtree.io.tables import write_table
 
@@ -157,6 +158,8 @@ class InputOptions(_TableOptions, _LabelOptions):
         arguments = asdict(self)
         arguments["quotes"] = not arguments.pop("no_quotes")
         columns = [name.strip() for name in (self.covariates or "").split(",")]
+        if "time" in columns and self.case_column and not self.time_column:
+            raise InputError("--covariates time needs --time-column")
         arguments["covariates"] = [
             name for name in columns if name not in ("", "time", self.time_column)
         ] or None

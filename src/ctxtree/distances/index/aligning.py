@@ -9,6 +9,7 @@ from ctxtree._support.arrays import Array, Codes, Flags, Indices, bounds_of, sum
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
 from ctxtree.counting.strands import with_both_strands
 from ctxtree.data.alphabet import BREAK, GAP, Alphabet, Encoded
+from ctxtree.data.strangers import encoded_for_model
 from ctxtree.distances.index import seeds
 from ctxtree.distances.index.hits import Hits, stored_lists
 from ctxtree.distances.index.scoring import scoring_for
@@ -22,7 +23,7 @@ _PROTEIN = Part(
 _DNA_LAGS = (1, 2, 4, 7, 9, 12, 13, 15, 16, 17)  # the spaced seed of Ma, Tromp and Li (2002)
 _MOST_SYMBOLS = 300_000_000
 _DIAGONALS, _BANDED, _ALIGNED = 4000, 200, 5  # for each query
-_COMMONEST = 1 / 700
+_COMMONEST, _MOST_COMMON_HITS = 1 / 700, 5_000_000
 _BAND = 41
 _PIECE = 2000  # symbols of a query that are searched at a time
 
@@ -64,7 +65,7 @@ class AligningIndex:
         return self.cells.reader.alphabet
 
     def read(self, X: Any) -> Encoded:
-        return self.alphabet.encode(X, "queries")
+        return encoded_for_model(self.alphabet, X, "queries")
 
     def hits(self, query: Encoded, top: int, hidden: Flags | None = None) -> Hits:
         """Items that are `hidden` are passed over."""
@@ -73,7 +74,7 @@ class AligningIndex:
         pieces = (
             [strands]
             if len(strands) <= _PIECE
-            else [strands[at : at + _PIECE] for at in range(0, len(strands) - _PIECE // 4, 3 * _PIECE // 4)]
+            else [piece for strand in strands.reshape(-1, len(whole)) for piece in _pieces_of(strand)]
         )
         found = [
             (piece, *candidate) for piece in pieces for candidate in self._candidates(piece, top, hidden)
@@ -140,7 +141,11 @@ class AligningIndex:
         columns = np.array(_columns(self.cells, query))
         positions, columns = np.nonzero(columns >= 0)[1], columns[columns >= 0]
         # The commonest cells would make most of the hits, and say least.
-        is_rare = self.bounds[columns + 1] - self.bounds[columns] <= max(_COMMONEST * len(self.symbols), 200)
+        sizes = self.bounds[columns + 1] - self.bounds[columns]
+        is_rare = sizes <= max(_COMMONEST * len(self.symbols), 200)
+        # But in a large family of near copies every cell is common.
+        rarer_half = np.argsort(sizes, kind="stable")[: (len(sizes) + 1) // 2]
+        is_rare[rarer_half[np.cumsum(sizes[rarer_half]) <= _MOST_COMMON_HITS]] = True
         positions, firsts, stops = (
             positions[is_rare],
             self.bounds[columns[is_rare]],
@@ -190,6 +195,10 @@ class AligningIndex:
             symbols,
             stored_bounds(state["starts"], len(symbols)),
         )
+
+
+def _pieces_of(strand: Array) -> list[Array]:
+    return [strand[at : at + _PIECE] for at in range(0, max(len(strand) - _PIECE // 4, 1), 3 * _PIECE // 4)]
 
 
 def _laid_out(items: Encoded) -> tuple[Array, Indices]:

@@ -17,10 +17,10 @@ from ctxtree.counting.windows import origins_of, refuse_short, windows_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.data.stretches import stretches
 from ctxtree.errors import LimitError
 from ctxtree.inspection.change_points.evidence import Evidence
 from ctxtree.inspection.change_points.posterior import Posterior, posterior_on
-from ctxtree.inspection.decisions import stretches
 from ctxtree.models.ctw.model import CTW
 from ctxtree.models.tree import Tree
 

@@ -16,9 +16,10 @@ from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
-from ctxtree.models.base import every_distribution, likeliest, ranked
+from ctxtree.models.base import every_distribution
 from ctxtree.models.covariates.growth import Nodes, grown
 from ctxtree.models.covariates.variables import Variable, columns_of
+from ctxtree.models.likeliest import likeliest, ranked
 from ctxtree.models.smoothed.model import SmoothedTree
 
 # The tree can miss a rare pattern of events, so a model of the events alone has this share of each
@@ -136,7 +137,7 @@ class CovariateTree(SequenceEstimator):
         """
         check_is_fitted(self)
         nodes, depths, lines = self._nodes, {-1: -1}, []
-        best = ranked(nodes.probabilities, self.alphabet_, 3)
+        best = ranked(nodes.probabilities, self.alphabet_.symbols, 3)
         for node in np.sort(
             np.argsort(-nodes.size, kind="stable")[: check_integer("max_nodes", max_nodes, 1)]
         ).tolist():

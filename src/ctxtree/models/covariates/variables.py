@@ -38,9 +38,6 @@ class Variable:
         )
         return [cls(name, [], np.array([edge])) for edge in np.unique(edges)]
 
-    def __len__(self) -> int:
-        return 1 + (len(self.edges) + 1 if len(self.edges) else len(self.levels))
-
     def codes(self, values: Array) -> Indices:
         if len(self.edges):
             if values.dtype == object and any(value is not None for value in values):
@@ -55,11 +52,7 @@ class Variable:
     def spelled(self, code: int) -> str:
         if code == 0 or not len(self.edges):
             return f"{self.name} = {'none' if code == 0 else self.levels[code - 1]}"
-        return (
-            (f"{self.edges[code - 2]:.4g} < " if code > 1 else "")
-            + self.name
-            + (f" ≤ {self.edges[code - 1]:.4g}" if code <= len(self.edges) else "")
-        )
+        return f"{self.name} ≤ {self.edges[0]:.4g}" if code == 1 else f"{self.edges[0]:.4g} < {self.name}"
 
     def _state(self) -> State:
         return {name: getattr(self, name) for name in ("name", "levels", "edges")}
@@ -105,9 +98,12 @@ def columns_of(log: Any, as_text: Collection[str] | None = None) -> dict[str, Ar
                 columns[name] = numbers
     if (times := columns.pop("time", None)) is not None:
         began = times[np.minimum(bounds[:-1] + 1, len(times) - 1)][owners_of(bounds)]
-        columns["time since the event before"], columns["age of the case"] = (
-            np.diff(times, prepend=np.nan),
-            times - began,
-        )
-        columns["hour"], columns["weekday"] = times % _DAY / _HOUR, (times // _DAY + 3) % 7 + 1
+        local = times + columns.pop("time zone").astype(np.float64) if "time zone" in columns else times
+        derived = {
+            "time since the event before": np.diff(times, prepend=np.nan),
+            "age of the case": times - began,
+            "hour": local % _DAY / _HOUR,
+            "weekday": (local // _DAY + 3) % 7 + 1,
+        }
+        columns |= {name + " (from the time)" * (name in columns): own for name, own in derived.items()}
     return columns

@@ -3,20 +3,18 @@
 A cell has a weight only for the classes that hold it, so the tree stays small however many there are.
 """
 
-from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ctxtree._support.arrays import Array, Floats, Indices, gather_spans
+from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.threads import map_threads
-from ctxtree.counting.windows import counted_positions
-from ctxtree.data.alphabet import Encoded
 from ctxtree.features.parts import Part
-from ctxtree.features.vectors import Rows, Vectors
+from ctxtree.features.vectors import Vectors
 from ctxtree.features.weights import SparseWeights, WeightTree
+from ctxtree.supervised.coverage import as_reads, coverage_levels
 from ctxtree.supervised.problem import Fitted, Problem, Trials
 from ctxtree.supervised.solvers.linear import MOST_CELLS
 from ctxtree.supervised.splits import enough_of, held_out
@@ -24,7 +22,6 @@ from ctxtree.supervised.splits import enough_of, held_out
 # With so little smoothing, a class loses most for the cells that none of its members has.
 _HOLDERS, _MEMBERS = 0.002, 0.02
 _TESTED_ITEMS = 1000
-_SHORTEST_READ, _LONGEST_UNCUT = 100, 500
 
 
 def fit_bayes(problem: Problem, parts: list[Part]) -> Fitted:
@@ -46,51 +43,13 @@ def fit_bayes(problem: Problem, parts: list[Part]) -> Fitted:
         )
         scores.append(tree.scores(tested, problem.n_jobs))
         if not problem.is_sample:
-            kept, reads = _as_reads(tested, random)
+            kept, reads = as_reads(tested, random)
             own = scores[-1] if reads is tested else tree.scores(reads, problem.n_jobs)
             trials.append((test[kept], reads.lengths, own, coverage_levels(tree, reads, problem.n_jobs)))
     validation = problem.validate(held_out(folds), np.concatenate(scores)) if folds else None
     if validation and trials:
         validation = validation._replace(trials=Trials(*map(np.concatenate, zip(*trials, strict=True))))
     return Fitted(_tree(vectors, whole, np.bincount(classes, shares)), validation)
-
-
-def coverage_levels(tree: WeightTree, items: Encoded, n_jobs: int | None) -> Floats:
-    """Minus the logarithm of the share of an item's cells that each class lacks."""
-    weights, vectors = cast(SparseWeights, tree.weights), tree.vectors
-    held = replace(weights, values=np.ones_like(weights.values), shared=np.zeros_like(weights.shared))
-
-    def of_block(block: Encoded) -> Floats:
-        stream = vectors.vocabularies[0].reader.stream(block)
-        tally, found = vectors.vocabularies[0].tally(stream), np.zeros((len(block), tree.n_outputs))
-        held.add(
-            Rows(tally.bounds, tally.columns, np.ones(len(tally.counts), np.float32), tally.counts), 0, found
-        )
-        return np.asarray(
-            -np.log(1.01 - found / np.maximum(np.diff(tally.bounds) + tally.n_unknown, 1)[:, None])
-        )
-
-    return np.concatenate(list(vectors.by_block(of_block, items, n_jobs)))
-
-
-def _as_reads(items: Encoded, random: np.random.Generator) -> tuple[Indices, Encoded]:
-    """Whole genes are asked about short reads, so two stretches of each stand in for them, of any length."""
-    if (
-        not items.alphabet.traits.stranded
-        or np.median(items.lengths) <= _LONGEST_UNCUT
-        or len(items.sequence_bounds) > len(items) + 1
-    ):
-        return np.arange(len(items)), items
-    rows = np.arange(len(items)).repeat(2)
-    whole = items.lengths[rows]
-    lengths = np.minimum(
-        _SHORTEST_READ * (1.2 * whole / _SHORTEST_READ) ** random.random(len(rows)), whole
-    ).astype(np.int64)
-    starts = items.sequence_bounds[rows] + random.integers(whole - lengths + 1)
-    positions, bounds = gather_spans(starts, starts + lengths)
-    reads = Encoded(items.alphabet, items.codes[positions], bounds, np.arange(len(rows) + 1))
-    usable = np.flatnonzero(counted_positions(reads, 12, "skip"))
-    return (rows[usable], reads.take(usable)) if len(usable) else (np.arange(len(items)), items)
 
 
 def _holders(problem: Problem, vectors: Vectors, shares: Floats, rows: Indices) -> Any:

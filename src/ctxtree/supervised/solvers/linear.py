@@ -16,7 +16,7 @@ from ctxtree.supervised.solvers.ridge import MOST_TUNED, fit_exactly
 
 MOST_CELLS = 2**21
 _MOST_WEIGHTS = 2**25
-_MOST_EXACT = 2500  # items, or twice as many in many classes
+_MOST_BY_PRODUCTS = 2500  # items, or twice as many in many classes
 _MOST_ENTRIES = 2**25  # of a matrix of vectors that is held whole
 
 
@@ -31,7 +31,7 @@ def fit_linear(problem: Problem, parts: list[Part], penalties: list[float]) -> F
     )
     scale = 1.0 if problem.values is None else float(targets.std()) or 1.0
     # Both ways solve the same problem. The cost of the first does not grow with the number of classes.
-    if whole is not None and len(problem) <= _MOST_EXACT * (1 + (problem.n_classes > 8)):
+    if whole is not None and len(problem) <= _MOST_BY_PRODUCTS * (1 + (problem.n_classes > 8)):
         weights, intercepts, validation = _by_inner_products(problem, whole, penalties, scale)
     else:
         weights, intercepts, validation = fit_by_descent(problem, vectors, whole, penalties, scale)

@@ -1,11 +1,10 @@
 """Kernel least squares. One inverse gives the fit, and the exact score of every group when left out."""
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Floats, Indices, bounds_of
+from ctxtree._support.arrays import Floats, Indices, bounds_of, row_sums_by, sums_by
 from ctxtree._support.threads import blas_threads, map_threads
 from ctxtree.supervised.problem import Problem, Validation, best_of
 from ctxtree.supervised.splits import held_out
@@ -61,9 +60,10 @@ def _unshifted(problem: Problem, rows: Indices, scores: Floats) -> Floats:
     if problem.values is not None or not len(rows):
         return scores
     weighed, shares = problem.targets * problem.shares[:, None], problem.shares
-    members = sparse.csr_array((np.ones(len(problem)), (problem.groups, np.arange(len(problem)))))
     own = problem.groups[rows]
-    rest = (weighed.sum(axis=0) - (members @ weighed)[own]) / (len(problem) - (members @ shares)[own, None])
+    rest = (weighed.sum(axis=0) - row_sums_by(problem.groups, weighed)[own]) / (
+        len(problem) - sums_by(problem.groups, shares)[own, None]
+    )
     shifts = weighed.mean(axis=0) - rest
     return scores + shifts if shifts.std() > 0.02 * scores.std(axis=0).mean() else scores
 
@@ -73,8 +73,8 @@ def _inverse(gram: Floats, penalty: float | Floats) -> Floats:
     shifted[np.diag_indices_from(shifted)] += penalty
     # The transpose is the same matrix in the order that LAPACK works on in place.
     factor, failed = lapack.dpotrf(shifted.T, lower=True, overwrite_a=True)
-    if failed:  # only where items are so alike that centring has magnified rounding
-        return _inverse(gram, 10 * penalty + 1)
+    if failed:  # the penalty is below the matrix's rounding, as where centring magnifies that of like items
+        return _inverse(gram, 10 * penalty + np.clip(1000 * penalty, 1e-9, 1))
     lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
     for first in range(0, len(lower), 512):
         stop = first + 512
