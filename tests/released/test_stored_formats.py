@@ -1,12 +1,17 @@
 """Files written by earlier releases must open and answer as they did. Never regenerate them."""
 
+import importlib
 import json
+import pkgutil
+import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ctxtree
+from ctxtree._support.state import STORED_NAMES
 from ctxtree.io.model_file import FORMAT_VERSION
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -29,3 +34,13 @@ def test_a_stored_model_answers_as_it_did(path):
         assert found == (
             answer if isinstance(answer, str) else pytest.approx(np.array(answer), abs=1e-7, nan_ok=True)
         )
+
+
+def test_every_class_that_can_be_stored_is_in_some_file():
+    for module in pkgutil.walk_packages(ctxtree.__path__, "ctxtree."):
+        if module.name != "ctxtree.__main__":
+            importlib.import_module(module.name)
+    descriptions = [zipfile.Path(path, "model.json").read_text() for path in FORMATS.glob("*/*.zip")]
+    stored = set(re.findall(r'"class": ?"(\w+)"', "".join(descriptions)))
+    ours = {name for kind, name in STORED_NAMES.items() if kind.__module__.startswith("ctxtree.")}
+    assert ours - stored == {"Special"}  # which has a key of its own, and no "class"

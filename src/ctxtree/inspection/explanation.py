@@ -13,6 +13,7 @@ from ctxtree._support.checks import check_integer
 from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Alphabet, Encoded, gathered, text_of
 from ctxtree.data.dataset import ids_of
+from ctxtree.data.stretches import stretches, symbols_of
 from ctxtree.inspection import decisions
 from ctxtree.inspection.attribution import attribute
 from ctxtree.inspection.contexts import PASSAGE, exact_contexts
@@ -133,7 +134,7 @@ def explain(classifier: Any, X: Any, *, label: Any = None, top: int = 10) -> lis
             else:
                 start, masking = _passage(Masking(classifier, item, chosen, rival, lead))
                 shown, lead, (weights, found) = masking.item, masking.lead, attribute(masking, top)
-            symbols = decisions.symbols_of(X, number, start, start + shown.size, item.alphabet)
+            symbols = symbols_of(X, number, start, start + shown.size, item.alphabet)
             contexts = [
                 Evidence(_text(shown, symbols, places[0]), effect, (start + places[:, 0]).tolist())
                 for places, effect in found
@@ -155,7 +156,7 @@ def _passage(whole: Masking) -> tuple[int, Masking]:
         return 0, whole
     n_passages = min(-(-2 * length // PASSAGE) - 1, _MOST_PASSAGES)
     starts = np.linspace(0, length - PASSAGE, n_passages).astype(np.int64)
-    passages = decisions.stretches(whole.item, starts, starts + PASSAGE)
+    passages = stretches(whole.item, starts, starts + PASSAGE)
     leads = whole.leads(passages)
     best = int(np.nan_to_num(leads, nan=-np.inf).argmax())
     return int(starts[best]), replace(

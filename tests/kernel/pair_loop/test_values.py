@@ -143,7 +143,7 @@ def test_packed_subtrees_equal_sweeps(epsilon, prior, monkeypatch):
         ({}, 20),
         ({"epsilon": 0.9, "start": "pad", "sigma": 0.3}, 1),
         ({"epsilon": 1.0, "depth": 1}, 30),
-        ({"epsilon": 0.9, "sigma": 3.0, "prior": 0.05}, 60),
+        ({"epsilon": 0.9, "sigma": 2.0, "prior": 0.01}, 60),
         (
             {
                 "epsilon": 0.9,

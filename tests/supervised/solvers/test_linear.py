@@ -19,7 +19,7 @@ def test_each_solver_gives_ridge_regression(families, monkeypatch, solver, regre
         items, family * (not regress), np.arange(90), values if regress else None, 0, 1, weights
     )
     monkeypatch.setattr(descent, "_TOLERANCE", 1e-10)
-    monkeypatch.setattr(linear, "_MOST_EXACT", 1000 * (solver == "exact"))
+    monkeypatch.setattr(linear, "_MOST_BY_PRODUCTS", 1000 * (solver == "exact"))
     monkeypatch.setattr(linear, "_MOST_ENTRIES", 10**9 * (solver != "streamed"))
     tree = linear.fit_linear(problem, [Part(((1, 2, 3),))], [0.5]).scorer
     matrix = tree.vectors.whole_matrix(items, 1).toarray().astype(float)

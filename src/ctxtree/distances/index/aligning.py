@@ -71,11 +71,8 @@ class AligningIndex:
         """Items that are `hidden` are passed over."""
         strands = _laid_out(with_both_strands(query) if self.alphabet.traits.stranded else query)[0]
         whole = _laid_out(query)[0]
-        pieces = (
-            [strands]
-            if len(strands) <= _PIECE
-            else [piece for strand in strands.reshape(-1, len(whole)) for piece in _pieces_of(strand)]
-        )
+        # Each strand goes alone, or an item and its neighbour's other strand could share a diagonal.
+        pieces = [piece for strand in strands.reshape(-1, len(whole)) for piece in _pieces_of(strand)]
         found = [
             (piece, *candidate) for piece in pieces for candidate in self._candidates(piece, top, hidden)
         ]

@@ -96,12 +96,10 @@ def paths_of(counts: ContextCounts, cells: Codes) -> Floats:
 def _traced(
     trie: ContextCounts, cells: Codes, nodes: Array, counts: tuple[Floats, Floats, Floats], learn: bool
 ) -> Floats:
-    paths, links = (
-        np.empty((len(cells), trie.depth + 1, N_SUMS + 2)),
-        (trie.level_start, trie.parent, trie.cell_parent),
-    )
-    climbing = cells.astype(np.int32), nodes.astype(np.int32)
-    smoothing.trace_paths(*climbing, *links, *counts, learn, np.empty((len(cells), 2)), paths)
+    paths = np.empty((len(cells), trie.depth + 1, N_SUMS + 2))
+    links = trie.level_start, trie.parent, trie.cell_parent
+    cells, nodes = cells.astype(np.int32), nodes.astype(np.int32)
+    smoothing.trace_paths(cells, nodes, *links, *counts, learn, np.empty((len(cells), 2)), paths)
     return paths
 
 
