@@ -1,11 +1,9 @@
 """`ctxtree fit` and `score` on a simulated event log with planted swaps, skips and early stops."""
 
-import argparse
 import csv
-import tempfile
-from pathlib import Path
 
 import numpy as np
+from common import listed
 from sklearn.metrics import roc_auc_score
 
 from ctxtree.cli import main
@@ -44,23 +42,14 @@ def write_log(path, n_cases, rng):
     return kinds
 
 
-if __name__ == "__main__":
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--data", help="not needed: the log is simulated")
-    arguments.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        log, model, scores = (str(Path(folder, name)) for name in ("log.csv", "model", "scores.tsv"))
-        kinds = write_log(log, 10_000, np.random.default_rng(0))
-        print("AUC of bits_per_symbol; the model is fitted on the same log, faults and all")
-        for name in ("smoothed", "ctw"):
-            assert not main(["fit", log, *COLUMNS, "--model", name, "-o", model, "-q"])
-            assert not main(["score", model, log, *COLUMNS, "-o", scores, "-q"])
-            with open(scores) as file:
-                of_case = {row["id"]: row["bits_per_symbol"] for row in csv.DictReader(file, delimiter="\t")}
-            bits = np.array([float(of_case[str(case)]) for case in range(len(kinds))])
-            chosen = {kind: np.isin(kinds, ["normal", kind]) for kind in KINDS}
-            areas = (
-                f"{kind} {roc_auc_score(kinds[rows] == kind, bits[rows]):.3f}"
-                for kind, rows in chosen.items()
-            )
-            print(f"  {name:10}", ", ".join(areas))
+def faults(_):
+    """The model is fitted on the same log, faults and all."""
+    kinds = write_log("log.csv", 10_000, np.random.default_rng(0))
+    assert not main(["fit", "log.csv", *COLUMNS, "-o", "model", "-q"])
+    assert not main(["score", "model", "log.csv", *COLUMNS, "-o", "scores.tsv", "-q"])
+    with open("scores.tsv") as file:
+        of_case = {row["id"]: row["bits_per_symbol"] for row in csv.DictReader(file, delimiter="\t")}
+    bits = np.array([float(of_case[str(case)]) for case in range(len(kinds))])
+    chosen = {kind: np.isin(kinds, ["normal", kind]) for kind in KINDS}
+    areas = (roc_auc_score(kinds[rows] == kind, bits[rows]) for kind, rows in chosen.items())
+    yield "AUC of `bits_per_symbol` on simulated orders: swaps; skips; early stops", listed(areas)

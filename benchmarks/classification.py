@@ -1,12 +1,11 @@
 """The default classifier and regressor on public data, beside the tools that people use. One thread each."""
 
 import subprocess
-import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import as_released, parser, timed
+from common import as_released, duration, median_times, timed
 from scipy.stats import spearmanr
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import roc_auc_score
@@ -19,20 +18,35 @@ import ctxtree
 
 # The training file, the test file, the label's field, and the peers.
 SETS = {
-    "ctcf": ("ctcf/train.fasta", "ctcf/test.fasta", "label", ["lsgkm"]),
-    "nfe2": ("nfe2/train_*.fasta", "nfe2/test_*.fasta", None, ["lsgkm"]),
-    "ohsumed": (
+    "CTCF sites, AUC": ("ctcf/train.fasta", "ctcf/test.fasta", "label", ["lsgkm", "0.1.0"]),
+    "NFE2 sites, AUC": ("nfe2/train_*.fasta", "nfe2/test_*.fasta", None, ["lsgkm"]),
+    "Medical abstracts, accuracy": (
         "topics/ohsumed_train.jsonl.gz",
         "topics/ohsumed_test.jsonl.gz",
         "label",
         ["tf-idf", "fastText"],
     ),
-    "mr": ("topics/mr_train.jsonl.gz", "topics/mr_test.jsonl.gz", "label", ["tf-idf", "fastText"]),
-    "c50": ("c50/train.jsonl.gz", "c50/test.jsonl.gz", "label", ["tf-idf", "fastText"]),
-    "v4": ("rrna16s/train_v4.fasta.gz", "rrna16s/test_v4.fasta.gz", "genus", ["naive Bayes"]),
-    "16s": ("rrna16s/train_full.fasta.gz", "rrna16s/test_v4.fasta.gz", "genus", ["naive Bayes"]),
-    "secreted": ("secreted/train.fasta", "secreted/test.fasta", "secreted", []),
-    "gb1": ("gb1/train.csv.gz", "gb1/test.csv.gz", "target", []),
+    "Film reviews, accuracy": (
+        "topics/mr_train.jsonl.gz",
+        "topics/mr_test.jsonl.gz",
+        "label",
+        ["tf-idf", "fastText"],
+    ),
+    "50 authors, accuracy": ("c50/train.jsonl.gz", "c50/test.jsonl.gz", "label", ["tf-idf", "fastText"]),
+    "16S genus, trained on V4": (
+        "rrna16s/train_v4.fasta.gz",
+        "rrna16s/test_v4.fasta.gz",
+        "genus",
+        ["naive Bayes"],
+    ),
+    "16S genus, trained on whole genes": (
+        "rrna16s/train_full.fasta.gz",
+        "rrna16s/test_v4.fasta.gz",
+        "genus",
+        ["naive Bayes"],
+    ),
+    "Secreted proteins, AUC": ("secreted/train.fasta", "secreted/test.fasta", "secreted", ["0.1.0"]),
+    "GB1 fitness, Spearman": ("gb1/train.csv.gz", "gb1/test.csv.gz", "target", ["0.1.0"]),
 }
 
 
@@ -65,32 +79,28 @@ def naive_bayes(X, y, _):
     return make_pipeline(vectorizer, MultinomialNB(alpha=0.001, fit_prior=False)).fit(X, y).predict
 
 
-def fast_text(X, y, _, folder):
+def fast_text(X, y, _):
     import fasttext
 
     lines = [f"__label__{label} {' '.join(text.split())}\n" for text, label in zip(X, y, strict=True)]
-    (folder / "train").write_text(
-        "".join(np.random.default_rng(0).permutation(np.array(lines, object))), "utf-8"
-    )
-    model = fasttext.train_supervised(
-        str(folder / "train"), epoch=25, lr=1, wordNgrams=2, thread=1, verbose=0
-    )
+    Path("train").write_text("".join(np.random.default_rng(0).permutation(np.array(lines, object))), "utf-8")
+    model = fasttext.train_supervised("train", epoch=25, lr=1, wordNgrams=2, thread=1, verbose=0)
     return lambda new: [own[0][9:] for own in model.predict([text.replace("\n", " ") for text in new])[0]]
 
 
-def lsgkm(X, y, _, folder, programs):
+def lsgkm(X, y, _):
     def written(name, sequences):
-        (folder / name).write_text("".join(f">{at}\n{text}\n" for at, text in enumerate(sequences)))
-        return folder / name
+        Path(name).write_text("".join(f">{at}\n{text}\n" for at, text in enumerate(sequences)))
+        return name
 
     def predict(new):
-        files = written("new", new), folder / "gkm.model.txt", folder / "scores"
-        subprocess.run([programs / "gkmpredict", "-v", "0", *files], check=True)
-        return np.loadtxt(folder / "scores", ndmin=2)[:, 1]
+        files = written("new", new), "gkm.model.txt", "scores"
+        subprocess.run(["gkmpredict", "-v", "0", *files], check=True)
+        return np.loadtxt("scores", ndmin=2)[:, 1]
 
     files = [written(label, np.array(X)[y == label]) for label in "10"]
     settings = ["-l", "10", "-k", "6", "-d", "3", "-v", "0"]
-    subprocess.run([programs / "gkmtrain", *settings, *files, folder / "gkm"], check=True)
+    subprocess.run(["gkmtrain", *settings, *files, "gkm"], check=True)
     return predict
 
 
@@ -104,43 +114,30 @@ def measure(method, X, y, new, ranks):
                 ours([X[at][:300] for at in few], labels.astype(y.dtype), False)(new[:2])
         predict, fitting = timed(lambda: method(X, y, ranks))
         one = min(timed(lambda: predict(new[:1]))[1] for _ in range(5))
-        return *timed(lambda: predict(new)), fitting, one
+        found, seconds = timed(lambda: predict(new))
+        [predicting] = median_times(lambda: predict(new)) if seconds < 2 else [seconds]
+        return found, predicting, fitting, one
 
 
-def run(name, options, folder):
-    train, test, field, peers = SETS[name]
-    (X, y), (new, truth) = load(options.data, train, field), load(options.data, test, field)
-    ranks = name in ("ctcf", "nfe2", "secreted")
-    methods = {"tf-idf": tf_idf, "naive Bayes": naive_bayes, "fastText": partial(fast_text, folder=folder)}
-    if options.lsgkm:
-        methods["lsgkm"] = partial(lsgkm, folder=folder, programs=options.lsgkm)
-    jobs = {"ctxtree": partial(measure, None)} | {
-        peer: partial(measure, methods[peer]) for peer in peers if peer in methods
+def all_sets(options):
+    methods = {
+        "ctxtree": None,
+        "tf-idf": tf_idf,
+        "naive Bayes": naive_bayes,
+        "fastText": fast_text,
+        "lsgkm": lsgkm,
     }
-    if options.release:
-        jobs["0.1.0"] = partial(as_released, options.release, measure, None)
-    for method, job in jobs.items():
-        found, predicting, fitting, one = job(X, y, new, ranks)
-        if y.dtype == float:
-            quality = spearmanr(found, truth).statistic
-        else:
-            quality = roc_auc_score(truth, found) if ranks else np.mean(found == truth)
-        speed = sum(map(len, new)) / predicting / 1e6
-        print(
-            f"| {name} | {method} | {quality:.4f} | {fitting:.1f} | {speed:.3g} | {1000 * one:.3g} |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    arguments = parser(__doc__)
-    arguments.add_argument("--sets", nargs="+", default=list(SETS), choices=list(SETS))
-    arguments.add_argument("--lsgkm", type=Path, help="the folder that holds gkmtrain and gkmpredict")
-    arguments.add_argument("--release", type=Path, help="a checkout of release 0.1.0, to run too")
-    options = arguments.parse_args()
-    print(
-        "| Data | Method | Quality | Fit, s | Million symbols a second | One item, ms |\n" + "|---" * 6 + "|"
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in options.sets:
-            run(name, options, Path(scratch))
+    jobs = {name: partial(measure, method) for name, method in methods.items()}
+    jobs["0.1.0"] = partial(as_released, options.release, measure, None)
+    for name, (train, test, field, peers) in SETS.items():
+        (X, y), (new, truth) = load(options.data, train, field), load(options.data, test, field)
+        ranks = name.endswith("AUC")
+        for method in "ctxtree", *peers:
+            found, predicting, fitting, one = jobs[method](X, y, new, ranks)
+            if y.dtype == float:
+                quality = spearmanr(found, truth).statistic
+            else:
+                quality = roc_auc_score(truth, found) if ranks else np.mean(found == truth)
+            speed = sum(map(len, new)) / predicting / 1e6
+            title = name if method == "ctxtree" else ""
+            yield title, method, f"{quality:.3f}", duration(fitting), f"{speed:.3g}", duration(one)

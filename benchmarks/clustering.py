@@ -2,15 +2,11 @@
 
 import csv
 import lzma
-import subprocess
-import sys
-import tempfile
 from functools import cache
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
-from common import fasta, parser, timed
+from common import duration, fasta, timed
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -36,9 +32,11 @@ def tf_idf_clusters(texts, **settings):
 
 
 METHODS = {
-    "default": SequenceClustering(n_clusters=8).fit_predict,
-    "default, choosing the number": SequenceClustering().fit_predict,
-    "likelihood": SequenceClustering(n_clusters=8, metric="likelihood").fit_predict,
+    "The default, with 8 clusters": SequenceClustering(n_clusters=8).fit_predict,
+    "The default, choosing the number": SequenceClustering().fit_predict,
+    "The likelihood distance of Vert (2001)": SequenceClustering(
+        n_clusters=8, metric="likelihood"
+    ).fit_predict,
     "tf-idf": tf_idf_clusters,
     "tf-idf, sublinear": lambda texts: tf_idf_clusters(texts, sublinear_tf=True),
     "tf-idf, sublinear, keeping case": lambda texts: tf_idf_clusters(
@@ -47,30 +45,15 @@ METHODS = {
 }
 
 
-def short_extracts(books):
-    for length in (3000, 1500):
-        print(f"Adjusted Rand index, {length} characters, mean of ten draws")
-        for name, cluster in METHODS.items():
-            found = [cluster(extracts(books, length, seed)) for seed in range(10)]
-            indices = [adjusted_rand_score(BOOK_OF, labels) for labels in found]
-            number = np.median([len(set(labels)) for labels in found])
-            error = np.std(indices, ddof=1) / 10**0.5
-            print(f"  {name:32} {np.mean(indices):.3f} ± {error:.3f}  ({number:g} clusters)")
+def short_extracts(options):
+    books = [path.read_text("utf-8") for path in sorted((options.data / "vert_books").glob("*.txt"))]
 
+    def agreement(cluster, length):
+        indices = [adjusted_rand_score(BOOK_OF, cluster(extracts(books, length, seed))) for seed in range(10)]
+        return f"{np.mean(indices):.3f} ± {np.std(indices, ddof=1) / 10**0.5:.3f}"
 
-def command_line(books):
-    with tempfile.TemporaryDirectory() as folder:
-        for number, text in enumerate(extracts(books, 12_000, 0)):
-            Path(folder, f"{number:02}.txt").write_text(text, encoding="utf-8")
-        command = [Path(sys.executable).with_name("ctxtree"), "cluster", folder, "-k", "8"]
-        runs = [
-            timed(lambda: subprocess.run(command, check=True, capture_output=True).stdout) for _ in range(3)
-        ]
-    labels = [line.split()[1] for line in runs[0][0].decode().splitlines()[1:]]
-    print(
-        f"ctxtree cluster -k 8, 12,000 characters: index {adjusted_rand_score(BOOK_OF, labels):.2f} in "
-        f"{runs[-1][1]:.1f} s; the same on three runs: {len({output for output, _ in runs}) == 1}"
-    )
+    for name, cluster in METHODS.items():
+        yield name, agreement(cluster, 3000), agreement(cluster, 1500)
 
 
 def xz_distances(sequences):
@@ -87,32 +70,22 @@ def xz_distances(sequences):
     return distances
 
 
-def mammals(folder):
+def mammals(options):
+    folder = options.data / "mammals_mtdna"
     genomes, names = fasta(folder / "mammals34.fasta")
     with open(folder / "taxonomy.tsv") as file:
         order_of = {row["name"]: row["order"] for row in csv.DictReader(file, delimiter="\t")}
     orders = np.array([order_of[name] for name in names])
-    print(
-        f"Nearest neighbour in the same order, of {sum((orders == o).sum() > 1 for o in orders)} that can be"
-    )
-    for name, measure in {
-        "default": lambda: SequenceClustering().fit(genomes).distances_,
-        "likelihood": lambda: SequenceClustering(metric="likelihood").fit(genomes).distances_,
-        "xz": lambda: xz_distances(genomes),
-    }.items():
-        distances, seconds = timed(measure)
+
+    def neighbours(measure):
+        distances, seconds = timed(lambda: measure(genomes))
         np.fill_diagonal(distances, np.inf)
-        print(f"  {name:12} {(orders[distances.argmin(axis=1)] == orders).sum()} in {seconds:.1f} s")
+        return f"{(orders[distances.argmin(axis=1)] == orders).sum()} in {duration(seconds)}"
 
+    def ours(genomes):
+        return SequenceClustering(n_jobs=1).fit(genomes).distances_
 
-if __name__ == "__main__":
-    arguments = parser(__doc__)
-    arguments.add_argument("--only", choices=["extracts", "timed"])
-    options = arguments.parse_args()
-    texts = [path.read_text(encoding="utf-8") for path in sorted((options.data / "vert_books").glob("*.txt"))]
-    if options.only != "timed":
-        short_extracts(texts)
-    if options.only != "extracts":
-        SequenceClustering().fit(extracts(texts, 100, 0))
-        command_line(texts)
-        mammals(options.data / "mammals_mtdna")
+    ours(genomes)  # compiles
+    possible = sum((orders == order).sum() > 1 for order in orders)
+    job = f"34 mitochondrial genomes: nearest neighbours in the same order, of {possible} possible"
+    yield job, neighbours(ours), f"xz distance: {neighbours(xz_distances)}"

@@ -1,85 +1,56 @@
-"""The commands as a user meets them: start-up, the demo, train and predict, and Ctrl-C.
+"""The commands as a new user meets them: installed from a wheel into a new environment, which needs uv."""
 
-With --wheel or --git, ctxtree is first installed in a new environment, which needs uv.
-"""
-
-import csv
 import os
-import signal
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
-from common import fasta, parser, timed
-from sklearn.metrics import roc_auc_score
+from common import duration, median_times, timed
 
 ROOT = Path(__file__).resolve().parent.parent
 
 
 def call(*words, **options):
-    return subprocess.run(
-        list(map(str, words)), check=True, stdout=subprocess.PIPE, text=True, **options
-    ).stdout
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
-def installed(folder, git):
-    call("uv", "venv", "-q", "--python", sys.executable, folder / "env")
-    if not git:
-        call("uv", "build", "-q", "--wheel", "-o", folder, ROOT)
-    package = f"git+{ROOT.as_uri()}" if git else next(folder.glob("*.whl"))
-    call("uv", "pip", "install", "-q", "--python", folder / "env", package)
-    return folder / "env" / "bin" / "ctxtree"
+def installed(source, name):
+    """The folder of programs of a new environment."""
+    call("uv", "venv", "-q", "--python", sys.executable, name)
+    call("uv", "pip", "install", "-q", "--compile-bytecode", "--python", name, source)
+    return Path(name, "bin").resolve()
 
 
-def start_up(program, folder, _data):
-    options = {"cwd": folder, "env": os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}}
-    options["env"].pop("PYTHONDONTWRITEBYTECODE", None)
-    _, first = timed(lambda: call(program, "demo", "-q", **options))
-    text, second = timed(lambda: call(program, "demo", "-q", **options))
-    helps = [timed(lambda: call(program, "--help", **options))[1] for _ in range(5)]
-    print(next(line for line in text.splitlines() if "Rand" in line))
-    print(f"demo: {first:.1f} s the first time (target 60), {second:.1f} s after (target 10)")
-    print(f"--help: {statistics.median(helps):.2f} s, median of five (target 0.5)")
+def from_nothing(program, *words):
+    with tempfile.TemporaryDirectory() as cache:
+        call(program, *words, env=os.environ | {"NUMBA_CACHE_DIR": cache})
 
 
-def secreted(program, folder, data):
-    train, test, model = data / "secreted" / "train.fasta", data / "secreted" / "test.fasta", folder / "model"
-    _, training = timed(lambda: call(program, "train", train, "--label-field", "secreted", "-o", model))
-    table, predicting = timed(lambda: call(program, "predict", model, test))
-    scores = [float(row["score_1"]) for row in csv.DictReader(table.splitlines(), delimiter="\t")]
-    auc = roc_auc_score(fasta(test, "secreted")[1], scores)
-    print(f"secreted: AUC {auc:.3f} (target 0.87); train {training:.1f} s, predict {predicting:.1f} s")
+def compared(job, peer, *functions, repeats):
+    ours, theirs = median_times(*functions, repeats=repeats)
+    return job, duration(ours), f"{peer}: {duration(theirs)}", f"{ours / theirs:.2f}"
 
 
-def interrupt(program, folder, data):
-    model = folder / "interrupted" / "model"
-    model.parent.mkdir()
-    model.write_text("earlier")
-    waits = []
-    for delay in (0.5, 2, 4, 8, 16):
-        with subprocess.Popen(
-            [program, "train", "-q", data / "c50" / "train.jsonl.gz", "-o", model],
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as process:
-            time.sleep(delay)
-            process.send_signal(signal.SIGINT)
-            waits.append(timed(process.wait)[1])
-    intact = [path.read_bytes() for path in model.parent.iterdir()] == [b"earlier"]
-    print(f"Ctrl-C during train: at most {max(waits):.2f} s in {len(waits)} tries; old file intact: {intact}")
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start_up, secreted, interrupt)}
-    arguments = parser(__doc__)
-    arguments.add_argument("--only", choices=parts)
-    arguments.add_argument("--wheel", action="store_true", help="install from a wheel of this checkout")
-    arguments.add_argument("--git", action="store_true", help="install from this checkout's git URL")
-    given = arguments.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        fresh = given.wheel or given.git
-        program = installed(Path(scratch), given.git) if fresh else Path(sys.executable).with_name("ctxtree")
-        for name in [given.only] if given.only else parts:
-            parts[name](program, Path(scratch), given.data.resolve())
+def start_up(options):
+    os.environ.pop("PYTHONPATH", None)
+    programs, released = installed(ROOT, "new"), installed(options.release, "old") / "ctxtree"
+    program, examples = programs / "ctxtree", ROOT / "docs" / "examples"
+    imports = partial(call, programs / "python", "-c", "import numba, sklearn.base")
+    yield "`--help`", duration(*median_times(partial(call, program, "--help"))), "", ""
+    for run in "first", "second":
+        yield f"`demo`, {run} run", duration(timed(partial(call, program, "demo", "-q"))[1]), "", ""
+    for kind, known, one in (
+        ("DNA", [options.data / "ctcf/train.fasta", "--label-field", "label"], ">a\n" + "ACGTTGCA" * 12),
+        ("proteins", [examples / "proteins.fasta", "--label-field", "family"], ">a\nMKVLAAGIVGLLLAQCSHEPRW"),
+        ("texts", [examples / "texts"], "Stir the flour into the butter, and bake for an hour."),
+    ):
+        train = "train", "-q", *known, "-o", "model"
+        cold = (partial(from_nothing, which, *train) for which in (program, released))
+        yield compared(f"First `train` on {kind}, with compilation", "0.1.0", *cold, repeats=3)
+        Path("one").write_text(one)
+        call(program, *train)
+        predict = partial(call, program, "predict", "-q", "model", "one")
+        predict()  # compiles
+        yield compared("`predict` on one record", "importing", predict, imports, repeats=15)

@@ -1,6 +1,5 @@
-"""What the benchmarks share: the --data option, timing beside a peer, and the public data sets."""
+"""What the benchmarks share: timing beside a peer, and the public data sets."""
 
-import argparse
 import gzip
 import json
 import os
@@ -14,11 +13,7 @@ from pathlib import Path
 
 from Bio import SeqIO
 
-
-def parser(description):
-    arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
-    return arguments
+COMMAND = [sys.executable, "-m", "ctxtree"]
 
 
 def timed(function):
@@ -34,11 +29,28 @@ def median_times(*functions, repeats=5):
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
-def peak_gb():
-    """The most memory that this process has held."""
-    return (
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    )
+def duration(seconds):
+    """With two figures, which is all that a noisy machine supports."""
+    value, unit = (1000 * seconds, "ms") if seconds < 0.01 else (seconds, "s")
+    return f"{value:.0f} {unit}" if value >= 9.95 else f"{value:#.2g} {unit}"
+
+
+def listed(values, form=".3f"):
+    return "; ".join(format(value, form) for value in values)
+
+
+def peak_gb(usage=None):
+    """The most memory that a process has held; by default, this one."""
+    usage = usage or resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def command(*words):
+    """Run ctxtree in a new process. Its wall time in seconds, and its peak memory in GB."""
+    start, process = time.perf_counter(), subprocess.Popen([*COMMAND, *words, "-q"])
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, words
+    return time.perf_counter() - start, peak_gb(usage)
 
 
 def fasta(path, field=None):

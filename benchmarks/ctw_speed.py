@@ -1,11 +1,7 @@
-"""Fitting CTW with its MAP tree, beside vlmc and pyppmd; how that scales; and the published check values."""
-
-import subprocess
-import sys
+"""Fitting CTW with its MAP tree, beside vlmc; how that scales; and the published check values."""
 
 import numpy as np
-import pyppmd
-from common import median_times, parser, peak_gb, timed
+from common import duration, median_times, peak_gb
 from vlmc import VLMC
 
 from ctxtree import CTW
@@ -49,56 +45,42 @@ def map_tree(text, alphabet, depth):
     return CTW(depth=depth, alphabet=alphabet).fit([text]).tree_
 
 
-def check_values(data):
+def check_values(options):
     for name, symbols in (("pewee", "012"), ("sars_cov_2", "0123")):
-        text = (data / "bct_sequences" / f"{name}.txt").read_text().strip()
+        text = (options.data / "bct_sequences" / f"{name}.txt").read_text().strip()
         model = CTW(depth=10, alphabet=list(symbols)).fit([text])
         tree = model.tree_
-        print(
-            f"{name}: log evidence {model.log_evidence_:.4f}, {len(tree.leaves)} leaves, depth {tree.depth}, "
-            f"prior {tree.prior:.3e}, posterior {tree.posterior:.5f}"
-        )
+        found = f"{model.log_evidence_:.4f}; {len(tree.leaves)}; {tree.posterior:.5f}"
+        yield f"`{name}` at depth 10: log evidence; leaves; their posterior", found, ""
 
 
 def race(name, text, alphabet, depth):
     """ctxtree starts from the string; vlmc is handed integer codes."""
     items = fit_alphabet([text], alphabet)
-    rows, raw = [items.codes.tolist()], items.codes.astype(np.uint8).tobytes()
+    rows = [items.codes.tolist()]
     peer = VLMC(alphabet_size=len(items.alphabet), max_depth=depth, method="bct")
     tree = map_tree(text, alphabet, depth)
-    ours, theirs, ppmd = median_times(
+    ours, theirs = median_times(
         lambda: map_tree(text, alphabet, depth),
         lambda: peer.fit(rows),
-        lambda: pyppmd.compress(raw, max_order=depth, mem_size=256 << 20),
         repeats=3,
     )
     leaves = {tuple(items.alphabet.code_of[symbol] for symbol in leaf) for leaf in tree.leaves}
-    same = leaves == set(map(tuple, peer.get_contexts()))
-    print(
-        f"{name}, depth {depth}: {ours:.3f} s, vlmc {theirs:.2f} s ({theirs / ours:.1f} times as long), "
-        f"pyppmd {ppmd:.3f} s; {len(leaves)} leaves, the same as vlmc's: {same}"
-    )
+    assert leaves == set(map(tuple, peer.get_contexts()))
+    return f"The best tree of {name}, depth {depth}", duration(ours), f"vlmc: {duration(theirs)}"
 
 
-def scaling():
+def races(options):
+    book = (options.data / "calgary" / "book1").read_bytes().decode("latin-1")
+    yield race("book1 in 27 letters", book, "letters", 5)
+    yield race("book1 in 27 letters", book, "letters", 10)
+    yield race("a million bases", tree_source(1_000_000), "dna", 10)
+
+
+def scaling(_):
     long = tree_source(10_000_000)
     short = long[:1_000_000]
     map_tree(short, "dna", 10)
     small, large = median_times(*(lambda x=x: map_tree(x, "dna", 10) for x in (short, long)))
-    print(f"10 million symbols: {large:.2f} s, {large / small:.1f} times 1 million; peak {peak_gb():.2f} GB")
-
-
-if __name__ == "__main__":
-    arguments = parser(__doc__)
-    arguments.add_argument("--scaling", action="store_true", help="only the ten million symbols")
-    options = arguments.parse_args()
-    if options.scaling:
-        scaling()
-    else:
-        print(f"(first use, with any compilation: {timed(lambda: check_values(options.data))[1]:.1f} s)")
-        # A process of its own, and first, so that its peak memory is its own.
-        subprocess.run([sys.executable, *sys.argv, "--scaling"], check=True)
-        book = (options.data / "calgary" / "book1").read_bytes().decode("latin-1")
-        race("book1 in 27 letters", book, "letters", 5)
-        race("book1 in 27 letters", book, "letters", 10)
-        race("a million DNA symbols", tree_source(1_000_000), "dna", 10)
+    found = f"{duration(large)}, which is {large / small:.1f} times as long, and {peak_gb():.2f} GB"
+    yield "The same for ten million bases", found, ""

@@ -3,14 +3,10 @@
 import json
 import logging
 import lzma
-import resource
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import parser, timed
+from common import command, duration, listed, timed
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
 
@@ -26,7 +22,8 @@ def separation(known, novel):
     return roc_auc_score([1] * len(known) + [0] * len(novel), [*known, *novel])
 
 
-def rejection(data):
+def rejection(options):
+    data, ordinary = options.data, []
     random, reads = np.random.default_rng(0), ctxtree.read(data / "rrna16s/test_v4.fasta.gz")
     for train, test, field in (
         ("ctcf/train.fasta", "ctcf/test.fasta", "label"),
@@ -35,21 +32,19 @@ def rejection(data):
         ("rrna16s/train_full.fasta.gz", "rrna16s/test_v4.fasta.gz", "genus"),
     ):
         model = trained(data / train, field)
-        shuffled = ["".join(random.permutation(list(read))) for read in reads]
-        shares = [
-            np.mean(model.typicality(X) < 0.05) for X in (ctxtree.read(data / test), ["A" * 200], shuffled)
-        ]
-        print(
-            "{}: rejected {:.3f} of the test set, {:.0f} of poly-A, {:.3f} of shuffled 16S".format(
-                train, *shares
-            )
-        )
+        ordinary.append(np.mean(model.typicality(ctxtree.read(data / test)) < 0.05))
+    yield (
+        "Ordinary items rejected at 0.05: CTCF; secreted; 16S from V4; 16S from whole genes",
+        listed(ordinary, ".1%"),
+    )
+    shuffled = ["".join(random.permutation(list(read))) for read in reads]
+    yield "Shuffled 16S reads rejected", f"{np.mean(model.typicality(shuffled) < 0.05):.1%}"
     model = trained(data / "scop40/families_train.fasta.gz", "family")
     known, novel = (
         model.typicality(ctxtree.read(data / f"scop40/families_{part}.fasta.gz"))
         for part in ("test", "novel")
     )
-    print(f"scop40: AUC {separation(known, novel):.3f}")
+    yield "Known against novel protein families, AUC", f"{separation(known, novel):.3f}"
     for language in "british", "german":
         novels = ctxtree.read(data / "novels" / language)
         authors, areas = np.array([name.split("_")[0] for name in novels.ids]), []
@@ -58,7 +53,7 @@ def rejection(data):
             is_tested = ~is_novel & (authors != np.roll(authors, 1)) & (authors == np.roll(authors, -1))
             model = ctxtree.SequenceClassifier().fit(novels[rest := ~is_novel & ~is_tested], authors[rest])
             areas.append(separation(model.typicality(novels[is_tested]), model.typicality(novels[is_novel])))
-        print(f"{language} novelists withheld: AUC {np.mean(areas):.3f}")
+        yield f"Known against novel {language.title()} novelists, AUC", f"{np.mean(areas):.3f}"
 
 
 def plain_impostors(vectors, known, questioned, others, random):
@@ -71,10 +66,10 @@ def plain_impostors(vectors, known, questioned, others, random):
     return np.mean(wins)
 
 
-def verification(data):
+def verification(options):
     logging.getLogger("ctxtree").setLevel(logging.ERROR)
     for corpus in "en_essays", "en_novels", "sp_articles":
-        with lzma.open(data / "pan14" / f"{corpus}.jsonl.xz", "rt", encoding="utf-8") as file:
+        with lzma.open(options.data / "pan14" / f"{corpus}.jsonl.xz", "rt", encoding="utf-8") as file:
             problems = list(map(json.loads, file))
         texts, random = (
             sorted({text for own in problems for text in [*own["known"], own["questioned"]]}),
@@ -97,28 +92,28 @@ def verification(data):
                 )
             )
         same, score, p_value, plain = np.transpose(results)
-        print(
-            f"{corpus}: AUC {roc_auc_score(same, score):.3f}, plain {roc_auc_score(same, plain):.3f}; p "
-            "below 0.05 for",
-            f"{np.mean(p_value[same == 0] < 0.05):.3f} of other authors",
+        yield (
+            f"Verifying PAN 2014 `{corpus}`: AUC; other authors with p below 0.05",
+            f"{roc_auc_score(same, score):.2f}; {np.mean(p_value[same == 0] < 0.05):.0%} "
+            f"(plain impostors have AUC {roc_auc_score(same, plain):.2f})",
         )
 
 
-def lineages(data):
+def lineages(options):
+    data = options.data
     logging.getLogger("ctxtree").setLevel(logging.ERROR)
     model = trained(data / "rrna16s/train_full.fasta.gz", "lineage", lineage=True)
-    for part in "test", "novel":
-        ranks = ctxtree.evaluate(
-            model, ctxtree.read(data / f"rrna16s/{part}_v4.fasta.gz", label_field="lineage")
-        ).by_rank
-        print(
-            part,
-            "; ".join("{example[0]}: {given:.3f} given, {right:.3f} right".format(**row) for row in ranks),
+    for part, whose in ("test", "known"), ("novel", "novel"):
+        reads = ctxtree.read(data / f"rrna16s/{part}_v4.fasta.gz", label_field="lineage")
+        genus = ctxtree.evaluate(model, reads).by_rank[-1]
+        yield (
+            f"16S reads of {whose} genera: given a genus; right, of those",
+            "{given:.1%}; {right:.1%}".format(**genus),
         )
 
 
-def scanning(data):
-    folder = data / "nfe2"
+def scanning(options):
+    folder = options.data / "nfe2"
     positive, negative = (
         ctxtree.read(folder / f"train_{kind}.fasta").sequences for kind in ("positive", "negative")
     )
@@ -130,46 +125,23 @@ def scanning(data):
         np.loadtxt(folder / "spliced_peaks.bed", usecols=(1, 2)),
     )
     meets = (peaks.starts[:, None] < truth[:, 1]) & (peaks.stops[:, None] > truth[:, 0])
-    print(f"Peaks: {meets.any(axis=0).sum()} of {len(truth)} found, and {(~meets.any(axis=1)).sum()} false")
+    yield (
+        f"{len(truth)} NFE2 peaks spliced among other sequence",
+        f"{meets.any(axis=0).sum()} found, {(~meets.any(axis=1)).sum()} false",
+    )
     effects = ctxtree.variant_effects(model, folder / "spliced.fasta", folder / "spliced_variants.vcf")
     core, far = ([-own.effect for own in effects if own.id.startswith(kind)] for kind in ("core", "far"))
-    print(f"Variants: AUC {separation(core, far):.3f}")
-    print("Motifs:", *(motif.consensus for motif in ctxtree.find_motifs(model)))
-    with tempfile.TemporaryDirectory() as scratch:
-        lines = np.frombuffer(b"ACGT", np.uint8)[
-            np.random.default_rng(0).integers(4, size=(125_000, 81), dtype=np.uint8)
-        ]
-        lines[:, -1], genome = ord("\n"), Path(scratch, "genome.fa")
-        genome.write_bytes(b">chr\n" + lines.tobytes() * 10)
-        ctxtree.save(model, saved := Path(scratch, "model"))
-        command = [
-            sys.executable,
-            "-m",
-            "ctxtree",
-            "scan",
-            saved,
-            genome,
-            "-q",
-            "--threads",
-            "1",
-            "-o",
-            genome.with_suffix(".bedgraph"),
-        ]
-        seconds = timed(lambda: subprocess.run(command, check=True))[1]
-        print(
-            f"Scanning: {100 / seconds:.2f} million bases a second, "
-            f"{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB"
-        )
+    yield "Variants in an E-box against those far from it, AUC", f"{separation(core, far):.3f}"
+    yield "The first motif", f"`{ctxtree.find_motifs(model)[0].consensus}`"
+    codes = np.random.default_rng(0).integers(4, size=(125_000, 81), dtype=np.uint8)
+    lines = np.frombuffer(b"ACGT", np.uint8)[codes]
+    lines[:, -1] = ord("\n")
+    Path("genome.fa").write_bytes(b">chr\n" + lines.tobytes() * 10)
+    ctxtree.save(model, "model")
+    seconds, peak = command("scan", "model", "genome.fa", "--threads", "1", "-o", "scores.bedgraph")
     items = (positive + negative) * 10
-    print(
-        f"Predicting: {sum(map(len, items)) / timed(lambda: model.predict(items))[1] / 1e6:.2f} million "
-        "bases a second"
+    speed = sum(map(len, items)) / timed(lambda: model.predict(items))[1]
+    yield (
+        "Scanning 100 million bases on one thread",
+        f"{duration(seconds)} and {peak:.2f} GB, at {1e8 / seconds / speed:.2f} times the speed of `predict`",
     )
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rejection, verification, lineages, scanning)}
-    arguments = parser(__doc__)
-    arguments.add_argument("part", choices=parts)
-    given = arguments.parse_args()
-    parts[given.part](given.data)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from anomalies import normal_case
 from Bio.Align import PairwiseAligner
-from common import median_times, parser, peak_gb, timed
+from common import duration, listed, median_times, peak_gb, timed
 
 import ctxtree
 
@@ -26,7 +26,7 @@ def similarity(one, other):
     return 1 + edits.score(np.array(one, np.int32), np.array(other, np.int32)) / max(len(one), len(other))
 
 
-def prediction(data):
+def prediction(options):
     random = np.random.default_rng(0)
 
     def noisy(log):
@@ -41,19 +41,19 @@ def prediction(data):
         )
         return replace(log, attributes=[own | more for own, more in zip(log.attributes, extra, strict=True)])
 
-    for name in "helpdesk", "bpi_12_w":
-        train, test = split(data, name)
+    for name, file in ("Helpdesk", "helpdesk"), ("BPI 2012", "bpi_12_w"):
+        train, test = split(options.data, file)
         plain = ctxtree.SmoothedTree(end=True).fit(train)
         runs = {
-            "events": (plain, test),
-            "times": (ctxtree.CovariateTree().fit(train), test),
-            "noise too": (ctxtree.CovariateTree().fit(noisy(train)), noisy(test)),
+            "from events alone": (plain, test),
+            "with times": (ctxtree.CovariateTree().fit(train), test),
+            "with ten columns of noise too": (ctxtree.CovariateTree().fit(noisy(train)), noisy(test)),
         }
         for what, run in runs.items():
-            print(
-                "{}, {}: accuracy {accuracy:.4f}, log-loss {log_loss:.4f}".format(
-                    name, what, **ctxtree.evaluate(*run, shortest_prefix=2).metrics
-                )
+            metrics = ctxtree.evaluate(*run, shortest_prefix=2).metrics
+            yield (
+                f"{name}, the next event {what}: accuracy; log-loss",
+                listed([metrics["accuracy"], metrics["log_loss"]]),
             )
         cuts = [(case[:at], case[at:]) for case in test for at in range(2, len(case) + 1)]
         cuts = [cuts[at] for at in random.permutation(len(cuts))[:1500]]
@@ -63,38 +63,36 @@ def prediction(data):
                 for own, (_, rest) in zip(plain.complete([cut[0] for cut in cuts]), cuts, strict=True)
             ]
         )
-        print(
-            f"{name}, completions: {scores.mean():.3f}; of unfinished cases "
-            f"{scores[[bool(cut[1]) for cut in cuts]].mean():.3f}"
+        unfinished = scores[[bool(cut[1]) for cut in cuts]].mean()
+        yield (
+            f"{name}, the rest of an unfinished case: 1 − edit distance / the longer length",
+            f"{unfinished:.2f}",
         )
 
 
-def anomalies(data):
+def anomalies(options):
+    data = options.data
     train, normal, abnormal = (
         [line.split() for line in (data / "hdfs" / f"{name}.txt").read_text().splitlines()]
         for name in ("train", "normal", "abnormal")
     )
     detector = ctxtree.AnomalyDetector(false_alarm=0.005).fit(train)
-    print(
-        "HDFS: found {:.4f}, false alarms {:.4f}".format(
-            *(np.mean(detector.predict(X) < 0) for X in (abnormal, normal))
-        )
-    )
+    alarms = (np.mean(detector.predict(X) < 0) for X in (abnormal, normal))
+    yield "HDFS blocks at a rate of 0.5%: faults found; false alarms", listed(alarms, ".2%")
     train, test = split(data, "helpdesk")
     random = np.random.default_rng(0)
     orders = [normal_case(random) for _ in range(20_000)]
-    for name, (known, new) in {"helpdesk": (train, test), "orders": (orders[:5000], orders[5000:])}.items():
-        rates = {
-            rate: np.mean(ctxtree.AnomalyDetector(false_alarm=rate).fit(known).predict(new) < 0)
-            .round(4)
-            .item()
-            for rate in (0.005, 0.01, 0.05)
-        }
-        print(f"{name}: false alarms at each rate {rates}")
+    for name, (known, new) in {
+        "later helpdesk cases": (train, test),
+        "simulated orders": (orders[:5000], orders[5000:]),
+    }.items():
+        detectors = (ctxtree.AnomalyDetector(false_alarm=rate).fit(known) for rate in (0.005, 0.01, 0.05))
+        alarms = (np.mean(detector.predict(new) < 0) for detector in detectors)
+        yield f"False alarms on {name} at rates of 0.5%; 1%; 5%", listed(alarms, ".1%")
 
 
-def streams(data):
-    train, test = split(data, "bpi_12_w")
+def streams(options):
+    train, test = split(options.data, "bpi_12_w")
     events = [(case, symbol) for case, own in zip(test.ids, test, strict=True) for symbol in own]
     stream, counts, histories = (
         ctxtree.SmoothedTree(depth=3, end=True).fit(train).stream(),
@@ -120,15 +118,16 @@ def streams(data):
         for _ in range(n_before // len(events)):
             ours()
         times = median_times(ours, dictionary, repeats=3)
-        print(
-            f"{1e6 * times[0] / len(events):.1f} µs an event, {times[0] / times[1]:.1f} times a dictionary's"
+        yield (
+            f"One update and prediction of a stream at depth 3, after {n_before:,} more events",
+            f"{1e6 * times[0] / len(events):.1f} µs, {times[0] / times[1]:.1f} times a dictionary n-gram's",
         )
 
 
-def changes(data):
+def changes(options):
     for name, depth in ("three_changes", "auto"), ("lambda", 10):
-        found = ctxtree.segment((data / "bct_sequences" / f"{name}.txt").read_text().strip(), depth)
-        print(name, found.change_points, f"{found.n_changes_proba.max():.2f}")
+        found = ctxtree.segment((options.data / "bct_sequences" / f"{name}.txt").read_text().strip(), depth)
+        yield f"Change-points of `{name}`, at depth {depth}", ", ".join(map(str, found.change_points))
     random = np.random.default_rng(0)
 
     def source(length, even=8):
@@ -136,10 +135,8 @@ def changes(data):
         triples = np.array([a + b + c for a in "ACGT" for b in "ACGT" for c in "ACGT"])
         return "".join(random.choice(triples, length // 3, p=random.dirichlet([even] * 64)))
 
-    print(
-        "Stationary sequences with no change:",
-        sum(not ctxtree.segment(source(3000, 1)).change_points for _ in range(100)),
-    )
+    unchanged = sum(not ctxtree.segment(source(3000, 1)).change_points for _ in range(100))
+    yield "Of 100 stationary sequences, those with no change", str(unchanged)
     parts = [source(length) for length in random.integers(300_000, 610_000, 11)]
     genome, truth = "".join(parts), np.cumsum(list(map(len, parts)))[:-1]
     ctxtree.CTW(depth=5).fit([genome[:999]]).tree_  # noqa: B018
@@ -148,16 +145,8 @@ def changes(data):
         timed(lambda: ctxtree.CTW(depth=5).fit([genome]).tree_)[1],
     )
     errors = np.abs(np.subtract.outer(truth, found.change_points)).min(axis=1)
-    print(
-        f"{len(genome):,} bases: {len(found.change_points)} changes, at most {errors.max()} off, in "
-        f"{seconds:.1f} s:",
-        f"{seconds / once:.0f} CTW fits; {peak_gb():.2f} GB",
+    yield (
+        f"{len(genome) / 1e6:.1f} million bases with ten changes",
+        f"{len(found.change_points)} found, at most {errors.max()} bases off, in {duration(seconds)} "
+        f"({seconds / once:.0f} CTW fits) and {peak_gb():.2f} GB",
     )
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (prediction, anomalies, streams, changes)}
-    arguments = parser(__doc__)
-    arguments.add_argument("part", choices=parts)
-    given = arguments.parse_args()
-    parts[given.part](given.data)

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from common import fasta, parser
+from common import fasta
 
 from ctxtree import ContextTreeKernel, DirichletMixture
 from ctxtree.kernel.pair_loop.extended_precision import extended_logs
@@ -25,21 +25,26 @@ def errors(x, y, tables, mixture, **setting):
     return log_error, np.abs(np.subtract(cosines, cosine)).max()
 
 
-def grid(random):
+def grid(_):
+    random, found = np.random.default_rng(0), []
     mixed = [(0.3, dict(zip("ACGT", [1e-6, 0.5, 10, 2], strict=True))), (0.7, dict.fromkeys("ACGT", 0.2))]
     priors = [[(1, dict.fromkeys("ACGT", b))] for b in (1e-6, 0.5, 10)] + [mixed]
     for lengths in (0, 30), (30, 50), (3000, 2000), (50, 10**6), (10**6, 10**6):
         x, y = ("".join(random.choice(list("ACGT"), n, p=[0.4, 0.3, 0.2, 0.1])) for n in lengths)
         tables = [item_counts([sequence], 2, "skip") for sequence in (x, y)]
-        found = [
+        found += [
             errors(x, y, tables, mixture, depth=2, sigma=sigma, epsilon=epsilon)
             for sigma, epsilon, mixture in product([0.01, 2, 50, 1000, None], [0, 0.05, 0.999, 1], priors)
         ]
-        print("lengths {}: log K {:.1e}, cosine {:.1e}".format(lengths, *np.max(found, axis=0)), flush=True)
+    yield (
+        "The grid, on DNA from empty to a million bases",
+        *(f"{error:.0e}" for error in np.max(found, axis=0)),
+    )
 
 
-def many_contexts(random):
+def many_contexts(_):
     """Rounding adds up over contexts, so most positions have their own. Long doubles are the reference."""
+    random = np.random.default_rng(0)
     x = random.bytes(10**6)
     pair = [x, x[:900_000] + random.bytes(100_000)]
     for sigma in 0.01, 2:
@@ -48,11 +53,16 @@ def many_contexts(random):
         log_kernel, log_cosine = extended_logs(bound.view.windows(kernel.items_), bound.settings)
         log_error = abs(kernel.log_kernel(pair)[0, 1] - log_kernel) / max(1, abs(log_kernel))
         error = abs(kernel(pair)[0, 1] - np.exp(log_cosine))
-        print(f"a million random bytes, sigma {sigma}: log K {log_error:.1e}, cosine {error:.1e}")
+        yield (
+            f"A million random bytes, sigma {sigma} (against long doubles)",
+            f"{log_error:.0e}",
+            f"{error:.0e}",
+        )
 
 
-def scop_entries(data, random):
-    X = [sequence.upper() for sequence in fasta(data / "scop153" / "scop153.fasta")[0]]
+def scop_entries(options):
+    random = np.random.default_rng(0)
+    X = [sequence.upper() for sequence in fasta(options.data / "scop153" / "scop153.fasta")[0]]
     gram = ContextTreeKernel().fit_transform(X)
     setting = {
         "depth": 4,
@@ -64,12 +74,6 @@ def scop_entries(data, random):
     for pair in random.integers(0, len(X), (1000, 2)):
         tables = [item_counts(X[at].split("X"), 4, "skip") for at in pair]
         worst = max(worst, abs(gram[tuple(pair)] - log_kernel_and_cosine(*tables, **setting)[1]))
-    symmetric, least = np.array_equal(gram, gram.T), np.linalg.eigvalsh(gram)[0]
-    print(f"1000 SCOP entries: cosine {worst:.1e}; symmetric: {symmetric}; least eigenvalue {least:.1e}")
-
-
-if __name__ == "__main__":
-    options = parser(__doc__).parse_args()
-    grid(np.random.default_rng(0))
-    scop_entries(options.data, np.random.default_rng(0))
-    many_contexts(np.random.default_rng(0))
+    assert np.array_equal(gram, gram.T)
+    least = np.linalg.eigvalsh(gram)[0]
+    yield f"1000 entries of the SCOP matrix, whose least eigenvalue is {least:.0e}", "", f"{worst:.0e}"

@@ -2,11 +2,9 @@
 
 import gzip
 import json
-import subprocess
-import sys
 
 import numpy as np
-from common import parser, peak_gb, timed
+from common import duration, peak_gb, timed
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
 from sklearn.pipeline import make_pipeline
@@ -30,23 +28,21 @@ def baseline():
     return make_pipeline(features, SGDClassifier(alpha=1e-5, max_iter=5, tol=None, n_jobs=-1, random_state=0))
 
 
-METHODS = {"generative": lambda: ctxtree.SequenceClassifier(method="generative"), "tf-idf": baseline}
+def measured(classifier, X, y, queries, truth):
+    fitting = timed(lambda: classifier.fit(X, y))[1]
+    predicted, predicting = timed(lambda: classifier.predict(queries))
+    peak, short = peak_gb(), classifier.predict([text[:30] for text in queries])
+    return (
+        f"{np.mean(predicted == truth):.1%}; {np.mean(short == truth):.1%}",
+        f"{duration(fitting)}; {duration(predicting)}; {peak:.1f} GB",
+    )
 
-if __name__ == "__main__":
-    arguments = parser(__doc__)
-    arguments.add_argument("--method", choices=METHODS)
-    options = arguments.parse_args()
-    if options.method is None:
-        for name in METHODS:  # a process each, so that each has its own peak memory
-            subprocess.run([sys.executable, *sys.argv, "--method", name], check=True)
-    else:
-        X, y, queries, truth = split(options.data)
-        classifier, fitting = timed(lambda: METHODS[options.method]().fit(X, y))
-        predicted, predicting = timed(lambda: classifier.predict(queries))
-        peak = peak_gb()
-        short = classifier.predict([text[:30] for text in queries])
-        print(
-            f"{options.method}: accuracy {np.mean(predicted == truth):.4f} on {len(truth)} articles in "
-            f"{len(set(y))} languages, {np.mean(short == truth):.4f} on their first 30 characters; "
-            f"fit {fitting:.1f} s, predict {predicting:.1f} s, peak {peak:.2f} GB"
-        )
+
+def ours_and_peer(options):
+    X, y, queries, truth = parts = split(options.data)
+    # The peer comes second since it needs more memory, and a process knows only its peak so far.
+    ours = measured(ctxtree.SequenceClassifier(method="generative"), *parts)
+    theirs = measured(baseline(), X, y, queries, truth)
+    job = f"Which of {len(set(y))} languages: right on {len(truth)} articles; on their first 30 characters"
+    yield job, ours[0], f"tf-idf: {theirs[0]}"
+    yield "Its training; prediction; memory", ours[1], theirs[1]

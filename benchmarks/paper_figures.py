@@ -1,10 +1,7 @@
 """Redraw Figures 3 to 7 of Vert (2001), and print the values to set beside the paper's."""
 
-from pathlib import Path
-
 import matplotlib.pyplot as plt
 import numpy as np
-from common import parser
 from sklearn.metrics import adjusted_rand_score
 
 from ctxtree import FixedTree, SelectedTree, SequenceClustering, pairwise_distances
@@ -114,11 +111,7 @@ def extracts(folder):
     ]
 
 
-def main():
-    arguments = parser(__doc__)
-    arguments.add_argument("--out", type=Path, default=Path(), help="the folder for the figures")
-    options = arguments.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
+def figures(options):
     book = Book((options.data / "calgary" / "book1").read_text(encoding="latin-1"))
     for estimator, target in (("adaptive", -1.865), ("laplace", -2.035)):
         score = book.score(SelectedTree(depth=DEPTH, estimator=estimator))
@@ -127,11 +120,7 @@ def main():
     figure, axes = plt.subplots(1, 3, figsize=(13, 3.9), layout="constrained")
     for draw, ax in zip((figure_3, figure_4, figure_5), axes, strict=True):
         draw(book, ax)
-    figure.savefig(options.out / "paper-figures-3-5.png", dpi=80)
+    figure.savefig(options.pictures / "paper-figures-3-5.png", dpi=80)
     figure, axes = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
     figures_6_and_7(extracts(options.data / "vert_books"), *axes)
-    figure.savefig(options.out / "paper-figures-6-7.png", dpi=80)
-
-
-if __name__ == "__main__":
-    main()
+    figure.savefig(options.pictures / "paper-figures-6-7.png", dpi=80)

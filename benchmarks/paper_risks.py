@@ -1,8 +1,6 @@
 """Measured Kullback-Leibler risks on simulated tree sources, beside the bounds of Vert (2001)."""
 
-import argparse
 from itertools import product
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -78,14 +76,11 @@ def measure(joint, n_pairs, repeats, rng):
     return results
 
 
-def main():
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--out", type=Path, default=Path(), help="the folder for the figure")
-    arguments.add_argument("--repeats", type=int, default=40, help="samples of each size")
-    options, rng = arguments.parse_args(), np.random.default_rng(0)
+def risks(options):
+    rng = np.random.default_rng(0)
     figure, axes = plt.subplots(2, 4, figsize=(11, 5.2), sharex=True, sharey=True, layout="constrained")
     for (source, joint), colour in zip(list(sources(rng)), ("C0", "C1"), strict=True):
-        rows = [measure(joint, n_pairs, options.repeats, rng) for n_pairs in SIZES]
+        rows = [measure(joint, n_pairs, 40, rng) for n_pairs in SIZES]
         for ax, name in zip(axes.flat, rows[0], strict=False):
             risk, bound = np.array([row[name] for row in rows]).T
             print(f"{source:14} Theorem {name:25} risk / bound:", *(f"{r:.3f}" for r in risk / bound))
@@ -97,9 +92,4 @@ def main():
     axes[-1, -1].legend(*axes[0, 0].get_legend_handles_labels(), loc="center", frameon=False)
     figure.supxlabel("pairs", fontsize=10)
     figure.supylabel("nats a symbol", fontsize=10)
-    options.out.mkdir(parents=True, exist_ok=True)
-    figure.savefig(options.out / "paper-risks.png", dpi=80)
-
-
-if __name__ == "__main__":
-    main()
+    figure.savefig(options.pictures / "paper-risks.png", dpi=80)

@@ -1,8 +1,10 @@
 """How well SmoothedTree predicts book1: from 20,000 pairs, and sequentially beside PPMd."""
 
+from functools import partial
+
 import numpy as np
 import pyppmd
-from common import parser, timed
+from common import duration, median_times
 
 from ctxtree import CTW, SmoothedTree
 from ctxtree.data.settling import fit_alphabet
@@ -17,32 +19,27 @@ def from_pairs(model, text, seed):
     return model.score([text[at - DEPTH : at + 1] for at in test]) / N_TEST
 
 
-if __name__ == "__main__":
-    book = (parser(__doc__).parse_args().data / "calgary" / "book1").read_bytes()
-    items = fit_alphabet([book], "letters")
+def book(options):
+    raw = (options.data / "calgary" / "book1").read_bytes()
+    items = fit_alphabet([raw], "letters")
     letters = items.alphabet.join(items.alphabet.decode(items.codes))
-    print("Nats a symbol from 20,000 pairs, 27 letters, depth 5, mean of five seeds")
-    for model in (SmoothedTree(), SmoothedTree(discount=0.8), CTW()):
-        name = repr(model)
-        model.set_params(depth=DEPTH, alphabet="letters", start="skip")
-        print(f"  {name:28} {np.mean([from_pairs(model, letters, seed) for seed in range(5)]):.3f}")
+    settings = [(variant, order) for variant in "HI" for order in (3, 4, 5, 6, 7, 8, 10, 16)]
 
-    print("Bits a byte, sequentially, from nothing")
-    for model in (
-        SmoothedTree(depth=8),
-        SmoothedTree(depth=8, discount=0.8),
-        CTW(depth=8, start="pad", prior=0.01),
-    ):
-        model.sequential_log_loss([book[:100]])
-        nats, seconds = timed(lambda model=model: model.sequential_log_loss([book]))
-        print(f"  {model!r:40} {nats / np.log(2) / len(book):.3f} in {seconds:.1f} s")
-    runs = {
-        (variant, order): timed(
-            lambda v=variant, o=order: len(pyppmd.compress(book, max_order=o, mem_size=256 << 20, variant=v))
-        )
-        for variant in "HI"
-        for order in (3, 4, 5, 6, 7, 8, 10, 16)
+    def ppmd(variant, order):
+        return len(pyppmd.compress(raw, max_order=order, mem_size=256 << 20, variant=variant))
+
+    best = min(settings, key=lambda setting: ppmd(*setting))
+    models = {
+        "`SmoothedTree()`": (SmoothedTree(), SmoothedTree()),
+        "`SmoothedTree(discount=0.8)`": (SmoothedTree(discount=0.8), SmoothedTree(depth=8, discount=0.8)),
+        "`CTW()`; for bytes, padded with `prior=0.01`": (CTW(), CTW(depth=8, start="pad", prior=0.01)),
     }
-    (variant, order), (size, seconds) = min(runs.items(), key=lambda run: run[1][0])
-    name = f"PPMd at its best: variant {variant}, order {order}"
-    print(f"  {name:40} {8 * size / len(book):.3f} in {seconds:.1f} s")
+    coders = [partial(model.sequential_log_loss, [raw]) for _, model in models.values()]
+    bits = [coder() / np.log(2) / len(raw) for coder in coders]
+    *times, peer = median_times(*coders, partial(ppmd, *best), repeats=9)
+    for (name, (model, _)), rate, seconds in zip(models.items(), bits, times, strict=True):
+        model.set_params(depth=DEPTH, alphabet="letters", start="skip")
+        nats = np.mean([from_pairs(model, letters, seed) for seed in range(5)])
+        yield name, f"{nats:.3f}", f"{rate:.4f}", f"{duration(seconds)}, {seconds / peer:.1f} times PPMd's"
+    name = "PPMd at its best (pyppmd, variant {}, order {})".format(*best)
+    yield name, "", f"{8 * ppmd(*best) / len(raw):.4f}", duration(peer)

@@ -1,16 +1,12 @@
 """Genomes beside Mash, protein search beside phmmer, novels beside Delta, and clusters in noise."""
 
 import re
-import resource
 import subprocess
-import sys
-import tempfile
 from collections import Counter
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from common import parser, peak_gb, timed
+from common import command, duration, median_times, timed
 from scipy.cluster.hierarchy import fcluster, linkage, to_tree
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
@@ -27,36 +23,32 @@ def n_clades(data, distances, ids):
 
 
 def genomes(options):
-    from ctxtree.cli import main
-
     files = sorted(options.genomes.iterdir())
     ids, lower = [file.name for file in files], np.zeros((len(files), len(files)))
-    with tempfile.TemporaryDirectory() as scratch:
-        words = [
-            "matrix",
-            str(options.genomes),
-            "--per-file",
-            "--metric",
-            "auto",
-            "-q",
-            "-o",
-            f"{scratch}/d.npy",
-        ]
-        subprocess.run([sys.executable, "-m", "ctxtree", *words], check=True)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
-        seconds = [timed(lambda: main([*words, "--threads", "1"]))[1] for _ in range(2)][1]
-        print(
-            f"ctxtree: {n_clades(options.data, np.load(words[-1]), ids)} clades in {seconds:.1f} s, "
-            f"{peak:.0f} MB"
-        )
-    done, seconds = timed(
-        lambda: subprocess.run(
-            ["mash", "triangle", "-s", "10000", *files], capture_output=True, text=True, check=True
-        )
+    words = [
+        "matrix",
+        str(options.genomes),
+        "--per-file",
+        "--metric",
+        "auto",
+        "--threads",
+        "1",
+        "-o",
+        "d.npy",
+    ]
+    mash = partial(
+        subprocess.run, ["mash", "triangle", "-s", "10000", *files], capture_output=True, check=True
     )
-    for at, line in enumerate(done.stdout.splitlines()[1:]):
+    command(*words)  # compiles
+    seconds, peer = median_times(partial(command, *words), mash, repeats=3)
+    for at, line in enumerate(mash().stdout.decode().splitlines()[1:]):
         lower[at, :at] = line.split("\t")[1:]
-    print(f"Mash: {n_clades(options.data, lower + lower.T, ids)} clades in {seconds:.1f} s")
+    ours, theirs = (n_clades(options.data, matrix, ids) for matrix in (np.load("d.npy"), lower + lower.T))
+    yield (
+        "24 bacterial assemblies, as a whole command: of 13 model-labelled clades",
+        f"{ours} in {duration(seconds)} and {command(*words)[1]:.2f} GB",
+        f"Mash (`-s 10000`): {theirs} in {duration(peer)}",
+    )
 
 
 def proteins(options):
@@ -90,24 +82,35 @@ def proteins(options):
 
     ctxtree.SequenceIndex().fit(database[:50]).search(queries[:2])  # compiles
     index, seconds = timed(lambda: ctxtree.SequenceIndex(n_jobs=1).fit(database))
-    print(f"Indexing: {seconds:.1f} s")
-    for search in ours, phmmer:
+
+    def measured(search):
         (labels, evalues), seconds = timed(search)
         right = np.mean((np.array(labels, object) == np.array(queries.labels, object))[real])
-        print(
-            f"{search.__name__}: best hit right {right:.2f}, AUC "
-            f"{roc_auc_score(~real, np.minimum(evalues, 1e9)):.3f}, {seconds:.1f} s"
-        )
+        return f"{right:.2f}; {roc_auc_score(~real, np.minimum(evalues, 1e9)):.3f} in {duration(seconds)}"
+
+    yield (
+        "100 SCOP40 domains and their shuffles against 11,106: best hit right; AUC",
+        f"{measured(ours)}, after {duration(seconds)} to index",
+        f"phmmer: {measured(phmmer)}",
+    )
     random = np.random.default_rng(0)
     shuffled = ["".join(random.permutation(list(own))) for own in database[::11][:1000]]
-    print(f"Shuffles with E below 0.01: {np.mean(index.search(shuffled, 1).evalues < 0.01):.1%}")
+    yield (
+        "Of 1000 shuffled domains, those with E below 0.01",
+        str((index.search(shuffled, 1).evalues < 0.01).sum()),
+        "",
+    )
     train, test = (
         ctxtree.read(folder / f"families_{part}.fasta.gz", label_field="family") for part in ("train", "test")
     )
-    fitted, seconds = timed(lambda: ctxtree.SequenceClassifier().fit(train, train.labels))
-    print(
-        f"Family accuracy {fitted.score(test, test.labels):.3f} by {fitted.recipe_}, fitted in "
-        f"{seconds:.1f} s"
+    accuracy = ctxtree.SequenceClassifier().fit(train, train.labels).score(test, test.labels)
+    best_hits = pyhmmer.phmmer(digital(test), digital(train))
+    labels = [train.labels[int(hits[0].name)] if len(hits) else None for hits in best_hits]
+    peer = np.mean(np.array(labels, object) == np.array(test.labels, object))
+    yield (
+        f"Accuracy among {len(set(train.labels))} protein families",
+        f"{accuracy:.3f}",
+        f"phmmer's best hit: {peer:.3f}",
     )
 
 
@@ -128,19 +131,25 @@ def novels(options):
         data = ctxtree.read(options.data / "novels" / language)
         authors = [name.split("_")[0] for name in data.ids]
         ours(middles := [text[len(text) // 2 - 30_000 :][:60_000] for text in data], 2)  # compiles
-        for name, texts in ("whole", data.sequences), ("middle", middles):
-            for method in ours, delta:
-                labels, seconds = timed(partial(method, texts, len(set(authors))))
-                print(
-                    f"{language}, {name}, {method.__name__}: {adjusted_rand_score(authors, labels):.3f} "
-                    f"in {seconds:.1f} s"
-                )
-    print(f"Peak: {peak_gb():.2f} GB")
+        for name, texts in ("whole", data.sequences), ("60,000 characters of each", middles):
+            runs = [timed(partial(method, texts, len(set(authors)))) for method in (ours, delta)]
+            own, peer = (
+                f"{adjusted_rand_score(authors, labels):.3f} in {duration(took)}" for labels, took in runs
+            )
+            yield (
+                f"{len(data)} {language.title()} novels by author, {name}: adjusted Rand index",
+                own,
+                f"Delta: {peer}",
+            )
 
 
 def number(options):
     random, book = np.random.default_rng(0), (options.data / "calgary" / "book1").read_text()
-    pools = {"DNA": list("ACGT"), "proteins": list("ACDEFGHIKLMNPQRSTVWY"), "shuffled text": None}
+    pools = {
+        "random DNA": list("ACGT"),
+        "random proteins": list("ACDEFGHIKLMNPQRSTVWY"),
+        "shuffled text": None,
+    }
     for name, pool in pools.items():
 
         def item(pool=pool):
@@ -153,19 +162,18 @@ def number(options):
             ctxtree.SequenceClustering().fit([item() for _ in range(size)]).n_clusters_
             for size in range(10, 210, 10)
         ]
-        print(f"{name}: one cluster in {found.count(1)} of 20 sets")
+        yield f"Of 20 sets of {name}, those that get one cluster", str(found.count(1)), ""
     mvad = ctxtree.read(options.data / "mvad" / "mvad.csv", state_columns="Jul.93:Jun.99")
     for name, data in (
-        ("mvad", mvad),
-        ("ohsumed", ctxtree.read(options.data / "topics" / "ohsumed_train.jsonl.gz")[::4]),
+        ("the mvad life courses", mvad),
+        (
+            "a quarter of the medical abstracts",
+            ctxtree.read(options.data / "topics" / "ohsumed_train.jsonl.gz")[::4],
+        ),
     ):
-        print(f"{name}: {ctxtree.SequenceClustering().fit(data).selection_}")
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (genomes, proteins, novels, number)}
-    arguments = parser(__doc__)
-    arguments.add_argument("part", choices=parts)
-    arguments.add_argument("--genomes", type=Path, help="the folder that genomes/get.sh filled")
-    given = arguments.parse_args()
-    parts[given.part](given)
+        fitted = ctxtree.SequenceClustering().fit(data)
+        yield (
+            f"Clusters in {name}",
+            f"{fitted.n_clusters_}" + ", said to be weak" * ("weak" in fitted.selection_),
+            "",
+        )

@@ -1,28 +1,26 @@
 """Stores, threads, search, and learning on collections too large for a matrix.
 
-Run one part at a time, since each reports the peak memory of a process. The large collections are SCOP's
-domains with a seeded fifth of their residues replaced. The store takes 15 GB under --scratch.
+The large collections are SCOP's domains with a seeded fifth of their residues replaced. The store takes
+15 GB in the folder for temporary files.
 """
 
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from common import fasta, median_times, parser, peak_gb, timed
+from common import COMMAND, command, duration, fasta, median_times, peak_gb, timed
+from kernel_speed import scop
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.svm import SVC
 
 import ctxtree
 from ctxtree.distances.kernel_scorer import Gram
-from ctxtree.io.stores import ChunkWriter
 
 KERNEL = ctxtree.ContextTreeKernel(start="pad", alphabet="protein")
-COMMAND = [sys.executable, "-m", "ctxtree"]
 
 
 def mutants(originals, count, seed=0):
@@ -44,18 +42,9 @@ def write(name, sequences, labels=None):
     return name
 
 
-def scop(data):
-    return fasta(data / "scop153" / "scop153.fasta")[0]
-
-
 def run(*words):
-    """Run a command, and print what it took."""
-    start, process = time.perf_counter(), subprocess.Popen([*COMMAND, *words])
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    print(f"ctxtree {words[0]}: {wall:.0f} s of wall time, {cpu:.0f} s of CPU, {peak:.2f} GB")
+    seconds, peak = command(*words)
+    return f"{duration(seconds)} and {peak:.2f} GB"
 
 
 def column(name, heading):
@@ -63,40 +52,24 @@ def column(name, heading):
     return np.array([row[header.index(heading)] for row in rows])
 
 
-def store(data, share):
-    """Ten times SCOP to a store, beside SCOP in memory before and after."""
-
-    def per_pair(function, n):
-        cpu = time.process_time()
-        _, wall = timed(function)
-        return np.array([wall, time.process_time() - cpu]) / (n * (n + 1) / 2) * 1e6
-
-    def in_memory():
-        return per_pair(lambda: ctxtree.pairwise_distances(X, kernel=KERNEL, n_jobs=2), len(X))
-
-    def timed_write(*arguments):
-        writing.append(timed(lambda: write_chunk(*arguments))[1])
-
-    X, writing, write_chunk = scop(data), [], ChunkWriter.__call__
-    many = list(mutants(X, round(10 * len(X) * share)))
-    ctxtree.pairwise_distances(X[:400], kernel=KERNEL)
-    ChunkWriter.__call__ = timed_write
-    before = in_memory()
-    wall, cpu = per_pair(lambda: ctxtree.store_distances(many, "m.zarr", kernel=KERNEL, n_jobs=2), len(many))
-    peak, pairs = peak_gb(), len(many) * (len(many) + 1) / 2e6
-    usual = np.median([before, in_memory(), in_memory()], axis=0)
-    apart = wall - sum(writing) / 2 / pairs
-    print(f"{len(many):,}: {wall * pairs:.0f} s of wall time, {cpu * pairs:.0f} s of CPU, {peak:.2f} GB")
-    print(f"wall, writing apart: {apart:.3f} µs a pair, {apart / usual[0]:.2f} times SCOP's {usual[0]:.3f}")
-    print(f"CPU, with writing: {cpu:.3f} µs a pair, {cpu / usual[1]:.2f} times SCOP's {usual[1]:.3f}")
+def store(options):
+    """Ten times SCOP to a store."""
+    X = scop(options)
+    many = list(mutants(X, round(10 * len(X) * options.share)))
+    ctxtree.pairwise_distances(X[:400], kernel=KERNEL)  # compiles
+    seconds = timed(lambda: ctxtree.store_distances(many, "m.zarr", kernel=KERNEL, n_jobs=2))[1]
     stored = ctxtree.open_distances("m.zarr").matrix[-50:, :50]
-    exact = ctxtree.pairwise_distances(many[-50:], many[:50], kernel=KERNEL)
-    print(f"greatest difference in a corner: {np.abs(stored - exact).max():.1e}")
+    assert np.allclose(stored, ctxtree.pairwise_distances(many[-50:], many[:50], kernel=KERNEL), 0, 1e-6)
+    a_pair = 2 * seconds / (len(many) * (len(many) + 1) / 2) * 1e6
+    yield (
+        f"{len(many):,} sequences to a store of {8e-9 * len(many) ** 2:.0f} GB",
+        f"{duration(seconds)} and {peak_gb():.2f} GB, which is {a_pair:.2f} µs of one core a pair",
+    )
 
 
-def threads(data, share):
+def threads(options):
     """One thread against two, on twice SCOP."""
-    X = list(mutants(scop(data), round(8704 * share)))
+    X = list(mutants(scop(options), round(8704 * options.share)))
 
     def on(n_jobs):
         with tempfile.TemporaryDirectory(dir=".") as folder:
@@ -104,35 +77,38 @@ def threads(data, share):
 
     ctxtree.pairwise_distances(X[:400], kernel=KERNEL)
     one, two = median_times(lambda: on(1), lambda: on(2), repeats=3)
-    print(
-        f"{len(X):,} sequences: {one:.1f} s on one thread, {two:.1f} s on two: {one / two:.2f} times as fast"
-    )
+    yield f"{len(X):,} sequences to a store", f"Two threads are {one / two:.2f} times as fast as one"
 
 
-def search(data, share):
+def search(options):
     """1000 queries against 500,000 sequences, and some of them against their rows of the full matrix."""
-    X = scop(data)
-    queries, size = X[::4][:1000], round(500_000 * share)
-    run("search", write("q.fasta", queries), write("db.fasta", mutants(X, size)), "-o", "hits.tsv")
+    X = scop(options)
+    queries, size = X[::4][:1000], round(500_000 * options.share)
+    took = run("search", write("q.fasta", queries), write("db.fasta", mutants(X, size)), "-o", "hits.tsv")
     full = ctxtree.pairwise_distances(queries[::100], list(mutants(X, size)), kernel=KERNEL)
     nearest = np.argsort(full, axis=1, kind="stable")[:, :10]
     matches, distances = (column("hits.tsv", name).reshape(-1, 10)[::100] for name in ("match", "distance"))
-    error = np.abs(distances.astype(float) - np.take_along_axis(full, nearest, 1)).max()
+    assert np.allclose(distances.astype(float), np.take_along_axis(full, nearest, 1), 0, 1e-6)
     same = (matches == np.char.add("s", nearest.astype(str))).sum()
-    print(f"{same} of {nearest.size} matches are those of the full matrix; distances differ by {error:.1e}")
+    yield (
+        f"1000 queries against {size:,} sequences",
+        f"{took}; {same} of {nearest.size} matches checked are those of the full matrix",
+    )
 
 
-def train(data, share):
+def train(options):
     """200,000 mutants of the first 130 residues of the secreted set, tested on the real test proteins."""
-    X, y = fasta(data / "secreted" / "train.fasta", "secreted")
-    test, truth = fasta(data / "secreted" / "test.fasta", "secreted")
-    many = write("train.fasta", mutants([x[:130] for x in X], round(200_000 * share)), y)
-    run("train", many, "--label-field", "label", "-o", "model")
+    X, y = fasta(options.data / "secreted" / "train.fasta", "secreted")
+    test, truth = fasta(options.data / "secreted" / "test.fasta", "secreted")
+    size = round(200_000 * options.share)
+    many = write("train.fasta", mutants([x[:130] for x in X], size), y)
+    took = run("train", many, "--label-field", "label", "-o", "model")
     run("predict", "model", write("test.fasta", [x[:130] for x in test]), "-o", "scores.tsv")
-    print(f"test AUC {roc_auc_score(truth, column('scores.tsv', 'score_1').astype(float)):.4f}")
+    area = roc_auc_score(truth, column("scores.tsv", "score_1").astype(float))
+    yield f"Training on {size:,} proteins", f"{took}; test AUC {area:.3f}"
 
 
-def linear(data, share):
+def linear(options):
     """A hundred thousand and a million random sequences of 100 bases, half of them with a weak motif."""
     random, bases = np.random.default_rng(0), np.frombuffer(b"ACGT", np.uint8)
 
@@ -144,8 +120,8 @@ def linear(data, share):
                 read[at : at + 10][kept] = np.frombuffer(b"TGACGTCATC", np.uint8)[kept]
             yield read.tobytes().decode()
 
-    for count in round(100_000 * share), round(1_000_000 * share):
-        run(
+    for count in round(100_000 * options.share), round(1_000_000 * options.share):
+        took = run(
             "train",
             write("x.fasta", reads(count), "01"),
             "--label-field",
@@ -155,30 +131,43 @@ def linear(data, share):
             "-o",
             "model",
         )
+        yield f"Training on {count:,} DNA sequences of 100 bases, on one thread", took
 
 
-def stream(data, share):
+def stream(options):
     """A model of a billion random bases, too many to count at once. Any model should need two bits a base."""
     random, bases = np.random.default_rng(0), np.frombuffer(b"ACGT", np.uint8)
-    reads = (bases[random.integers(4, size=100_000)].tobytes().decode() for _ in range(round(10_000 * share)))
-    run("fit", write("x.fasta", reads), "--model", "ctw", "--depth", "8", "-o", "model")
+    reads = (
+        bases[random.integers(4, size=100_000)].tobytes().decode()
+        for _ in range(round(10_000 * options.share))
+    )
+    took = run("fit", write("x.fasta", reads), "--model", "ctw", "--depth", "8", "-o", "model")
     unseen = "".join(random.choice(list("ACGT"), 100_000))
-    print(f"{ctxtree.load('model').bits_per_symbol([unseen])[0]:.4f} bits a base on new ones")
+    bits = ctxtree.load("model").bits_per_symbol([unseen])[0]
+    yield (
+        f"CTW of depth 8 on {1000 * options.share:.0f} million random bases",
+        f"{took}; {bits:.3f} bits a base on new ones",
+    )
 
 
-def cluster(data, share):
+def cluster(options):
     """200,000 mutants of 50 domains."""
-    size = round(200_000 * share)
-    run("cluster", write("x.fasta", mutants(scop(data)[::87][:50], size)), "-k", "50", "-o", "clusters.tsv")
+    size = round(200_000 * options.share)
+    took = run(
+        "cluster", write("x.fasta", mutants(scop(options)[::87][:50], size)), "-k", "50", "-o", "clusters.tsv"
+    )
     agreement = adjusted_rand_score(np.arange(size) % 50, column("clusters.tsv", "cluster"))
-    print(f"adjusted Rand index {agreement:.3f}")
+    yield f"Clustering {size:,} mutants of 50 domains", f"{took}; adjusted Rand index {agreement:.3f}"
 
 
-def embedding(data, share):
+def embedding(options):
     """One SVM on the exact centred kernel, and on embeddings with a quarter of the items as landmarks."""
-    X, y = fasta(data / "secreted" / "train.fasta", "secreted")
-    test, truth = fasta(data / "secreted" / "test.fasta", "secreted")
-    for settings in {}, {"depth": 3, "epsilon": 0.9}:
+    X, y = fasta(options.data / "secreted" / "train.fasta", "secreted")
+    test, truth = fasta(options.data / "secreted" / "test.fasta", "secreted")
+    for name, settings in (
+        ("the default kernel", {}),
+        ("depth 3 and epsilon 0.9", {"depth": 3, "epsilon": 0.9}),
+    ):
         kernel = ctxtree.ContextTreeKernel(start="pad", **settings)
         gram = Gram(kernel, kernel.encode(X)[0], np.random.default_rng(0), -1)
         svm, duals = (
@@ -191,13 +180,16 @@ def embedding(data, share):
         for seed in range(3):
             embed = ctxtree.SequenceEmbedding(kernel=kernel, n_landmarks=len(X) // 4, random_state=seed)
             svm = SVC(kernel="linear", class_weight="balanced").fit(embed.fit_transform(X), y)
-            found.append(f"{roc_auc_score(truth, svm.decision_function(embed.transform(test))):.4f}")
-        print(f"{settings or 'default kernel'}: AUC {exact:.4f} exact, and {', '.join(found)} embedded")
+            found.append(f"{roc_auc_score(truth, svm.decision_function(embed.transform(test))):.3f}")
+        yield (
+            f"Secreted proteins, AUC of an SVM with {name}",
+            f"{exact:.3f} exact; {', '.join(found)} on a quarter as landmarks",
+        )
 
 
-def interrupt(data, share):
+def interrupt(options):
     """The time from Ctrl-C to the end of the process."""
-    many = write("x.fasta", mutants(scop(data), 30_000), ["a", "b"])
+    many, waits = write("x.fasta", mutants(scop(options), 60_000), ["a", "b"]), []
     for words in (
         ["matrix", many, "-o", "m.zarr"],
         ["matrix", many, "--metric", "likelihood", "-o", "l.zarr"],
@@ -209,42 +201,31 @@ def interrupt(data, share):
         process = subprocess.Popen(
             [*COMMAND, *words, "-q"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         )
-        time.sleep(10)
+        time.sleep(5)
         assert process.poll() is None, "it ended before it could be stopped"
         process.send_signal(signal.SIGINT)
-        print(f"ctxtree {' '.join(words)}: stopped in {timed(process.wait)[1]:.2f} s")
+        waits.append(timed(process.wait)[1])
+    yield (
+        "Ctrl-C during `matrix`, `search`, `train` and `cluster`",
+        f"The process ends within {duration(max(waits))}",
+    )
 
 
-def dask(data, share):
+def dask(options):
     """Two worker processes on loopback against two threads, on twice SCOP."""
     from distributed import Client, LocalCluster
 
-    X = list(mutants(scop(data), round(8704 * share)))
+    X = list(mutants(scop(options), round(8704 * options.share)))
 
     def on(client):
         with tempfile.TemporaryDirectory(dir=".") as folder:
             ctxtree.store_distances(X, folder, kernel=KERNEL, n_jobs=2, client=client)
 
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    allocator = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}  # as docs/scale.md advises
+    os.environ.update({name: str(value) for name, value in allocator.items()})
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as workers, Client(workers) as client:
         for where in None, client:
             ctxtree.pairwise_distances(X[:800], kernel=KERNEL, client=where)
         here, there = median_times(lambda: on(None), lambda: on(client), repeats=3)
-    print(f"{len(X):,} sequences: {here:.1f} s on threads, {there:.1f} s on Dask: {there / here:.2f} times")
-
-
-if __name__ == "__main__":
-    jobs = store, threads, dask, search, train, linear, stream, cluster, embedding, interrupt
-    parts = {job.__name__: job for job in jobs}
-    arguments = parser(__doc__)
-    arguments.add_argument("part", choices=parts)
-    arguments.add_argument(
-        "--share", type=float, default=1, help="shrink the large collections to this share"
-    )
-    arguments.add_argument("--scratch", type=Path, help="where to put temporary files")
-    given = arguments.parse_args()
-    sys.stdout.reconfigure(line_buffering=True)
-    with tempfile.TemporaryDirectory(dir=given.scratch and given.scratch.resolve()) as scratch:
-        folder = given.data.resolve()
-        os.chdir(scratch)
-        parts[given.part](folder, given.share)
+    yield "The same on two Dask workers, on loopback", f"{there / here:.1f} times as long as on threads"

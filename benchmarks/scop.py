@@ -1,10 +1,9 @@
 """Remote homology on the 54 families of SCOP 1.53, beside the 3-spectrum kernel."""
 
 import csv
-from pathlib import Path
 
 import numpy as np
-from common import fasta, parser, timed
+from common import duration, fasta, timed
 from matplotlib.figure import Figure
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import roc_auc_score
@@ -56,9 +55,9 @@ def on_matrix(gram):
     return scorer
 
 
-def with_classifier(X, **settings):
+def with_classifier(X):
     def scorer(train, positive, test):
-        fitted = SequenceClassifier(**settings).fit([X[row] for row in train], positive)
+        fitted = SequenceClassifier().fit([X[row] for row in train], positive)
         return fitted.decision_function([X[row] for row in test])
 
     return scorer
@@ -78,38 +77,18 @@ def draw(results, path):
     figure.savefig(path, dpi=110)
 
 
-def main():
-    arguments = parser(__doc__)
-    arguments.add_argument("--plot", type=Path, help="where to draw families against ROC thresholds")
-    arguments.add_argument(
-        "--classifier",
-        nargs="*",
-        default=["auto"],
-        choices=["slides", "auto"],
-        help="fit these to each family",
-    )
-    arguments.add_argument("--every", type=int, default=1, help="use only every so many families")
-    options = arguments.parse_args()
-    X, roles = fasta(options.data / "scop153" / "scop153.fasta")[0], families(options.data)[:: options.every]
-    spectrum = CountVectorizer(analyzer="char", ngram_range=(3, 3)).fit_transform(X)
+def homology(options):
+    X, roles = fasta(options.data / "scop153" / "scop153.fasta")[0], families(options.data)
+    spectrum = CountVectorizer(analyzer="char", ngram_range=(3, 3))
     scorers = {
-        "3-spectrum": lambda: on_matrix(cosine_similarity(spectrum)),
-        "context-tree kernel, the slides' setting": lambda: on_matrix(ContextTreeKernel().fit_transform(X)),
+        "3-spectrum, SVM": lambda: on_matrix(cosine_similarity(spectrum.fit_transform(X))),
+        "The slides' kernel, SVM": lambda: on_matrix(ContextTreeKernel().fit_transform(X)),
+        "The default classifier": lambda: with_classifier(X),
     }
-    if "slides" in options.classifier:
-        scorers["SequenceClassifier on that kernel"] = lambda: with_classifier(X, kernel=ContextTreeKernel())
-    if "auto" in options.classifier:
-        scorers["SequenceClassifier()"] = lambda: with_classifier(X)
     results = {}
     for name, make in scorers.items():
         scores, seconds = timed(lambda make=make: evaluate(roles, make()))
         results[name] = scores
-        parts = {"all": scores, "even rows": scores[::2], "odd rows": scores[1::2]}
-        figures = ("{} {:.3f} / {:.3f}".format(part, *rows.mean(axis=0)) for part, rows in parts.items())
-        print(f"{name}: ROC / ROC50", "; ".join(figures), f"in {seconds:.0f} s", flush=True)
-    if options.plot:
-        draw(results, options.plot)
-
-
-if __name__ == "__main__":
-    main()
+        means = ("{:.3f} / {:.3f}".format(*rows.mean(axis=0)) for rows in (scores, scores[::2], scores[1::2]))
+        yield name, *means, duration(seconds)
+    draw(results, options.pictures / "scop.png")

@@ -1,0 +1,150 @@
+"""Run every benchmark, peers included, and print the tables of docs/benchmarks.md.
+
+A part is a function that takes the options and yields rows. Each runs in a process and an empty folder of its
+own, so that its peak memory is its own. The peers gkmtrain, gkmpredict and mash are looked for on the PATH.
+"""
+
+import argparse
+import importlib
+import multiprocessing
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import traceback
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs" / "benchmarks.md"
+RELEASE = "1099c34"
+
+# Each table's headings, and the parts that fill it.
+TABLES = {
+    "classification": (
+        "Data | Method | Quality | Training | Million symbols a second | One item",
+        "classification.all_sets",
+    ),
+    "homology": ("Mean ROC / ROC50 | All | Even rows | Odd rows | Time", "scop.homology"),
+    "relatives": (
+        "Job | ctxtree | Peer",
+        "relatives.genomes clustering.mammals relatives.proteins relatives.novels relatives.number",
+    ),
+    "extracts": ("Method | 3000 characters | 1500 characters", "clustering.short_extracts"),
+    "decisions": (
+        "Job | Result",
+        "decisions.rejection decisions.verification decisions.lineages decisions.scanning",
+    ),
+    "events": (
+        "Job | Result",
+        "events.prediction events.anomalies anomalies.faults events.streams events.changes",
+    ),
+    "explanations": ("Job | Result", "explanations.splices explanations.motifs"),
+    "kernel": (
+        "Input and setting | ctxtree | Peer | Ratio",
+        "kernel_speed.proteins kernel_speed.others likelihood_speed.news_texts",
+    ),
+    "kernel-costs": ("Cost | Result", "kernel_speed.memory kernel_speed.shared_items"),
+    "kernel-accuracy": (
+        "Input | Greatest error of log K | Of the cosine",
+        "kernel_accuracy.grid kernel_accuracy.many_contexts kernel_accuracy.scop_entries",
+    ),
+    "prediction": ("Model | From pairs, nats a symbol | Sequential, bits a byte | Time", "prediction.book"),
+    "models": (
+        "Job | ctxtree | Peer",
+        "ctw_speed.races ctw_speed.scaling ctw_speed.check_values languages.ours_and_peer",
+    ),
+    "estimators": (
+        "Model | Counts | Method | Time | Score | `mc_error_` | Every position of a tenth; of the book",
+        "paper_speed.estimators",
+    ),
+    "sampling": ("Model | `mc_error_` | Largest error | Mean error", "paper_speed.sampling"),
+    "start-up": ("Job | ctxtree | Peer | Ratio", "commands.start_up"),
+    "scale": (
+        "Job | Result",
+        "scale.store scale.threads scale.dask scale.search scale.train scale.linear scale.cluster "
+        "scale.stream scale.embedding scale.interrupt",
+    ),
+}
+# These draw the pictures of docs/paper.md, and print the values that it discusses.
+PAPER = "paper_figures.figures", "paper_risks.risks"
+
+
+def rows_of(part, options):
+    module, function = part.split(".")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        return list(getattr(importlib.import_module(module), function)(options) or ())
+
+
+def in_new_process(part, options):
+    print(f"Running {part}", file=sys.stderr, flush=True)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(rows_of, part, options).result()
+
+
+def table(name, options):
+    headings, parts = TABLES[name]
+    rows = [row for part in parts.split() for row in in_new_process(part, options)]
+    lines = [f"| {' | '.join(row)} |".replace("|  |", "| |") for row in rows]
+    return "\n".join([f"| {headings} |", "|---" * (headings.count("|") + 1) + "|", *lines]) + "\n"
+
+
+def replace_in_page(name, text):
+    pattern = rf"(<!-- {name} -->\n\n)(\|.*\n)*"
+    page, n_found = re.subn(pattern, lambda found: found[1] + text, PAGE.read_text("utf-8"))
+    if n_found != 1:
+        raise LookupError(f"{PAGE.name} should have one place marked {name}")
+    PAGE.write_text(page, "utf-8")
+
+
+def parsed_options():
+    def path(text):
+        return Path(text).resolve()
+
+    names = [*TABLES, "paper"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=path, required=True, help="the folder of public data sets")
+    parser.add_argument("--genomes", type=path, help="the 24 assemblies; by default DATA/genomes/assemblies")
+    parser.add_argument("--only", nargs="+", default=names, choices=names, help="run only these tables")
+    parser.add_argument("--share", type=float, default=1, help="shrink the large collections to this share")
+    parser.add_argument("--write", action="store_true", help="also replace the tables and pictures in docs")
+    options = parser.parse_args()
+    options.genomes = options.genomes or options.data / "genomes" / "assemblies"
+    for name, program in ("classification", "gkmtrain"), ("relatives", "mash"), ("start-up", "uv"):
+        if name in options.only and not shutil.which(program):
+            parser.error(f"the table {name} needs {program} on the PATH")
+    if "relatives" in options.only and not options.genomes.is_dir():
+        parser.error(f"the table relatives needs the assemblies in {options.genomes}, or --genomes")
+    return options
+
+
+def main():
+    options, failed = parsed_options(), []
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # users have bytecode
+    with tempfile.TemporaryDirectory() as scratch:
+        options.pictures = PAGE.parent / "images" if options.write else Path(scratch)
+        options.release, archive = Path(scratch, "release"), Path(scratch, "release.zip")
+        subprocess.run(["git", "-C", ROOT, "archive", "-o", archive, RELEASE], check=True)
+        shutil.unpack_archive(archive, options.release)
+        for name in options.only:
+            try:
+                if name == "paper":
+                    for part in PAPER:
+                        in_new_process(part, options)
+                    continue
+                text = table(name, options)
+                print(f"## {name}\n\n{text}", flush=True)
+                if options.write:
+                    replace_in_page(name, text)
+            except Exception:  # an hour of other tables should not be lost
+                traceback.print_exc()
+                failed.append(name)
+    if failed:
+        sys.exit(f"These tables failed: {' '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
