@@ -83,7 +83,7 @@ def proteins(options):
     yield compare("SCOP, sigma 50 and prior 1e-4", X, spectrum(3), 5, sigma=50, prior=1e-4)
     for name in "hydro-cons.3comp", "uprior.9comp":
         prior = DirichletMixture.read(options.data / "dirichlet" / name)
-        yield compare(f"SCOP, a mixture of {len(prior.weights)} Dirichlets", X, spectrum(3), 5, prior=prior)
+        yield compare(f"SCOP, a mixture of {len(prior.weights)} Dirichlets", X, spectrum(3), 11, prior=prior)
 
 
 def others(options):

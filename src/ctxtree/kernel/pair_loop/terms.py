@@ -92,8 +92,8 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     count = lists.cell_count * scale.take(lists.node_item).take(cell_above)
     total = sums_by(cell_above, count, len(lists.node_item))
 
-    cells = counts.cell_symbol, lists.cell_first, cell_above
-    parts = [_component(row, *cells, count, total) for row in settings.prior.parameters]
+    cells, nodes = _masses(counts, lists, count, total, settings.prior.parameters)
+    parts = [_component(row, cells, nodes, cell_above) for row in settings.prior.parameters]
     weighted = list(zip(parts, np.log(settings.weights), strict=True))
     alone = reduce(logaddexp_each, (part.alone + weight for part, weight in weighted))
     twice = reduce(logaddexp_each, (part.twice + weight for part, weight in weighted))
@@ -114,7 +114,11 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     factors = []
     for part, weight in weighted:
         factors.append(_exp_where(log_u + part.alone + part.total_rising + weight / 2, log_free_nodes))
-        factors.append(_exp_where(part.rising, log_free_cells))
+        factors.append(
+            _exp_where(part.rising, None)[cells.which]
+            if log_free_cells is None
+            else _exp_where(part.rising[cells.which], log_free_cells)
+        )
     terms = Terms(
         counts.child_start,
         counts.cell_start + np.int32(n_nodes),
@@ -155,8 +159,35 @@ def _leaves_under_the_root(counts: ContextCounts, leaf_cells: Codes) -> tuple[Co
     return flat, (np.cumsum(kept, dtype=np.int32) - 1)[leaf_cells]
 
 
+class _Masses(NamedTuple):
+    """The masses at which each component is evaluated, and which of them each entry has."""
+
+    values: Floats
+    symbols: Codes  # for each value, or one for all
+    which: Indices | slice
+
+
+def _masses(
+    counts: ContextCounts, lists: Postings, count: Floats, total: Floats, parameters: Floats
+) -> tuple[_Masses, _Masses]:
+    """Of cells and of nodes. Most entries repeat another's mass, and a mixture repays looking for those."""
+    first, of_sum, every = np.zeros(1, np.int32), np.full(1, -1, np.int32), slice(None)
+    if len(parameters) == 1 and np.ptp(parameters[0, :-1]) == 0:
+        return _Masses(count, first, every), _Masses(total, of_sum, every)
+    symbols = np.repeat(counts.cell_symbol, np.diff(lists.cell_first))
+    if len(parameters) == 1:
+        return _Masses(count, symbols, every), _Masses(total, of_sum, every)
+    n_items, items = int(lists.node_first[1]), lists.node_item.take(lists.cell_above)
+    keys = (lists.cell_count.astype(np.int64) * n_items + items) * counts.n_symbols + symbols
+    distinct, which = np.unique(keys, return_inverse=True)
+    examples = np.empty(len(distinct), np.intp)
+    examples[which] = np.arange(len(which))
+    totals, which_total = np.unique(total, return_inverse=True)
+    return _Masses(count[examples], symbols[examples], which), _Masses(totals, of_sum, which_total)
+
+
 class _Component(NamedTuple):
-    rising: Floats  # log g(q) at each cell entry; the others are for node entries
+    rising: Floats  # log g(q) for each of the cells' _Masses; the others are for node entries
     total_rising: Floats
     alone: Floats  # log G(x)
     twice: Floats  # log G(x + x)
@@ -164,18 +195,14 @@ class _Component(NamedTuple):
     total_growth: Floats  # log h(Σb; Σp, Σp)
 
 
-def _component(
-    parameters: Floats, symbols: Codes, first: Indices, above: Indices, count: Floats, total: Floats
-) -> _Component:
-    symmetric = parameters[:-1].min() == parameters[:-1].max()
-    b, b_sum = (
-        parameters[:1] if symmetric else np.repeat(parameters[symbols], np.diff(first)),
-        parameters[-1:],
-    )
-    rising, total_rising = log_rising_each(b, count), log_rising_each(b_sum, total)
-    growth = sums_by(above, log_rising_each(b, 2 * count) - 2 * rising, len(total))
-    total_growth = log_rising_each(b_sum, 2 * total) - 2 * total_rising
-    alone = sums_by(above, rising + count * np.log((b + 1) / (b_sum + 1)), len(total)) - total_rising
+def _component(parameters: Floats, cells: _Masses, nodes: _Masses, above: Indices) -> _Component:
+    b, b_sum = parameters[cells.symbols], parameters[nodes.symbols]
+    rising, of_totals = log_rising_each(b, cells.values), log_rising_each(b_sum, nodes.values)
+    total_growth = (log_rising_each(b_sum, 2 * nodes.values) - 2 * of_totals)[nodes.which]
+    total_rising, n_entries = of_totals[nodes.which], len(total_growth)
+    growth = sums_by(above, (log_rising_each(b, 2 * cells.values) - 2 * rising)[cells.which], n_entries)
+    of_cells = rising + cells.values * np.log((b + 1) / (b_sum + 1))
+    alone = sums_by(above, of_cells[cells.which], n_entries) - total_rising
     return _Component(rising, total_rising, alone, 2 * alone + growth - total_growth, growth, total_growth)
 
 
