@@ -1,4 +1,4 @@
-"""Compiled passes of context-tree weighting. docs/models.md gives the formulas.
+"""Compiled passes of context-tree weighting. docs/methods/models.md gives the formulas.
 
 `odds` is the log-odds that a node is a leaf, given that it is in the tree. `shares[s, k]` is the log of the
 posterior weight of Dirichlet k at node s.

@@ -1,4 +1,4 @@
-"""Compiled loops of hierarchical smoothing. docs/models.md gives the formula.
+"""Compiled loops of hierarchical smoothing. docs/methods/models.md gives the formula.
 
 A cell has two counts: n, of the windows through it, and m, to which each child gives min(1, its own m); at
 a leaf m = n. A node has five sums over its cells: the parts of m in [0, 1], [1, 2] and [2, 3], then m and n.
