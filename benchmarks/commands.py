@@ -53,4 +53,4 @@ def start_up(options):
         call(program, *train)
         predict = partial(call, program, "predict", "-q", "model", "one")
         predict()  # compiles
-        yield compared("`predict` on one record", "importing", predict, imports, repeats=15)
+        yield compared(f"`predict` on one record of {kind}", "importing", predict, imports, repeats=15)

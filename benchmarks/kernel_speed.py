@@ -78,12 +78,12 @@ def memory(options):
 def proteins(options):
     X = scop(options)
     distinct = list(dict.fromkeys(X))
-    yield compare(f"{len(X)} SCOP domains, the slides' setting", X, spectrum(3), 11)
-    yield compare(f"The {len(distinct)} distinct ones alone", distinct, spectrum(3), 11)
+    yield compare(f"{len(X)} SCOP domains, the slides' setting", X, spectrum(3), 21)
+    yield compare(f"The {len(distinct)} distinct ones alone", distinct, spectrum(3), 21)
     yield compare("SCOP, sigma 50 and prior 1e-4", X, spectrum(3), 5, sigma=50, prior=1e-4)
     for name in "hydro-cons.3comp", "uprior.9comp":
         prior = DirichletMixture.read(options.data / "dirichlet" / name)
-        yield compare(f"SCOP, a mixture of {len(prior.weights)} Dirichlets", X, spectrum(3), 11, prior=prior)
+        yield compare(f"SCOP, a mixture of {len(prior.weights)} Dirichlets", X, spectrum(3), 21, prior=prior)
 
 
 def others(options):

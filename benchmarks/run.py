@@ -88,7 +88,7 @@ def in_new_process(part, options):
 def table(name, options):
     headings, parts = TABLES[name]
     rows = [row for part in parts.split() for row in in_new_process(part, options)]
-    lines = [f"| {' | '.join(row)} |".replace("|  |", "| |") for row in rows]
+    lines = [re.sub(" +", " ", f"| {' | '.join(row)} |") for row in rows]
     return "\n".join([f"| {headings} |", "|---" * (headings.count("|") + 1) + "|", *lines]) + "\n"
 
 

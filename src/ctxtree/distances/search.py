@@ -50,7 +50,8 @@ def search(
 ) -> Matches:
     """Find the nearest items to each query, exactly, without holding the matrix.
 
-    They are ranked as `pairwise_distances(queries, database)` would rank them. Ties go to the earlier item.
+    They are ranked as `pairwise_distances(queries, database)` would rank them. Ties go to the earlier item,
+    but rounding can put two copies of one item in either order.
 
     Parameters
     ----------

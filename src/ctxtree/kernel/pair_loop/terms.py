@@ -93,11 +93,19 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     total = sums_by(cell_above, count, len(lists.node_item))
 
     cells, nodes = _masses(counts, lists, count, total, settings.prior.parameters)
-    parts = [_component(row, cells, nodes, cell_above) for row in settings.prior.parameters]
-    weighted = list(zip(parts, np.log(settings.weights), strict=True))
-    alone = reduce(logaddexp_each, (part.alone + weight for part, weight in weighted))
-    twice = reduce(logaddexp_each, (part.twice + weight for part, weight in weighted))
-    extent = _extent(parts, settings.weights, alone, twice)
+    factor = np.empty(len(settings.weights) * (len(total) + len(count)) + WIDTH)
+    factor[-WIDTH:] = 1.0
+    of_nodes, of_cells = np.hsplit(factor[:-WIDTH].reshape(len(settings.weights), -1), [len(total)])
+    risings = [log_rising_each(row[cells.symbols], cells.values) for row in settings.prior.parameters]
+    # One at a time: fresh memory for all the components would cost as much as their arithmetic.
+    parts = (
+        _component(row, weight, rising, cells, nodes, cell_above, logs)
+        for row, weight, rising, logs in zip(
+            settings.prior.parameters, settings.weights, risings, of_nodes, strict=True
+        )
+    )
+    mixture = reduce(_joined, parts)
+    alone, twice, extent = mixture.alone, mixture.twice, _extent(mixture, len(settings.weights))
     log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
 
     n_nodes, first = counts.n_nodes, joint_first(lists)
@@ -111,14 +119,13 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     log_free[0] = log_free.all()
     log_free_nodes = None if log_free[0] else np.repeat(log_free, np.diff(lists.node_first))
     log_free_cells = None if log_free_nodes is None else log_free_nodes[cell_above]
-    factors = []
-    for part, weight in weighted:
-        factors.append(_exp_where(log_u + part.alone + part.total_rising + weight / 2, log_free_nodes))
-        factors.append(
-            _exp_where(part.rising, None)[cells.which]
-            if log_free_cells is None
-            else _exp_where(part.rising[cells.which], log_free_cells)
-        )
+    for logs, row, rising in zip(of_nodes, of_cells, risings, strict=True):
+        logs += log_u
+        _exp_where(logs, log_free_nodes)
+        if log_free_cells is None:
+            row[:] = _exp_where(rising, None)[cells.which]
+        else:
+            row[:] = _exp_where(rising[cells.which], log_free_cells)
     terms = Terms(
         counts.child_start,
         counts.cell_start + np.int32(n_nodes),
@@ -128,7 +135,7 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
         peak,
         places_above(counts, lists, WIDTH),
         mass,
-        np.concatenate([*factors, np.ones(WIDTH)]),
+        factor,
         np.concatenate([_exp_where(log_v, log_free_nodes), np.ones(WIDTH)]),
     )
     roots = slice(len(sizes))
@@ -186,37 +193,62 @@ def _masses(
     return _Masses(count[examples], symbols[examples], which), _Masses(totals, of_sum, which_total)
 
 
-class _Component(NamedTuple):
-    rising: Floats  # log g(q) for each of the cells' _Masses; the others are for node entries
-    total_rising: Floats
-    alone: Floats  # log G(x)
-    twice: Floats  # log G(x + x)
-    growth: Floats  # Σ log h(b; p, p) over the node's cells
-    total_growth: Floats  # log h(Σb; Σp, Σp)
+class _Mixture(NamedTuple):
+    """For each node entry, over some weighted components. A component's growth is log h(Σb; Σp, Σp) plus
+    Σ log h(b; p, p) over the node's cells."""
+
+    alone: Floats  # log Σ weight·G(x)
+    twice: Floats  # log Σ weight·G(x + x)
+    highest: Floats  # the greatest growth + log G(x)
+    lowest: Floats  # the greatest growth - log G(x)
+    mean: Floats  # Σ weight·(log h(Σb; Σp, Σp) - log G(x))
 
 
-def _component(parameters: Floats, cells: _Masses, nodes: _Masses, above: Indices) -> _Component:
-    b, b_sum = parameters[cells.symbols], parameters[nodes.symbols]
-    rising, of_totals = log_rising_each(b, cells.values), log_rising_each(b_sum, nodes.values)
-    total_growth = (log_rising_each(b_sum, 2 * nodes.values) - 2 * of_totals)[nodes.which]
-    total_rising, n_entries = of_totals[nodes.which], len(total_growth)
-    growth = sums_by(above, (log_rising_each(b, 2 * cells.values) - 2 * rising)[cells.which], n_entries)
-    of_cells = rising + cells.values * np.log((b + 1) / (b_sum + 1))
-    alone = sums_by(above, of_cells[cells.which], n_entries) - total_rising
-    return _Component(rising, total_rising, alone, 2 * alone + growth - total_growth, growth, total_growth)
+def _component(
+    parameters: Floats,
+    weight: float,
+    rising: Floats,
+    cells: _Masses,
+    nodes: _Masses,
+    above: Indices,
+    logs: Floats,
+) -> _Mixture:
+    """`rising` is log g at the cells' masses. Also writes log(sqrt(weight)·G·g(Σq)) into `logs`."""
+    b, b_sum, log_weight = parameters[cells.symbols], parameters[nodes.symbols], np.log(weight)
+    total_rising = log_rising_each(b_sum, nodes.values)
+    total_growth = (log_rising_each(b_sum, 2 * nodes.values) - 2 * total_rising)[nodes.which]
+    growth = sums_by(above, (log_rising_each(b, 2 * cells.values) - 2 * rising)[cells.which], len(logs))
+    of_cells = sums_by(above, (rising + cells.values * np.log((b + 1) / (b_sum + 1)))[cells.which], len(logs))
+    np.add(of_cells, log_weight / 2, out=logs)
+    alone = of_cells - total_rising[nodes.which]
+    twice = 2 * alone + growth - total_growth + log_weight
+    growth += total_growth
+    return _Mixture(
+        alone + log_weight, twice, growth + alone, growth - alone, weight * (total_growth - alone)
+    )
 
 
-def _extent(parts: list[_Component], weights: Floats, alone: Floats, twice: Floats) -> Floats:
+def _joined(one: _Mixture, other: _Mixture) -> _Mixture:
+    return _Mixture(
+        logaddexp_each(one.alone, other.alone),
+        logaddexp_each(one.twice, other.twice),
+        np.maximum(one.highest, other.highest),
+        np.maximum(one.lowest, other.lowest),
+        one.mean + other.mean,
+    )
+
+
+def _extent(mixture: _Mixture, n_components: int) -> Floats:
     """An item's share of a bound on |log| of each node's first term, whatever the other item is.
 
     Cauchy-Schwarz bounds every product on the way to it. Where those are modest, only the term itself
     matters to the nodes above: from above by its value against itself, from below by Jensen's inequality.
     """
-    on_the_way = reduce(np.maximum, (p.growth + p.total_growth + np.abs(p.alone - alone) for p in parts))
-    if len(parts) == 1:
-        return on_the_way
-    below = alone + sum(weight * (p.total_growth - p.alone) for p, weight in zip(parts, weights, strict=True))
-    return np.where(on_the_way < _MODEST_LOG, np.maximum(twice - 2 * alone, below), on_the_way)
+    alone, twice, highest, lowest, mean = mixture
+    if n_components == 1:
+        return highest - alone
+    on_the_way = np.maximum(highest - alone, lowest + alone)
+    return np.where(on_the_way < _MODEST_LOG, np.maximum(twice - 2 * alone, alone + mean), on_the_way)
 
 
 def _weigh_upwards(
