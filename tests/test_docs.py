@@ -17,7 +17,8 @@ def test_the_readme_runs_on_files_of_the_repository(run, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
     monkeypatch.chdir(tmp_path)
     readme = PAGES[ROOT / "README.md"]
-    done = [run(*shlex.split(line, comments=True)) for line in re.findall(r"^ctxtree (.*)", readme, re.M)]
+    shell = "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL))
+    done = [run(*shlex.split(line)) for line in re.findall(r"^ctxtree (.*)", shell, re.M)]
     assert [own.status for own in done] == [0, 0, 0]
     assert [row[1] for row in done[-1].rows[1:]] == ["membrane", "finger"]
     [program], names = re.findall(r"```python\n(.*?)```", readme, re.DOTALL), {}
@@ -38,6 +39,6 @@ def test_links_lead_somewhere(page):
 def test_every_option_in_the_manual_exists(run):
     helps = "".join(run(name, "--help").out for names in COMMANDS.values() for name in names)
     for page, text in PAGES.items():
-        if page.name != "benchmarks.md":
+        if page.name not in ("benchmarks.md", "development.md"):  # these are about other programs
             ours = re.sub(r"(dask |benchmarks/run\.py).*", "", text)
             assert set(re.findall(r"--[a-z][\w-]+", ours)) <= set(re.findall(r"--[a-z][\w-]+", helps)), page
