@@ -146,3 +146,20 @@ def test_strays_are_the_lesser_part_of_a_folder(write, tmp_path, caplog):
     write("genes/b.txt", ">b\nGGCCGGCCGGCC\n")
     assert (len(read(tmp_path / "posts")), read(tmp_path / "genes").ids) == (31, ["a", "b.txt"])
     assert "if it is FASTA" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("I <choice><sic>recieved</sic><corr>received</corr></choice> it", "I received it"),
+        ("a <choice><expan>letter</expan><abbr>lre</abbr></choice>.", "a letter."),
+        ("lo<choice>\n <orig>u</orig>\n <reg>v</reg>\n</choice>e", "love"),
+        ("<choice><unclear>hat</unclear><unclear>cat</unclear></choice>", "hat"),
+        ("so <subst><del>today</del><add>late</add></subst> and <del>not </del>well", "so late and well"),
+        ("too <app><rdg>sullied</rdg><lem>so<note>n</note>lid</lem></app> flesh", "too solid flesh"),
+        ("<app><note>n</note><rdgGrp><rdg>a</rdg><rdg>b</rdg></rdgGrp><rdg>c</rdg></app>", "a"),
+        ("a <sic>recieved</sic> one", "a recieved one"),
+    ],
+)
+def test_an_edition_gives_one_reading(write, markup, text):
+    assert read(write("a.xml", f"<TEI><text><p>{markup}</p></text></TEI>")).sequences == [text]

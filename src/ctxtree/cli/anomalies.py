@@ -57,9 +57,10 @@ def command(
         )
     data = reading.read(inputs) if normal else known
     findings = detector.findings(data if normal else None)
+    rate = max(false_alarm, 2 / (len(known) + 1)) if normal else false_alarm  # as `fit` warns
     log.info(
         f"{sum(own.anomaly for own in findings):,} of {len(data):,} raise an alarm; up to "
-        f"{false_alarm * len(data):.1f} may by chance"
+        f"{rate * len(data):.1f} may by chance"
     )
     out.write(
         _HEADER,

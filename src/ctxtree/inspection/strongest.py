@@ -64,7 +64,7 @@ def form_against_rest(classifier: Any, chosen: int) -> LinearForm:
     form = linear_form(classifier, np.where(np.arange(n_classes) == chosen, 1, -1 / (n_classes - 1)))
     if form is None:
         raise InputError(
-            f"this needs a tree of weights, and the recipe {classifier.recipe_!r} is none; "
+            f"this needs a tree of weights, which the recipe {classifier.recipe_!r} does not make; "
             f"train with {option('method', 'linear')}"
         )
     return form

@@ -66,13 +66,24 @@ def read_tei(source: Source, _lines: Iterable[str], _options: ReadOptions) -> It
     if not local_name(root).lower().startswith("tei"):
         raise InputError(f"{source} is XML, but neither TEI nor XES; {option('format', 'text')} reads it raw")
     for element in root.iter():
-        if local_name(element) in ("teiHeader", "note", "fw"):
+        if local_name(element) in ("choice", "app", "rdgGrp"):
+            _keep_one_reading(element)
+        elif local_name(element) in ("teiHeader", "note", "fw", "del"):
             tail = element.tail
             element.clear()
             element.tail = tail
         elif local_name(element) in _TEI_BLOCKS and element.get("break") != "no":
             element.text, element.tail = f"\0{element.text or ''}", f"\0{element.tail or ''}"
     yield _document(source, "".join(root.itertext()).split("\0"))
+
+
+def _keep_one_reading(element: Any) -> None:
+    """The editor's, or else the first. Side by side, the alternatives would make words that nobody wrote."""
+    edited = [own for own in element if local_name(own) in ("corr", "expan", "reg", "lem")]
+    readings = [own for own in element if local_name(own) != "note"]
+    element.text, element[:] = None, (edited or readings)[:1]
+    for kept in element:
+        kept.tail = None
 
 
 def read_docx(source: Source, _lines: Iterable[str], _options: ReadOptions) -> Iterator[Record]:

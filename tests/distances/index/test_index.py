@@ -134,3 +134,12 @@ def test_a_copy_is_as_near_on_either_strand(length):
     gene, other = ("".join(random.choice(list("ACGT"), length)) for _ in range(2))
     found = SequenceIndex().fit([gene, reverse_complement(gene), other]).search([gene], top=2)
     assert found.values[0] == pytest.approx([0, 0], abs=0.01)
+
+
+def test_only_a_whole_match_is_at_distance_zero_even_among_few_kinds_of_residue():
+    rows = typed("protein", np.random.default_rng(0).choice(list("LIVAFG"), (20, 70)).tolist())
+    found = SequenceIndex(alphabet="protein").fit(rows).search(rows)
+    is_itself = found.indices == np.arange(20)[:, None]
+    assert (found.values[is_itself] == 0).all()
+    assert is_itself.sum() == 20
+    assert (found.values[~is_itself & (found.indices >= 0)] > 0.3).all()

@@ -182,3 +182,5 @@ class OutputOptions:
         """Write a table. Rows may be lazy, and None or NaN is NA."""
         as_json = self.as_json or (self.output is not None and self.output.suffix.lower() == ".json")
         write_table(header, rows, self.output, as_json=as_json)
+        if self.output is not None and self.output.suffix.lower() == ".csv" and not as_json:
+            progress.log.info(f"The columns of {self.output} are separated by tabs, not commas")

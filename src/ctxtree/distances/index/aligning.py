@@ -83,13 +83,12 @@ class AligningIndex:
         scoring, items = scoring_for(self.alphabet), np.array([own[1] for own in found])
         pairs = [self._facing(piece, item, diagonal, end) for piece, item, _, diagonal, end in found]
         scores = np.array([scoring.aligner.score(a.astype(np.int32), b.astype(np.int32)) for a, b in pairs])
-        *rates, own_rate = scoring.rates(strands, [*(b for _, b in pairs), strands])
-        scale = np.log(scoring.constant * len(strands))
-        evidence = np.array(rates) * scores - scale - np.log(np.diff(self.starts)[items])
-        alone = np.maximum(scoring.matrix.diagonal()[whole[:_PIECE]], 0).sum()
-        most = max(own_rate * alone - scale - np.log(len(whole)), 1)
+        rates = scoring.rates(strands, [b for _, b in pairs])
+        evidence = rates * scores - np.log(scoring.constant * len(strands) * np.diff(self.starts)[items])
+        # Not from the evidence, of which a query with few kinds of residue has none even against itself.
+        perfect = max(np.maximum(scoring.matrix.diagonal()[whole[:_PIECE]], 0).sum(), 1)
         return Hits.best(
-            items, np.clip(1 - evidence / most, 0, 1).round(12), np.log(len(self)) - evidence, top
+            items, (1 - scores / perfect).clip(0, 1).round(12), np.log(len(self)) - evidence, top
         )
 
     def _candidates(self, query: Array, top: int, hidden: Flags | None) -> list[tuple[int, float, int, int]]:

@@ -18,8 +18,9 @@ class Hits(NamedTuple):
 
     @classmethod
     def best(cls, items: Indices, distances: Floats, log_evalues: Floats, top: int) -> Self:
-        order = np.lexsort([items, distances, log_evalues])[:top]
-        return cls(items[order], distances[order], log_evalues[order])
+        """Perfect matches, and then by E-value. No hit is given as nearer than one above it."""
+        order = np.lexsort([items, distances, log_evalues, distances > 0])[:top]
+        return cls(items[order], np.maximum.accumulate(distances[order]), log_evalues[order])
 
 
 def stored_lists(state: State, cells: Vocabulary, n_places: int) -> tuple[Indices, Codes]:
