@@ -37,8 +37,7 @@ def mutants(originals, count, seed=0):
 def write(name, sequences, labels=None):
     with open(name, "w") as file:
         for number, sequence in enumerate(sequences):
-            source = labels and number % len(labels)
-            label = f" label={labels[source]} source={source}" if labels else ""
+            label = f" label={labels[number % len(labels)]} source={number % len(labels)}" if labels else ""
             file.write(f">s{number}{label}\n{sequence}\n")
     return name
 
@@ -103,13 +102,14 @@ def train(options):
     test, truth = fasta(options.data / "secreted" / "test.fasta", "secreted")
     size = round(200_000 * options.share)
     many = write("train.fasta", mutants([x[:130] for x in X], size), y)
+    tested = write("test.fasta", [x[:130] for x in test])
     jobs = {
         f"Training on {size:,} mutants of {len(X)} proteins": [],
         "The same with `--groups`": ["--groups", "source"],
     }
     for job, words in jobs.items():
         took = run("train", many, "--label-field", "label", *words, "-o", "model")
-        run("predict", "model", write("test.fasta", [x[:130] for x in test]), "-o", "scores.tsv")
+        run("predict", "model", tested, "-o", "scores.tsv")
         area = roc_auc_score(truth, column("scores.tsv", "score_1").astype(float))
         yield job, f"{took}; test AUC {area:.3f}"
 

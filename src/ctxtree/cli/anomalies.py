@@ -40,6 +40,8 @@ def command(
     Example:
       ctxtree anomalies today.csv --normal march.csv --case-column case --event-column activity
     """
+    from ctxtree.inspection.anomalies import least_false_alarm
+
     refuse_unused(["start"] * (settings.start != "pad") + ["weights"] * bool(reading.weights), "anomalies")
     if follow and not normal:
         raise InputError("--follow needs --normal, to know what to expect")
@@ -57,7 +59,7 @@ def command(
         )
     data = reading.read(inputs) if normal else known
     findings = detector.findings(data if normal else None)
-    rate = max(false_alarm, 2 / (len(known) + 1)) if normal else false_alarm  # as `fit` warns
+    rate = max(false_alarm, least_false_alarm(len(known))) if normal else false_alarm
     log.info(
         f"{sum(own.anomaly for own in findings):,} of {len(data):,} raise an alarm; up to "
         f"{rate * len(data):.1f} may by chance"

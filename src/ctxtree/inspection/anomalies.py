@@ -105,8 +105,7 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         self
             The fitted estimator.
         """
-        # A new item can set a record in either of the two oddities.
-        if (least := 2 / (len(self._fit(X)) + 1)) > self.false_alarm:
+        if (least := least_false_alarm(len(self._fit(X)))) > self.false_alarm:
             progress.log.warning(
                 f"{len(self._usual)} sequences cannot hold false alarms to {self.false_alarm:g}: up to "
                 f"{least:.2g} will be false"
@@ -268,6 +267,11 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         )
         expect(len(self._usual) and len(bounds) > 1, "it has no normal sequences")
         self._profiles = sparse.csr_array(arrays, (len(bounds) - 1, len(model.alphabet_)))
+
+
+def least_false_alarm(n_normal: int) -> float:
+    """The lowest rate that can be held, since a new item can set a record in either of the two oddities."""
+    return 2 / (n_normal + 1)
 
 
 def running_alarms(

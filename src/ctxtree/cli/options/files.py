@@ -180,7 +180,7 @@ class OutputOptions:
 
     def write(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Write a table. Rows may be lazy, and None or NaN is NA."""
-        as_json = self.as_json or (self.output is not None and self.output.suffix.lower() == ".json")
-        write_table(header, rows, self.output, as_json=as_json)
-        if self.output is not None and self.output.suffix.lower() == ".csv" and not as_json:
+        suffix = self.output.suffix.lower() if self.output else ""
+        write_table(header, rows, self.output, as_json=self.as_json or suffix == ".json")
+        if suffix == ".csv" and not self.as_json:
             progress.log.info(f"The columns of {self.output} are separated by tabs, not commas")
