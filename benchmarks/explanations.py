@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 
 from ctxtree import SequenceClassifier
-from ctxtree.inspection.explanation import explain
-from ctxtree.inspection.profile import rolling_profile
+from ctxtree.explanation.explanation import explain
+from ctxtree.explanation.profile import rolling_profile
 from ctxtree.report import ProfileReport
 
 AUTHORS = ["Conrad", "Doyle", "Swift", "Voltaire", "Woolf"]

@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.svm import SVC
 
 import ctxtree
-from ctxtree.distances.kernel_scorer import Gram
+from ctxtree.kernel.machine import Gram
 
 KERNEL = ctxtree.ContextTreeKernel(start="pad", alphabet="protein")
 

@@ -20,7 +20,7 @@ from sklearn.exceptions import NotFittedError
 
 import ctxtree
 from ctxtree import InputError, ModelFileError
-from ctxtree.io.model_file import _digest
+from ctxtree.storage.model_file import _digest
 
 _rng = np.random.default_rng(0)
 X = ["".join(_rng.choice(list("ACGT"), 40, p=p)) for p in ([0.4, 0.4, 0.1, 0.1], [0.1, 0.1, 0.4, 0.4]) * 6]

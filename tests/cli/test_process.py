@@ -18,7 +18,7 @@ def start(body, *words, **streams):
     """The program, with `body` in place of the work of `ctxtree cluster`."""
     program = f"""
 import signal, sys
-from ctxtree.cli import cluster
+from ctxtree.cli.commands import cluster
 from ctxtree.cli import main
 from ctxtree.cli.options.files import OutputOptions
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -11,8 +11,8 @@ from ctxtree import ContextTreeKernel, Dataset, DirichletMixture, InputError, pa
 from ctxtree.cli import main
 from ctxtree.distances import stores as stored
 from ctxtree.distances.stores import store_distances
-from ctxtree.io import stores
-from ctxtree.io.stores import open_distances
+from ctxtree.storage import matrix_store as stores
+from ctxtree.storage.matrix_store import open_distances
 from ctxtree.tiles import blocks
 
 FIXTURE = Path(__file__).parents[1] / "formats" / "version1.zarr"

@@ -12,12 +12,12 @@ from sklearn.pipeline import make_pipeline
 
 from ctxtree import ContextVectorizer, load, save
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.explanation.contributions import contributions
 from ctxtree.features.parts import VALUES, Part
 from ctxtree.features.products import inner_products
 from ctxtree.features.vectors import Vectors
 from ctxtree.features.weights import DenseWeights, WeightTree
-from ctxtree.inspection.contributions import contributions
-from ctxtree.supervised.linear_form import LinearForm
+from ctxtree.scoring.linear_form import LinearForm
 
 dna = st.text("ACGTN", max_size=30).map(lambda text: "A" + text)
 collections = st.lists(dna, min_size=1, max_size=5)

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from ctxtree import SmoothedTree, save
-from ctxtree.io.atomic import check_writable, replacing
-from ctxtree.io.matrices import write_matrix
-from ctxtree.io.tables import write_table
+from ctxtree.io.writing.atomic import check_writable, replacing
+from ctxtree.io.writing.matrices import write_matrix
+from ctxtree.io.writing.tables import write_table
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -75,7 +75,7 @@ def test_a_full_disk(write, tmp_path, name):
 def test_a_fatal_signal_removes_the_draft_and_still_ends_the_process(write, tmp_path, name):
     program = f"""
 import signal, sys
-from ctxtree.io.atomic import replacing
+from ctxtree.io.writing.atomic import replacing
 signal.signal(signal.{name}, signal.SIG_DFL)
 with replacing(sys.argv[1]) as draft:
     draft.write_text("half")

@@ -16,10 +16,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from ctxtree import InputError
-from ctxtree.io.escaping import guarded, printable, unguarded
-from ctxtree.io.matrices import write_matrix
-from ctxtree.io.newick import newick
-from ctxtree.io.tables import tsv_line, write_table
+from ctxtree.io.writing.escaping import guarded, printable, unguarded
+from ctxtree.io.writing.matrices import write_matrix
+from ctxtree.io.writing.newick import newick
+from ctxtree.io.writing.tables import tsv_line, write_table
 
 IDS = [
     "plain",

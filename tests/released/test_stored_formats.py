@@ -12,7 +12,7 @@ import pytest
 
 import ctxtree
 from ctxtree._support.state import STORED_NAMES
-from ctxtree.io.model_file import FORMAT_VERSION
+from ctxtree.storage.model_file import FORMAT_VERSION
 
 FORMATS = Path(__file__).parents[1] / "formats"
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from ctxtree import Dataset, InputError, SequenceClustering, SequenceSet
 from ctxtree.cluster.bootstrap import resampled
 from ctxtree.data.settling import fit_alphabet
-from ctxtree.inspection.strings import markers
+from ctxtree.explanation.strings import markers
 from ctxtree.report import ClusteringReport
 from ctxtree.report.distances import coordinates
 

@@ -21,11 +21,11 @@ from ctxtree import (
     save,
 )
 from ctxtree.data.settling import fit_alphabet
-from ctxtree.distances.kernel_scorer import Gram
-from ctxtree.supervised import training
-from ctxtree.supervised.calibration import calibrate
-from ctxtree.supervised.solvers.ridge import fit_ridge
-from ctxtree.supervised.splits import make_folds
+from ctxtree.data.splits import make_folds
+from ctxtree.kernel.machine import Gram
+from ctxtree.scoring.calibration import calibrate
+from ctxtree.training import training
+from ctxtree.training.solvers.ridge import fit_ridge
 
 KINDS = {
     "dna": (list("ACGT"), "".join),

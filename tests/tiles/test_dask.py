@@ -13,9 +13,9 @@ from distributed import Client
 
 from ctxtree import ContextTreeKernel, InputError, pairwise_distances
 from ctxtree.cli import main
-from ctxtree.distances.search import search
 from ctxtree.distances.stores import store_distances
-from ctxtree.io.stores import open_distances
+from ctxtree.searching.search import search
+from ctxtree.storage.matrix_store import open_distances
 from ctxtree.tiles import on_dask
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -34,10 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    # The command `next` hides the built-in of that name in this module.
     chosen = [word for word in words if not word.startswith("-")][:1]
     for name in chain.from_iterable(COMMANDS.values()):
-        function = runnable(import_module(f"{__name__}.{name}")) if name in chosen else lambda: None
+        function = runnable(import_module(f"{__name__}.commands.{name}")) if name in chosen else lambda: None
         app.command(name, cls=Command)(function)
     try:
         # Typer expands wildcards on Windows only if it reads the arguments itself.

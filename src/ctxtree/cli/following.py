@@ -15,7 +15,7 @@ from ctxtree.cli.options.files import InputOptions, OutputOptions
 from ctxtree.errors import InputError
 from ctxtree.io.event_log import lifecycle_column
 from ctxtree.io.records import composed, matching, tidied
-from ctxtree.io.tables import tsv_line, write_text
+from ctxtree.io.writing.tables import tsv_line, write_text
 
 Follow = Annotated[
     bool,

@@ -16,8 +16,8 @@ from ctxtree._support.wording import flags
 from ctxtree.cli.help import COMMON
 from ctxtree.cli.terminal import abandon, say, watching
 from ctxtree.errors import InputError
-from ctxtree.io.atomic import check_writable, is_stream
 from ctxtree.io.suffixes import is_url
+from ctxtree.io.writing.atomic import check_writable, is_stream
 
 _QUIET = Annotated[bool, typer.Option("--quiet", "-q", help="Show no notes and no progress.")]
 # Python's arguments whose flags are spelled otherwise.

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from ctxtree._support import progress
-from ctxtree.io.escaping import printable
+from ctxtree.io.writing.escaping import printable
 
 
 def say(message: str) -> None:

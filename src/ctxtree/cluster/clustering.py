@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.wording import as_typed, option
 from ctxtree.cluster.approximate import approximate_tree, needs_embedding
@@ -24,8 +23,9 @@ from ctxtree.data.columns import checked_weights
 from ctxtree.distances.pairwise import Comparison, comparison
 from ctxtree.distances.table import DISTANCES, METRICS, estimator_for, metric_with
 from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
-from ctxtree.io.newick import joined_newick, newick, refuse_large_joining
+from ctxtree.io.writing.newick import joined_newick, newick, refuse_large_joining
 
 
 @stored_as("SequenceClustering")

@@ -21,6 +21,8 @@ BREAK = -1  # an ambiguity code: no window spans it
 GAP = -2  # passed over, but kept so that codes line up with the user's positions
 _REFUSED = -3
 
+_MOST_STATES = 25  # so few characters stand for states or events, since any script has more
+
 
 @stored_as("Special")
 class Special(enum.Enum):
@@ -57,6 +59,13 @@ class Alphabet:
     def traits(self) -> Traits:
         """What sets this kind of alphabet apart."""
         return KINDS[self.kind]
+
+    @property
+    def domain(self) -> str:
+        """The kind of data: "dna", "protein", "text" or "events"."""
+        if self.traits.learned and len(self) <= _MOST_STATES:
+            return "events"
+        return self.traits.domain
 
     def __len__(self) -> int:
         return len(self.symbols)

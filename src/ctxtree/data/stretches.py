@@ -1,11 +1,11 @@
-"""Parts of an item, by position."""
+"""Parts of items, by position: the one way to cut windows, chunks and pieces."""
 
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
-from ctxtree._support.arrays import Indices, bounds_of, gather_spans
+from ctxtree._support.arrays import Indices, gather_spans, owners_of
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.spelling import spelled
 
@@ -23,10 +23,22 @@ def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> 
     return symbols
 
 
-def stretches(item: Encoded, starts: Indices, stops: Indices) -> Encoded:
-    """Stretches of one item, each as an item. Where the item has several sequences, they stay apart."""
-    bounds = item.sequence_bounds
-    first, last = np.searchsorted(bounds, starts, side="right"), np.searchsorted(bounds, stops)
-    lengths = [np.diff([a, *bounds[i:j], b]) for a, b, i, j in zip(starts, stops, first, last, strict=True)]
-    codes, sizes = item.codes[gather_spans(starts, stops)[0]], [len(own) for own in lengths]
-    return Encoded(item.alphabet, codes, bounds_of(np.concatenate(lengths)), bounds_of(sizes))
+def window_starts(length: int, window: int, step: int, *, first: int = 0, flush: bool = True) -> Indices:
+    """Where windows start, a step apart. One more is `flush` with the end, or else the last is cut short."""
+    if not flush:
+        return np.arange(first, length, step)
+    return np.append(np.arange(first, length - window, step), max(length - window, 0))
+
+
+def stretches(items: Encoded, starts: Indices, stops: Indices) -> Encoded:
+    """Stretches of `items.codes`, each as an item. Where one covers several sequences, they stay apart."""
+    positions, edges = gather_spans(starts, stops)
+    bounds = items.sequence_bounds
+    first_inside = np.searchsorted(bounds, starts, side="right")
+    stop_inside = np.maximum(np.searchsorted(bounds, stops), first_inside)
+    inside, inside_bounds = gather_spans(first_inside, stop_inside)
+    owners = owners_of(inside_bounds)
+    cuts = bounds[inside] - starts[owners] + edges[owners]
+    sequence_bounds = np.sort(np.concatenate([edges, cuts]))
+    item_bounds = inside_bounds + np.arange(len(edges))
+    return Encoded(items.alphabet, items.codes[positions], sequence_bounds, item_bounds)

@@ -1,1 +1,1 @@
-"""The table of metrics, and what is built on them: matrices, stores, search and the embedding."""
+"""The metrics, and what is built on them: matrices, stores and the embedding."""

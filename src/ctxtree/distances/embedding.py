@@ -8,14 +8,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_flag, check_integer, check_random_state
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.data.alphabet import Alphabet
-from ctxtree.distances.kernel_scorer import Gram, KernelScorer
 from ctxtree.distances.metric import check_estimator
-from ctxtree.distances.nystroem import whitening
 from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
+from ctxtree.kernel.machine import Gram, KernelScorer
+from ctxtree.kernel.nystroem import whitening
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.tiles.runner import matrix
 

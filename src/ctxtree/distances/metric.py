@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ctxtree._support.arrays import Floats
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
 from ctxtree.errors import InputTypeError
+from ctxtree.estimator import SequenceEstimator
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.models.base import TreeModel

@@ -12,14 +12,14 @@ import numpy as np
 from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.progress import log
 from ctxtree._support.state import STORED_NAMES
-from ctxtree._support.stored_values import flatten
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import as_rows, ids_of
 from ctxtree.data.short_items import require_usable
 from ctxtree.distances.choice import warn_of_default
 from ctxtree.distances.pairwise import Comparison, comparison
 from ctxtree.errors import InputError
-from ctxtree.io.stores import Store, StoredMatrix, open_distances, zarr_library
+from ctxtree.storage.matrix_store import Store, StoredMatrix, open_distances, zarr_library
+from ctxtree.storage.values import flatten
 from ctxtree.tiles.blocks import USUAL_SYMBOLS, Blocks, Measure, cuts_every, usual_block
 from ctxtree.tiles.runner import compute_tiles
 

@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.arrays import Array
 from ctxtree._support.checks import check_choice, check_flag, check_integer
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import thread_count
 from ctxtree.counting.views import checked_lags
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.parts import VALUES, Part
 from ctxtree.features.vectors import Vectors
 

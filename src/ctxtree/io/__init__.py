@@ -1,1 +1,1 @@
-"""Reading sequences, and writing results and models."""
+"""Reading sequences, and writing results."""

@@ -8,9 +8,9 @@ from ctxtree._support.progress import log
 from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
 from ctxtree.io.delimited import Row, Table, field, has_any
-from ctxtree.io.escaping import unguarded
 from ctxtree.io.records import LINEAGE_NAMES, RANK_NAMES, Location, ReadOptions, composed
 from ctxtree.io.source import table_source
+from ctxtree.io.writing.escaping import unguarded
 
 _ID_NAMES = ("id", "name", "file", "filename", "accession", "feature id", "entry")
 

@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.arrays import Array, Floats
 from ctxtree._support.checks import check_choice, check_flag
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import thread_count
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import encode_for, fit_alphabet
 from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
 from ctxtree.kernel.measure import FORMS, BlockKernel, KernelMeasure
 from ctxtree.tiles.runner import matrix, matrix_among
 

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Codes, Floats, Indices, owners_of, sums_by
 from ctxtree._support.checks import check_choice, check_flag, check_integer, check_random_state
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.limits import MAX_DEPTH, require_memory
 from ctxtree._support.state import State, expect
 from ctxtree._support.wording import option
@@ -21,6 +20,7 @@ from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.strangers import encoded_for_model
 from ctxtree.errors import InputError, ShortItemError
+from ctxtree.estimator import SequenceEstimator
 from ctxtree.models import histories as history
 from ctxtree.models.completion import LONGEST_REST, completed
 from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth

@@ -21,8 +21,8 @@ from ctxtree._support.checks import check_choice
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.errors import InputTypeError
-from ctxtree.io.atomic import replacing
-from ctxtree.io.tables import write_text
+from ctxtree.io.writing.atomic import replacing
+from ctxtree.io.writing.tables import write_text
 from ctxtree.report.style import colour, visible
 
 T = TypeVar("T")

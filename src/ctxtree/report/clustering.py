@@ -18,7 +18,7 @@ from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import ids_of
 from ctxtree.distances.centred import BOTH_STRANDS
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.inspection.strings import markers
+from ctxtree.explanation.strings import markers
 from ctxtree.report.base import Report
 from ctxtree.report.dendrogram import LEAST_SUPPORT, MOST_LEAVES, dendrogram
 from ctxtree.report.distances import coordinates, heat_map, scatter

@@ -9,8 +9,8 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from ctxtree._support.arrays import Array
 from ctxtree.errors import InputTypeError
-from ctxtree.inspection.outcomes import Evaluation, reliability
-from ctxtree.inspection.regression_outcomes import RegressionEvaluation
+from ctxtree.evaluation.outcomes import Evaluation, reliability
+from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
 from ctxtree.report.base import Report
 from ctxtree.report.style import FAINT, INK, RULE, colour, legend, name_axes, name_ticks, new_axes, shortened
 

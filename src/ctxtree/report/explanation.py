@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from ctxtree.inspection.contexts import PASSAGE, strongest_passage
-from ctxtree.inspection.explanation import Explanation
-from ctxtree.inspection.profile import Profile
+from ctxtree.explanation.contexts import PASSAGE, strongest_passage
+from ctxtree.explanation.explanation import Explanation
+from ctxtree.explanation.profile import Profile
 from ctxtree.report.base import Report, listed
 from ctxtree.report.letters import draw_letters
 from ctxtree.report.shading import AGAINST, FOR, shaded_runs

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import entropy
 
-from ctxtree.inspection.motifs import Motif
-from ctxtree.inspection.variants import Effect
-from ctxtree.io.meme import meme_lines
+from ctxtree.genomes.motifs import Motif
+from ctxtree.genomes.variants import Effect
+from ctxtree.io.writing.meme import meme_lines
 from ctxtree.report.base import Report, listed
 from ctxtree.report.letters import draw_letters
 from ctxtree.report.style import FAINT, name_axes, new_axes, new_figure

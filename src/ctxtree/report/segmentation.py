@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ctxtree.inspection.change_points.segmentation import Segmentation
+from ctxtree.events.change_points.segmentation import Segmentation
 from ctxtree.report.base import Report, listed
 from ctxtree.report.style import FAINT, colour, name_axes, new_figure
 

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
 from ctxtree.data.alphabet import separator_of, text_of
-from ctxtree.inspection.explanation import Explanation
-from ctxtree.io.escaping import printable
+from ctxtree.explanation.explanation import Explanation
+from ctxtree.io.writing.escaping import printable
 from ctxtree.report.style import visible
 
 FOR, AGAINST = "#F29A2E", "#5BA8E0"

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ctxtree.inspection.verification import Verdict
+from ctxtree.decisions.verification import Verdict
 from ctxtree.report.base import Report, listed
 from ctxtree.report.style import FAINT, INK, RULE, colour, literal, name_axes, new_axes, shortened
 

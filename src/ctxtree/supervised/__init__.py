@@ -1,1 +1,1 @@
-"""Classification and regression: recipes, and the choice among them by validation."""
+"""The scikit-learn faces of a Predictor."""

@@ -8,7 +8,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_choice, check_flag, check_random_state
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import thread_count
@@ -16,22 +15,23 @@ from ctxtree._support.wording import either, option
 from ctxtree.counting.strands import require_strands
 from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.copies import joined_by_copies
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.data.splits import group_codes
 from ctxtree.data.strangers import encoded_for_model
-from ctxtree.distances.kernel_scorer import KernelScorer
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.weights import WeightTree
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.supervised.candidates import CUSTOM, Request, candidates_for
-from ctxtree.supervised.duplicates import joined_by_copies
-from ctxtree.supervised.problem import Problem, Validation
-from ctxtree.supervised.selection import choose
-from ctxtree.supervised.solvers.adapted import Adapted
-from ctxtree.supervised.solvers.class_models import ClassModels
-from ctxtree.supervised.solvers.nearest import NearestHits
-from ctxtree.supervised.splits import group_codes
+from ctxtree.kernel.machine import KernelScorer
+from ctxtree.scoring.adapted import Adapted
+from ctxtree.scoring.class_models import ClassModels
+from ctxtree.scoring.nearest import NearestHits
+from ctxtree.training.candidates import CUSTOM, Request, candidates_for
+from ctxtree.training.problem import Problem, Validation
+from ctxtree.training.selection import choose
 
 
 class Supervised(SequenceEstimator):

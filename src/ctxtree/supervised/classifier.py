@@ -18,15 +18,15 @@ from ctxtree.data.columns import checked_weights, one_each
 from ctxtree.data.dataset import are_quantities
 from ctxtree.data.lineages import ranks_of
 from ctxtree.data.strangers import encoded_for_model
+from ctxtree.decisions.held_out import HeldOut, held_out_of
+from ctxtree.decisions.lineage import USUAL_CONFIDENCE
+from ctxtree.decisions.typicality import levels_of
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError, InputTypeError
+from ctxtree.scoring.calibration import Calibration, log_odds_of
 from ctxtree.supervised.base import Supervised
-from ctxtree.supervised.calibration import Calibration, log_odds_of
-from ctxtree.supervised.candidates import CUSTOM, Request
-from ctxtree.supervised.held_out import HeldOut, held_out_of
-from ctxtree.supervised.lineage import USUAL_CONFIDENCE
-from ctxtree.supervised.recipes import GENERATIVE
-from ctxtree.supervised.typicality import levels_of
+from ctxtree.training.candidates import CUSTOM, Request
+from ctxtree.training.recipes import GENERATIVE
 
 _UNCALIBRATED_SLOPE = 2.0
 

@@ -12,7 +12,7 @@ from ctxtree._support.wording import option
 from ctxtree.data.columns import checked_weights, numbers_for
 from ctxtree.errors import InputError
 from ctxtree.supervised.base import Supervised
-from ctxtree.supervised.candidates import Request
+from ctxtree.training.candidates import Request
 
 
 @stored_as("SequenceRegressor")

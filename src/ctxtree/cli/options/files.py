@@ -16,7 +16,7 @@ from ctxtree.cli.help import COMMON
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
 from ctxtree.io.records import UTF8
-from ctxtree.io.tables import write_table
+from ctxtree.io.writing.tables import write_table
 
 
 def text_option(metavar: str, description: str) -> Any:

@@ -9,7 +9,7 @@ from typer import Option
 from ctxtree._support import progress
 from ctxtree.cli.options.files import text_option
 from ctxtree.errors import InputError
-from ctxtree.io.atomic import check_writable
+from ctxtree.io.writing.atomic import check_writable
 
 if TYPE_CHECKING:
     from ctxtree.report.base import Report

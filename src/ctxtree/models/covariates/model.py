@@ -8,7 +8,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree._support.checks import check_integer, check_random_state
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.wording import option, some
@@ -16,6 +15,7 @@ from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
 from ctxtree.models.base import every_distribution
 from ctxtree.models.covariates.growth import Nodes, grown
 from ctxtree.models.covariates.variables import Variable, columns_of

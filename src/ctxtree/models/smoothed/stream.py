@@ -12,7 +12,6 @@ import numpy as np
 
 from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_choice, check_integer, check_number
-from ctxtree._support.estimator import SequenceEstimator
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree.counting.counts import ContextCounts
@@ -20,6 +19,7 @@ from ctxtree.counting.windows import STARTS
 from ctxtree.data.alphabet import BREAK, Alphabet
 from ctxtree.data.spelling import is_missing
 from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
 
 _START = -1
 _RESCALE_AT, _FAINT = 16.0, 0.02

@@ -1,0 +1,96 @@
+"""ctxtree cluster"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import ctxtree
+from ctxtree._support.progress import log
+from ctxtree.cli.options.files import (
+    InputOptions,
+    Inputs,
+    OutputOptions,
+    SkipShort,
+    text_option,
+)
+from ctxtree.cli.options.metrics import ClusterMetric, ComparisonOptions
+from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.short_items import require_usable
+from ctxtree.errors import InputError
+from ctxtree.io.writing.newick import refuse_large_joining
+from ctxtree.io.writing.tables import write_text
+
+COMMON_OPTIONS = ("per_file", "report")
+
+
+def command(
+    inputs: Inputs,
+    *,
+    n_clusters: Annotated[
+        int | None, Option("-k", "--clusters", metavar="N", help="The number of clusters. Default: chosen.")
+    ] = None,
+    threshold: Annotated[float | None, text_option("T", "Join clusters that are closer than this.")] = None,
+    metric: ClusterMetric = "auto",
+    linkage: Annotated[
+        str, Option(metavar="NAME", help="ward, average, complete or single.", show_default=False)
+    ] = "auto",
+    newick: Annotated[Path | None, text_option("FILE", "Write the dendrogram in Newick form.")] = None,
+    neighbour_joining: Annotated[
+        bool, Option("--neighbour-joining", "--nj", help="Make --newick the neighbour-joining tree.")
+    ] = False,
+    drawing: ReportOptions,
+    bootstrap: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="Replicates for the dendrogram's support. Default: by the size."),
+    ] = None,
+    out: OutputOptions,
+    skip_short: SkipShort = False,
+    reading: InputOptions,
+    settings: ComparisonOptions,
+) -> None:
+    """Group sequences by similarity.
+
+    Writes id and cluster. Clusters are numbered from 0 in order of first appearance. The metric follows the
+    kind and length of the sequences, and a note says which it is. With --threshold the default is the
+    likelihood metric with single linkage.
+
+    \b
+    Example:
+      ctxtree cluster books/ -k 8 --report clusters.html
+    """
+    from sklearn.metrics import adjusted_rand_score
+
+    if bootstrap and not drawing.wanted:
+        raise InputError("--bootstrap shows in a report: give --report FILE or --figures DIR too")
+    if neighbour_joining and not newick:
+        raise InputError("--neighbour-joining is a kind of tree for --newick FILE: give that too")
+    metric = settings.settled(metric, "centred" if threshold is None else "likelihood")
+    if metric == "auto" and (threshold is not None or settings.start != "pad"):
+        metric = "kernel" if settings.both_strands else "centred" if threshold is None else "likelihood"
+    data = settings.read(reading, inputs, metric)
+    metric = settings.for_strands(metric, data)
+    if neighbour_joining:
+        refuse_large_joining(len(data))
+    clustering = ctxtree.SequenceClustering(
+        n_clusters=n_clusters,
+        threshold=threshold,
+        metric=metric,
+        linkage=linkage,
+        random_state=settings.seed,
+        n_jobs=settings.threads,
+        **settings.arguments(data, metric) or settings.reading(data),
+    )
+    fitted, kept = require_usable(clustering.fit, data, skip_short)
+    clustered = data[kept]
+    if clustered.labels and None not in clustered.labels and len(set(clustered.labels)) > 1:
+        agreement = adjusted_rand_score(clustered.labels, fitted.labels_)
+        log.info("Agreement with the labels: adjusted Rand index %.3f", agreement)
+    # Files come first, since a reader of standard output may stop early.
+    if newick:
+        write_text([fitted.to_newick(clustered.ids, neighbour_joining=neighbour_joining)], newick)
+    if drawing.wanted:
+        replicates = "auto" if bootstrap is None else bootstrap
+        drawing.write(ctxtree.report.ClusteringReport(fitted, clustered, bootstrap=replicates))
+    cluster_of = dict(zip(clustered.ids, fitted.labels_, strict=True))
+    out.write(["id", "cluster"], ((name, cluster_of.get(name)) for name in data.ids))

@@ -1,0 +1,1 @@
+"""Decisions from the rank of a score among held-out scores."""

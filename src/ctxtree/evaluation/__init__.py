@@ -1,0 +1,1 @@
+"""Measuring a classifier, a regressor or a model on items that it has not seen."""

@@ -1,0 +1,1 @@
+"""The contexts and positions behind a classifier's decisions."""

@@ -1,0 +1,1 @@
+"""A classifier along a genome: scans, variants and motifs."""

@@ -1,1 +1,0 @@
-"""Evaluating and explaining a fitted classifier."""

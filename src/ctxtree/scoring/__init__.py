@@ -1,0 +1,1 @@
+"""What a fit leaves. Nothing here knows of training or of scikit-learn."""

@@ -1,0 +1,1 @@
+"""Model files and matrix stores, and every migration of their formats."""

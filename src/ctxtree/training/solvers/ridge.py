@@ -1,0 +1,82 @@
+"""Kernel least squares. One inverse gives the fit, and the exact score of every group when left out."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ctxtree._support import progress
+from ctxtree._support.arrays import Floats, Indices, bounds_of, row_sums_by, sums_by
+from ctxtree._support.threads import blas_threads, map_threads
+from ctxtree.data.splits import held_out
+from ctxtree.training.problem import Problem, Validation, best_of
+
+MOST_TUNED = 4000  # each further penalty costs a cube of the size
+
+
+def fit_ridge(
+    gram: Floats, targets: Floats, penalty: float | Floats, groups: Indices
+) -> tuple[Floats, Floats, Floats]:
+    """Dual coefficients, intercepts (which are not penalised) and held-out scores.
+
+    Dividing an item's penalty by a number gives it that weight.
+    """
+    inverse = _inverse(gram, penalty)
+    pull = inverse.sum(axis=1)
+    intercepts = pull @ targets / pull.sum()
+    duals = inverse @ (targets - intercepts)
+
+    # Leaving a group out changes its residuals by the inverse of its block of this matrix.
+    sizes = np.bincount(groups)
+    order, bounds = np.argsort(groups, kind="stable"), bounds_of(sizes)
+    held_out = np.full_like(duals, np.nan)
+    for size in np.unique(sizes[(sizes > 0) & (sizes < len(groups))]):
+        rows = order[bounds[:-1][sizes == size, None] + np.arange(size)]
+        across, down = rows[:, None, :], rows[:, :, None]
+        held_out[rows] = targets[rows] - np.linalg.solve(
+            inverse[down, across] - pull[down] * pull[across] / pull.sum(), duals[rows]
+        )
+    return duals, intercepts, held_out
+
+
+def fit_exactly(
+    problem: Problem, gram: Floats, penalties: list[float]
+) -> tuple[Floats, Floats, Validation | None]:
+    """The duals, intercepts and validation of the first penalty, or of one that is clearly better."""
+    rows, targets = held_out(problem.folds()), problem.targets
+    # On a busy machine BLAS threads wait on each other for far longer than a small matrix takes.
+    with progress.task("Fitting"), blas_threads(problem.n_jobs if len(problem) > MOST_TUNED else 1):
+        jobs = map_threads(
+            lambda penalty: fit_ridge(gram, targets, penalty / problem.shares, problem.groups),
+            penalties,
+            problem.n_jobs,
+        )
+        fits = list(jobs)
+    validations = [problem.validate(rows, _unshifted(problem, rows, scores[rows])) for _, _, scores in fits]
+    best = best_of(validations)
+    return fits[best][0], fits[best][1], validations[best]
+
+
+def _unshifted(problem: Problem, rows: Indices, scores: Floats) -> Floats:
+    """Leaving out a group moves the mean target away from its class. Undo that, unless it is negligible."""
+    if problem.values is not None or not len(rows):
+        return scores
+    weighed, shares = problem.targets * problem.shares[:, None], problem.shares
+    own = problem.groups[rows]
+    rest = (weighed.sum(axis=0) - row_sums_by(problem.groups, weighed)[own]) / (
+        len(problem) - sums_by(problem.groups, shares)[own, None]
+    )
+    shifts = weighed.mean(axis=0) - rest
+    return scores + shifts if shifts.std() > 0.02 * scores.std(axis=0).mean() else scores
+
+
+def _inverse(gram: Floats, penalty: float | Floats) -> Floats:
+    shifted = gram.copy()
+    shifted[np.diag_indices_from(shifted)] += penalty
+    # The transpose is the same matrix in the order that LAPACK works on in place.
+    factor, failed = lapack.dpotrf(shifted.T, lower=True, overwrite_a=True)
+    if failed:  # the penalty is below the matrix's rounding, as where centring magnifies that of like items
+        return _inverse(gram, 10 * penalty + np.clip(1000 * penalty, 1e-9, 1))
+    lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    for first in range(0, len(lower), 512):
+        stop = first + 512
+        lower[first:stop, first:] += np.tril(lower[first:, first:stop], -1).T
+    return np.asarray(lower.T)
