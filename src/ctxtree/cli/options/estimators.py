@@ -1,5 +1,6 @@
 """The options that set up a model or a kernel. One that is not given keeps the library's default."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -174,6 +175,17 @@ class EitherOptions(ModelOptions, KernelOptions):
             return {"model": self.build_model(data, default)}
         refuse_unused(self.only_for(ModelOptions, KernelOptions), what)
         return {"kernel": self.build_kernel(data)}
+
+
+def refuse_given(given: Mapping[str, bool], what: str) -> None:
+    """Refuse options that would have no effect on `what`. `given` says of each whether the user gave it.
+
+    An option is named by its flag or by its parameter: "--half-life" or "half_life".
+    """
+    for name, was_given in given.items():
+        if was_given:
+            flag = name if name.startswith("-") else "--" + name.replace("_", "-")
+            raise InputError(f"{flag} does not apply to {what}")
 
 
 def refuse_unused(names: list[str], what: str) -> None:
