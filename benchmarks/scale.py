@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.svm import SVC
 
 import ctxtree
-from ctxtree.kernel.machine import Gram
+from ctxtree.kernel.gram import Gram
 
 KERNEL = ctxtree.ContextTreeKernel(start="pad", alphabet="protein")
 

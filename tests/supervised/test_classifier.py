@@ -22,7 +22,7 @@ from ctxtree import (
 )
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.splits import make_folds
-from ctxtree.kernel.machine import Gram
+from ctxtree.kernel.gram import Gram
 from ctxtree.scoring.calibration import calibrate
 from ctxtree.training import training
 from ctxtree.training.solvers.ridge import fit_ridge

@@ -14,7 +14,8 @@ from ctxtree.data.alphabet import Alphabet
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.kernel.machine import Gram, KernelScorer
+from ctxtree.kernel.gram import Gram
+from ctxtree.kernel.machine import KernelScorer
 from ctxtree.kernel.nystroem import whitening
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.tiles.runner import matrix

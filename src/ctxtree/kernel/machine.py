@@ -9,12 +9,10 @@ from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.kernel.nystroem import whitening
-from ctxtree.tiles.runner import matrix, matrix_among
+from ctxtree.tiles.runner import matrix
 
 _BATCH_ENTRIES = 2**25
 _CENTRE_ITEMS = 200
-_COSINE_ERROR = 1e-13
 _LARGEST = 1e200  # a stored number past this could overflow a score
 # Below this squared length, an item's direction from the centre is rounding noise.
 _SHORTEST = 1e-10
@@ -105,42 +103,3 @@ class KernelScorer:
         expect(len(members) and -1 <= state["centre"][1] <= 2, "its centre is invalid")
         offsets = stored_array(state["offsets"], np.float64, intercepts.shape, -_LARGEST, _LARGEST)
         return cls(kernel, support, coefficients, intercepts, Centre(members, state["centre"][1]), offsets)
-
-
-class Gram:
-    """The centred cosines among training items, and the way back from a solution to a KernelScorer."""
-
-    def __init__(
-        self, kernel: Kernel, items: Encoded, random: np.random.Generator, n_jobs: int | None
-    ) -> None:
-        kernel.refuse_short(items)
-        self._kernel, self._items = kernel, items
-        self.matrix = matrix_among(kernel.measure(items.alphabet, "cosine"), items, n_jobs)
-        self._centre = Centre.of(self.matrix, random)
-        self._products, self._distances = self._centre.products_and_distances(self.matrix)
-        self.centred(self.matrix)
-
-    def centred(self, cosines: Floats) -> Floats:
-        """Turn any items' cosines with the training items into centred ones, in place."""
-        products, distances = self._centre.products_and_distances(cosines)
-        cosines -= self._products
-        cosines -= (products - self._centre.squared_length)[:, None]
-        cosines /= self._distances
-        cosines /= distances[:, None]
-        return cosines
-
-    def axes(self) -> Floats:
-        """The matrix that takes centred cosines to orthonormal coordinates."""
-        return whitening(self.matrix, _COSINE_ERROR * float(np.sum(self._distances**-2)))
-
-    def scorer(self, duals: Floats, intercepts: Floats) -> KernelScorer:
-        """The scorer whose scores on the training items are `matrix @ duals + intercepts`."""
-        members, squared_length = self._centre.members, self._centre.squared_length
-        coefficients = duals / self._distances[:, None]
-        offsets = (squared_length - self._products) @ coefficients
-        coefficients[members] -= coefficients.sum(axis=0) / len(members)
-        kept = np.union1d(np.flatnonzero(duals.any(axis=1)), members)
-        centre = Centre(np.searchsorted(kept, members), squared_length)
-        return KernelScorer(
-            self._kernel, self._items.take(kept), coefficients[kept], intercepts, centre, offsets
-        )

@@ -8,7 +8,8 @@ from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.threads import blas_threads
 from ctxtree.data.splits import held_out
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.kernel.machine import Gram, KernelScorer
+from ctxtree.kernel.gram import Gram
+from ctxtree.kernel.machine import KernelScorer
 from ctxtree.models.base import TreeModel
 from ctxtree.models.per_class import fit_class_models
 from ctxtree.scoring.class_models import ClassModels

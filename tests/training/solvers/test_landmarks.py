@@ -5,7 +5,7 @@ from sklearn.linear_model import Ridge
 
 import ctxtree
 from ctxtree import ContextTreeKernel
-from ctxtree.kernel.machine import Gram
+from ctxtree.kernel.gram import Gram
 from ctxtree.tiles import runner
 from ctxtree.training import training
 from ctxtree.training.problem import Problem

@@ -12,7 +12,8 @@ from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.splits import MOST_HELD_OUT, hold_out, sample_by_root
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.kernel.machine import Gram, KernelScorer
+from ctxtree.kernel.gram import Gram
+from ctxtree.kernel.machine import KernelScorer
 from ctxtree.kernel.nystroem import eigenpairs
 from ctxtree.tiles.runner import row_bands
 from ctxtree.training.problem import Problem
