@@ -1,9 +1,10 @@
 """The settings of one part of a vector, and how it reads items."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from ctxtree.counting.windows import origins_of, windows_of
 from ctxtree.counting.words import separators_of
 from ctxtree.data.alphabet import Alphabet, Encoded, NumberedAlphabet, Special, separator_of, text_of
 from ctxtree.features.words import WORD_RULES, Lexicon, Words, roles_of, words_of
+
+Groups: TypeAlias = str | Iterable[Iterable[Hashable]] | None
+Region: TypeAlias = tuple[int | None, int | None] | None
 
 VALUES = ("counts", "roots", "logs", "presence")
 NORMS = ("none", "unit", "length")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import map_threads
@@ -111,6 +111,14 @@ class Vectors:
             bounds = rows.bounds.astype(np.int32)
             parts.append(sparse.csr_array((rows.values, rows.columns, bounds), (len(items), len(own))))
         return sparse.hstack(parts, "csr") if len(parts) > 1 else parts[0]
+
+    def dense_matrix(self, items: Encoded) -> Floats:
+        """The whole vectors of a block of items, for parts that have few cells."""
+        dense = np.zeros((len(items), self.n_columns))
+        for number, vocabulary in enumerate(self.vocabularies):
+            rows = self.rows(number, vocabulary.reader.stream(items))
+            dense[owners_of(rows.bounds), self.bounds[number] + rows.columns] = rows.values
+        return dense
 
     def _state(self) -> State:
         return {"vocabularies": self.vocabularies}

@@ -1,38 +1,40 @@
-"""What every kernel does, whether it is one context tree or a combination."""
+"""The scikit-learn face that every kernel shares. The work is done by its KernelDefinition."""
 
-from abc import ABC, abstractmethod
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import fields, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.arrays import Array, Floats
-from ctxtree._support.checks import check_choice, check_flag
+from ctxtree._support.checks import check_flag
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import thread_count
-from ctxtree.counting.windows import counted_positions, refuse_short
+from ctxtree._support.types import AlphabetSetting, Sequences
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import encode_for, fit_alphabet
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.kernel.measure import FORMS, BlockKernel, KernelMeasure
+from ctxtree.kernel.definition import KernelDefinition
+from ctxtree.kernel.measure import KernelMeasure
 from ctxtree.tiles.runner import matrix, matrix_among
 
 
-class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: ignore[misc]
+class KernelTransformer(TransformerMixin, SequenceEstimator):  # type: ignore[misc]
     """A positive definite kernel on sequences."""
 
-    alphabet: Any
+    _definition_class: ClassVar[type[KernelDefinition]]
+    alphabet: AlphabetSetting
     end: bool
     n_jobs: int | None
 
-    @abstractmethod
-    def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
-        """Check the settings, and fit them to an alphabet."""
+    def _definition(self) -> KernelDefinition:
+        """The settings as they are now, checked."""
+        settings = {field.name: getattr(self, field.name) for field in fields(self._definition_class)}
+        return self._definition_class(**settings)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Sequences, y: object = None) -> Self:
         """Learn the alphabet, and keep X as the columns of `transform`.
 
         Parameters
@@ -50,11 +52,12 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         """
         items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
         thread_count(self.n_jobs)
-        self._bound_to(items.alphabet)
-        self.items_, self.alphabet_ = items, items.alphabet
+        self._definition().bound_to(items.alphabet)
+        self.items_ = items
+        self.alphabet_ = items.alphabet
         return self
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Sequences) -> Floats:
         """Compare X with the fitted sequences.
 
         Parameters
@@ -71,7 +74,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         check_is_fitted(self)
         return self._matrix(self.alphabet_.encode(X), self.items_, "cosine")
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+    def fit_transform(self, X: Sequences, y: object = None) -> Floats:
         """Fit, and compare the sequences with each other.
 
         Parameters
@@ -89,7 +92,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         """
         return self.fit(X)._matrix(self.items_, None, "cosine")
 
-    def __call__(self, X: Any, Y: Any = None) -> Floats:
+    def __call__(self, X: Sequences, Y: Sequences = None) -> Floats:
         """Compare X with Y, as `SVC(kernel=...)` asks. The kernel is not changed.
 
         Parameters
@@ -107,7 +110,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         """
         return self._matrix(*self._in_fixed_alphabet(X, Y), "cosine")
 
-    def log_kernel(self, X: Any, Y: Any = None) -> Floats:
+    def log_kernel(self, X: Sequences, Y: Sequences = None) -> Floats:
         """Give log K between X and Y, not normalised.
 
         Parameters
@@ -125,7 +128,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         """
         return self._matrix(*self._in_fixed_alphabet(X, Y), "log_kernel")
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: object = None) -> Array:
         """Name the columns of `transform`.
 
         Parameters
@@ -142,7 +145,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         names = self.items_.ids or [f"sequence{column}" for column in range(len(self.items_))]
         return np.array(names, object)
 
-    def encode(self, X: Any, Y: Any = None) -> tuple[Encoded, Encoded | None]:
+    def encode(self, X: Sequences, Y: Sequences = None) -> tuple[Encoded, Encoded | None]:
         """Encode and check items for `measure`. It serves ctxtree itself.
 
         Parameters
@@ -181,7 +184,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         KernelMeasure
             The kernel between blocks of items.
         """
-        return KernelMeasure(self._bound_to(alphabet), check_choice("form", form, FORMS))
+        return self._definition().measure(alphabet, form)
 
     def refuse_short(self, items: Encoded) -> None:
         """Refuse an item in which no view finds anything to count. It serves ctxtree itself.
@@ -191,24 +194,19 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         items : Encoded
             The items.
         """
-        counted, start = np.zeros(len(items), np.int64), "pad"
-        for view in self._bound_to(items.alphabet).views():
-            plain = replace(view, group_of=None, both_strands=False) if view.separators is None else view
-            counted, start = counted + counted_positions(plain.seen(items), view.lags, view.start), view.start
-            if counted.all():
-                return
-        refuse_short(items, counted, start)
+        self._definition().refuse_short(items)
 
     def _matrix(self, rows: Encoded, columns: Encoded | None, form: str) -> Floats:
-        for items in (rows, columns):
-            if items is not None and form != "log_kernel":
-                self.refuse_short(items)
+        if form != "log_kernel":
+            self.refuse_short(rows)
+            if columns is not None:
+                self.refuse_short(columns)
         measure = self.measure(rows.alphabet, form)
         if columns is None:
             return matrix_among(measure, rows, self.n_jobs)
         return matrix(measure, rows, columns, self.n_jobs)
 
-    def _in_fixed_alphabet(self, X: Any, Y: Any) -> tuple[Encoded, Encoded | None]:
+    def _in_fixed_alphabet(self, X: Sequences, Y: Sequences) -> tuple[Encoded, Encoded | None]:
         """Values from two calls are comparable only if neither learns an alphabet of its own."""
         rows, columns = encode_for(self, X, Y)
         given = hasattr(self, "alphabet_") or isinstance(X, Encoded) or not isinstance(self.alphabet, str)
@@ -226,5 +224,6 @@ class KernelTransformer(TransformerMixin, SequenceEstimator, ABC):  # type: igno
         expect(isinstance(state["items"], Encoded) and len(state["items"]), "its kernel has no sequences")
         ids = state.get("ids")  # absent from format 1
         expect(ids is None or len(ids) == len(state["items"]), "its ids do not match its sequences")
-        self.items_, self.alphabet_ = replace(state["items"], ids=ids), state["items"].alphabet
-        self._bound_to(self.alphabet_)
+        self.items_ = replace(state["items"], ids=ids)
+        self.alphabet_ = self.items_.alphabet
+        self._definition().bound_to(self.alphabet_)

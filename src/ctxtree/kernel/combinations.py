@@ -1,62 +1,69 @@
-"""Sums, products and whole powers of kernels, all of which are positive definite again."""
+"""The scikit-learn faces of sums, products and whole powers of kernels, and the operators that make them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
-import numpy as np
-
-from ctxtree._support.arrays import Floats
-from ctxtree._support.checks import check_flag, check_integer, check_number
+from ctxtree._support.checks import check_flag, check_number
 from ctxtree._support.state import stored_as
-from ctxtree.counting.views import View
-from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.errors import InputError, InputTypeError
+from ctxtree._support.types import AlphabetSetting
+from ctxtree.data.alphabet import Alphabet
+from ctxtree.errors import InputError
 from ctxtree.kernel.base import KernelTransformer
-from ctxtree.kernel.measure import BlockKernel
+from ctxtree.kernel.definition import KernelDefinition
+from ctxtree.kernel.definitions.combinations import (
+    KernelProductDefinition,
+    KernelSumDefinition,
+    check_parts,
+    checked_powers,
+    checked_weights,
+)
 
 
 class Kernel(KernelTransformer):
     """A kernel that combines with others by `+`, `*` and `**`."""
 
-    def __add__(self, other: Any) -> "Kernel":
+    def __add__(self, other: object) -> "Kernel":
         if not isinstance(other, Kernel):
             return NotImplemented
-        left, right = (k if isinstance(k, KernelSum) else KernelSum([k]) for k in (self, other))
+        left = _as_sum(self)
+        right = _as_sum(other)
         weights = left._weights() + right._weights()
         return KernelSum([*left.kernels, *right.kernels], weights=weights, n_jobs=self.n_jobs)
 
-    def __radd__(self, other: Any) -> "Kernel":
+    def __radd__(self, other: object) -> "Kernel":
         return self if other == 0 else NotImplemented  # lets sum() start
 
-    def __mul__(self, other: Any) -> "Kernel":
+    def __mul__(self, other: "Kernel | float") -> "Kernel":
         if isinstance(other, Kernel):
-            left, right = (k if isinstance(k, KernelProduct) else KernelProduct([k]) for k in (self, other))
+            left = _as_product(self)
+            right = _as_product(other)
             powers = left._powers() + right._powers()
             return KernelProduct([*left.kernels, *right.kernels], powers=powers, n_jobs=self.n_jobs)
         factor = check_number("a weight", other, 0, exclusive=True)
-        terms = self if isinstance(self, KernelSum) else KernelSum([self])
-        return KernelSum(terms.kernels, weights=[factor * w for w in terms._weights()], n_jobs=self.n_jobs)
+        terms = _as_sum(self)
+        weights = [factor * weight for weight in terms._weights()]
+        return KernelSum(terms.kernels, weights=weights, n_jobs=self.n_jobs)
 
     __rmul__ = __mul__
 
     def __pow__(self, exponent: int) -> "Kernel":
-        power = KernelProduct([self], powers=[exponent], n_jobs=self.n_jobs)
-        power._powers()
-        return power
+        checked_powers([exponent], 1)
+        return KernelProduct([self], powers=[exponent], n_jobs=self.n_jobs)
 
 
 class _Combination(Kernel):
     kernels: Sequence[Kernel]
 
     def _parts(self) -> Sequence[Kernel]:
-        valid = isinstance(self.kernels, Sequence) and all(isinstance(k, Kernel) for k in self.kernels)
-        if not valid or not self.kernels:
-            raise InputTypeError(f"kernels must be a list of ctxtree kernels, not {self.kernels!r:.60}")
+        check_parts(self.kernels, Kernel)
         return self.kernels
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
+    def _part_definitions(self) -> Sequence[KernelDefinition]:
+        definitions = [part._definition() for part in self._parts()]
+        return tuple(definitions) if isinstance(self.kernels, tuple) else definitions
+
+    def get_params(self, deep: bool = True) -> dict[str, object]:
         """Give the settings.
 
         Parameters
@@ -70,14 +77,14 @@ class _Combination(Kernel):
             The settings by name.
         """
         settings = dict(super().get_params(deep))
-        for number, part in enumerate(
-            self.kernels if deep and isinstance(self.kernels, list | tuple) else ()
-        ):
-            own = part.get_params() if isinstance(part, Kernel) else {}
-            settings |= {f"kernels__{number}__{name}": value for name, value in own.items()}
+        if not deep or not isinstance(self.kernels, list | tuple):
+            return settings
+        for number, part in enumerate(self.kernels):
+            if isinstance(part, Kernel):
+                settings |= {f"kernels__{number}__{name}": value for name, value in part.get_params().items()}
         return settings
 
-    def set_params(self, **settings: Any) -> Self:
+    def set_params(self, **settings: object) -> Self:
         """Change settings.
 
         Parameters
@@ -93,20 +100,15 @@ class _Combination(Kernel):
         nested = {name: settings.pop(name) for name in list(settings) if re.match(r"kernels__\d+__", name)}
         super().set_params(**settings)
         for name, value in nested.items():
-            _, number, own = name.split("__", 2)
-            self.kernels[int(number)].set_params(**{own: value})
+            _, number, name_in_part = name.split("__", 2)
+            self.kernels[int(number)].set_params(**{name_in_part: value})
         return self
 
-    def _one_each(self, name: str, values: Any) -> list[Any]:
-        if values is not None and np.shape(values) != (len(self._parts()),):
-            raise InputError(f"{name} must hold one number for each of the {len(self.kernels)} kernels")
-        return [1] * len(self._parts()) if values is None else list(values)
-
     @property
-    def alphabet(self) -> Any:
+    def alphabet(self) -> AlphabetSetting | Alphabet:  # type: ignore[override]
         """The setting that the parts share."""
         settings = (kernel.alphabet for kernel in self._parts())
-        chosen = [s if isinstance(s, str | Alphabet) else list(s) for s in settings]
+        chosen = [setting if isinstance(setting, str | Alphabet) else list(setting) for setting in settings]
         chosen = [setting for setting in chosen if setting != "auto"]
         if any(setting != chosen[0] for setting in chosen):
             raise InputError("combined kernels must share one alphabet=; use groups= to coarsen it for some")
@@ -115,7 +117,8 @@ class _Combination(Kernel):
     @property
     def end(self) -> bool:  # type: ignore[override]
         """The setting that the parts share."""
-        if len(settings := {check_flag("end", kernel.end) for kernel in self._parts()}) > 1:
+        settings = {check_flag("end", kernel.end) for kernel in self._parts()}
+        if len(settings) > 1:
             raise InputError("combined kernels must share one end=")
         return settings.pop()
 
@@ -148,6 +151,8 @@ class KernelSum(_Combination):
     [1.0, 2.0]
     """
 
+    _definition_class = KernelSumDefinition
+
     def __init__(
         self, kernels: Sequence[Kernel], *, weights: Sequence[float] | None = None, n_jobs: int | None = -1
     ) -> None:
@@ -156,12 +161,10 @@ class KernelSum(_Combination):
         self.n_jobs = n_jobs
 
     def _weights(self) -> list[float]:
-        return [
-            check_number("a weight", w, 0, exclusive=True) for w in self._one_each("weights", self.weights)
-        ]
+        return checked_weights(self.weights, len(self._parts()))
 
-    def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
-        return _BlockSum([kernel._bound_to(alphabet) for kernel in self._parts()], self._weights())
+    def _definition(self) -> KernelDefinition:
+        return KernelSumDefinition(kernels=self._part_definitions(), weights=self.weights, n_jobs=self.n_jobs)
 
 
 @stored_as("KernelProduct")
@@ -192,6 +195,8 @@ class KernelProduct(_Combination):
     [1, 3]
     """
 
+    _definition_class = KernelProductDefinition
+
     def __init__(
         self, kernels: Sequence[Kernel], *, powers: Sequence[int] | None = None, n_jobs: int | None = -1
     ) -> None:
@@ -200,52 +205,16 @@ class KernelProduct(_Combination):
         self.n_jobs = n_jobs
 
     def _powers(self) -> list[int]:
-        name = "a kernel's power (others need not be positive definite)"
-        return [check_integer(name, power, 1) for power in self._one_each("powers", self.powers)]
+        return checked_powers(self.powers, len(self._parts()))
 
-    def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
-        return _BlockProduct([kernel._bound_to(alphabet) for kernel in self._parts()], self._powers())
-
-
-@dataclass(frozen=True, eq=False)
-class _BlockCombination(BlockKernel):
-    parts: Sequence[BlockKernel]
-    numbers: Sequence[float]
-
-    def views(self) -> Iterator[View]:
-        for part in self.parts:
-            yield from part.views()
-
-    def prepare(self, items: Encoded) -> list[Any]:
-        return [part.prepare(items) for part in self.parts]
-
-    def work(self, items: Encoded) -> Floats:
-        return np.asarray(np.sum([part.work(items) for part in self.parts], axis=0))
-
-    def _each(self, rows: Any, columns: Any) -> Iterator[tuple[BlockKernel, float, Any, Any]]:
-        return zip(self.parts, self.numbers, rows, columns, strict=True)
+    def _definition(self) -> KernelDefinition:
+        parts = self._part_definitions()
+        return KernelProductDefinition(kernels=parts, powers=self.powers, n_jobs=self.n_jobs)
 
 
-class _BlockSum(_BlockCombination):
-    def cosine(self, rows: Any, columns: Any) -> Floats:
-        total = sum(weight * part.cosine(x, y) for part, weight, x, y in self._each(rows, columns))
-        return np.divide(total, sum(self.numbers))
-
-    def log_kernel(self, rows: Any, columns: Any) -> Floats:
-        logs = [np.log(weight) + part.log_cosine(x, y) for part, weight, x, y in self._each(rows, columns)]
-        return np.asarray(np.logaddexp.reduce(logs))
-
-    def log_cosine(self, rows: Any, columns: Any) -> Floats:
-        return self.log_kernel(rows, columns) - float(np.log(sum(self.numbers)))
+def _as_sum(kernel: Kernel) -> KernelSum:
+    return kernel if isinstance(kernel, KernelSum) else KernelSum([kernel])
 
 
-class _BlockProduct(_BlockCombination):
-    def log_cosine(self, rows: Any, columns: Any) -> Floats:
-        return np.asarray(
-            sum(power * part.log_cosine(x, y) for part, power, x, y in self._each(rows, columns))
-        )
-
-    def log_kernel(self, rows: Any, columns: Any) -> Floats:
-        return np.asarray(
-            sum(power * part.log_kernel(x, y) for part, power, x, y in self._each(rows, columns))
-        )
+def _as_product(kernel: Kernel) -> KernelProduct:
+    return kernel if isinstance(kernel, KernelProduct) else KernelProduct([kernel])

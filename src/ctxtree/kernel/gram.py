@@ -5,23 +5,32 @@ import numpy as np
 from ctxtree._support.arrays import Floats
 from ctxtree.data.alphabet import Encoded
 from ctxtree.kernel.combinations import Kernel
+from ctxtree.kernel.definition import KernelDefinition
+from ctxtree.kernel.faces import definition_of
 from ctxtree.kernel.machine import Centre, KernelScorer
 from ctxtree.kernel.nystroem import whitening
 from ctxtree.tiles.runner import matrix_among
 
-_COSINE_ERROR = 1e-13
+_CENTRE_ITEMS = 200  # the sample whose mean is the centre; all of it is kept in the machine
+_COSINE_ERROR = 1e-13  # the rounding of one cosine, which centring magnifies
 
 
 class Gram:
     """The centred cosines among training items, and the way back from a solution to a KernelScorer."""
 
     def __init__(
-        self, kernel: Kernel, items: Encoded, random: np.random.Generator, n_jobs: int | None
+        self,
+        kernel: Kernel | KernelDefinition,
+        items: Encoded,
+        random: np.random.Generator,
+        n_jobs: int | None,
     ) -> None:
-        kernel.refuse_short(items)
-        self._kernel, self._items = kernel, items
-        self.matrix = matrix_among(kernel.measure(items.alphabet, "cosine"), items, n_jobs)
-        self._centre = Centre.of(self.matrix, random)
+        self._kernel = definition_of(kernel)
+        self._kernel.refuse_short(items)
+        self._items = items
+        self.matrix = matrix_among(self._kernel.measure(items.alphabet, "cosine"), items, n_jobs)
+        members = np.sort(random.permutation(len(items))[:_CENTRE_ITEMS])
+        self._centre = Centre(members, float(self.matrix[np.ix_(members, members)].mean()))
         self._products, self._distances = self._centre.products_and_distances(self.matrix)
         self.centred(self.matrix)
 
@@ -40,12 +49,12 @@ class Gram:
 
     def scorer(self, duals: Floats, intercepts: Floats) -> KernelScorer:
         """The scorer whose scores on the training items are `matrix @ duals + intercepts`."""
-        members, squared_length = self._centre.members, self._centre.squared_length
+        members = self._centre.members
+        squared_length = self._centre.squared_length
         coefficients = duals / self._distances[:, None]
         offsets = (squared_length - self._products) @ coefficients
         coefficients[members] -= coefficients.sum(axis=0) / len(members)
         kept = np.union1d(np.flatnonzero(duals.any(axis=1)), members)
         centre = Centre(np.searchsorted(kept, members), squared_length)
-        return KernelScorer(
-            self._kernel, self._items.take(kept), coefficients[kept], intercepts, centre, offsets
-        )
+        support = self._items.take(kept)
+        return KernelScorer(self._kernel, support, coefficients[kept], intercepts, centre, offsets)

@@ -8,11 +8,10 @@ import numpy as np
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.kernel.combinations import Kernel
+from ctxtree.kernel.definition import KernelDefinition
 from ctxtree.tiles.runner import matrix
 
-_BATCH_ENTRIES = 2**25
-_CENTRE_ITEMS = 200
+_BATCH_ENTRIES = 2**25  # cosines that are held at once
 _LARGEST = 1e200  # a stored number past this could overflow a score
 # Below this squared length, an item's direction from the centre is rounding noise.
 _SHORTEST = 1e-10
@@ -29,11 +28,6 @@ class Centre:
     members: Indices
     squared_length: float
 
-    @classmethod
-    def of(cls, cosines: Floats, random: np.random.Generator) -> Self:
-        members = np.sort(random.permutation(len(cosines))[:_CENTRE_ITEMS])
-        return cls(members, float(cosines[np.ix_(members, members)].mean()))
-
     def products_and_distances(self, cosines: Floats) -> tuple[Floats, Floats]:
         """For each row, its inner product with the centre and its distance from it."""
         products = cosines[:, self.members].mean(axis=1)
@@ -49,7 +43,7 @@ class KernelScorer:
     item's distance from it.
     """
 
-    kernel: Kernel
+    kernel: KernelDefinition
     support: Encoded
     coefficients: Floats  # (support, outputs)
     intercepts: Floats
@@ -69,37 +63,53 @@ class KernelScorer:
         self.kernel.refuse_short(items)
         measure = self.kernel.measure(items.alphabet, "cosine")
         step = max(1, _BATCH_ENTRIES // len(self.support))
-        batches = (items.slice(first, first + step) for first in range(0, len(items), step))
-        return np.concatenate([self._from(matrix(measure, batch, self.support, n_jobs)) for batch in batches])
+        scores = []
+        for first in range(0, len(items), step):
+            batch = items.slice(first, first + step)
+            scores.append(self._scores_from(matrix(measure, batch, self.support, n_jobs)))
+        return np.concatenate(scores)
 
-    def _from(self, cosines: Floats) -> Floats:
+    def _scores_from(self, cosines: Floats) -> Floats:
         sums = cosines @ self.coefficients
         if self.centre is not None and self.offsets is not None:
-            sums = (sums + self.offsets) / self.centre.products_and_distances(cosines)[1][:, None]
+            _, distances = self.centre.products_and_distances(cosines)
+            sums = (sums + self.offsets) / distances[:, None]
         return sums + self.intercepts
 
     def _state(self) -> State:
-        state = {name: getattr(self, name) for name in ("kernel", "support", "coefficients", "intercepts")}
-        if self.centre is None:
-            return state
-        return state | {"centre": (self.centre.members, self.centre.squared_length), "offsets": self.offsets}
+        state: State = {
+            "kernel": self.kernel,
+            "support": self.support,
+            "coefficients": self.coefficients,
+            "intercepts": self.intercepts,
+        }
+        if self.centre is not None:
+            state["centre"] = (self.centre.members, self.centre.squared_length)
+            state["offsets"] = self.offsets
+        return state
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        kernel, support = state["kernel"], state["support"]
-        expect(
-            isinstance(kernel, Kernel) and isinstance(support, Encoded) and len(support), "it has no kernel"
-        )
+        kernel = state["kernel"]
+        support = state["support"]
+        # TEMPORARY: delete this `if` once a migration turns the estimators of old files into definitions.
+        if not isinstance(kernel, KernelDefinition):
+            from ctxtree.kernel.faces import Kernel, definition_of  # type: ignore[attr-defined]
+
+            kernel = definition_of(kernel) if isinstance(kernel, Kernel) else None
+        is_whole = isinstance(kernel, KernelDefinition) and isinstance(support, Encoded) and len(support) > 0
+        expect(is_whole, "it has no kernel")
         kernel.refuse_short(support)
-        coefficients = stored_array(
-            state["coefficients"], np.float64, (len(support), None), -_LARGEST, _LARGEST
-        )
-        intercepts = stored_array(
-            state["intercepts"], np.float64, coefficients.shape[1:], -_LARGEST, _LARGEST
-        )
+        coefficients = _stored_numbers(state["coefficients"], (len(support), None))
+        intercepts = _stored_numbers(state["intercepts"], coefficients.shape[1:])
         if "centre" not in state:
             return cls(kernel, support, coefficients, intercepts)
         members = stored_array(state["centre"][0], np.int64, (None,), 0, len(support) - 1)
-        expect(len(members) and -1 <= state["centre"][1] <= 2, "its centre is invalid")
-        offsets = stored_array(state["offsets"], np.float64, intercepts.shape, -_LARGEST, _LARGEST)
-        return cls(kernel, support, coefficients, intercepts, Centre(members, state["centre"][1]), offsets)
+        squared_length = state["centre"][1]
+        expect(len(members) and -1 <= squared_length <= 2, "its centre is invalid")
+        offsets = _stored_numbers(state["offsets"], intercepts.shape)
+        return cls(kernel, support, coefficients, intercepts, Centre(members, squared_length), offsets)
+
+
+def _stored_numbers(value: object, shape: tuple[int | None, ...]) -> Floats:
+    return stored_array(value, np.float64, shape, -_LARGEST, _LARGEST)

@@ -1,27 +1,12 @@
-"""How far the context trees of two items overlap.
+"""The scikit-learn face of the overlap kernel."""
 
-As the prior of the weighting kernel shrinks, its logarithm comes to count the cells that two trees share, and
-how often each was seen matters less and less. That regime suits authorship, but the kernel itself is then
-all but zero between different texts. This kernel measures the overlap directly.
-"""
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-
-from ctxtree._support.arrays import Floats
-from ctxtree._support.checks import check_number
 from ctxtree._support.state import stored_as
-from ctxtree.counting.counts import TrieLinks
-from ctxtree.counting.postings import count_by_item
-from ctxtree.counting.views import View, view_of, with_words
-from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.kernel.cell_products import CellLists, inner_products
+from ctxtree._support.types import AlphabetSetting
+from ctxtree.features.parts import Groups, Region
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.kernel.measure import BlockKernel
-from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO
+from ctxtree.kernel.definitions.overlap import TreeOverlapKernelDefinition
 
 
 @stored_as("TreeOverlapKernel")
@@ -73,18 +58,20 @@ class TreeOverlapKernel(Kernel):
     [1.0, 0.78, 0.0]
     """
 
+    _definition_class = TreeOverlapKernelDefinition
+
     def __init__(
         self,
         *,
         depth: int = 3,
         prior: float = 1e-6,
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "skip",
         end: bool = False,
         lags: Sequence[int] | None = None,
-        groups: Any = None,
+        groups: Groups = None,
         both_strands: bool = False,
-        region: tuple[int | None, int | None] | None = None,
+        region: Region = None,
         words: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
@@ -99,37 +86,3 @@ class TreeOverlapKernel(Kernel):
         self.region = region
         self.words = words
         self.n_jobs = n_jobs
-
-    def _bound_to(self, alphabet: Alphabet) -> BlockKernel:
-        return _Overlap(
-            with_words(view_of(alphabet, self), self.words), check_number("prior", self.prior, 1e-30, 1e12)
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class _Overlap(BlockKernel):
-    view: View
-    prior: float
-
-    def views(self) -> Iterator[View]:
-        yield self.view
-
-    def prepare(self, items: Encoded) -> tuple[TrieLinks, CellLists]:
-        counts, lists = count_by_item(self.view.windows(items))
-        item, value = lists.node_item.take(lists.cell_above), np.log1p(lists.cell_count / self.prior)
-        value /= np.sqrt(np.bincount(item, value * value, len(items))).take(item)
-        trie = counts.links._replace(cell_symbol=counts.cell_symbol.copy())  # a view would hold its slack
-        return trie, CellLists(lists.cell_first, item, value, len(items))
-
-    def work(self, items: Encoded) -> Floats:
-        length, cells = self.view.usual_sizes(items)
-        return np.array([120 * length * len(cells), 20 + 0.15 * cells.sum()])
-
-    def cosine(self, rows: tuple[TrieLinks, CellLists], columns: tuple[TrieLinks, CellLists]) -> Floats:
-        return inner_products(rows, columns)
-
-    def log_cosine(self, rows: Any, columns: Any) -> Floats:
-        cosines = self.cosine(rows, columns)
-        return np.asarray(np.log(cosines, out=np.full_like(cosines, LOG_ZERO), where=cosines > 0))
-
-    log_kernel = log_cosine

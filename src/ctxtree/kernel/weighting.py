@@ -1,17 +1,12 @@
-"""The context-tree weighting kernel of Cuturi and Vert."""
+"""The scikit-learn face of the context-tree weighting kernel."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from ctxtree._support.checks import check_number
 from ctxtree._support.state import stored_as
-from ctxtree.counting.views import view_of
-from ctxtree.data.alphabet import Alphabet
+from ctxtree._support.types import AlphabetSetting
+from ctxtree.features.parts import Groups, Region
 from ctxtree.kernel.combinations import Kernel
-from ctxtree.kernel.measure import TreeKernel
-from ctxtree.kernel.pair_loop.polynomials import prior_tables
-from ctxtree.kernel.pair_loop.terms import Settings
-from ctxtree.priors.dirichlet import mixture_for
+from ctxtree.kernel.definitions.weighting import ContextTreeKernelDefinition, Prior
 
 
 @stored_as("ContextTreeKernel")
@@ -66,20 +61,22 @@ class ContextTreeKernel(Kernel):
     [1.0, 0.75, 0.28]
     """
 
+    _definition_class = ContextTreeKernelDefinition
+
     def __init__(
         self,
         *,
         depth: int = 4,
         sigma: float | None = 2.0,
         epsilon: float = 0.05,
-        prior: Any = 0.5,
-        alphabet: Any = "auto",
+        prior: Prior = 0.5,
+        alphabet: AlphabetSetting = "auto",
         start: str = "skip",
         end: bool = False,
         lags: Sequence[int] | None = None,
-        groups: Any = None,
+        groups: Groups = None,
         both_strands: bool = False,
-        region: tuple[int | None, int | None] | None = None,
+        region: Region = None,
         n_jobs: int | None = -1,
     ) -> None:
         self.depth = depth
@@ -94,11 +91,3 @@ class ContextTreeKernel(Kernel):
         self.both_strands = both_strands
         self.region = region
         self.n_jobs = n_jobs
-
-    def _bound_to(self, alphabet: Alphabet) -> TreeKernel:
-        view = view_of(alphabet, self)
-        sigma = None if self.sigma is None else check_number("sigma", self.sigma, 0, 1e12, exclusive=True)
-        weights, alphas = mixture_for(self.prior, alphabet, view.group_of)
-        return TreeKernel(
-            view, Settings(sigma, check_number("epsilon", self.epsilon, 0, 1), weights, prior_tables(alphas))
-        )

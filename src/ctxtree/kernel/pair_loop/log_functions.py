@@ -15,12 +15,15 @@ from ctxtree._support.simd import (
     store,
     with_element,
 )
+from ctxtree.kernel.pair_loop import LOG_ZERO
 
-# Stands for the logarithm of 0. Unlike -inf, it can be subtracted from itself.
-LOG_ZERO = -1e30
 _LOG_2 = 0.6931471805599453
-_LOG_2_HIGH, _LOG_2_LOW = 0.693145751953125, 1.4286068203094173e-06
-_ROUNDER = 1.5 * 2.0**52
+# log 2 in two pieces. The first has few bits, so that its product with an exponent is exact.
+_LOG_2_HIGH = 0.693145751953125
+_LOG_2_LOW = 1.4286068203094173e-06
+_ROUNDER = 1.5 * 2.0**52  # adding this and taking it away rounds to a whole number
+_SMALLEST = 1e-307  # near the least normal float; below it the logarithm is LOG_ZERO
+_WIDEST_GAP = -80.0  # e to this power is far below a float's precision
 
 
 @jit_part
@@ -37,7 +40,7 @@ def _log_of_parts(fraction: Vector, exponent: Vector) -> Vector:
 @jit_part
 def log(x: Vector) -> Vector:
     exponent = binary_exponent(x)
-    return if_less(x, 1e-307, LOG_ZERO, _log_of_parts(x * power_of_two(0.0 - exponent) - 1.0, exponent))
+    return if_less(x, _SMALLEST, LOG_ZERO, _log_of_parts(x * power_of_two(0.0 - exponent) - 1.0, exponent))
 
 
 @jit_part
@@ -52,7 +55,7 @@ def _log1p(x: Vector) -> Vector:
 def logaddexp(x: Vector, y: Vector) -> Vector:
     high = if_less(x, y, y, x)
     gap = if_less(x, y, x, y) - high
-    gap = if_less(gap, -80.0, -80.0, gap)
+    gap = if_less(gap, _WIDEST_GAP, _WIDEST_GAP, gap)
     exponent = (gap * (1 / _LOG_2) + _ROUNDER) - _ROUNDER
     r = (gap - exponent * _LOG_2_HIGH) - exponent * _LOG_2_LOW
     z = r * r
