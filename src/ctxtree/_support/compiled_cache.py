@@ -1,16 +1,23 @@
 """Numba's cache on disk, made to notice every change of our compiled code, and never to stop a job."""
 
 import hashlib
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from numba.core.base import BaseContext
 from numba.core.caching import FunctionCache
+from numba.core.codegen import Codegen
+from numba.core.compiler import CompileResult
+
+# A file with one of these in its text can change compiled code. The first two find the files that define such
+# code, and the others those whose constants it freezes. tests/_support/test_start_up.py checks the list.
+_MARKS = (b"jit import", b"numba", b"\nBREAK = ", b"\nMAX_DEPTH = ", b"\nMOST_RANK")
 
 
 class CompiledCache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: Hashable, context: BaseContext) -> CompileResult | None:
         try:
             return super().load_overload(signature, context)
         except Exception:  # a file that is cut short fails in any of pickle's ways
@@ -18,20 +25,20 @@ class CompiledCache(FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
 
-    def save_overload(self, signature: Any, data: Any) -> None:
+    def save_overload(self, signature: Hashable, data: CompileResult) -> None:
         with suppress(Exception):  # it is only compiled again next time
             super().save_overload(signature, data)
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
+    def _index_key(self, signature: Hashable, codegen: Codegen) -> tuple[Hashable, ...]:
         """Numba looks at a function's own file alone, and an upgrade leaves the old cache in place."""
         return *super()._index_key(signature, codegen), _digest_of_compiled_source()
+
+
+def affects_compiled_code(source: bytes) -> bool:
+    return any(mark in source for mark in _MARKS)
 
 
 @cache
 def _digest_of_compiled_source() -> str:
     sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
-    # Compiled code also freezes the constants of these two modules.
-    marks = b"jit import", b"numba", b"\nBREAK = ", b"\nMAX_DEPTH = "
-    return hashlib.sha256(
-        b"".join(source for source in sources if any(mark in source for mark in marks))
-    ).hexdigest()
+    return hashlib.sha256(b"".join(filter(affects_compiled_code, sources))).hexdigest()
