@@ -75,7 +75,7 @@ def test_the_limit_of_a_container_counts(write, monkeypatch, tmp_path):
     }
     for name, content in files.items():
         write(name, content)
-    monkeypatch.setattr(limits, "_OWN_GROUPS", write("own", "0::/job/step\n"))
+    monkeypatch.setattr(limits, "_PROCESS_GROUPS", write("cgroup", "0::/job/step\n"))
     monkeypatch.setattr(limits, "_GROUPS", tmp_path)
     assert limits.free_memory() == 5000
 

@@ -1,5 +1,6 @@
 """Short names for the array types that cross into compiled code."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,8 +12,11 @@ Indices: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 
+_CACHE_LINE = 64  # bytes
+_FLOAT_BYTES = 8
 
-def bounds_of(lengths: Any) -> Indices:
+
+def bounds_of(lengths: Sequence[int] | Array) -> Indices:
     """Where runs of these lengths start when laid end to end, and where the last one stops."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:])
@@ -31,7 +35,8 @@ def gather_runs(bounds: Indices | Codes, runs: Indices) -> tuple[Indices, Indice
 
 def gather_spans(starts: Array, stops: Array) -> tuple[Indices, Indices]:
     """The numbers from each start up to its stop, end to end, and the bounds of each span among them."""
-    gathered = bounds_of(lengths := stops - starts)
+    lengths = stops - starts
+    gathered = bounds_of(lengths)
     return np.repeat(starts - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
 
 
@@ -54,5 +59,6 @@ def compilable(array: Array) -> Array:
 
 def aligned_empty(size: int) -> Floats:
     """As np.empty, but it starts on a cache line's boundary."""
-    room = np.empty(size + 8)
-    return room[-room.ctypes.data % 64 // 8 :][:size]
+    room = np.empty(size + _CACHE_LINE // _FLOAT_BYTES)
+    first = (-room.ctypes.data % _CACHE_LINE) // _FLOAT_BYTES
+    return room[first : first + size]

@@ -1,12 +1,13 @@
 """Libraries that a plain install lacks."""
 
 from importlib import import_module
-from typing import Any
+from types import ModuleType
 
 from ctxtree.errors import InputError
 
 
-def from_extra(extra: str, module: str, purpose: str) -> Any:
+def from_extra(extra: str, module: str, purpose: str) -> ModuleType:
+    """Import a module that the extra brings, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:

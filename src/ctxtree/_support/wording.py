@@ -8,6 +8,8 @@ from contextvars import ContextVar
 # The command line sets this to the flag of each argument. It is None in Python.
 flags: ContextVar[Mapping[str, str] | None] = ContextVar("flags", default=None)
 
+_LONGEST_NAME = 60  # characters of a name that a message shows
+
 
 def either(in_python: str, in_shell: str) -> str:
     return in_python if flags.get() is None else in_shell
@@ -30,4 +32,4 @@ def some(names: Iterable[str], limit: int = 3) -> str:
     """The first few names, for a message."""
     listed = list(names)
     more = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
-    return ", ".join(repr(name[:60]) for name in listed[:limit]) + more
+    return ", ".join(repr(name[:_LONGEST_NAME]) for name in listed[:limit]) + more

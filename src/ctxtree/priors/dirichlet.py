@@ -3,20 +3,26 @@
 import os
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ctxtree._support.arrays import Codes, Floats
 from ctxtree._support.checks import check_integer, check_number, check_random_state
 from ctxtree._support.state import State, stored_as
+from ctxtree._support.types import AlphabetSetting, FilePath, Seed, Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
-from ctxtree.priors.dirichlet_fit import context_samples, fit_mixture
 
-_SMALLEST, _LARGEST = 1e-30, 1e12
+# The range of a parameter.
+_SMALLEST = 1e-30
+_LARGEST = 1e12
+_ROUNDING = 1e-15  # weights whose sum is this near 1 stay, so that a saved mixture comes back bit for bit
+_SUM_TOLERANCE = 1e-2  # relative; files round their numbers
+_MOST_COMPONENTS = 100
 
 
 @stored_as("DirichletMixture")
@@ -48,18 +54,18 @@ class DirichletMixture:
     [0.25, 0.75]
     """
 
-    def __init__(self, weights: Any, alphas: Any, symbols: Sequence[Hashable] | None = None) -> None:
+    def __init__(
+        self, weights: ArrayLike, alphas: ArrayLike, symbols: Sequence[Hashable] | None = None
+    ) -> None:
         self.weights = _numbers("a mixture's weights", weights, 1, 0)
         self.alphas = _numbers("a mixture's alphas", alphas, 2, _SMALLEST)
         self.symbols = None if symbols is None else tuple(symbols)
         if len(self.weights) != len(self.alphas) or self.weights.sum() == 0:
             raise InputError(f"a mixture of {len(self.alphas)} components needs as many weights, not all 0")
-        if (
-            self.symbols is not None
-            and not len(set(self.symbols)) == len(self.symbols) == self.alphas.shape[1]
-        ):
-            raise InputError(f"a mixture with {self.alphas.shape[1]} columns needs as many distinct symbols")
-        if abs(self.weights.sum() - 1) > 1e-15:  # so that a saved mixture comes back bit for bit
+        n_columns = self.alphas.shape[1]
+        if self.symbols is not None and not len(set(self.symbols)) == len(self.symbols) == n_columns:
+            raise InputError(f"a mixture with {n_columns} columns needs as many distinct symbols")
+        if abs(self.weights.sum() - 1) > _ROUNDING:
             self.weights /= self.weights.sum()
 
     def __repr__(self) -> str:
@@ -74,7 +80,7 @@ class DirichletMixture:
         )
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Self:
+    def read(cls, path: FilePath) -> Self:
         """Read a mixture in the UCSC `.comp` format.
 
         Parameters
@@ -87,7 +93,10 @@ class DirichletMixture:
         DirichletMixture
             The prior, with the symbols of its columns.
         """
-        weights, alphas, symbols, declared = [], [], None, None
+        weights = []
+        alphas = []
+        symbols = None
+        declared = None
         for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
             key, _, value = (part.strip() for part in line.partition("="))
             try:
@@ -100,7 +109,7 @@ class DirichletMixture:
                         weights.append(float(value))
                     case "alpha":
                         total, *row = map(float, value.split())
-                        if not np.isclose(total, sum(row), rtol=1e-2, atol=0):
+                        if not np.isclose(total, sum(row), rtol=_SUM_TOLERANCE, atol=0):
                             raise ValueError("the first number is not the sum of the others")
                         alphas.append(row)
             except ValueError as error:
@@ -117,7 +126,9 @@ class DirichletMixture:
             raise InputError(f"{path}: {error}") from None
 
     @classmethod
-    def from_background(cls, X: Any, *, strength: float | None = None, alphabet: Any = "auto") -> Self:
+    def from_background(
+        cls, X: Sequences, *, strength: float | None = None, alphabet: AlphabetSetting = "auto"
+    ) -> Self:
         """Make one Dirichlet in proportion to the frequencies of the symbols in X.
 
         Parameters
@@ -143,7 +154,13 @@ class DirichletMixture:
 
     @classmethod
     def fit(
-        cls, X: Any, *, n_components: int = 3, depth: int = 1, alphabet: Any = "auto", random_state: Any = 0
+        cls,
+        X: Sequences,
+        *,
+        n_components: int = 3,
+        depth: int = 1,
+        alphabet: AlphabetSetting = "auto",
+        random_state: Seed = 0,
     ) -> Self:
         """Fit the mixture that best explains each item's counts at each context.
 
@@ -167,10 +184,13 @@ class DirichletMixture:
         DirichletMixture
             The prior, with the symbols of its columns.
         """
+        from ctxtree.priors.dirichlet_fit import context_samples, fit_mixture  # it needs SciPy
+
         items = fit_alphabet(X, alphabet)
         random = check_random_state(random_state)
         samples = context_samples(items, depth, random)
-        weights, alphas = fit_mixture(samples, check_integer("n_components", n_components, 1, 100), random)
+        n_components = check_integer("n_components", n_components, 1, _MOST_COMPONENTS)
+        weights, alphas = fit_mixture(samples, n_components, random)
         return cls(weights, alphas, items.alphabet.symbols)
 
     def _state(self) -> State:
@@ -181,16 +201,15 @@ class DirichletMixture:
         return cls(state["weights"], state["alphas"], state["symbols"])
 
 
-def mixture_for(prior: Any, alphabet: Alphabet, group_of: Codes | None = None) -> tuple[Floats, Floats]:
+def mixture_for(
+    prior: DirichletMixture | ArrayLike, alphabet: Alphabet, group_of: Codes | None = None
+) -> tuple[Floats, Floats]:
     """Weights and parameters for the symbols. A group's parameter is the sum of its members'."""
     if isinstance(prior, str | os.PathLike):
         raise InputError("prior must be numbers or a DirichletMixture; for a file, use DirichletMixture.read")
     if not isinstance(prior, DirichletMixture | Sequence) and np.ndim(prior) == 0:
         size = len(alphabet) if group_of is None else group_of.max() + 1
-        return np.ones(1), np.full(
-            (1, size),
-            check_number("prior", prior, _SMALLEST, _LARGEST),
-        )
+        return np.ones(1), np.full((1, size), check_number("prior", prior, _SMALLEST, _LARGEST))
     if not isinstance(prior, DirichletMixture):
         prior = DirichletMixture([1], [_numbers("prior", prior, 1, _SMALLEST)])
     alphas = prior.alphas
@@ -209,10 +228,11 @@ def mixture_for(prior: Any, alphabet: Alphabet, group_of: Codes | None = None) -
         )
     if group_of is not None:
         alphas = np.stack([np.bincount(group_of[: len(alphabet)], row) for row in alphas])
-    return prior.weights[prior.weights > 0], np.ascontiguousarray(alphas[prior.weights > 0])
+    used = prior.weights > 0
+    return prior.weights[used], np.ascontiguousarray(alphas[used])
 
 
-def _numbers(name: str, values: Any, ndim: int, low: float) -> Floats:
+def _numbers(name: str, values: object, ndim: int, low: float) -> Floats:
     shape = "a list" if ndim == 1 else "equal rows"
     refusal = InputError(
         f"{name} must be {shape} of numbers from {low:g} to {_LARGEST:g}, not {values!r:.60}"

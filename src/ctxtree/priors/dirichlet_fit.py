@@ -1,7 +1,5 @@
 """Fitting a mixture of Dirichlets to vectors of counts, by expectation-maximisation."""
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import digamma, gammaln, logsumexp
@@ -15,9 +13,14 @@ from ctxtree.errors import InputError
 _MOST_SYMBOLS = 1_000_000
 _MOST_SAMPLES = 20_000
 _MOST_ROUNDS = 200
+_LEAST_GAIN = 1e-6  # of the mean log-evidence in a round; with less the fit has converged
+_LEAST_SHARE = 1e-12  # added to each responsibility, so that no component's weight becomes 0
+_ALPHA_RANGE = (1e-6, 1e6)
+# A component starts with a sum of parameters in proportion to the alphabet's size, up to this size.
+_MOST_STARTING_SYMBOLS = 20
 
 
-def context_samples(items: Encoded, depth: int, random: np.random.Generator) -> Any:
+def context_samples(items: Encoded, depth: int, random: np.random.Generator) -> csr_array:
     """A sparse row of counts for each context of each item, from a sample of them if there are many."""
     order = random.permutation(len(items))
     chosen = order[: np.searchsorted(np.cumsum(items.lengths[order]), _MOST_SYMBOLS) + 1]
@@ -33,34 +36,38 @@ def context_samples(items: Encoded, depth: int, random: np.random.Generator) -> 
     return table[random.permutation(rows)[:_MOST_SAMPLES]]
 
 
-def fit_mixture(samples: Any, n_components: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+def fit_mixture(samples: csr_array, n_components: int, random: np.random.Generator) -> tuple[Floats, Floats]:
     """Weights and parameters, the heaviest component first. Each round takes Minka's fixed-point step."""
     n_samples, n_symbols = samples.shape
     totals = samples.sum(axis=1)
     # Few (symbol, count) pairs are distinct, so the gamma functions are taken once for each.
-    (symbol, count), kind = np.unique([samples.indices, samples.data], axis=1, return_inverse=True)
+    (symbol, count), pair_of = np.unique([samples.indices, samples.data], axis=1, return_inverse=True)
     symbol = symbol.astype(np.intp)
-    has = csr_array((np.ones(samples.nnz), kind.reshape(-1), samples.indptr), (n_samples, len(symbol)))
+    has_pair = csr_array(
+        (np.ones(samples.nnz), pair_of.reshape(-1), samples.indptr), (n_samples, len(symbol))
+    )
     sizes, size_of = np.unique(totals, return_inverse=True)
 
     background = (samples.sum(axis=0) + 0.5) / (totals.sum() + 0.5 * n_symbols)
     seeds = random.choice(n_samples, n_components, replace=n_samples < n_components)
-    alphas = (samples[seeds].toarray() / totals[seeds, None] + background) * min(n_symbols, 20) / 4
+    frequencies = samples[seeds].toarray() / totals[seeds, None]
+    alphas = (frequencies + background) * min(n_symbols, _MOST_STARTING_SYMBOLS) / 4
     weights = np.full(n_components, 1 / n_components)
     previous = -np.inf
     for _ in range(_MOST_ROUNDS):
-        b, b_sum = alphas.T[symbol], alphas.sum(axis=1)
-        joint = has @ (gammaln(b + count[:, None]) - gammaln(b)) + np.log(weights)
-        joint -= (gammaln(b_sum + sizes[:, None]) - gammaln(b_sum))[size_of]
+        alpha = alphas.T[symbol]
+        alpha_sum = alphas.sum(axis=1)
+        joint = has_pair @ (gammaln(alpha + count[:, None]) - gammaln(alpha)) + np.log(weights)
+        joint -= (gammaln(alpha_sum + sizes[:, None]) - gammaln(alpha_sum))[size_of]
         evidence = logsumexp(joint, axis=1, keepdims=True)
-        if evidence.mean() - previous < 1e-6:
+        if evidence.mean() - previous < _LEAST_GAIN:
             break
         previous = evidence.mean()
-        shares = np.exp(joint - evidence) + 1e-12
+        shares = np.exp(joint - evidence) + _LEAST_SHARE
         weights = shares.mean(axis=0)
         gains = np.zeros((n_symbols, n_components))
-        np.add.at(gains, symbol, (has.T @ shares) * (digamma(b + count[:, None]) - digamma(b)))
-        costs = (shares * (digamma(b_sum + sizes[:, None]) - digamma(b_sum))[size_of]).sum(axis=0)
-        alphas = np.clip(alphas * (gains / costs).T, 1e-6, 1e6)
+        np.add.at(gains, symbol, (has_pair.T @ shares) * (digamma(alpha + count[:, None]) - digamma(alpha)))
+        costs = (shares * (digamma(alpha_sum + sizes[:, None]) - digamma(alpha_sum))[size_of]).sum(axis=0)
+        alphas = np.clip(alphas * (gains / costs).T, *_ALPHA_RANGE)
     order = np.argsort(-weights, kind="stable")
     return weights[order], alphas[order]

@@ -1,5 +1,6 @@
 """Measures, and the blocks of items that they work on."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -13,17 +14,29 @@ USUAL_SYMBOLS = 2**19
 _MOST_SYMBOLS = 3 * USUAL_SYMBOLS // 2
 
 
+class Sliceable(Protocol):
+    """A collection that can be cut into blocks, as Encoded can."""
+
+    @property
+    def size(self) -> int:
+        """How much it holds: for sequences, the number of symbols."""
+
+    def slice(self, start: int, stop: int) -> "Sliceable":
+        """Consecutive items."""
+
+
 class Measure(Protocol):
     """A function of two items, computed between blocks of them. It can be pickled.
 
-    Items are an Encoded, or any collection with `slice` and `size`. Within one collection it is symmetric.
+    Each measure has its kind of Sliceable items, and of prepared blocks. Within one collection it is
+    symmetric.
     """
 
     @property
     def block_size(self) -> int:
         """The number of items in a block at which `compare` runs best."""
 
-    def prepare(self, items: Any) -> Any:
+    def prepare(self, items: Any) -> object:
         """All the work that depends on one block alone."""
 
     def compare(self, rows: Any, columns: Any) -> Floats:
@@ -43,7 +56,8 @@ def cuts_every(items: Encoded, step: int) -> list[int]:
     """
     offsets = bounds_of(items.lengths)
     cuts = [0]
-    while (start := cuts[-1]) < len(items):
+    while cuts[-1] < len(items):
+        start = cuts[-1]
         within_budget = int(np.searchsorted(offsets, offsets[start] + _MOST_SYMBOLS, side="right")) - 1
         cuts.append(min((start // step + 1) * step, max(start + 1, within_budget)))
     return cuts
@@ -53,7 +67,7 @@ def cuts_every(items: Encoded, step: int) -> list[int]:
 class Blocks:
     """One side of a matrix, or a part of one. Block b is the rows from `cuts[b]` up to `cuts[b + 1]`."""
 
-    items: Any
+    items: Sliceable
     cuts: list[int]
 
     @classmethod
@@ -72,9 +86,11 @@ class Blocks:
         return type(self)(self.items.slice(cuts[0] - self.cuts[0], cuts[-1] - self.cuts[0]), cuts)
 
 
-def bytes_in(prepared: Any) -> int:
+def bytes_in(prepared: object) -> int:
     """The size of the arrays that a prepared block keeps alive."""
-    total, seen, waiting = 0, set(), [prepared]
+    total = 0
+    seen = set()
+    waiting = [prepared]
     while waiting:
         value = waiting.pop()
         if id(value) in seen or isinstance(value, Encoded | Alphabet):
@@ -84,6 +100,7 @@ def bytes_in(prepared: Any) -> int:
             total += value.nbytes
         elif isinstance(value, tuple | list):
             waiting.extend(value)
-        elif hasattr(value, "__dict__") and not callable(value):
-            waiting.extend(vars(value).values())
+        elif not callable(value):
+            with suppress(TypeError):  # a value without attributes, such as a number
+                waiting.extend(vars(value).values())
     return total

@@ -7,6 +7,10 @@ import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices, bounds_of
 
+# Candidates are merged once those that wait are more than this, and more than twice those kept.
+_FEWEST_MERGED = 10_000
+_PART_OVERHEAD = 100  # what a tile's part counts for, in candidates, even if it is empty
+
 
 class Candidates(NamedTuple):
     rows: Indices
@@ -42,8 +46,8 @@ class Nearest:
 
     def add(self, found: Candidates) -> None:
         self._parts.append(found)
-        self._n_waiting += len(found.rows) + 100
-        if self._n_waiting > max(2 * len(self._parts[0].rows), 10_000):
+        self._n_waiting += len(found.rows) + _PART_OVERHEAD
+        if self._n_waiting > max(2 * len(self._parts[0].rows), _FEWEST_MERGED):
             self.best()
 
     def best(self) -> Candidates:
@@ -52,7 +56,9 @@ class Nearest:
         order = np.lexsort((columns, values, rows))
         starts = bounds_of(np.bincount(rows, minlength=len(self.filter.bars)))
         ranks = np.arange(len(order)) - starts[rows[order]]
-        last, kept = order[ranks == self.filter.top - 1], order[ranks < self.filter.top]
+        last = order[ranks == self.filter.top - 1]
+        kept = order[ranks < self.filter.top]
         self.filter.bars[rows[last]] = values[last]
-        self._parts, self._n_waiting = [Candidates(rows[kept], columns[kept], values[kept])], 0
+        self._parts = [Candidates(rows[kept], columns[kept], values[kept])]
+        self._n_waiting = 0
         return self._parts[0]

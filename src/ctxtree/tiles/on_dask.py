@@ -4,10 +4,9 @@ import math
 import pickle
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -20,16 +19,20 @@ from ctxtree.errors import InputError, InputTypeError
 from ctxtree.tiles.blocks import Blocks, Measure
 from ctxtree.tiles.on_threads import Finish, tiles_on_threads
 
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
 R = TypeVar("R")
 
 _TASKS_A_THREAD = 8
 # A task prepares its own blocks, so wide ones waste less; narrow ones lose less with their worker.
-_WIDEST_BLOCKS, _WIDEST_ITEMS = 8, 4096
+_WIDEST_BLOCKS = 8
+_WIDEST_ITEMS = 4096
 _CONNECT_SECONDS = 10
 
 
 @contextmanager
-def connected(address: str | None) -> Iterator[Any]:
+def connected(address: str | None) -> Iterator["Client | None"]:
     """A client of the scheduler at this address, or None without one."""
     if address is None:
         yield None
@@ -47,30 +50,34 @@ def connected(address: str | None) -> Iterator[Any]:
 
 
 def tiles_on_dask(
-    measure: Measure, rows: Blocks, columns: Blocks | None, finish: Finish[R], wanted: Flags, client: Any
+    measure: Measure, rows: Blocks, columns: Blocks | None, finish: Finish[R], wanted: Flags, client: "Client"
 ) -> Iterator[tuple[int, R]]:
     """As `tiles_on_threads`, on the workers of a `distributed.Client`."""
+    from concurrent.futures import CancelledError
+
     distributed = from_extra("scale", "distributed", option("client"))
     if not isinstance(client, distributed.Client):
         raise InputTypeError(f"client must be a dask.distributed.Client, not {client!r:.60}")
     width = _task_width(rows, wanted, _checked_threads(client))
 
-    def send(value: Any) -> Any:
+    def send(value: object) -> "Future":
         # Unlike scattered data, a task's input stays with the scheduler, and so outlives any worker.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
-    def bands(side: Blocks) -> dict[int, Any]:
+    def bands(side: Blocks) -> dict[int, "Future"]:
         return {start: send(side.part(start, start + width)) for start in range(0, len(side), width)}
 
-    common, row_bands = send((measure, finish)), bands(rows)
+    common = send((measure, finish))
+    row_bands = bands(rows)
     column_bands = row_bands if columns is None else bands(columns)
     running = set()
     try:
         for i, row in row_bands.items():
             for j, column in column_bands.items():
-                if (part := wanted[i : i + width, j : j + width]).any():
+                part = wanted[i : i + width, j : j + width]
+                if part.any():
                     other = None if row is column else column
                     running.add(client.submit(_rectangle, common, row, other, part, pure=False))
         for task in distributed.as_completed(running, loop=client.loop):
@@ -101,10 +108,11 @@ def _task_width(rows: Blocks, wanted: Flags, n_threads: int) -> int:
     return int(np.clip(math.sqrt(tiles_a_task), 1, widest))
 
 
-def _checked_threads(client: Any) -> int:
+def _checked_threads(client: "Client") -> int:
     """The cluster's threads. Every worker must compute as this process would."""
     for address, found in client.get_versions(packages=["ctxtree"])["workers"].items():
-        if (version := found["packages"].get("ctxtree")) != __version__:
+        version = found["packages"].get("ctxtree")
+        if version != __version__:
             has = f"ctxtree {version}" if version else "no ctxtree"
             raise InputError(f"the Dask worker {address} has {has}; install ctxtree {__version__} there")
     n_threads = int(sum(client.nthreads().values()))

@@ -1,35 +1,40 @@
-"""Tiles on this process's threads. Some prepared blocks are kept while the others stream past it."""
+"""Tiles on this process's threads. Some prepared blocks are kept while the others stream past them."""
 
 import operator
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import takewhile
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from ctxtree._support.arrays import Flags, Floats
 from ctxtree._support.limits import free_memory
-from ctxtree._support.threads import map_threads, thread_count
+from ctxtree._support.threads import check_n_jobs, map_threads, thread_count
 from ctxtree.tiles.blocks import Blocks, Measure, bytes_in
 
 R = TypeVar("R")
 Finish: TypeAlias = Callable[[slice, slice, Floats], R]
 
+# The blocks that are kept take at most so many bytes, and at most one part in so many of the free memory.
 KEPT_BYTES = 2**30
+_PARTS_OF_MEMORY = 4
+_SMALL_JOB = 2**12  # the size of both sides together, up to which cores and memory are not worth counting
 
 
 class _Block:
     """Prepared by the first thread that needs it."""
 
     def __init__(self, measure: Measure, side: Blocks, number: int) -> None:
-        self.number, self.span = number, side.span(number)
-        self._measure, self._side = measure, side
+        self.number = number
+        self.span = side.span(number)
+        self._measure = measure
+        self._side = side
         self._lock = threading.Lock()
-        self._prepared: Any = None
+        self._prepared: object = None
 
-    def prepared(self) -> Any:
+    def prepared(self) -> object:
         with self._lock:
             if self._prepared is None:
                 self._prepared = self._measure.prepare(self._side.part(self.number, self.number + 1).items)
@@ -41,7 +46,8 @@ class _KeptBlocks:
 
     def __init__(self, budget: int) -> None:
         self.blocks: dict[int, _Block] = {}
-        self._budget, self._decided = budget, threading.Semaphore(0)
+        self._budget = budget
+        self._decided = threading.Semaphore(0)
         self._sizes: list[int] = []
 
     def preparations(self, blocks: Iterator[_Block]) -> Iterator[Callable[[], None]]:
@@ -54,7 +60,8 @@ class _KeptBlocks:
             self._decided.acquire()
 
     def _offer(self, block: _Block) -> None:
-        if fits := sum(self._sizes) <= self._budget:
+        fits = sum(self._sizes) <= self._budget
+        if fits:
             self.blocks[block.number] = block
         self._decided.release()
         if fits:
@@ -71,11 +78,20 @@ def tiles_on_threads(
     sharers: int = 1,
 ) -> Iterator[tuple[int, R]]:
     """The size of each wanted tile, and what `finish` makes of it. `sharers` such calls run at once."""
-    symmetric, columns = columns is None, rows if columns is None else columns
+    symmetric = columns is None
+    if columns is None:
+        columns = rows
     holds_rows = rows.items.size <= columns.items.size
-    held, passing, wanted = (rows, columns, wanted) if holds_rows else (columns, rows, wanted.T)
-    n_threads = thread_count(n_jobs)
-    budget = min(KEPT_BYTES, free_memory() // 4) // sharers
+    held = rows if holds_rows else columns
+    passing = columns if holds_rows else rows
+    if not holds_rows:
+        wanted = wanted.T
+    if check_n_jobs(n_jobs) < 0 and rows.items.size + columns.items.size <= _SMALL_JOB:
+        n_threads = 1
+        budget = KEPT_BYTES
+    else:
+        n_threads = thread_count(n_jobs)
+        budget = min(KEPT_BYTES, free_memory() // _PARTS_OF_MEMORY) // sharers
 
     def pairs(kept: dict[int, _Block]) -> Iterator[tuple[_Block, _Block]]:
         numbers = np.flatnonzero(wanted[list(kept)].any(axis=0)).tolist()
@@ -105,6 +121,6 @@ def tiles_on_threads(
     waiting = np.flatnonzero(wanted.any(axis=1)).tolist()
     while waiting:
         kept = _KeptBlocks(budget)
-        yield from filter(None, map_threads(operator.call, jobs(kept), n_jobs))
+        yield from filter(None, map_threads(operator.call, jobs(kept), n_threads))
         waiting = [number for number in waiting if number not in kept.blocks]
         kept.blocks.clear()

@@ -1,7 +1,7 @@
 """The one tiled computation: any measure between two collections, on threads or on a Dask cluster."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from ctxtree.tiles.blocks import Blocks, Measure
 from ctxtree.tiles.on_dask import tiles_on_dask
 from ctxtree.tiles.on_threads import Finish, tiles_on_threads
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 R = TypeVar("R")
 
-_BAND_CELLS = 2**25
-_SPREAD_ROWS = 8
+_BAND_CELLS = 2**25  # in a band of `row_bands`
+_MOSTLY_DISTINCT = 0.95  # with a larger share of distinct items, copies are compared like any others
+_SPREAD_ROWS = 8  # the rows in one job, when values are spread to the copies
 
 
 def compute_tiles(
@@ -29,7 +33,7 @@ def compute_tiles(
     *,
     wanted: Flags | None = None,
     n_jobs: int | None = -1,
-    client: Any = None,
+    client: "Client | None" = None,
 ) -> None:
     """Compute the `wanted` tiles, in any order. Without `columns`, those on and above the diagonal.
 
@@ -45,22 +49,28 @@ def compute_tiles(
         results = tiles_on_threads(measure, rows, columns, finish, wanted, n_jobs)
     else:
         results = tiles_on_dask(measure, rows, columns, finish, wanted, client)
-    with progress.task("Comparing", float(np.diff(rows.cuts) @ wanted @ np.diff(other.cuts))) as advance:
+    n_pairs = float(np.diff(rows.cuts) @ wanted @ np.diff(other.cuts))
+    with progress.task("Comparing", n_pairs) as advance:
         for size, result in results:
             collect(result)
             advance(size)
 
 
 def matrix(
-    measure: Measure, X: Encoded, Y: Encoded | None = None, n_jobs: int | None = -1, client: Any = None
+    measure: Measure,
+    X: Encoded,
+    Y: Encoded | None = None,
+    n_jobs: int | None = -1,
+    client: "Client | None" = None,
 ) -> Floats:
     """The measure between all of X and all of Y. Without Y it is X against itself, and exactly symmetric."""
-    rows, columns = Blocks.of(X, measure.block_size), None if Y is None else Blocks.of(Y, measure.block_size)
+    rows = Blocks.of(X, measure.block_size)
+    columns = None if Y is None else Blocks.of(Y, measure.block_size)
     return matrix_of_blocks(measure, rows, columns, n_jobs, client)
 
 
 def matrix_of_blocks(
-    measure: Measure, rows: Blocks, columns: Blocks | None, n_jobs: int | None, client: Any = None
+    measure: Measure, rows: Blocks, columns: Blocks | None, n_jobs: int | None, client: "Client | None" = None
 ) -> Floats:
     result = room_for(rows.cuts[-1], (rows if columns is None else columns).cuts[-1])
 
@@ -79,12 +89,13 @@ def matrix_of_blocks(
 def matrix_among(measure: Measure, X: Encoded, n_jobs: int | None = -1) -> Floats:
     """As `matrix` without Y. Where many items are copies of others, each is compared only once."""
     firsts, number_of = X.distinct()
-    if len(firsts) > 0.95 * len(X):
+    if len(firsts) > _MOSTLY_DISTINCT * len(X):
         return matrix(measure, X, None, n_jobs)
     result = room_for(len(X), len(X))
 
     def place(rows: slice, columns: slice, tile: Floats) -> None:
-        result[firsts[rows], columns], result[firsts[columns], rows] = tile, tile.T
+        result[firsts[rows], columns] = tile
+        result[firsts[columns], rows] = tile.T
 
     def widen(rows: Indices) -> None:
         result[rows] = result[rows, : len(firsts)].take(number_of, axis=1, mode="clip")
@@ -92,9 +103,12 @@ def matrix_among(measure: Measure, X: Encoded, n_jobs: int | None = -1) -> Float
     def copy(rows: Indices) -> None:
         result[rows] = result[firsts[number_of[rows]]]
 
-    compute_tiles(measure, Blocks.of(X.take(firsts), measure.block_size), None, place, n_jobs=n_jobs)
-    for step, rows in (widen, firsts), (copy, np.delete(np.arange(len(X)), firsts)):
+    def spread(step: Callable[[Indices], None], rows: Indices) -> None:
         list(map_threads(step, np.array_split(rows, len(rows) // _SPREAD_ROWS + 1), n_jobs))
+
+    compute_tiles(measure, Blocks.of(X.take(firsts), measure.block_size), None, place, n_jobs=n_jobs)
+    spread(widen, firsts)
+    spread(copy, np.delete(np.arange(len(X)), firsts))
     return result
 
 

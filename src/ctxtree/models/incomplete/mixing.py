@@ -39,12 +39,17 @@ class Mixing:
     progressive: bool
 
     def pooled(self) -> Mixed:
-        counts, prior, vertices = self.counts, self.prior, self.counts.trie.vertices
+        counts = self.counts
+        prior = self.prior
+        vertices = self.counts.trie.vertices
         positive = never_zero(self.pseudocount)
         probability, _ = estimate(vertices.cell_start, counts.train, positive, counts.n_symbols)
-        odds = pooled.subtree_odds(vertices.parent, prior.own + self.beta * pooled.gains(counts, probability))
+        odds = pooled.subtree_odds(
+            vertices.parent, prior.log_factor + self.beta * pooled.gains(counts, probability)
+        )
         if self.progressive:
-            cell_vertex, state = self._cell_vertex(), (prior.odds.copy(), *np.zeros((2, len(odds))))
+            cell_vertex = self._cell_vertex()
+            state = (prior.odds.copy(), *np.zeros((2, len(odds))))
             for first in range(0, len(counts.arrivals), _PAIRS_PER_CALL):
                 arrivals = counts.arrivals[first : first + _PAIRS_PER_CALL]
                 pooled.observe(vertices, cell_vertex, probability, arrivals, *state)
@@ -55,9 +60,11 @@ class Mixing:
 
     def residual(self, most_enumerated: int, n_particles: int, rng: np.random.Generator) -> Mixed:
         """The mean of independent runs, or with no particles one run, which must enumerate every vertex."""
-        counts, vertices = self.counts, self.counts.trie.vertices
+        counts = self.counts
+        vertices = self.counts.trie.vertices
         n_runs = _RUNS if n_particles else 1
-        table_start, cell_vertex = table_bounds(vertices), self._cell_vertex()
+        table_start = table_bounds(vertices)
+        cell_vertex = self._cell_vertex()
         require_memory(
             32 * table_start[-1] + 64 * len(counts.arrivals) * (counts.trie.counts.depth + 1),
             "a mixture with residual counts on this alphabet and data",
@@ -72,7 +79,8 @@ class Mixing:
         # The runs are compared at every vertex, on each symbol that was seen there.
         probe = cell_vertex.astype(np.int64), np.zeros(len(cell_vertex)), vertices.cell_symbol
         mean = self._mixture(np.zeros(len(vertices.parent)), np.zeros(table_start[-1]))
-        evidences, moments = [], np.zeros((2, len(cell_vertex)))
+        evidences = []
+        moments = np.zeros((2, len(cell_vertex)))
         with progress.task("Mixing trees", n_runs) as advance:
             try:
                 # Off the main thread, which then sees Ctrl-C.
@@ -98,8 +106,10 @@ class Mixing:
         rng: np.random.Generator,
         abandoned: threading.Event,
     ) -> Run:
-        counts, n_vertices = self.counts, len(table_start) - 1
-        n_visits, n_pairs = len(visits.cell), visits.start[1]
+        counts = self.counts
+        n_vertices = len(table_start) - 1
+        n_visits = len(visits.cell)
+        n_pairs = visits.start[1]
         run = Run(np.zeros(n_visits), np.zeros(n_visits), np.zeros(n_vertices), np.zeros(table_start[-1]))
         run.mass[0] = 1.0
         tallies = counts.tallies(self.pseudocount)
