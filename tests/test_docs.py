@@ -37,7 +37,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_option_in_the_manual_exists(run):
-    helps = "".join(run(name, "--help").out for names in COMMANDS.values() for name in names)
+    helps = "".join(run(name, "--help-all").out for names in COMMANDS.values() for name in names)
     for page, text in PAGES.items():
         if page.name not in ("benchmarks.md", "development.md"):  # these are about other programs
             ours = re.sub(r"(dask |benchmarks/run\.py).*", "", text)

@@ -6,11 +6,11 @@ import subprocess
 import sys
 
 import pytest
+from released.surface import parsed
 
 from ctxtree import __version__
-from ctxtree.cli.help import COMMANDS
+from ctxtree.cli.help import COMMAND_NAMES
 
-NAMES = [name for group in COMMANDS.values() for name in group]
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and pipes")
 
 
@@ -35,10 +35,15 @@ def test_help_imports_nothing_heavy():
     program = f"""
 import sys
 from ctxtree.cli import main
-assert main(["--help"]) == 0 and all(main([name, "--help"]) == 0 for name in {NAMES})
-print(sorted({{"scipy", "numba", "sklearn", "matplotlib", "Bio"}} & set(sys.modules)))
+assert main(["--help"]) == 0 and all(main([name, "--help"]) == 0 for name in {COMMAND_NAMES})
+print(sorted({{"scipy", "numba", "sklearn", "matplotlib", "Bio", "pandas", "rich"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1] == "[]"
+
+
+def test_only_the_command_that_is_named_is_built(run):
+    assert list(parsed("predict", "tree").commands) == ["predict"]
+    assert "'predict'" in run("predikt").err
 
 
 def test_version_and_usage_errors(run):

@@ -77,12 +77,14 @@ def objects(folder):
     }
 
 
-def command_line():
-    def parsed(*words):
-        with mock.patch.object(typer.Typer, "__call__", autospec=True) as call:
-            cli.main(words)
-        return typer.main.get_command(call.call_args.args[0])
+def parsed(*words):
+    """The program as Typer builds it for these words."""
+    with mock.patch.object(typer.Typer, "__call__", autospec=True) as call:
+        cli.main(words)
+    return typer.main.get_command(call.call_args.args[0])
 
+
+def command_line():
     def described(command):
         found, n_arguments = {}, 0
         for parameter in command.params:

@@ -6,10 +6,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, TextIO
 
 from ctxtree._support import progress
 from ctxtree.io.writing.escaping import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 def say(message: str) -> None:
@@ -21,7 +24,7 @@ def say(message: str) -> None:
         abandon(sys.stderr)
 
 
-def abandon(stream: Any) -> None:
+def abandon(stream: TextIO) -> None:
     """Python flushes a stream as it exits, which would fail again, aloud."""
     with suppress(OSError):
         descriptor = stream.fileno()
@@ -40,7 +43,9 @@ def watching(*, quiet: bool) -> Iterator[None]:
         stack.enter_context(warnings.catch_warnings())
         warnings.showwarning = lambda message, *_, **__: progress.log.warning("%s", message)
         if sys.stderr is not None and sys.stderr.isatty() and not quiet:
-            stack.enter_context(progress.watched_by(stack.enter_context(_bars())))
+            bars = _Bars()
+            stack.callback(bars.close)
+            stack.enter_context(progress.watched_by(bars.watch))
         yield
 
 
@@ -52,13 +57,39 @@ class _Notes(logging.Handler):
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self._said:
+        message = record.getMessage()
+        if message not in self._said:
             self._said.add(message)
             say(f"Warning: {message}" if record.levelno >= logging.WARNING else message)
 
 
-@contextmanager
-def _bars() -> Iterator[progress.Watcher]:
+class _Bars:
+    """A bar for each task under way. The display is closed between tasks, so that results can be written."""
+
+    def __init__(self) -> None:
+        self._display: Progress | None = None
+
+    @contextmanager
+    def watch(self, description: str, total: float | None) -> Iterator[progress.Advance]:
+        if self._display is None:
+            self._display = _new_display()
+            self._display.start()
+        display = self._display
+        task = display.add_task(printable(description), total=total)
+        try:
+            yield lambda amount: display.advance(task, amount)
+        finally:
+            display.remove_task(task)
+            if not display.tasks:
+                self.close()
+
+    def close(self) -> None:
+        if self._display is not None:
+            self._display.stop()
+            self._display = None
+
+
+def _new_display() -> "Progress":
     from rich import progress as rich
     from rich.console import Console
 
@@ -67,34 +98,12 @@ def _bars() -> Iterator[progress.Watcher]:
             """Ctrl-C ends the process on the spot, so a hidden cursor would stay hidden."""
             return False
 
-    showing: list[Any] = []
-
-    @contextmanager
-    def watch(description: str, total: float | None) -> Iterator[progress.Advance]:
-        if not showing:
-            showing.append(
-                rich.Progress(
-                    rich.TextColumn("{task.description}", markup=False),
-                    rich.BarColumn(),
-                    rich.TaskProgressColumn(),
-                    rich.TimeElapsedColumn(),
-                    console=Terminal(file=sys.stderr, markup=False, emoji=False, highlight=False),
-                    transient=True,
-                    redirect_stdout=False,
-                )
-            )
-            showing[0].start()
-        bars = showing[0]
-        task = bars.add_task(printable(description), total=total)
-        try:
-            yield lambda amount: bars.advance(task, amount)
-        finally:
-            bars.remove_task(task)
-            if not bars.tasks and showing:
-                showing.pop().stop()
-
-    try:
-        yield watch
-    finally:
-        if showing:
-            showing.pop().stop()
+    return rich.Progress(
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+        rich.TimeElapsedColumn(),
+        console=Terminal(file=sys.stderr, markup=False, emoji=False, highlight=False),
+        transient=True,
+        redirect_stdout=False,
+    )
