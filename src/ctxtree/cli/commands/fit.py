@@ -24,7 +24,7 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
         ["weights"] * bool(reading.weights and (reading.covariates or not can_stream)), "this model"
     )
     if reading.covariates:
-        if settings != ModelOptions(seed=settings.seed, threads=settings.threads):
+        if settings != ModelOptions(seed=settings.seed):
             raise InputError(
                 "--covariates makes a tree of its own kind, so the settings of other models do not apply"
             )

@@ -1,20 +1,36 @@
-"""The options that set up a model or a kernel. One that is not given keeps the library's default."""
+"""The options that set up a model or a kernel. One that is not given keeps the library's default.
 
-from collections.abc import Mapping
+A command takes only the groups whose options have an effect in it:
+
+    AlphabetOptions   --alphabet, --symbols
+    CountingOptions   those, and --start, --end
+    SymbolOptions     those, and --seed, --threads
+    ModelOptions      CountingOptions, --seed, and the settings of the models
+    KernelOptions     CountingOptions, --threads, and the settings of the kernel
+    EitherOptions     all of them
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import ctxtree
 from ctxtree._support.checks import check_choice
 from ctxtree._support.progress import log
+from ctxtree.cli.help import RUNNING
 from ctxtree.cli.options.files import Seed, Threads, text_option
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import gather
 from ctxtree.data.settling import resolve_name
 from ctxtree.errors import InputError
 
+if TYPE_CHECKING:
+    from ctxtree.models.base import TreeModel
+
+# Classes are named, and not imported, since a command needs one of them at most.
 MODELS = {
     "smoothed": "SmoothedTree",
     "ctw": "CTW",
@@ -23,13 +39,35 @@ MODELS = {
     "progressive": "ProgressiveMixture",
     "fixed": "FixedTree",
 }
-_NAME_OF = {kind.lower(): name for name, kind in MODELS.items()}
-_RENAMED = {"solver": "method"}  # --method is the classifier's
+_BY_CLASS_NAME = {class_name.lower(): name for name, class_name in MODELS.items()}
+_ARGUMENT_OF = {"solver": "method"}  # --method is the classifier's
+
+# Keyword arguments as the user typed them. The estimator that takes them says whether they will do.
+Settings = dict[str, Any]
+ModelMaker = Callable[..., "TreeModel"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SymbolOptions:
-    """How sequences are read as symbols, and what every computation needs."""
+class SeedOptions:
+    """For a job that makes random choices."""
+
+    heading = RUNNING
+
+    seed: Seed = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThreadOptions:
+    """For a job that can use several cores."""
+
+    heading = RUNNING
+
+    threads: Threads = -1
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlphabetOptions:
+    """How sequences are read as symbols."""
 
     heading = "Symbols"
 
@@ -39,6 +77,25 @@ class SymbolOptions:
     symbols: Annotated[
         str | None, text_option("LIST", "The alphabet spelled out, as in 01 or open,pay,close.")
     ] = None
+
+    def alphabet_for(self, data: Dataset) -> str | list[str]:
+        """The value of `alphabet=`. What "auto" stands for is said in a note."""
+        if self.symbols is not None:
+            if self.alphabet != "auto":
+                raise InputError("give only one of --alphabet and --symbols")
+            if "," in self.symbols:
+                return [symbol.strip() for symbol in self.symbols.split(",")]
+            return list(self.symbols)
+        name = resolve_name(self.alphabet, gather(data).sequences, data.molecular)
+        if self.alphabet == "auto":
+            log.info("Alphabet: %s (change it with --alphabet)", name)
+        return name
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountingOptions(AlphabetOptions):
+    """How sequences are read as symbols, and which positions are counted."""
+
     start: Annotated[
         str, Option(metavar="pad|skip", help="Count the first symbols too, or use them only as context.")
     ] = "pad"
@@ -48,29 +105,20 @@ class SymbolOptions:
             "--end/--no-end", show_default=False, help="Model where sequences end. Default: in event logs."
         ),
     ] = None
-    seed: Seed = 0
-    threads: Threads = -1
 
-    def alphabet_for(self, data: Any) -> Any:
-        """The value of `alphabet=` for a Dataset. What "auto" stands for is said in a note."""
-
-        if self.symbols is not None:
-            if self.alphabet != "auto":
-                raise InputError("give only one of --alphabet and --symbols")
-            return [s.strip() for s in self.symbols.split(",")] if "," in self.symbols else list(self.symbols)
-        name = resolve_name(self.alphabet, gather(data).sequences, data.molecular)
-        if self.alphabet == "auto":
-            log.info("Alphabet: %s (change it with --alphabet)", name)
-        return name
-
-    def reading(self, data: Any) -> dict[str, Any]:
+    def reading(self, data: Dataset) -> Settings:
         """The arguments that every estimator has."""
         end = bool(data.end if self.end is None else self.end)
         return {"alphabet": self.alphabet_for(data), "start": self.start, "end": end}
 
 
 @dataclass(frozen=True, kw_only=True)
-class _TreeOptions(SymbolOptions):
+class SymbolOptions(CountingOptions, SeedOptions, ThreadOptions):
+    """All that is not a setting of the kernel or of a model."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _TreeOptions(CountingOptions):
     heading = "Kernel or model"
 
     depth: Annotated[str | None, text_option("N", "The longest context; for a model, also auto.")] = None
@@ -82,15 +130,19 @@ class _TreeOptions(SymbolOptions):
         text_option("X", "Kernel and ctw: a pseudocount, one for each symbol (1,2,2,1), or a .comp file."),
     ] = None
 
-    def given(self, group: Any) -> dict[str, Any]:
+    def given(self, group: type["_TreeOptions"]) -> Settings:
         """The settings of a group that the user gave, by the names of their options."""
-        general = {field.name for field in fields(SymbolOptions)} | {"model"}
-        values = {f.name: getattr(self, f.name) for f in fields(group) if f.name not in general}
-        return {name: _PARSERS.get(name, typed)(value) for name, value in values.items() if value is not None}
+        not_settings = {field.name for field in fields(SymbolOptions)} | {"model"}
+        settings = {}
+        for field in fields(group):
+            value = getattr(self, field.name)
+            if value is not None and field.name not in not_settings:
+                settings[field.name] = _parsed(field.name, value)
+        return settings
 
 
 @dataclass(frozen=True, kw_only=True)
-class KernelOptions(_TreeOptions):
+class KernelOptions(_TreeOptions, ThreadOptions):
     """The settings of ContextTreeKernel."""
 
     heading = "Kernel only"
@@ -98,7 +150,6 @@ class KernelOptions(_TreeOptions):
     sigma: Annotated[
         str | None, text_option("X", "The weight of a sequence's counts, or none for raw counts.")
     ] = None
-
     lags: Annotated[str | None, text_option("LIST", "How far back each context symbol is, as in 1,3,4.")] = (
         None
     )
@@ -106,15 +157,15 @@ class KernelOptions(_TreeOptions):
         bool | None, Option("--both-strands", help="Count DNA and its reverse complement.")
     ] = None
 
-    def build_kernel(self, data: Any) -> Any:
-        """An unfitted kernel for a Dataset."""
+    def build_kernel(self, data: Dataset) -> "ctxtree.ContextTreeKernel":
+        """An unfitted kernel."""
         return ctxtree.ContextTreeKernel(
             **self.reading(data), n_jobs=self.threads, **self.given(KernelOptions)
         )
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(_TreeOptions):
+class ModelOptions(_TreeOptions, SeedOptions):
     """The choice of a model, and its settings."""
 
     heading = "Model only"
@@ -134,7 +185,6 @@ class ModelOptions(_TreeOptions):
     node_weight: Annotated[
         float | None, text_option("X", "gibbs, progressive: the prior weight of a node.")
     ] = None
-
     contexts: Annotated[str | None, text_option("LIST", "fixed: the tree's contexts, as in A,CA,GA.")] = None
     n_pairs: Annotated[int | None, text_option("N", "Fit on a random sample of N positions.")] = None
     solver: Annotated[
@@ -142,38 +192,58 @@ class ModelOptions(_TreeOptions):
     ] = None
     n_chains: Annotated[int | None, text_option("N", "gibbs, progressive: chains, when sampling.")] = None
 
-    def maker(self, default: Any = None) -> Any:
+    def maker(self, default: ModelMaker | None = None) -> ModelMaker:
         """What makes the model: the class that --model names, or else `default`, or else SmoothedTree."""
         if self.model is None:
             return default or ctxtree.SmoothedTree
         name = self.model.lower()
-        return getattr(ctxtree, MODELS[check_choice("--model", _NAME_OF.get(name, name), MODELS)])
+        return _model_class(check_choice("--model", _BY_CLASS_NAME.get(name, name), MODELS))
 
-    def build_model(self, data: Any, default: Any = None) -> Any:
-        """An unfitted model for a Dataset."""
-        maker, settings = self.maker(default), self.given(ModelOptions)
-        accepted, name = maker().get_params(), _NAME_OF[type(maker()).__name__.lower()]
-        refuse_unused([key for key in settings if _RENAMED.get(key, key) not in accepted], f"--model {name}")
-        settings = {_RENAMED.get(key, key): value for key, value in settings.items()}
-        return maker(**self.reading(data), random_state=self.seed, **settings)
+    def build_model(self, data: Dataset, default: ModelMaker | None = None) -> "TreeModel":
+        """An unfitted model. Settings that it lacks, or would ignore, are refused."""
+        make = self.maker(default)
+        default_model = make()
+        defaults = default_model.get_params()
+        arguments = {}
+        for name, value in self.given(ModelOptions).items():
+            argument = _ARGUMENT_OF.get(name, name)
+            if argument not in defaults:
+                refuse_given({name: True}, f"--model {_name_of(default_model)}")
+            arguments[argument] = value
+        self._refuse_needless_approximation(arguments.get("counts", defaults.get("counts")))
+        return make(**self.reading(data), random_state=self.seed, **arguments)
+
+    def _refuse_needless_approximation(self, counts: str | None) -> None:
+        has_chains = self.n_chains is not None
+        if counts == "pooled":
+            refuse_given(
+                {f"--solver {self.solver}": self.solver in ("search", "sample"), "--n-chains": has_chains},
+                "pooled counts, which are always solved exactly; give --counts residual too",
+            )
+        if self.solver == "exact":
+            refuse_given({"--n-chains": has_chains}, "--solver exact")
 
 
 @dataclass(frozen=True, kw_only=True)
-class EitherOptions(ModelOptions, KernelOptions):
+class EitherOptions(ModelOptions, KernelOptions, SymbolOptions):
     """The settings of a job that uses a kernel or a model."""
 
-    def only_for(self, group: Any, other: Any) -> list[str]:
+    def only_for(self, group: type[_TreeOptions], other: type[_TreeOptions]) -> list[str]:
         """The settings given that one group has and the other lacks."""
-        return ["model"] * (group is ModelOptions and bool(self.model)) + [
-            name for name in self.given(group) if name not in self.given(other)
-        ]
+        in_other = self.given(other)
+        names = [name for name in self.given(group) if name not in in_other]
+        if group is ModelOptions and self.model:
+            return ["model", *names]
+        return names
 
-    def kernel_or_model(self, data: Any, setting: str, what: str, default: Any = None) -> dict[str, Any]:
+    def kernel_or_model(
+        self, data: Dataset, setting: str, what: str, default: ModelMaker | None = None
+    ) -> Settings:
         """The argument `kernel=` or `model=`. Settings of the other are refused."""
         if setting == "model":
-            refuse_unused(self.only_for(KernelOptions, ModelOptions), what)
+            refuse_given(dict.fromkeys(self.only_for(KernelOptions, ModelOptions), True), what)
             return {"model": self.build_model(data, default)}
-        refuse_unused(self.only_for(ModelOptions, KernelOptions), what)
+        refuse_given(dict.fromkeys(self.only_for(ModelOptions, KernelOptions), True), what)
         return {"kernel": self.build_kernel(data)}
 
 
@@ -194,7 +264,7 @@ def refuse_unused(names: list[str], what: str) -> None:
         raise InputError(f"--{names[0].replace('_', '-')} does not apply to {what}")
 
 
-def typed(value: Any) -> Any:
+def typed(value: object) -> Any:
     """A number, None, or the word as it is. The estimator says whether that will do."""
     if not isinstance(value, str):
         return value
@@ -206,7 +276,28 @@ def typed(value: Any) -> Any:
     return None if value.lower() == "none" else value
 
 
-def _prior(text: str) -> Any:
+def _model_class(name: str) -> type["TreeModel"]:
+    model_class: type[TreeModel] = getattr(ctxtree, MODELS[name])
+    return model_class
+
+
+def _name_of(model: "TreeModel") -> str:
+    return next(name for name in MODELS if isinstance(model, _model_class(name)))
+
+
+def _parsed(name: str, value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if name == "prior":
+        return _prior(value)
+    if name == "contexts":
+        return value.split(",")
+    if name == "lags":
+        return [typed(lag) for lag in value.split(",")]
+    return typed(value)
+
+
+def _prior(text: str) -> "float | list[float] | ctxtree.DirichletMixture":
     try:
         numbers = [float(part) for part in text.split(",")]
     except ValueError:
@@ -214,10 +305,3 @@ def _prior(text: str) -> Any:
             raise InputError(f"--prior must be a number, a list of them or a file, not {text!r}") from None
         return ctxtree.DirichletMixture.read(text)
     return numbers if len(numbers) > 1 else numbers[0]
-
-
-_PARSERS: dict[str, Any] = {
-    "prior": _prior,
-    "contexts": lambda text: text.split(","),
-    "lags": lambda text: [typed(lag) for lag in text.split(",")],
-}

@@ -14,7 +14,12 @@ from ctxtree.io.writing.atomic import check_writable
 if TYPE_CHECKING:
     from ctxtree.report.base import Report
 
-_FORMATS = ("png", "svg", "pdf")
+FIGURE_FORMATS = ("png", "svg", "pdf")
+_USUAL_FORMAT = "png"
+
+
+def _names_a_figure(path: Path) -> bool:
+    return path.suffix.lower().removeprefix(".") in FIGURE_FORMATS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,15 +30,17 @@ class ReportOptions:
 
     report: Annotated[Path | None, text_option("FILE", "Write an HTML report, which works offline.")] = None
     figures: Annotated[Path | None, text_option("DIR", "Write the report's figures to this folder.")] = None
-    figure_format: Annotated[str, Option(metavar="NAME", help="png, svg or pdf.")] = "png"
+    figure_format: Annotated[str, Option(metavar="NAME", help="png, svg or pdf.")] = _USUAL_FORMAT
 
     def __post_init__(self) -> None:
-        if self.figure_format.lower() not in _FORMATS:
+        if self.figure_format.lower() not in FIGURE_FORMATS:
             raise InputError(f"--figure-format must be png, svg or pdf, not {self.figure_format!r}")
-        if self.report and self.report.suffix.lower()[1:] in _FORMATS:
+        if self.figure_format.lower() != _USUAL_FORMAT and not self.figures:
+            raise InputError("--figure-format does not apply without --figures DIR")
+        if self.report and _names_a_figure(self.report):
             raise InputError("--report writes HTML; for pictures give --figures DIR and --figure-format")
         if self.figures:
-            if self.figures.is_file() or self.figures.suffix.lower()[1:] in _FORMATS:
+            if self.figures.is_file() or _names_a_figure(self.figures):
                 raise InputError(f"--figures takes a folder, not a file such as {self.figures}")
             self.figures.mkdir(parents=True, exist_ok=True)
             check_writable(self.figures / f"figure.{self.figure_format}")
