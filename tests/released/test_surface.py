@@ -1,31 +1,135 @@
-"""A program written against a release keeps working: its surface may grow, but never shrink or change."""
+"""A program that follows a release's docs keeps working, but for the breaks that CHANGELOG.md lists."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from released.surface import surface
 
 RELEASES = sorted(Path(__file__).parent.glob("surface-*.json"))
+CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
+
+# What is gone or has changed: the names, arguments, members or flags of each function, class or command.
+# One entry of CHANGELOG.md must set both the owner and the name as code.
+BREAKS = {
+    "ctxtree fit": ["--threads"],
+}
+
+
+def changed_arguments(old, new):
+    """The arguments that are gone, moved, have another default, or must now be given."""
+
+    def place(name, arguments):
+        by_position = [argument[0] for argument in arguments if argument[1] != "KEYWORD_ONLY"]
+        return by_position.index(name) if name in by_position else None
+
+    old_defaults = {name: default for name, _, default in old}
+    new_defaults = {name: default for name, _, default in new}
+    changed = []
+    for name, default in old_defaults.items():
+        is_gone = name not in new_defaults
+        has_moved = place(name, old) not in (None, place(name, new))
+        if is_gone or has_moved or default not in (None, new_defaults[name]):
+            changed.append(name)
+    for name, kind, default in new:
+        if name not in old_defaults and default is None and not kind.startswith("VAR_"):
+            changed.append(name)
+    return changed
+
+
+def changed_flags(old, new):
+    """What was required may become optional, and what had no stated default may get one."""
+    changed = [flag for flag, facts in new.items() if flag not in old and facts["required"]]
+    for flag, facts in old.items():
+        promised = dict(facts)
+        if facts["required"]:
+            del promised["required"]
+        if facts.get("default") is None:
+            promised.pop("default", None)
+        if flag not in new or not promised.items() <= new[flag].items():
+            changed.append(flag)
+    return changed
+
+
+def breaks_between(then, now):
+    """Each owner and name that was promised then, and is missing or different now."""
+    for name, bases in then["errors"].items():
+        if not set(bases) <= set(now["errors"].get(name, ())):
+            yield "ctxtree", name
+    for name, arguments in then["names"].items():
+        if name not in now["names"]:
+            yield "ctxtree", name
+        elif name != "Tree":  # only models make one
+            yield from ((name, changed) for changed in changed_arguments(arguments, now["names"][name]))
+    for owner, old_members in then["members"].items():
+        members = now["members"].get(owner, {})
+        for name, arguments in old_members.items():
+            if name not in members or (arguments is not None and members[name] is None):
+                yield owner, name
+            elif arguments is not None:
+                method = f"{owner}.{name}"
+                yield from ((method, changed) for changed in changed_arguments(arguments, members[name]))
+    for command, flags in then["commands"].items():
+        if command not in now["commands"]:
+            yield "ctxtree", command.removeprefix("ctxtree ")
+        else:
+            yield from ((command, changed) for changed in changed_flags(flags, now["commands"][command]))
+
+
+def is_mentioned(owner, name, changelog):
+    """Whether one paragraph, item or row sets both as code. The owner's last word will do."""
+    wanted = set(re.findall(r"[\w-]+", name))
+    if owner != "ctxtree":
+        wanted.add(re.findall(r"\w+", owner)[-1])
+    for entry in re.split(r"\n\n|\n(?= *- |\|)", changelog):
+        code = " ".join(re.findall(r"`([^`]+)`", entry))
+        if wanted <= set(re.findall(r"[\w-]+", code)):
+            return True
+    return False
+
+
+def by_owner(pairs):
+    grouped = {}
+    for owner, name in sorted(pairs):
+        grouped.setdefault(owner, []).append(name)
+    return grouped
+
+
+def as_source(pairs):
+    return "\n".join(f'    "{owner}": {json.dumps(names)},' for owner, names in by_owner(pairs).items())
+
+
+LISTED = {(owner, name) for owner, names in BREAKS.items() for name in names}
 
 
 @pytest.fixture(scope="module")
-def now():
-    return json.loads(json.dumps(surface()))
+def broken(tmp_path_factory):
+    assert RELEASES
+    now, _ = surface(tmp_path_factory.mktemp("surface"))
+    return {pair for path in RELEASES for pair in breaks_between(json.loads(path.read_text()), now)}
 
 
-@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
-def then(request):
-    return json.loads(request.param.read_text())
+def test_nothing_is_broken_but_what_is_listed(broken):
+    if broken - LISTED:
+        pytest.fail(
+            "What a release showed its users is gone or has changed. Restore it, or say so in CHANGELOG.md "
+            f"and add these to BREAKS in {Path(__file__).name}:\n{as_source(broken - LISTED)}",
+            pytrace=False,
+        )
 
 
-def accepts_the_same_calls(old, new):
-    def positional(signature):
-        return [parameter for parameter in signature if parameter[1] != "KEYWORD_ONLY"]
+def test_what_is_listed_is_broken(broken):
+    if LISTED - broken:
+        pytest.fail(f"These work as before. Take them out of BREAKS:\n{as_source(LISTED - broken)}", False)
 
-    kept = all(parameter in new for parameter in old)
-    in_place = positional(new)[: len(positional(old))] == positional(old)
-    return kept and in_place and all(parameter[2] is not None for parameter in new if parameter not in old)
+
+def test_the_changelog_mentions_every_break():
+    changelog = CHANGELOG.read_text("utf-8")
+    missing = by_owner(pair for pair in LISTED if not is_mentioned(*pair, changelog))
+    if missing:
+        lines = [f"- `{owner}`: `{'`, `'.join(names)}`" for owner, names in missing.items()]
+        pytest.fail("Add these to CHANGELOG.md, each with its upgrade step:\n" + "\n".join(lines), False)
 
 
 @pytest.mark.parametrize(
@@ -33,32 +137,42 @@ def accepts_the_same_calls(old, new):
     [
         [["b", "POSITIONAL_OR_KEYWORD", "1"]],
         [["a", "POSITIONAL_OR_KEYWORD", "2"]],
+        [["a", "POSITIONAL_OR_KEYWORD", None]],
         [["a", "KEYWORD_ONLY", "1"]],
         [["b", "POSITIONAL_OR_KEYWORD", "1"], ["a", "POSITIONAL_OR_KEYWORD", "1"]],
         [["a", "POSITIONAL_OR_KEYWORD", "1"], ["b", "KEYWORD_ONLY", None]],
     ],
 )
-def test_a_break_is_noticed(new):
-    assert not accepts_the_same_calls([["a", "POSITIONAL_OR_KEYWORD", "1"]], new)
+def test_a_changed_argument_is_noticed(new):
+    assert changed_arguments([["a", "POSITIONAL_OR_KEYWORD", "1"]], new)
 
 
-def test_names_and_their_arguments(then, now):
-    for name, old in then["names"].items():
-        new = now["names"][name]
-        assert set(old) <= set(new) if name.endswith("Error") else accepts_the_same_calls(old, new), name
+def test_a_changed_flag_is_noticed():
+    top = {"default": "3", "required": False, "takes_value": True}
+    assert changed_flags({"--top": top}, {"--top": top, "--new": top}) == []
+    assert changed_flags({"--top": top}, {}) == ["--top"]
+    assert changed_flags({}, {"--new": top | {"required": True}}) == ["--new"]
+    for change in {"default": "4"}, {"required": True}, {"takes_value": False}:
+        assert changed_flags({"--top": top}, {"--top": top | change}) == ["--top"]
 
 
-def test_attributes_and_methods(then, now):
-    for owner, members in then["attributes"].items():
-        assert members.keys() <= now["attributes"][owner].keys(), owner
-        for name, old in members.items():
-            assert old is None or accepts_the_same_calls(old, now["attributes"][owner][name]), (owner, name)
+def test_whatever_is_missing_is_noticed():
+    then = {
+        "errors": {"InputError": ["ValueError"]},
+        "names": {"read": []},
+        "members": {"CTW": {"depth_": None, "fit": []}},
+        "commands": {"ctxtree fit": {}},
+    }
+    assert by_owner(breaks_between(then, then)) == {}
+    assert by_owner(breaks_between(then, {part: {} for part in then})) == {
+        "CTW": ["depth_", "fit"],
+        "ctxtree": ["InputError", "fit", "read"],
+    }
 
 
-def test_commands_and_flags(then, now):
-    for command, old in then["commands"].items():
-        new = now["commands"][command]
-        for flag in old.keys() & new.keys():  # what was required may become optional
-            new[flag]["required"] |= old[flag]["required"]
-        assert {flag: new.get(flag) for flag in old} == old, command
-        assert not any(new[flag]["required"] for flag in new.keys() - old.keys()), command
+def test_a_mention_names_the_owner_and_the_name_together():
+    changelog = "- `fit` and\n  `segment` have no `--threads`.\n- `ctxtree score` has no `--label-field`."
+    assert is_mentioned("ctxtree fit", "--threads", changelog)
+    assert is_mentioned("ctxtree segment", "--threads", changelog)
+    assert not is_mentioned("ctxtree score", "--threads", changelog)
+    assert not is_mentioned("ctxtree score", "--label", changelog)
