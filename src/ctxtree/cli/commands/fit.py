@@ -1,12 +1,18 @@
 """ctxtree fit"""
 
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import ctxtree
 from ctxtree._support.progress import log, task
-from ctxtree.cli.options.estimators import ModelOptions, refuse_unused
+from ctxtree.cli.options.estimators import ModelOptions, refuse_given
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput
-from ctxtree.errors import InputError
 
-COMMON_OPTIONS = ("model", "depth")
+if TYPE_CHECKING:
+    from ctxtree.models.base import TreeModel
+
+COMMON_OPTIONS = ("model", "depth", "alphabet", "covariates")
 
 
 def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings: ModelOptions) -> None:
@@ -19,31 +25,54 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
     Example:
       ctxtree fit genome.fasta --model ctw -o genome.model
     """
-    can_stream = hasattr(settings.maker(), "partial_fit")
-    refuse_unused(
-        ["weights"] * bool(reading.weights and (reading.covariates or not can_stream)), "this model"
-    )
+    from ctxtree.models.counted import CountedModel
+
     if reading.covariates:
-        if settings != ModelOptions(seed=settings.seed):
-            raise InputError(
-                "--covariates makes a tree of its own kind, so the settings of other models do not apply"
-            )
-        tree = ctxtree.CovariateTree(random_state=settings.seed).fit(reading.read(inputs))
-        ctxtree.save(tree, output)
-        return log.info(
-            "Wrote %s: a tree that asks about %s", output, ", ".join(tree.variables_) or "nothing"
-        )
-    batches = reading.batches(inputs) if can_stream else iter([reading.read(inputs)])
-    data = next(batches)
-    model, n_items = settings.build_model(data), len(data)
-    with task("Fitting"):
-        model.fit(data, **{"sample_weight": data.weights} if data.weights else {})
-    for data in batches:
+        _write_covariate_tree(inputs, output, reading, settings)
+        return
+    if isinstance(settings.maker()(), CountedModel):
+        model, n_items = _fitted_in_batches(inputs, reading, settings)
+    else:
+        refuse_given({"--weights": bool(reading.weights)}, f"--model {settings.model}")
+        data = reading.read(inputs)
+        model = settings.build_model(data)
+        n_items = len(data)
         with task("Fitting"):
-            model.partial_fit(data, sample_weight=data.weights)
-        n_items += len(data)
+            model.fit(data)
     with task("Saving"):
         ctxtree.save(model, output)
     log.info(
         "Wrote %s: %s of depth %d, from %d sequences", output, type(model).__name__, model.depth_, n_items
     )
+
+
+def _fitted_in_batches(
+    inputs: list[str], reading: InputOptions, settings: ModelOptions
+) -> tuple["TreeModel", int]:
+    """The model, and the number of items that it learned from."""
+    from ctxtree.models.counted import CountedModel
+
+    batches = reading.batches(inputs)
+    batch = next(batches)
+    model = settings.build_model(batch)
+    assert isinstance(model, CountedModel)
+    with task("Fitting"):
+        model.fit(batch, sample_weight=batch.weights)
+    n_items = len(batch)
+    for batch in batches:
+        with task("Fitting"):
+            model.partial_fit(batch, sample_weight=batch.weights)
+        n_items += len(batch)
+    return model, n_items
+
+
+def _write_covariate_tree(
+    inputs: list[str], output: Path, reading: InputOptions, settings: ModelOptions
+) -> None:
+    given = {field.name: getattr(settings, field.name) != field.default for field in fields(settings)}
+    del given["seed"]
+    given["weights"] = bool(reading.weights)
+    refuse_given(given, "--covariates, which makes a tree of another kind")
+    tree = ctxtree.CovariateTree(random_state=settings.seed).fit(reading.read(inputs))
+    ctxtree.save(tree, output)
+    log.info("Wrote %s: a tree that asks about %s", output, ", ".join(tree.variables_) or "nothing")

@@ -1,30 +1,39 @@
 """ctxtree next"""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import ctxtree
+from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_integer
 from ctxtree.cli.fitted_model import load_model
 from ctxtree.cli.following import Follow, arriving, write_at_once
-from ctxtree.cli.options.estimators import refuse_unused
+from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, text_option
 from ctxtree.data.alphabet import Special
+from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
 from ctxtree.models.likeliest import ranked
 
+if TYPE_CHECKING:
+    from ctxtree.models.base import TreeModel
+    from ctxtree.models.smoothed.stream import Stream
+
 _HEADER = ["id", "rank", "symbol", "probability"]
+_USUAL_TOP = 3
 
 
 def command(
     model_file: ModelFile,
     inputs: Inputs,
     *,
-    top: Annotated[int, Option(metavar="K", help="The number of symbols for each case.")] = 3,
+    top: Annotated[
+        int | None, text_option("K", f"The number of symbols for each case. Default: {_USUAL_TOP}.")
+    ] = None,
     complete: Annotated[
         bool, Option("--complete", help="Write the rest of each case: id, position, symbol.")
     ] = False,
@@ -44,81 +53,97 @@ def command(
     Example:
       ctxtree next orders.model open.csv --case-column case --event-column activity
     """
+    from ctxtree.models.smoothed.stream import Stream
+
+    n_symbols = _USUAL_TOP if top is None else check_integer("top", top, 1)
+    model = load_model(model_file, "CovariateTree", "Stream")
+    has_covariates = isinstance(model, ctxtree.CovariateTree)
+    if not has_covariates:
+        refuse_given({"--covariates": bool(reading.covariates)}, "a model that was fitted without them")
+    if follow:
+        refuse_given({"--complete": complete, "--separator": bool(reading.separator)}, "--follow")
+        _follow(_stream_of(model, half_life), inputs, reading, n_symbols, save, out)
+        return
+
+    refuse_given({"--half-life": half_life is not None, "--save": bool(save)}, "input without --follow")
+    batches = reading.batches(inputs)
+    if complete:
+        refuse_given({"--top": top is not None}, "--complete")
+        if has_covariates or isinstance(model, Stream):
+            raise InputError(f"{model_file} holds a {type(model).__name__}, which cannot complete cases")
+        out.write(["id", "position", "symbol"], _completion_rows(model, batches))
+    elif isinstance(model, Stream):
+        raise InputError(f"{model_file} holds a Stream, which needs --follow")
+    else:
+        out.write(_HEADER, _prediction_rows(model, batches, n_symbols))
+
+
+def _prediction_rows(
+    model: "TreeModel | ctxtree.CovariateTree", batches: Iterator[Dataset], top: int
+) -> Iterator[list[object]]:
+    for batch in batches:
+        yield from _ranked_rows(batch.ids, model.predict_proba(batch), model.alphabet_.symbols, top)
+
+
+def _ranked_rows(
+    cases: Sequence[str], probabilities: Floats, symbols: Sequence[Hashable], top: int
+) -> Iterator[list[object]]:
+    likeliest = ranked(probabilities, symbols, top)
+    for case, distribution, codes in zip(cases, probabilities, likeliest, strict=True):
+        for rank, code in enumerate(codes, 1):
+            yield [case, rank, symbols[code], distribution[code]]
+
+
+def _completion_rows(model: "TreeModel", batches: Iterator[Dataset]) -> Iterator[list[object]]:
     from ctxtree.models.completion import LONGEST_REST
 
-    model = load_model(model_file, "CovariateTree", "Stream")
-    check_integer("top", top, 1)
-    if follow:
-        refuse_unused(["complete"] * complete + ["separator"] * bool(reading.separator), "--follow")
-        return _follow(model, inputs, reading, top, half_life, save, out)
-    refuse_unused(["half_life"] * (half_life is not None) + ["save"] * bool(save), "input without --follow")
-    if not hasattr(model, "complete" if complete else "alphabet_"):
-        raise InputError(
-            f"{model_file} holds a {type(model).__name__}, which "
-            + ("cannot complete cases" if complete else "needs --follow")
-        )
+    for batch in batches:
+        lengths = model.alphabet_.encode(batch).lengths
+        for case, length, rest in zip(batch.ids, lengths, model.complete(batch), strict=True):
+            has_ended = model.alphabet_.end and len(rest) < LONGEST_REST
+            symbols = [*rest, Special.END] if has_ended else rest
+            for position, symbol in enumerate(symbols, length + 1):
+                yield [case, position, symbol]
 
-    def rows() -> Iterator[list[Any]]:
-        for batch in reading.unlabelled().batches(inputs):
-            if complete:
-                for name, case, rest in zip(
-                    batch.ids, model.alphabet_.encode(batch).lengths, model.complete(batch), strict=True
-                ):
-                    yield from (
-                        [name, *event]
-                        for event in enumerate(
-                            [*rest, *[Special.END] * (model.alphabet_.end and len(rest) < LONGEST_REST)],
-                            case + 1,
-                        )
-                    )
-                continue
-            chances = model.predict_proba(batch)
-            for name, own, best in zip(
-                batch.ids, chances, ranked(chances, model.alphabet_.symbols, top), strict=True
-            ):
-                yield from (
-                    [name, rank, model.alphabet_.symbols[at], own[at]] for rank, at in enumerate(best, 1)
-                )
 
-    out.write(["id", "position", "symbol"] if complete else _HEADER, rows())
+def _stream_of(model: object, half_life: float | None) -> "Stream":
+    from ctxtree.models.smoothed.stream import Stream
+
+    if isinstance(model, Stream):
+        is_changed = half_life not in (None, model.half_life)
+        refuse_given({"--half-life": is_changed}, "a saved stream, which keeps its own")
+        return model
+    if not isinstance(model, ctxtree.SmoothedTree):
+        raise InputError("--follow needs a smoothed model, which is the default of `ctxtree fit`")
+    return model.stream(half_life)
 
 
 def _follow(
-    model: Any,
+    stream: "Stream",
     inputs: list[str],
     reading: InputOptions,
     top: int,
-    half_life: float | None,
     save: Path | None,
     out: OutputOptions,
 ) -> None:
-    if hasattr(model, "symbols_"):
-        refuse_unused(
-            ["half_life"] * (half_life not in (None, model.half_life)), "a saved stream, which keeps its own"
-        )
-    elif not hasattr(model, "stream"):
-        raise InputError("--follow needs a smoothed model, which is the default of `ctxtree fit`")
-    stream = model if hasattr(model, "symbols_") else model.stream(half_life)
-    n_events = 0
+    has_learned = False
     if save and signal.getsignal(signal.SIGINT) is signal.SIG_DFL:  # Ctrl-C is how most streams end
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    def rows() -> Iterator[list[Any]]:
-        nonlocal n_events
+    def rows() -> Iterator[list[object]]:
+        nonlocal has_learned
         for case, symbol in arriving(inputs, reading, stream.symbols_):
-            n_events += 1
+            has_learned = True
             if symbol is None:
                 stream.close(case)
-                continue
-            stream.update(case, symbol)
-            chances = stream.predict_proba(case)
-            [best] = ranked(chances[None], stream.symbols_, top)
-            yield from ([case, rank, stream.symbols_[at], chances[at]] for rank, at in enumerate(best, 1))
+            else:
+                stream.update(case, symbol)
+                yield from _ranked_rows([case], stream.predict_proba(case)[None], stream.symbols_, top)
 
     try:
         write_at_once(_HEADER, rows(), out)
     except BaseException:
-        if save and n_events:
+        if save and has_learned:
             ctxtree.save(stream, save)
         raise
     if save:

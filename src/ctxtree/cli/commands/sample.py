@@ -1,17 +1,22 @@
 """ctxtree sample"""
 
-from typing import Annotated, Any
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Annotated
 
 from typer import Option
 
 from ctxtree._support.progress import log, task
 from ctxtree._support.wording import some
 from ctxtree.cli.fitted_model import load_model, symbol_finder
+from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import ModelFile, OutputOptions, Seed, text_option
+from ctxtree.data.alphabet import Alphabet
 from ctxtree.errors import InputError
 from ctxtree.io.suffixes import format_by_suffix
 from ctxtree.io.writing.tables import write_text
 
+COMMON_OPTIONS = ("seed",)
 _USUAL_LENGTH = 100
 
 
@@ -45,20 +50,19 @@ def command(
     """
     model = load_model(model_file)
     alphabet = model.alphabet_
-    as_fasta = out.output is not None and "fasta" in [
-        format_by_suffix("_" + own) for own in out.output.suffixes
-    ]
-    if as_fasta and not alphabet.traits.molecular:
-        raise InputError(f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}")
+    as_fasta = _is_named_as_fasta(out.output)
+    if as_fasta:
+        refuse_given({"--json": out.as_json}, "a FASTA file")
+        if not alphabet.traits.molecular:
+            raise InputError(
+                f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}"
+            )
     if length is None and not alphabet.end:
         length = _USUAL_LENGTH
-    before: Any = prefix
-    if prefix is not None and isinstance(alphabet.join([]), list):
-        before = list(map(symbol_finder(alphabet.known), map(str.strip, prefix.split(","))))
-        if new := [name for name in before if name not in alphabet.code_of]:
-            log.warning("The model has never seen these events of --prefix: %s", some(new))
+    before = None if prefix is None else _as_sequence(prefix, alphabet)
     with task("Sampling"):
         drawn = model.sample(length, seed, n_samples=number, prefix=before)
+
     named = ((f"sample{place}", sequence) for place, sequence in enumerate(drawn, 1))
     if as_fasta:
         write_text((f">{name}\n{sequence}\n" for name, sequence in named), out.output)
@@ -66,8 +70,25 @@ def command(
         rows = ([name, *event] for name, sequence in named for event in enumerate(sequence, 1))
         out.write(["id", "position", "event"], rows)
     elif isinstance(drawn[0], bytes):
-        out.write(
-            ["id", "sequence"], ([name, raw.decode("utf-8", "backslashreplace")] for name, raw in named)
-        )
+        rows = ([name, sequence.decode("utf-8", "backslashreplace")] for name, sequence in named)
+        out.write(["id", "sequence"], rows)
     else:
         out.write(["id", "sequence"], named)
+
+
+def _is_named_as_fasta(output: Path | None) -> bool:
+    """Any suffix counts, since that of a compressor may follow."""
+    return output is not None and any(format_by_suffix("_" + suffix) == "fasta" for suffix in output.suffixes)
+
+
+def _as_sequence(prefix: str, alphabet: Alphabet) -> Sequence[Hashable]:
+    """The text itself, or the tokens that it lists."""
+    has_tokens = isinstance(alphabet.join([]), list)
+    if not has_tokens:
+        return prefix
+    symbol_named = symbol_finder(alphabet.known)
+    tokens = [symbol_named(name.strip()) for name in prefix.split(",")]
+    unseen = [str(token) for token in tokens if token not in alphabet.code_of]
+    if unseen:
+        log.warning("The model has never seen these events of --prefix: %s", some(unseen))
+    return tokens

@@ -1,21 +1,32 @@
 """ctxtree score"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from typer import Option
 
-from ctxtree._support.progress import task
+from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.progress import log, task
+from ctxtree._support.threads import map_threads, thread_count
 from ctxtree.cli.fitted_model import load_model
+from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort, Threads
-from ctxtree.data.alphabet import Special
+from ctxtree.data.alphabet import Encoded, Special
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import gather
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.data.spelling import spelled
 from ctxtree.data.strangers import encoded_for_model
+
+if TYPE_CHECKING:
+    from ctxtree.models.base import TreeModel
+
+_SYMBOLS_A_PIECE = 2**17  # a thread's share of the work at one time; a batch has dozens
 
 
 def command(
@@ -39,49 +50,87 @@ def command(
     Example:
       ctxtree score genome.model reads.fastq
     """
-    from ctxtree._support.threads import thread_count
-
-    thread_count(threads)
+    n_threads = thread_count(threads)
     model = load_model(model_file)
-    rows_of = _position_rows if positions else _item_rows
-    header = ["position", "symbol", "bits"] if positions else ["n_scored", "log_prob", "bits_per_symbol"]
-    out.write(
-        ["id", *header],
-        (row for batch in reading.batches(inputs) for row in rows_of(model, batch, skip_short, unfinished)),
-    )
+    refuse_given({"--covariates": bool(reading.covariates)}, "a model that was fitted without them")
+    if unfinished and not model.alphabet_.end:
+        log.info("This model never scores ends, so --unfinished is not needed")
+    scoring = _Scoring(model, unfinished=unfinished, skip_short=skip_short, n_threads=n_threads)
+    if positions:
+        header = ["id", "position", "symbol", "bits"]
+        rows = map(scoring.position_rows, reading.batches(inputs))
+    else:
+        header = ["id", "n_scored", "log_prob", "bits_per_symbol"]
+        rows = map(scoring.item_rows, reading.batches(inputs))
+    out.write(header, chain.from_iterable(rows))
 
 
-def _item_rows(model: Any, batch: Any, skip_short: bool, unfinished: bool) -> Iterator[list[Any]]:
-    from ctxtree.counting.windows import counted_positions
-    from ctxtree.models.base import as_running
+@dataclass(frozen=True)
+class _Scoring:
+    """The rows for each batch of the input."""
 
-    totals = np.full(len(batch), np.nan)
-    with task("Scoring"):
-        items = encoded_for_model(model.alphabet_, batch)
-        scores, kept = run_on_usable(partial(model.score_samples, unfinished=unfinished), items, skip_short)
-        totals[kept], counted = (
-            scores,
-            counted_positions(as_running(items, unfinished), model.depth_, model.start_),
-        )
-    for name, n, total in zip(batch.ids, counted.tolist(), totals.tolist(), strict=True):
-        yield [name, n, total, (0.0 - total) / max(n, 1) / math.log(2)]
+    model: "TreeModel"
+    unfinished: bool
+    skip_short: bool
+    n_threads: int
 
+    def item_rows(self, batch: Dataset) -> Iterator[list[object]]:
+        from ctxtree.models.base import as_running
 
-def _position_rows(model: Any, batch: Any, skip_short: bool, unfinished: bool) -> Iterator[list[Any]]:
-    """The sequences of one item are numbered on, as if laid end to end."""
-    from ctxtree.counting.windows import counted_positions, refuse_short
-    from ctxtree.models.base import surprisals
+        totals = np.full(len(batch), np.nan)
+        with task("Scoring"):
+            items = encoded_for_model(self.model.alphabet_, batch)
+            scored = as_running(items, self.unfinished)
+            usable = self._usable(scored)
+            if len(usable):
+                totals[usable] = self._on_threads(
+                    partial(self.model.score_samples, unfinished=self.unfinished),
+                    items if len(usable) == len(items) else items.take(usable),
+                )
+        n_scored = self._n_counted(scored).tolist()
+        for name, count, total in zip(batch.ids, n_scored, totals.tolist(), strict=True):
+            nats = 0.0 - total  # never -0.0
+            yield [name, count, total, nats / max(count, 1) / math.log(2)]
 
-    alphabet, plain = model.alphabet_, gather(batch)
-    with task("Scoring"):
-        items = alphabet.encode(plain)
-        bits = iter(surprisals(model, items) / math.log(2))
-    if not skip_short:
-        refuse_short(items, counted_positions(items, model.depth_, model.start_), model.start_)
-    for item, name in enumerate(batch.ids):
-        sequences = range(*plain.item_bounds[item : item + 2])
-        ending = [Special.END] * alphabet.end
-        symbols = (symbol for at in sequences for symbol in (*spelled(plain, at, alphabet.kind), *ending))
-        for position, symbol in enumerate(symbols, 1):
-            if (row := [name, position, symbol, next(bits)]) and not (unfinished and symbol is Special.END):
-                yield row
+    def position_rows(self, batch: Dataset) -> Iterator[list[object]]:
+        """The sequences of one item are numbered on, as if laid end to end."""
+        from ctxtree.models.base import surprisals
+
+        alphabet = self.model.alphabet_
+        written = gather(batch)
+        with task("Scoring"):
+            items = encoded_for_model(alphabet, written)
+            self._usable(items)  # a short item keeps its rows, whose bits are NA
+            all_bits = iter(self._on_threads(partial(surprisals, self.model), items) / math.log(2))
+        ending = [Special.END] if alphabet.end else []
+        for item, name in enumerate(batch.ids):
+            sequences = range(*written.item_bounds[item : item + 2])
+            symbols = chain.from_iterable(
+                chain(spelled(written, sequence, alphabet.kind), ending) for sequence in sequences
+            )
+            for position, symbol in enumerate(symbols, 1):
+                bits = next(all_bits)
+                if not (self.unfinished and symbol is Special.END):
+                    yield [name, position, symbol, bits]
+
+    def _n_counted(self, items: Encoded) -> Indices:
+        from ctxtree.counting.windows import counted_positions
+
+        return counted_positions(items, self.model.depth_, self.model.start_)
+
+    def _usable(self, items: Encoded) -> Indices:
+        """The items that have a position to count. Any other is an error, or else draws a warning."""
+        from ctxtree.counting.windows import refuse_short
+
+        def check(remaining: Encoded) -> None:
+            refuse_short(remaining, self._n_counted(remaining), self.model.start_)
+
+        return run_on_usable(check, items, self.skip_short)[1]
+
+    def _on_threads(self, values_of: Callable[[Encoded], Floats], items: Encoded) -> Floats:
+        """The values of consecutive pieces of the items, joined. An item is never cut."""
+        piece_of = np.cumsum(items.lengths) // _SYMBOLS_A_PIECE
+        cuts = [0, *(np.flatnonzero(np.diff(piece_of)) + 1).tolist(), len(items)]
+        first, *others = (items.slice(start, stop) for start, stop in pairwise(cuts))
+        # The first goes alone, since a model builds its tables when it is first used.
+        return np.concatenate([values_of(first), *map_threads(values_of, others, self.n_threads)])
