@@ -31,7 +31,7 @@ settings = st.fixed_dictionaries(
         "norm": st.sampled_from(["none", "unit"]),
         "both_strands": st.booleans(),
     }
-).map(lambda own: own | {"context_weights": (0.5, 0.1, 2.0)[: len(own["contexts"])]})
+).map(lambda setting: setting | {"context_weights": (0.5, 0.1, 2.0)[: len(setting["contexts"])]})
 
 
 def fitted(train, setting):
@@ -43,7 +43,7 @@ def fitted(train, setting):
 def test_vectors_match_the_reference(train, new, setting, start):
     items, vectors = fitted(train, setting := setting | {"start": start})
     found = vectors.whole_matrix(items.alphabet.encode(new), 1) @ vectors.whole_matrix(items, 1).T
-    expected = reference.products(*(reference.vectors(train, own, **setting) for own in (new, train)))
+    expected = reference.products(*(reference.vectors(train, X, **setting) for X in (new, train)))
     assert found.toarray() == pytest.approx(np.array(expected), rel=1e-5)
 
 
@@ -52,7 +52,7 @@ def test_scores_and_explanations_match_the_reference(train, new, setting, n_outp
     items, vectors = fitted(train, setting)
     duals = np.random.default_rng(0).normal(size=(len(train), n_outputs))
     tree = WeightTree(vectors, DenseWeights.of(vectors.whole_matrix(items, 1).T @ duals), np.ones(n_outputs))
-    rows, columns = (reference.vectors(train, own, **setting) for own in (new, train))
+    rows, columns = (reference.vectors(train, X, **setting) for X in (new, train))
     scores = tree.scores(encoded := items.alphabet.encode(new))
     assert scores == pytest.approx(
         np.array(reference.products(rows, columns)) @ duals + 1, rel=1e-4, abs=1e-4
@@ -62,7 +62,7 @@ def test_scores_and_explanations_match_the_reference(train, new, setting, n_outp
     found = list(reference.occurrences(new[0], setting["contexts"], both_strands=setting["both_strands"]))
     counts = Counter(cell for cell, _ in found)
     for cell, positions in found:
-        weight = duals[:, 0] @ [own.get(cell, 0) for own in columns]
+        weight = duals[:, 0] @ [vector.get(cell, 0) for vector in columns]
         expected[positions] += weight * rows[0].get(cell, 0) / counts[cell] / len(positions)
     weights, bias = contributions(LinearForm(tree, np.eye(n_outputs)[0], 0.0), encoded.slice(0, 1))
     assert weights == pytest.approx(expected, rel=1e-4, abs=1e-4)
@@ -73,6 +73,12 @@ def test_contexts_that_share_a_start_list_its_cells_once():
     vectorizer = ContextVectorizer(lags=[[1, 2], [1, 3]], shorter=True, start="skip").fit(["ACGTTGCA"])
     names = vectorizer.get_feature_names_out().tolist()
     assert len(names) == len(set(names))
+
+
+def test_dense_vectors_are_the_sparse_ones():
+    items = fit_alphabet(["ACGTTGCA", "A", "GGNGGT"], "dna")
+    vectors = Vectors.of([Part(((1,),), idf=1), Part(((1, 3),), start="skip")], items, 10**6, 1)
+    assert np.array_equal(vectors.dense_matrix(items), vectors.matrix(items).toarray())
 
 
 def test_inner_products(monkeypatch):

@@ -39,7 +39,7 @@ class Found(NamedTuple):
 
     pattern: Codes
     symbols: Codes
-    n_items: Codes
+    n_items: Codes  # how many have it
     last_item: Codes  # from 1
 
 
@@ -49,7 +49,8 @@ def _keys(patterns: Patterns, p: int, stream: Codes, first: int, size: int, keys
     for at in range(size):
         keys[ix(at)] = origin
     for place in range(patterns.width[p]):
-        start, factor = first - patterns.lags[p, place], patterns.factors[p, place]
+        start = first - patterns.lags[p, place]
+        factor = patterns.factors[p, place]
         if patterns.is_direct[p]:  # a product of 32-bit numbers is a much quicker instruction
             small = ix(np.uint32(factor))
             for at in range(size):
@@ -72,7 +73,8 @@ def _look_up(
 ) -> None:
     """The cell of one pattern at each of `size` positions."""
     _keys(patterns, p, stream, first, size, keys)
-    guarded, marker = first - patterns.guard[p], patterns.marker
+    guarded = first - patterns.guard[p]
+    marker = patterns.marker
     if patterns.is_direct[p]:
         for at in range(size):
             absent = (stream[ix(first + at)] == marker) | (stream[ix(guarded + at)] == marker)
@@ -85,6 +87,7 @@ def _look_up(
     for at in range(size):
         row = ix(keys[ix(at)] >> 32 & mask)
         cell = tables.hashed[row, 1]
+        # -1 if the row holds another key, and the search must go on. A branch would be mispredicted.
         cells[ix(at)] = cell - (cell + 1) * ((tables.hashed[row, 0] != keys[ix(at)]) & (cell != UNKNOWN))
     for at in range(size):
         if (stream[ix(first + at)] == marker) | (stream[ix(guarded + at)] == marker):
@@ -127,7 +130,8 @@ def grow(
                     if cell == UNKNOWN:
                         cell = _number(patterns, p, tables, keys[at], n_cells)
                     if cell == n_cells:
-                        found.pattern[cell], n_cells = p, n_cells + 1
+                        found.pattern[cell] = p
+                        n_cells += 1
                         for place in range(patterns.width[p]):
                             found.symbols[cell, place] = stream[first + at - patterns.lags[p, place]]
                     found.n_items[ix(cell)] += found.last_item[ix(cell)] != n_before + item + 1
@@ -142,7 +146,8 @@ def _number(patterns: Patterns, p: int, tables: Tables, key: int, unused: int) -
         tables.direct[key] = tables.direct[key] or unused
         return int(tables.direct[key])
     row = row_of(tables.hashed, key)
-    tables.hashed[row, 0], tables.hashed[row, 1] = key, tables.hashed[row, 1] or unused
+    tables.hashed[row, 0] = key
+    tables.hashed[row, 1] = tables.hashed[row, 1] or unused
     return int(tables.hashed[row, 1])
 
 
@@ -178,14 +183,15 @@ def tally(
                 for at in range(n_positions):
                     cell = ix(cells[ix(at)])
                     result.columns[ix(size)] = cell
-                    size += seen[cell] == 0
+                    size += seen[cell] == 0  # without a branch: a repeat is overwritten
                     seen[cell] += 1
-                n_unknown, seen[UNKNOWN] = n_unknown + (seen[UNKNOWN] - 1) * patterns.weight[p], 1
+                n_unknown += (seen[UNKNOWN] - 1) * patterns.weight[p]
+                seen[UNKNOWN] = 1
         for entry in range(result.bounds[item], size):
             cell = ix(result.columns[ix(entry)])
-            result.columns[ix(entry)], result.counts[ix(entry)], seen[cell] = (
-                cell - ix(FIRST_CELL),
-                seen[cell],
-                0,
-            )
-        result.bounds[item + 1], result.n_unknown[item] = size, n_unknown
+            count = seen[cell]
+            result.columns[ix(entry)] = cell - ix(FIRST_CELL)
+            result.counts[ix(entry)] = count
+            seen[cell] = 0
+        result.bounds[item + 1] = size
+        result.n_unknown[item] = n_unknown

@@ -14,7 +14,8 @@ EMPTY = 0
 def key_table(keys: Indices, numbers: Indices, room: int = 0) -> Indices:
     """A table of these keys, with room for so many more."""
     table = np.zeros((2 << max(len(keys) + room, 1).bit_length(), 2), np.int64)
-    _fill(table, compilable(keys), numbers)
+    if len(keys):  # loading a compiled function slows the start of a command
+        _fill(table, compilable(keys), numbers)
     return table
 
 
@@ -32,7 +33,8 @@ def row_of(table: Indices, key: int) -> int:
 def _fill(table: Indices, keys: Indices, numbers: Indices) -> None:
     for at in range(len(keys)):
         row = row_of(table, keys[at])
-        table[row, 0], table[row, 1] = keys[at], numbers[at]
+        table[row, 0] = keys[at]
+        table[row, 1] = numbers[at]
 
 
 @jit

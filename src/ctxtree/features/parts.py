@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -23,18 +23,23 @@ Region: TypeAlias = tuple[int | None, int | None] | None
 
 VALUES = ("counts", "roots", "logs", "presence")
 NORMS = ("none", "unit", "length")
+# Stored settings past these are damage.
+_MOST_CONTEXTS = 1000
+_LARGEST_IDF = 4
+_LARGEST_WEIGHT = 1e6
+_MOST_NAMED_MEMBERS = 8  # a larger group is named by its first and last
 
 
 @stored_as("Part")
 @dataclass(frozen=True)
 class Part:
-    """Cells under one view, with one or more lists of lags. Each part of a vector is scaled on its own."""
+    """Cells under one view, with one or more lists of lags. Each part of a vector is scaled on its group."""
 
     contexts: tuple[tuple[int, ...], ...]  # lags, nearest first
     every_depth: bool = False  # whether each shorter context counts too
     start: str = "pad"
-    groups: Any = None
-    region: Any = None
+    groups: Groups = None
+    region: Region = None
     both_strands: bool = False
     words: str | None = None  # one of WORD_RULES
     columns: tuple[int, int] | None = None  # (width, number): a symbol in each such stretch is another symbol
@@ -51,10 +56,10 @@ class Part:
     def _from_state(cls, state: State) -> Self:
         part = cls(**state)
         known = part.values in VALUES and part.norm in NORMS and part.words in (None, *WORD_RULES)
-        expect(known and 0 < len(part.contexts) <= 1000, "a part of its vectors is unknown")
-        check_number("idf", part.idf, -4, 4)
+        expect(known and 0 < len(part.contexts) <= _MOST_CONTEXTS, "a part of its vectors is unknown")
+        check_number("idf", part.idf, -_LARGEST_IDF, _LARGEST_IDF)
         for number in (part.weight, *(part.context_weights or ())):
-            check_number("a weight", number, 0, 1e6)
+            check_number("a weight", number, 0, _LARGEST_WEIGHT)
         for number in part.columns or ():
             check_integer("a number of columns", number, 1, MAX_RECORD_LENGTH)
         return part
@@ -79,7 +84,8 @@ class Reader:
     @cached_property
     def view(self) -> View:
         reach = max(max(checked_lags(lags), default=0) for lags in self.part.contexts)
-        return view_of(self.alphabet, SimpleNamespace(**vars(self.part), depth=0, lags=[reach] * (reach > 0)))
+        furthest = [reach] if reach else []  # a stream needs only enough markers for the longest lag
+        return view_of(self.alphabet, SimpleNamespace(**vars(self.part), depth=0, lags=furthest))
 
     @cached_property
     def roles(self) -> Codes:
@@ -90,27 +96,32 @@ class Reader:
     def shown(self) -> Alphabet:
         """The alphabet of the stream."""
         size = self.view.alphabet.n_context_symbols if self.lexicon is None else len(self.lexicon)
-        return NumberedAlphabet.of(size * (self.part.columns or (1, 1))[1], self.alphabet.end)
+        _, n_columns = self.part.columns or (1, 1)
+        return NumberedAlphabet.of(size * n_columns, self.alphabet.end)
 
     def stream(self, items: Encoded) -> Stream:
         windows = windows_of(self._symbols(items)[0], self.view.lags, "pad")
-        firsts, stops = windows.item_bounds[:-1], windows.item_bounds[1:]
-        spans, filled = np.zeros((len(items), 2), np.int64), stops > firsts
+        firsts = windows.item_bounds[:-1]
+        stops = windows.item_bounds[1:]
+        spans = np.zeros((len(items), 2), np.int64)
+        filled = stops > firsts
         spans[filled, 0] = windows.positions[firsts[filled]]
         spans[filled, 1] = windows.positions[stops[filled] - 1] + 1
         return Stream(windows.stream, spans, stops - firsts)
 
     def sources(self, items: Encoded) -> tuple[Indices, Indices]:
         """The span of `items.codes` behind each code of the stream. It is empty for a marker or an end."""
-        (symbols, words), places = self._symbols(items), self.view.sources(items).astype(np.int64)
-        firsts, lasts = (places, places) if words is None else (places[words.starts], places[words.stops - 1])
-        windows, origins = (
-            windows_of(symbols, self.view.lags, "pad"),
-            origins_of(symbols, self.view.lags, "pad"),
-        )
+        symbols, words = self._symbols(items)
+        places = self.view.sources(items).astype(np.int64)
+        firsts = places if words is None else places[words.starts]
+        lasts = places if words is None else places[words.stops - 1]
+        windows = windows_of(symbols, self.view.lags, "pad")
+        origins = origins_of(symbols, self.view.lags, "pad")
+        at = windows.positions[origins >= 0]
+        origins = origins[origins >= 0]
         starts, stops = np.zeros((2, len(windows.stream)), np.int64)
-        at, origins = windows.positions[origins >= 0], origins[origins >= 0]
-        starts[at], stops[at] = firsts[origins], lasts[origins] + 1
+        starts[at] = firsts[origins]
+        stops[at] = lasts[origins] + 1
         return starts, stops
 
     def name(self, code: int) -> str:
@@ -120,7 +131,10 @@ class Reader:
         if self.lexicon is not None:
             return "".join(self._names[letter] for letter in self.lexicon.spelling(code))
         column, code = divmod(code, self.view.alphabet.n_context_symbols)
-        return self._names[code] + (f"@{column * self.part.columns[0] + 1}" if self.part.columns else "")
+        if not self.part.columns:
+            return self._names[code]
+        width, _ = self.part.columns
+        return f"{self._names[code]}@{column * width + 1}"
 
     @cached_property
     def _names(self) -> list[str]:
@@ -134,14 +148,18 @@ class Reader:
         members: list[list[str]] = [[] for _ in range(len(self.view.alphabet))]
         for name, group in zip(names, self.view.group_of.tolist(), strict=False):
             members[group].append(name)
-        return [_group_name(own, self.part.groups, separator_of(self.alphabet)) for own in members]
+        separator = separator_of(self.alphabet)
+        return [_group_name(of_group, self.part.groups, separator) for of_group in members]
 
     def _symbols(self, items: Encoded) -> tuple[Encoded, Words | None]:
-        seen, words = self.view.seen(items), None
-        codes, bounds = seen.codes, seen.sequence_bounds
+        seen = self.view.seen(items)
+        words = None
+        codes = seen.codes
+        bounds = seen.sequence_bounds
         if self.lexicon is not None:
             words = words_of(codes, bounds, self.roles)
-            codes, bounds = self.lexicon.numbers(words), words.bounds
+            codes = self.lexicon.numbers(words)
+            bounds = words.bounds
         elif self.part.columns:
             width, number = self.part.columns
             column = np.minimum((np.arange(len(codes)) - bounds[owners_of(bounds)]) // width, number - 1)
@@ -150,9 +168,11 @@ class Reader:
         return replace(seen, alphabet=self.shown, codes=codes, sequence_bounds=bounds), words
 
 
-def _group_name(members: list[str], groups: Any, separator: str) -> str:
+def _group_name(members: list[str], groups: Groups, separator: str) -> str:
     if len(members) == 1:
         return members[0]
     if groups in ("casefold", "letters"):
         return members[0].casefold() if len({name.casefold() for name in members}) == 1 else " "
-    return f"[{separator.join(members)}]" if len(members) <= 8 else f"[{members[0]}…{members[-1]}]"
+    if len(members) <= _MOST_NAMED_MEMBERS:
+        return f"[{separator.join(members)}]"
+    return f"[{members[0]}…{members[-1]}]"

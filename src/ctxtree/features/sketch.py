@@ -24,10 +24,18 @@ DNA = Alphabet("dna", KINDS["dna"].symbols)
 _SAMPLE = 400_000  # contexts: a divergence of 0.001 then rests on 400 differences
 # Each flank, with the longest item in which its contexts seldom recur by chance.
 _FLANKS = {5: 300, 6: 2500, 7: 40_000, 8: 500_000, 10: 10**18}
-_WIDE_FLANK, _WIDE_FROM = 13, 30_000_000
-_PIECE = 2**18
-_MANY_READS, _DEEP_READS = 200, 10_000_000  # sequences; and bases, past which errors could crowd a sample
-_TOP = 2**62
+_WIDE_FLANK = 13
+_WIDE_FROM = 30_000_000  # bases; a longer item is sampled with the wide flank too
+_PIECE = 2**18  # bases that are encoded at a time
+_MANY_READS = 200  # an item with so many sequences may be a set of reads
+_DEEP_READS = 10_000_000  # bases, past which the errors of reads could crowd a sample
+_DEEP_OVERSAMPLING = 8  # such reads start from a larger sample, since their errors are dropped from it
+_SAMPLE_SLACK = 1.1  # a sample is cut back only if it is this many times too large
+# Reads are deep if most of their keys are seen so many times. A base then needs this share of its context.
+_DEEP_COUNT = 4
+_MAJORITY = 0.7
+_TOP = 2**62  # above every key
+_BASE_BITS = 3  # the mask of a key's base
 
 
 @stored_as("Sketch")
@@ -42,21 +50,23 @@ class Sketch:
         first, stop = items.item_bounds[item : item + 2].tolist()
         length = int(lengths_of(items, first, stop).sum())
         flanks = [flank for flank, longest in _FLANKS.items() if length <= longest]
-        flanks += [_WIDE_FLANK] * (length > _WIDE_FROM)
+        if length > _WIDE_FROM:
+            flanks.append(_WIDE_FLANK)
         may_be_reads = stop - first >= _MANY_READS
-        limit = (
-            int(_TOP * min(1, _SAMPLE * (8 if may_be_reads and length > _DEEP_READS else 1) / max(length, 1)))
-            & ~3
-        )
+        wanted = _SAMPLE * _DEEP_OVERSAMPLING if may_be_reads and length > _DEEP_READS else _SAMPLE
+        limit = int(_TOP * min(1, wanted / max(length, 1))) & ~_BASE_BITS
         found: dict[int, list[Indices]] = {flank: [np.empty(0, np.int64)] for flank in flanks}
-        states, room = np.zeros((len(flanks), 3), np.int64), np.empty(min(length, _PIECE) + 1, np.int64)
+        states = np.zeros((len(flanks), 3), np.int64)
+        room = np.empty(min(length, _PIECE) + 1, np.int64)
         for codes, starts in _pieces(items, item):
             for flank, state in zip(flanks, states, strict=True):
-                found[flank].append(room[: _sample(codes, starts, flank, limit, state, room)].copy())
-        keys = {flank: _settled(np.sort(np.concatenate(own)), may_be_reads) for flank, own in found.items()}
-        if (largest := max(keys.values(), key=len)).size > 1.1 * _SAMPLE:
-            limit = int(largest[_SAMPLE]) & ~3
-            keys = {flank: own[own < limit] for flank, own in keys.items()}
+                n_found = _sample(codes, starts, flank, limit, state, room)
+                found[flank].append(room[:n_found].copy())
+        keys = {flank: _settled(np.sort(np.concatenate(found[flank])), may_be_reads) for flank in flanks}
+        largest = max(keys.values(), key=len)
+        if len(largest) > _SAMPLE_SLACK * _SAMPLE:
+            limit = int(largest[_SAMPLE]) & ~_BASE_BITS
+            keys = {flank: sample[sample < limit] for flank, sample in keys.items()}
         return cls(keys, limit, length)
 
     def flank_with(self, other: Self) -> int:
@@ -69,11 +79,12 @@ class Sketch:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        keys = {flank: stored_array(own, np.int64, (None,), 0, _TOP) for flank, own in state["keys"].items()}
+        keys = {
+            flank: stored_array(sample, np.int64, (None,), 0, _TOP) for flank, sample in state["keys"].items()
+        }
         expect(max(_FLANKS) in keys and keys.keys() <= {*_FLANKS, _WIDE_FLANK}, "its sketch is incomplete")
-        return cls(
-            keys, check_integer("limit", state["limit"], 1, _TOP), check_integer("length", state["length"])
-        )
+        limit = check_integer("limit", state["limit"], 1, _TOP)
+        return cls(keys, limit, check_integer("length", state["length"]))
 
 
 def lengths_of(items: Items | Encoded, first: int = 0, stop: int | None = None) -> Indices:
@@ -93,7 +104,10 @@ def _pieces(items: Items | Encoded, item: int) -> Iterator[tuple[Codes, Indices]
             codes = compilable(items.codes[items.sequence_bounds[first] :][at:end])
         else:
             met = range(np.searchsorted(bounds, at, side="right") - 1, np.searchsorted(bounds, end))
-            cut = [items.sequences[first + own][max(at - bounds[own], 0) : end - bounds[own]] for own in met]
+            cut = [
+                items.sequences[first + number][max(at - bounds[number], 0) : end - bounds[number]]
+                for number in met
+            ]
             try:
                 codes = DNA.encode(Items(cut, np.array([0, len(cut)]))).codes
             except InputError:  # only the whole can say where the fault is
@@ -107,38 +121,47 @@ def _settled(keys: Indices, may_be_reads: bool) -> Indices:
     firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
     counts = np.diff(firsts, append=len(keys)) if may_be_reads else np.zeros(0, np.int64)
     keys = keys[firsts]
-    is_new = np.concatenate([[True], keys[1:] ^ keys[:-1] > 3, [True]])
-    if counts[counts >= 4].sum() > 0.5 * counts.sum():
+    is_new = np.concatenate([[True], keys[1:] ^ keys[:-1] > _BASE_BITS, [True]])
+    if counts[counts >= _DEEP_COUNT].sum() > 0.5 * counts.sum():
         contexts = is_new[:-1].cumsum()
-        return keys.compress((counts > 1) & (counts > 0.7 * np.bincount(contexts, counts)[contexts]))
+        return keys.compress((counts > 1) & (counts > _MAJORITY * np.bincount(contexts, counts)[contexts]))
     return keys.compress((is_new[:-1] & is_new[1:])[: len(keys)])
 
 
 @jit_bare
 def _sample(codes: Codes, starts: Indices, flank: int, limit: int, state: Indices, keys: Indices) -> int:
     """`state` carries the window, on both strands, and how much of it is filled, from piece to piece."""
-    forward, backward, filled = state[0], state[1], state[2]
-    width, size, passed = 2 * flank + 1, 0, 0
+    forward = state[0]
+    backward = state[1]
+    filled = state[2]
+    width = 2 * flank + 1
+    size = 0
+    passed = 0
     mask = (1 << 2 * width) - 1
     around = mask ^ 3 << 2 * flank
     following = starts[0] if len(starts) else -1
     for at in range(len(codes)):
         if at == following:
-            filled, passed = 0, passed + 1
+            filled = 0
+            passed = passed + 1
             following = starts[passed] if passed < len(starts) else -1
         code = np.int64(codes[ix(at)])
         if code < 0:
-            filled *= code == GAP
+            filled *= code == GAP  # a gap is passed over, and a break empties the window
             continue
-        forward, backward = (forward << 2 | code) & mask, backward >> 2 | 3 - code << 4 * flank
+        forward = (forward << 2 | code) & mask
+        backward = backward >> 2 | 3 - code << 4 * flank
         filled += 1
-        one, other = forward & around, backward & around
+        one = forward & around
+        other = backward & around
+        # A hash with the multipliers of SplitMix64.
         mixed = (ix(min(one, other)) + ix(1)) * ix(0x9E3779B97F4A7C15)
         mixed = (mixed ^ mixed >> ix(31)) * ix(0xBF58476D1CE4E5B9)
-        keys[ix(size)] = key = (
-            np.int64(mixed >> ix(4)) << 2 | (forward if one < other else backward) >> 2 * flank & 3
-        )
+        key = np.int64(mixed >> ix(4)) << 2 | (forward if one < other else backward) >> 2 * flank & 3
+        keys[ix(size)] = key
         # A context that is its own reverse complement has no strand to read its base from.
         size += (key < limit) & (filled >= width) & (one != other)
-    state[0], state[1], state[2] = forward, backward, filled
+    state[0] = forward
+    state[1] = backward
+    state[2] = filled
     return size

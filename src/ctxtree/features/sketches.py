@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Indices
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import map_threads
+from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset, joined_batches
 from ctxtree.data.sequences import Items, gather, item_name
 from ctxtree.features.sketch import DNA, Sketch
 from ctxtree.io.reshape import parts_of
 
 _BEGINNING = 20_000  # bases kept of each item, for reports
+_KEYS_PER_SYMBOL = 8  # a key costs much less than a symbol does under other measures
 
 
 @stored_as("Sketches")
@@ -30,7 +32,7 @@ class Sketches:
     alphabet = DNA
 
     @classmethod
-    def of(cls, X: Any, n_jobs: int | None) -> Self:
+    def of(cls, X: Items | Encoded, n_jobs: int | None) -> Self:
         if isinstance(X, Items) and X.summaries is not None:
             return cls(list(X.summaries), X.ids, X.argument)
         with progress.task("Sampling", len(X)) as advance:
@@ -45,8 +47,9 @@ class Sketches:
 
     @cached_property
     def lengths(self) -> Indices:
-        """In keys, scaled down since a key costs much less than a symbol does under other measures."""
-        return np.array([1 + max(map(len, own.keys.values())) // 8 for own in self.members], np.int64)
+        """In symbols of about the same cost as each item's keys."""
+        n_keys = [max(map(len, sketch.keys.values())) for sketch in self.members]
+        return 1 + np.array(n_keys, np.int64) // _KEYS_PER_SYMBOL
 
     @property
     def size(self) -> int:
@@ -58,19 +61,19 @@ class Sketches:
     def slice(self, start: int, stop: int) -> Self:
         return self.take(range(len(self))[start:stop])
 
-    def take(self, items: Any) -> Self:
+    def take(self, items: Sequence[int] | Indices) -> Self:
         ids = None if self.ids is None else [self.ids[item] for item in items]
         return replace(self, members=[self.members[item] for item in items], ids=ids)
 
     def arrays(self) -> list[tuple[Array, str]]:
-        return [(keys, "<i8") for own in self.members for keys in own.keys.values()]
+        return [(keys, "<i8") for sketch in self.members for keys in sketch.keys.values()]
 
     def _state(self) -> State:
         return {"members": self.members}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        expect(all(isinstance(own, Sketch) for own in state["members"]), "it has no sketches")
+        expect(all(isinstance(sketch, Sketch) for sketch in state["members"]), "it has no sketches")
         return cls(list(state["members"]))
 
 
@@ -88,4 +91,4 @@ def sketched(batches: Iterable[Dataset], n_jobs: int | None) -> Dataset:
 
     parts, sketches = zip(*map_threads(reduced, batches, n_jobs, ahead=1), strict=True)
     whole = joined_batches(parts)
-    return _Sketched(**vars(whole), summaries=[own for some in sketches for own in some])
+    return _Sketched(**vars(whole), summaries=[sketch for of_batch in sketches for sketch in of_batch])

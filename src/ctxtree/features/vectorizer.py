@@ -1,8 +1,8 @@
-"""ContextVectorizer."""
+"""Vectors of cells as a scikit-learn transformer."""
 
 import sys
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -15,11 +15,12 @@ from ctxtree._support.checks import check_choice, check_flag, check_integer
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import thread_count
+from ctxtree._support.types import AlphabetSetting, Sequences, SparseMatrix
 from ctxtree.counting.views import checked_lags
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.features.parts import VALUES, Part
+from ctxtree.features.parts import VALUES, Groups, Part, Region
 from ctxtree.features.vectors import Vectors
 
 
@@ -80,17 +81,17 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         self,
         *,
         depth: int = 3,
-        lags: Any = None,
+        lags: Sequence[int] | Sequence[Sequence[int]] | None = None,
         shorter: bool = False,
-        groups: Any = None,
+        groups: Groups = None,
         both_strands: bool = False,
-        region: Any = None,
+        region: Region = None,
         words: bool = False,
         values: str = "counts",
         idf: bool = False,
         normalize: bool = False,
         max_features: int | None = None,
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "pad",
         end: bool = False,
         n_jobs: int | None = -1,
@@ -111,7 +112,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         self.end = end
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Sequences, y: object = None) -> Self:
         """Learn the alphabet and the cells.
 
         Parameters
@@ -127,17 +128,19 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         self
             The fitted estimator.
         """
-        part, items = self._part(), fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
-        most = (
-            sys.maxsize if self.max_features is None else check_integer("max_features", self.max_features, 1)
-        )
-        vectors = Vectors.of([part], items, most, self.n_jobs)
+        part = self._part()
+        items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
+        most_cells = sys.maxsize
+        if self.max_features is not None:
+            most_cells = check_integer("max_features", self.max_features, 1)
+        vectors = Vectors.of([part], items, most_cells, self.n_jobs)
         if not vectors.n_columns:
             raise InputError("no sequence has a position to count: they are too short for this depth")
-        self._vectors, self.alphabet_ = vectors, items.alphabet
+        self._vectors = vectors
+        self.alphabet_ = items.alphabet
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Sequences) -> SparseMatrix:
         """Turn sequences into vectors. Cells that `fit` did not see are left out.
 
         Parameters
@@ -156,7 +159,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         matrix.sort_indices()
         return normalize(matrix, copy=False) if self.normalize else matrix
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Sequences, y: object = None) -> SparseMatrix:
         """Fit, and turn the same sequences into vectors.
 
         Parameters
@@ -175,7 +178,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
         return self.fit(items).transform(items)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: object = None) -> Array:
         """Name the columns of `transform`.
 
         Parameters
@@ -189,17 +192,13 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
             Each cell in reading order, with a dot for each position that it passes over.
         """
         check_is_fitted(self)
-        [cells] = self._vectors.vocabularies
-        return np.array([cells.name(column) for column in range(len(cells))], object)
+        [vocabulary] = self._vectors.vocabularies
+        return np.array([vocabulary.name(column) for column in range(len(vocabulary))], object)
 
     def _part(self) -> Part:
         check_flag("normalize", self.normalize)
-        lags = (
-            range(1, check_integer("depth", self.depth, 0, MAX_DEPTH) + 1) if self.lags is None else self.lags
-        )
-        several = isinstance(lags, Iterable) and any(isinstance(own, Iterable) for own in lags)
         return Part(
-            tuple(tuple(checked_lags(own)) for own in (lags if several else [lags])),
+            self._contexts(),
             every_depth=check_flag("shorter", self.shorter),
             start=self.start,
             groups=self.groups,
@@ -211,6 +210,14 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
             norm="none",
         )
 
+    def _contexts(self) -> tuple[tuple[int, ...], ...]:
+        if self.lags is None:
+            depth = check_integer("depth", self.depth, 0, MAX_DEPTH)
+            return (tuple(range(1, depth + 1)),)
+        if isinstance(self.lags, Iterable) and any(isinstance(member, Iterable) for member in self.lags):
+            return tuple(tuple(checked_lags(lags)) for lags in self.lags)
+        return (tuple(checked_lags(self.lags)),)
+
     def _state(self) -> State:
         return {"vectors": self._vectors}
 
@@ -218,4 +225,5 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         vectors = state["vectors"]
         expect(isinstance(vectors, Vectors) and len(vectors.vocabularies) == 1, "it has no cells")
         thread_count(self.n_jobs)
-        self._vectors, self.alphabet_ = vectors, vectors.alphabet
+        self._vectors = vectors
+        self.alphabet_ = vectors.alphabet

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import map_threads
+from ctxtree._support.types import SparseMatrix
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.features.cell_loops import Tally
@@ -22,7 +22,7 @@ from ctxtree.features.parts import Part, Stream
 from ctxtree.features.vocabulary import Vocabulary, blocks_of
 
 T = TypeVar("T")
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 2**20  # windows in a block, over all of a part's patterns
 _VALUE_OF: dict[str, Callable[[Array], Array]] = {
     "counts": lambda n: n,
     "roots": np.sqrt,
@@ -40,6 +40,13 @@ class Rows(NamedTuple):
     counts: Codes
 
 
+class Factors(NamedTuple):
+    """What multiplies the value of each cell of one part, and of a cell that has no column."""
+
+    of_cells: NDArray[np.float32]
+    of_unknown: float
+
+
 @stored_as("Vectors")
 @dataclass(frozen=True, eq=False)
 class Vectors:
@@ -52,16 +59,18 @@ class Vectors:
         """The cells of the items, less the rarest if there are too many."""
         whole = list(map_threads(lambda part: Vocabulary.of(part, items), parts, n_jobs))
         # Common cells go first, which keeps their weights together in the cache.
-        kept = np.argsort(-np.concatenate([own.n_holders for own in whole]), kind="stable")[:most_cells]
-        spans = pairwise(bounds_of([len(own) for own in whole]))
-        return cls(
-            [own.take(kept[(kept >= a) & (kept < b)] - a) for own, (a, b) in zip(whole, spans, strict=True)]
-        )
+        frequencies = np.concatenate([vocabulary.n_holders for vocabulary in whole])
+        kept = np.argsort(-frequencies, kind="stable")[:most_cells]
+        spans = pairwise(bounds_of([len(vocabulary) for vocabulary in whole]))
+        vocabularies = []
+        for vocabulary, (first, stop) in zip(whole, spans, strict=True):
+            vocabularies.append(vocabulary.take(kept[(kept >= first) & (kept < stop)] - first))
+        return cls(vocabularies)
 
     @cached_property
     def bounds(self) -> Indices:
         """Where the columns of each part start."""
-        return bounds_of([len(own) for own in self.vocabularies])
+        return bounds_of([len(vocabulary) for vocabulary in self.vocabularies])
 
     @property
     def n_columns(self) -> int:
@@ -70,7 +79,7 @@ class Vectors:
     @property
     def n_entries(self) -> int:
         """In the matrix of the items that the cells came from."""
-        return sum(int(own.n_holders.sum()) for own in self.vocabularies)
+        return sum(int(vocabulary.n_holders.sum()) for vocabulary in self.vocabularies)
 
     @property
     def alphabet(self) -> Alphabet:
@@ -82,34 +91,42 @@ class Vectors:
 
     def refuse_short(self, items: Encoded) -> None:
         part = self.vocabularies[0].part
-        reach = min(max(lags, default=0) for own in self.vocabularies for lags in own.part.contexts)
+        contexts = [lags for vocabulary in self.vocabularies for lags in vocabulary.part.contexts]
+        reach = min(max(lags, default=0) for lags in contexts)
         refuse_short(items, counted_positions(items, [reach], part.start), part.start)
 
     def by_block(self, job: Callable[[Encoded], T], items: Encoded, n_jobs: int | None) -> Iterator[T]:
         """A job's results for consecutive items, whose counts fit the cache."""
-        parts = ((len(own.patterns.width), own.part.both_strands) for own in self.vocabularies)
-        size = _BLOCK_CELLS // max(n_patterns * (1 + doubled) for n_patterns, doubled in parts)
+        size = _BLOCK_CELLS // max(map(_windows_per_symbol, self.vocabularies))
         return map_threads(job, blocks_of(items, size), n_jobs if items.size > size else None)
 
-    def whole_matrix(self, items: Encoded, n_jobs: int | None) -> Any:
+    def whole_matrix(self, items: Encoded, n_jobs: int | None) -> SparseMatrix:
+        from scipy import sparse
+
         return sparse.vstack(list(self.by_block(self.matrix, items, n_jobs)), "csr")
 
     def rows(self, number: int, stream: Stream) -> Rows:
-        """One part. A window whose cell has no column adds to the length as a cell of its own would."""
-        own = self.vocabularies[number]
-        part, tally, (factors, of_unknown) = own.part, own.tally(stream), self.factors[number]
-        values, squares = np.empty(len(tally.counts), np.float32), np.zeros(len(stream.spans))
-        _weigh(tally, values_up_to(tally.counts.max(initial=0), part), factors, values, squares)
-        _scale(tally.bounds, scales_of(part, squares + tally.n_unknown * of_unknown**2, stream), values)
+        """One part. A window whose cell has no column adds to the length as a new cell would."""
+        vocabulary = self.vocabularies[number]
+        factors = self.factors[number]
+        tally = vocabulary.tally(stream)
+        value_of_count = values_up_to(tally.counts.max(initial=0), vocabulary.part)
+        values = np.empty(len(tally.counts), np.float32)
+        squares = np.zeros(len(stream.spans))
+        _weigh(tally, value_of_count, factors.of_cells, values, squares)
+        squares += tally.n_unknown * factors.of_unknown**2
+        _scale(tally.bounds, scales_of(vocabulary.part, squares, stream), values)
         return Rows(tally.bounds, tally.columns, values, tally.counts)
 
-    def matrix(self, items: Encoded) -> Any:
+    def matrix(self, items: Encoded) -> SparseMatrix:
         """The whole vectors of a block of items, as a CSR array."""
+        from scipy import sparse
+
         parts = []
-        for number, own in enumerate(self.vocabularies):
-            rows = self.rows(number, own.reader.stream(items))
-            bounds = rows.bounds.astype(np.int32)
-            parts.append(sparse.csr_array((rows.values, rows.columns, bounds), (len(items), len(own))))
+        for number, vocabulary in enumerate(self.vocabularies):
+            rows = self.rows(number, vocabulary.reader.stream(items))
+            arrays = (rows.values, rows.columns, rows.bounds.astype(np.int32))
+            parts.append(sparse.csr_array(arrays, (len(items), len(vocabulary))))
         return sparse.hstack(parts, "csr") if len(parts) > 1 else parts[0]
 
     def dense_matrix(self, items: Encoded) -> Floats:
@@ -125,20 +142,27 @@ class Vectors:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        parts = list(state["vocabularies"])
-        expect(parts and all(isinstance(own, Vocabulary) for own in parts), "it has no cells")
-        expect(len({own.reader.alphabet for own in parts}) == 1, "its parts have different alphabets")
-        return cls(parts)
+        vocabularies = list(state["vocabularies"])
+        expect(vocabularies and all(isinstance(each, Vocabulary) for each in vocabularies), "it has no cells")
+        alphabets = {vocabulary.reader.alphabet for vocabulary in vocabularies}
+        expect(len(alphabets) == 1, "its parts have different alphabets")
+        return cls(vocabularies)
 
     @cached_property
-    def factors(self) -> list[tuple[NDArray[np.float32], float]]:
-        """For each part: what multiplies the value of each cell, and of one that has no column."""
-        result = []
-        for own in self.vocabularies:
-            rarity = (1 + np.log((1 + own.n_items) / (1 + np.append(own.n_holders, 1)))) ** own.part.idf
-            shares = np.sqrt(own.patterns.weight)[own.pattern]
-            result.append(((rarity[:-1] * shares).astype(np.float32), float(rarity[-1])))
-        return result
+    def factors(self) -> list[Factors]:
+        return [_factors_of(vocabulary) for vocabulary in self.vocabularies]
+
+
+def _factors_of(vocabulary: Vocabulary) -> Factors:
+    frequencies = np.append(vocabulary.n_holders, 1)  # the last is for a cell that has no column
+    rarity = (1 + np.log((1 + vocabulary.n_items) / (1 + frequencies))) ** vocabulary.part.idf
+    shares = np.sqrt(vocabulary.patterns.weight).take(vocabulary.pattern)
+    return Factors((rarity[:-1] * shares).astype(np.float32), float(rarity[-1]))
+
+
+def _windows_per_symbol(vocabulary: Vocabulary) -> int:
+    n_strands = 2 if vocabulary.part.both_strands else 1
+    return n_strands * len(vocabulary.patterns.width)
 
 
 def values_up_to(count: int, part: Part) -> Floats:
@@ -148,18 +172,23 @@ def values_up_to(count: int, part: Part) -> Floats:
 
 def scales_of(part: Part, squares: Floats, stream: Stream) -> Floats:
     """What multiplies each item's values, given the sum of their squares."""
-    sizes = np.sqrt(squares) if part.norm == "unit" else np.ones(len(squares))
-    if part.norm == "length":
+    if part.norm == "unit":
+        sizes = np.sqrt(squares)
+    elif part.norm == "length":
         sizes = _VALUE_OF[part.values](np.maximum(stream.n_windows, 1.0))
+    else:
+        sizes = np.ones(len(squares))
     return math.sqrt(part.weight) / np.where(sizes > 0, sizes, 1)
 
 
 @jit_bare
-def _weigh(tally: Tally, listed: Floats, factors: Array, values: Array, squares: Floats) -> None:
+def _weigh(tally: Tally, value_of_count: Floats, factors: Array, values: Array, squares: Floats) -> None:
     for item in range(len(squares)):
         total = 0.0
         for entry in range(ix(tally.bounds[item]), ix(tally.bounds[item + 1])):
-            values[entry] = value = listed[ix(tally.counts[entry])] * factors[ix(tally.columns[entry])]
+            values[entry] = value = (
+                value_of_count[ix(tally.counts[entry])] * factors[ix(tally.columns[entry])]
+            )
             total += value * value
         squares[item] = total
 

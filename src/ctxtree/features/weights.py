@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.checks import check_number
@@ -18,8 +17,13 @@ from ctxtree.features.one_pass import MOST_CODES, KeyTable
 from ctxtree.features.vectors import Rows, Vectors, scales_of, values_up_to
 from ctxtree.features.vocabulary import blocks_of
 
+# Stored numbers past these could overflow a score.
 _LARGEST = 1e30
+_LARGEST_FLOAT64 = 1e200
 _MOST_UNPACKED = 2**21  # weights; a larger table with several outputs gets a byte for each
+_FEWEST_PACKED_OUTPUTS = 4  # each cell has a scale of four bytes too, so fewer would save little
+_LARGEST_BYTE = 127
+_ONE_PASS_SYMBOLS = 2**18  # in a block; less than one block is scored without threads
 
 
 @stored_as("DenseWeights")
@@ -32,9 +36,9 @@ class DenseWeights:
 
     @classmethod
     def of(cls, weights: Array) -> Self:
-        if weights.size <= _MOST_UNPACKED or weights.shape[1] < 4:
+        if weights.size <= _MOST_UNPACKED or weights.shape[1] < _FEWEST_PACKED_OUTPUTS:
             return cls(np.ascontiguousarray(weights, np.float32), np.ones(len(weights), np.float32))
-        scales = (np.maximum(weights.max(axis=1), -weights.min(axis=1)) / 127).astype(np.float32)
+        scales = (np.maximum(weights.max(axis=1), -weights.min(axis=1)) / _LARGEST_BYTE).astype(np.float32)
         steps = weights / np.where(scales > 0, scales, 1)[:, None]
         return cls(np.rint(steps, out=steps).astype(np.int8, order="C"), scales)
 
@@ -49,7 +53,7 @@ class DenseWeights:
         else:
             _add_dense(rows, self.table[first:], self.scales[first:], scores)
 
-    def combined(self, shares: Floats, columns: Array) -> Floats:
+    def combined(self, shares: Floats, columns: Array | slice) -> Floats:
         """The weights of some cells in a weighted sum of the outputs."""
         return np.asarray(np.einsum("ij,j->i", self.table[columns], shares) * self.scales[columns])
 
@@ -58,11 +62,10 @@ class DenseWeights:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        packed = getattr(state["table"], "dtype", None) == np.int8
-        table = stored_array(
-            state["table"], np.int8 if packed else np.float32, (None, None), -_LARGEST, _LARGEST
-        )
-        low, high = (0, _LARGEST) if packed else (1, 1)
+        is_packed = isinstance(state["table"], np.ndarray) and state["table"].dtype == np.int8
+        dtype = np.int8 if is_packed else np.float32
+        table = stored_array(state["table"], dtype, (None, None), -_LARGEST, _LARGEST)
+        low, high = (0, _LARGEST) if is_packed else (1, 1)
         return cls(table, stored_array(state["scales"], np.float32, (len(table),), low, high))
 
 
@@ -83,12 +86,14 @@ class SparseWeights:
     def add(self, rows: Rows, first: int, scores: Floats) -> None:
         _add_sparse(rows, self.bounds[first:], self.outputs, self.values, self.shared, scores)
 
-    def combined(self, shares: Floats, columns: Array) -> Floats:
-        own = sparse.csr_array((self.values, self.outputs, self.bounds), self.shape)[columns]
-        return np.asarray(own @ shares + self.shared @ shares)
+    def combined(self, shares: Floats, columns: Array | slice) -> Floats:
+        from scipy import sparse
+
+        chosen = sparse.csr_array((self.values, self.outputs, self.bounds), self.shape)[columns]
+        return np.asarray(chosen @ shares + self.shared @ shares)
 
     def _state(self) -> State:
-        return {name: getattr(self, name) for name in ("bounds", "outputs", "values", "shared")}
+        return {"bounds": self.bounds, "outputs": self.outputs, "values": self.values, "shared": self.shared}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -120,54 +125,60 @@ class WeightTree:
     def scores(self, items: Encoded, n_jobs: int | None = -1) -> Floats:
         self.vectors.refuse_short(items)
         if self._key_tables:
-            blocks = map_threads(
-                self._in_one_pass, blocks_of(items, 2**18), n_jobs if items.size > 2**18 else None
-            )
+            n_threads = n_jobs if items.size > _ONE_PASS_SYMBOLS else None
+            blocks = map_threads(self._in_one_pass, blocks_of(items, _ONE_PASS_SYMBOLS), n_threads)
         else:
             blocks = self.vectors.by_block(self._block_scores, items, n_jobs)
         return np.concatenate(list(blocks))
 
     @cached_property
     def _key_tables(self) -> list[KeyTable]:
-        vectors = self.vectors
-        if self.n_outputs > 1 or not all(own.patterns.is_direct.all() for own in vectors.vocabularies):
+        """One for each part, or none if this tree cannot be scored in one pass."""
+        vocabularies = self.vectors.vocabularies
+        if self.n_outputs > 1 or not all(vocabulary.patterns.is_direct.all() for vocabulary in vocabularies):
             return []
-        weights = np.split(
-            self.weights.combined(np.ones(1), np.arange(vectors.n_columns)), vectors.bounds[1:-1]
-        )
-        parts = zip(vectors.vocabularies, weights, vectors.factors, strict=True)
-        return [KeyTable.of(cells, own, *factors) for cells, own, factors in parts]
+        weights = np.split(self.weights.combined(np.ones(1), slice(None)), self.vectors.bounds[1:-1])
+        return list(map(KeyTable.of, vocabularies, weights, self.vectors.factors))
 
     def _in_one_pass(self, items: Encoded) -> Floats:
         scores = np.zeros(len(items))
-        for cells, table in zip(self.vectors.vocabularies, self._key_tables, strict=True):
-            stream = cells.reader.stream(items)
-            if len(stream.codes) > MOST_CODES // len(cells.patterns.width):
+        for vocabulary, table in zip(self.vectors.vocabularies, self._key_tables, strict=True):
+            stream = vocabulary.reader.stream(items)
+            if len(stream.codes) > MOST_CODES // len(vocabulary.patterns.width):
                 return self._block_scores(items)
-            totals, squares = table.sums(stream, values_up_to(stream.n_windows.max(initial=0), cells.part)).T
-            scores += totals * scales_of(cells.part, squares, stream)
+            values = values_up_to(stream.n_windows.max(initial=0), vocabulary.part)
+            totals, squares = table.sums(stream, values).T
+            scores += totals * scales_of(vocabulary.part, squares, stream)
         return np.asarray(self.scale * scores[:, None] + self.intercepts)
 
     def _block_scores(self, items: Encoded) -> Floats:
         scores = np.zeros((len(items), self.n_outputs))
-        for number, own in enumerate(self.vectors.vocabularies):
-            rows = self.vectors.rows(number, own.reader.stream(items))
+        for number, vocabulary in enumerate(self.vectors.vocabularies):
+            rows = self.vectors.rows(number, vocabulary.reader.stream(items))
             self.weights.add(rows, self.vectors.bounds[number], scores)
         return self.scale * scores + self.intercepts
 
     def _state(self) -> State:
-        return {name: getattr(self, name) for name in ("vectors", "weights", "intercepts", "scale")}
+        return {
+            "vectors": self.vectors,
+            "weights": self.weights,
+            "intercepts": self.intercepts,
+            "scale": self.scale,
+        }
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        vectors, weights = state["vectors"], state["weights"]
+        vectors = state["vectors"]
+        weights = state["weights"]
         expect(
             isinstance(vectors, Vectors) and isinstance(weights, DenseWeights | SparseWeights),
             "it has no weights",
         )
-        intercepts = stored_array(state["intercepts"], np.float64, (None,), -1e200, 1e200)
+        intercepts = stored_array(
+            state["intercepts"], np.float64, (None,), -_LARGEST_FLOAT64, _LARGEST_FLOAT64
+        )
         expect(weights.shape == (vectors.n_columns, len(intercepts)), "its weights do not match its cells")
-        return cls(vectors, weights, intercepts, check_number("scale", state["scale"], 0, 1e200))
+        return cls(vectors, weights, intercepts, check_number("scale", state["scale"], 0, _LARGEST_FLOAT64))
 
 
 @jit_bare
@@ -196,7 +207,8 @@ def _add_sparse(
     for item in range(len(scores)):
         total = 0.0
         for entry in range(ix(rows.bounds[item]), ix(rows.bounds[item + 1])):
-            cell, value = ix(rows.columns[entry]), np.float64(rows.values[entry])
+            cell = ix(rows.columns[entry])
+            value = np.float64(rows.values[entry])
             total += value
             for at in range(ix(bounds[cell]), ix(bounds[cell + ix(1)])):
                 scores[ix(item), ix(outputs[at])] += value * values[at]

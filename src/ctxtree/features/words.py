@@ -34,9 +34,11 @@ def roles_of(alphabet: Alphabet, rule: str) -> Codes:
     """
 
     def role(symbol: Hashable) -> int:
-        character = (chr(symbol) if symbol < 128 else "a") if isinstance(symbol, int) else str(symbol)
-        if len(character) != 1 or character.isspace():
-            return _BETWEEN if character.isspace() else _WITHIN
+        character = _character_of(symbol)
+        if character.isspace():
+            return _BETWEEN
+        if len(character) != 1:
+            return _WITHIN
         is_letter = unicodedata.category(character)[0] in "LMN"
         is_ideograph = unicodedata.name(character, "").startswith("CJK")
         return _WITHIN if rule == "spaces" or (is_letter and not is_ideograph) else _ALONE
@@ -44,30 +46,39 @@ def roles_of(alphabet: Alphabet, rule: str) -> Codes:
     return np.array([*map(role, alphabet.symbols), _BETWEEN, _BETWEEN], np.int32)
 
 
+def _character_of(symbol: Hashable) -> str:
+    if not isinstance(symbol, int):
+        return str(symbol)
+    return chr(symbol) if symbol < 128 else "a"  # a byte past ASCII is part of some letter
+
+
 def words_of(codes: Codes, bounds: Indices, roles: Codes) -> Words:
     room = np.empty((3, len(codes) + 1), np.int64)
     words = Words(room[0], room[1], room[2], np.zeros(len(bounds), np.int64))
     _split(compilable(codes), compilable(bounds), roles, words)
-    return Words(*room[:, : words.bounds[-1]], words.bounds)  # type: ignore[call-arg]
+    hashes, starts, stops = room[:, : words.bounds[-1]]
+    return Words(hashes, starts, stops, words.bounds)
 
 
 @jit_bare
 def _split(codes: Codes, bounds: Indices, roles: Codes, words: Words) -> None:
     n_words = 0
     for sequence in range(len(bounds) - 1):
-        state, start, stop = ix(0), bounds[sequence], bounds[sequence + 1]
+        state = ix(0)
+        start = bounds[sequence]
+        stop = bounds[sequence + 1]
         for at in range(start, stop):
             # Without branches, which would be mispredicted at every word: an unfinished one is overwritten.
-            role, following = roles[codes[ix(at)]], roles[codes[ix(at + 1)]] if at + 1 < stop else _BETWEEN
+            role = roles[codes[ix(at)]]
+            following = roles[codes[ix(at + 1)]] if at + 1 < stop else _BETWEEN
             state = mixed(state, codes[ix(at)] + 1)
-            words.hashes[ix(n_words)], words.starts[ix(n_words)], words.stops[ix(n_words)] = (
-                state,
-                start,
-                at + 1,
-            )
+            words.hashes[ix(n_words)] = state
+            words.starts[ix(n_words)] = start
+            words.stops[ix(n_words)] = at + 1
             goes_on = (role == _WITHIN) & (following == _WITHIN)
             n_words += (role != _BETWEEN) & (not goes_on)
-            state, start = state * ix(goes_on), start if goes_on else at + 1
+            state = state * ix(goes_on)
+            start = start if goes_on else at + 1
         words.bounds[sequence + 1] = n_words
 
 
@@ -82,11 +93,13 @@ class Lexicon:
     @classmethod
     def of(cls, blocks: Iterable[Encoded], roles: Codes) -> Self:
         """All the words of some collections."""
-        lexicon, waiting = cls(np.empty(0, np.int32), bounds_of([]), roles), []
+        lexicon = cls(np.empty(0, np.int32), bounds_of([]), roles)
+        waiting: list[Self] = []
         for block in blocks:
             waiting.append(cls(block.codes, block.sequence_bounds, roles)._distinct())
             if sum(map(len, waiting)) > len(lexicon):
-                lexicon, waiting = lexicon._joined(waiting), []
+                lexicon = lexicon._joined(waiting)
+                waiting = []
         return lexicon._joined(waiting)
 
     def __len__(self) -> int:
@@ -113,6 +126,6 @@ class Lexicon:
         return type(self)(self.codes[positions], bounds, self.roles)
 
     def _joined(self, others: list[Self]) -> Self:
-        lengths = np.concatenate([np.diff(own.bounds) for own in (self, *others)])
-        codes = np.concatenate([own.codes for own in (self, *others)])
+        lengths = np.concatenate([np.diff(lexicon.bounds) for lexicon in (self, *others)])
+        codes = np.concatenate([lexicon.codes for lexicon in (self, *others)])
         return type(self)(codes, bounds_of(lengths), self.roles)._distinct()
