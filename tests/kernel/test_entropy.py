@@ -24,7 +24,7 @@ def test_it_matches_a_plain_reference(X, lags, start, both):
         )
         for x in X
     ]
-    table = np.array([[own[cell] for cell in set().union(*counts)] for own in counts])
+    table = np.array([[of_item[cell] for cell in set().union(*counts)] for of_item in counts])
     expected = np.exp(-3 * np.nan_to_num([[jensenshannon(p, q) ** 2 for q in table] for p in table]))
     kernel = EntropyKernel(lags=lags, start=start, both_strands=both, scale=3, alphabet="dna")
     assert kernel.fit_transform(X) == pytest.approx(expected)

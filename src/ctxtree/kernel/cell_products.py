@@ -1,5 +1,6 @@
 """Inner products between two blocks of items, each a sparse vector over the cells of its trie."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,14 @@ from ctxtree.counting.counts import TrieLinks
 
 # A cell that this share of all pairs have is cheaper in a matrix product than pair by pair.
 _DENSE_FROM = 0.03
-_BATCH, _ROWS = 96, 4
+_FEWEST_DENSE_PAIRS = 16
+_BATCH = 96  # cells in one matrix product
+_ROWS = 4  # of the patch that is summed in registers
 
 
 class CellLists(NamedTuple):
+    """The entries of cell c, each an item and its value, lie from `first[c]` up to `first[c + 1]`."""
+
     first: Indices
     item: Codes
     value: Floats
@@ -22,24 +27,31 @@ class CellLists(NamedTuple):
 
 
 def inner_products(rows: tuple[TrieLinks, CellLists], columns: tuple[TrieLinks, CellLists]) -> Floats:
-    (row_trie, x), (column_trie, y) = rows, columns
+    row_trie, x = rows
+    column_trie, y = columns
     i, j = shared_cells(row_trie, column_trie)
     n_pairs = (x.first[i + 1] - x.first[i]) * (y.first[j + 1] - y.first[j])
-    dense = n_pairs > max(16, _DENSE_FROM * x.n_items * y.n_items)
-    products = np.zeros((-(-x.n_items // _ROWS) * _ROWS, -(-y.n_items // (2 * WIDTH)) * 2 * WIDTH))
+    dense = n_pairs > max(_FEWEST_DENSE_PAIRS, _DENSE_FROM * x.n_items * y.n_items)
+    products = np.zeros((_rounded_up(x.n_items, _ROWS), _rounded_up(y.n_items, 2 * WIDTH)))  # whole patches
     _add_dense(x, i[dense], y, j[dense], products, np.empty(_BATCH * sum(products.shape)))
     _add_products(x, i[~dense], y, j[~dense], products)
     return products[: x.n_items, : y.n_items]
 
 
+def _rounded_up(size: int, step: int) -> int:
+    return math.ceil(size / step) * step
+
+
 @jit
 def shared_cells(x: TrieLinks, y: TrieLinks) -> tuple[Codes, Codes]:
+    """The cells that both tries have, by their numbers in each."""
     nodes = np.empty((2, min(len(x.symbol), len(y.symbol))), np.int32)
     cells = np.empty((2, min(len(x.cell_symbol), len(y.cell_symbol))), np.int32)
     nodes[0, 0] = nodes[1, 0] = done = n_cells = 0
     n_nodes = 1
     while done < n_nodes:
-        s, t = nodes[0, done], nodes[1, done]
+        s = nodes[0, done]
+        t = nodes[1, done]
         n_nodes = _match(x.child_start, x.symbol, s, y.child_start, y.symbol, t, nodes, n_nodes)
         n_cells = _match(x.cell_start, x.cell_symbol, s, y.cell_start, y.cell_symbol, t, cells, n_cells)
         done += 1
@@ -50,12 +62,15 @@ def shared_cells(x: TrieLinks, y: TrieLinks) -> tuple[Codes, Codes]:
 def _match(
     x_start: Codes, x: Codes, s: int, y_start: Codes, y: Codes, t: int, found: Codes, size: int
 ) -> int:
-    i, j = np.int64(x_start[s]), np.int64(y_start[t])
+    i = np.int64(x_start[s])
+    j = np.int64(y_start[t])
     while i < x_start[s + 1] and j < y_start[t + 1]:
         difference = x[ix(i)] - y[ix(j)]
         if difference == 0:
-            found[0, size], found[1, size] = i, j
+            found[0, size] = i
+            found[1, size] = j
             size += 1
+        # A merge without branches.
         i += difference <= 0
         j += difference >= 0
     return size
@@ -92,9 +107,12 @@ def _multiply_patch(
     width = products.shape[1]
     a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = repeat(0.0)
     for k in range(size):
-        left, right = load(tables, columns + k * width), load(tables, columns + k * width + WIDTH)
-        a, b = tables[ix(rows + k)], tables[ix(rows + k + _BATCH)]
-        c, d = tables[ix(rows + k + 2 * _BATCH)], tables[ix(rows + k + 3 * _BATCH)]
+        left = load(tables, columns + k * width)
+        right = load(tables, columns + k * width + WIDTH)
+        a = tables[ix(rows + k)]
+        b = tables[ix(rows + k + _BATCH)]
+        c = tables[ix(rows + k + 2 * _BATCH)]
+        d = tables[ix(rows + k + 3 * _BATCH)]
         a0, a1, b0, b1 = left * a + a0, right * a + a1, left * b + b0, right * b + b1
         c0, c1, d0, d1 = left * c + c0, right * c + c1, left * d + d0, right * d + d1
     for left, right in (a0, a1), (b0, b1), (c0, c1), (d0, d1):
@@ -106,8 +124,10 @@ def _multiply_patch(
 @jit
 def _add_products(x: CellLists, x_cells: Codes, y: CellLists, y_cells: Codes, products: Floats) -> None:
     for at in range(len(x_cells)):
-        first, stop = y.first[y_cells[at]], y.first[y_cells[at] + 1]
+        first = y.first[y_cells[at]]
+        stop = y.first[y_cells[at] + 1]
         for entry in range(x.first[x_cells[at]], x.first[x_cells[at] + 1]):
-            row, value = ix(x.item[entry]), x.value[entry]
+            row = ix(x.item[entry])
+            value = x.value[entry]
             for other in range(first, stop):
                 products[row, ix(y.item[ix(other)])] += value * y.value[ix(other)]

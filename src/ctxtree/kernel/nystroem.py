@@ -20,9 +20,10 @@ def whitening(products: Floats, noise: float = 0.0) -> Floats:
     A direction in which the landmarks do not differ, beyond rounding, gets a column of zeros.
     """
     values, vectors = eigenpairs(products)
-    values, vectors = values[::-1], vectors[:, ::-1]
-    real = values > max(_SMALLEST_SHARE * values[0], noise)
+    values = values[::-1]
+    vectors = vectors[:, ::-1]
+    is_real = values > max(_SMALLEST_SHARE * values[0], noise)
     # An eigenvector's sign is arbitrary, and would differ between machines.
     signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
-    axes: Floats = vectors * (real * signs / np.sqrt(np.where(real, values, 1)))
+    axes: Floats = vectors * (is_real * signs / np.sqrt(np.where(is_real, values, 1)))
     return axes

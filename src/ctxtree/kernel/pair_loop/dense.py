@@ -1,7 +1,7 @@
 """A node with long lists whose cells are common: all its cells and components at once, by low rank.
 
 Each cell's eigenfunctions (see low_rank.py) are tabled for every column, with zeros where an item lacks the
-cell. A row then multiplies its own cells together in registers, and nothing is scattered.
+cell. A row then multiplies its cells together in registers, and nothing is scattered.
 """
 
 from typing import NamedTuple
@@ -16,8 +16,11 @@ from ctxtree.kernel.pair_loop.polynomials import PriorTables, over_rising, polyn
 from ctxtree.kernel.pair_loop.sweeps import Matrix, Run, fill, fold_line, store_stack
 from ctxtree.kernel.pair_loop.terms import Terms
 
-FEWEST_ITEMS = 64
-_MOST_ITEMS, _MOST_CELLS, _MOST_ENTRIES = 256, 96, 12_288
+FEWEST_ITEMS = 64  # in each list of a dense node
+# What the tables have room for: items in a list, shared cells of a node, and entries of those cells.
+_MOST_ITEMS = 256
+_MOST_CELLS = 96
+_MOST_ENTRIES = 12_288
 _BAND = STACKED * WIDTH  # the columns that are computed together; their table fits the L1 cache
 _SPARSEST = 9  # on average, one column in so many must have a row's cell
 # Lines of `places`: each shared cell, where each row's entries start, and the entries in order of row.
@@ -45,27 +48,34 @@ class Plan(NamedTuple):
 def plan_dense(x: Terms, s: int, y: Terms, t: int, low: LowRank, places: Codes) -> Plan:
     """List a node's shared cells, if it is worth it."""
     keep_loops_rolled()
-    height, width, no = list_of(x.first, s)[1], list_of(y.first, t)[1], Plan(wide(0), wide(0))
+    height = list_of(x.first, s)[1]
+    width = list_of(y.first, t)[1]
+    not_dense = Plan(wide(0), wide(0))
     if min(height, width) < FEWEST_ITEMS or max(height, width) > _MOST_ITEMS or len(low.ranks) == 0:
-        return no
+        return not_dense
     i, i_stop, j, j_stop = spans_of(x.cell_start, s, y.cell_start, t)
     n_cells = n_entries = n_pairs = rank = wide(0)
     while i < i_stop and j < j_stop:
-        left, right = x.symbol[ix(i)], y.symbol[ix(j)]
+        left = x.symbol[ix(i)]
+        right = y.symbol[ix(j)]
         if left == right:
-            reach, peak = 0, max(x.peak[ix(i)], y.peak[ix(j)])
+            reach = 0
+            peak = max(x.peak[ix(i)], y.peak[ix(j)])
             if n_cells == _MOST_CELLS or peak > REACHES[-1]:
-                return no
+                return not_dense
             while REACHES[reach] < peak:
                 reach += 1
-            places[_ROW_CELL + n_cells], places[_COLUMN_CELL + n_cells] = i, j
-            places[_REACH + n_cells], rank = reach, max(rank, low.ranks[left, reach])
-            n_cells, n_entries = n_cells + 1, n_entries + list_of(x.first, i)[1]
+            places[_ROW_CELL + n_cells] = i
+            places[_COLUMN_CELL + n_cells] = j
+            places[_REACH + n_cells] = reach
+            rank = max(rank, low.ranks[left, reach])
+            n_cells += 1
+            n_entries += list_of(x.first, i)[1]
             n_pairs += list_of(x.first, i)[1] * list_of(y.first, j)[1]
         i += left <= right
         j += left >= right
     fits = rank <= MOST_RANK and n_entries <= _MOST_ENTRIES
-    return Plan(n_cells, rank) if fits and n_pairs * _SPARSEST >= n_entries * width else no
+    return Plan(n_cells, rank) if fits and n_pairs * _SPARSEST >= n_entries * width else not_dense
 
 
 @jit_part
@@ -85,8 +95,10 @@ def _sort_by_row(x: Terms, height: int, plan: Plan, places: Codes) -> None:
         for entry in range(first, first + size):
             cursor = ix(_ROW_START + 1 + x.above[ix(entry)])
             at = places[cursor]
-            places[ix(_ENTRY + at)], places[ix(_SLOT + at)] = _ROWS + number, cell * plan.rank * _BAND
-            places[cursor], number = at + 1, number + 1
+            places[ix(_ENTRY + at)] = _ROWS + number
+            places[ix(_SLOT + at)] = cell * plan.rank * _BAND
+            places[cursor] = at + 1
+            number += 1
 
 
 @jit_apart
@@ -96,7 +108,8 @@ def _evaluate(
     """p·g(p)·φ(p) along a cell's list, one line for each φ. The rows' functions carry λ too."""
     keep_loops_rolled()
     first, size = list_of(terms.first, cell)
-    fit, factors = ix(low.fit_of[ix(k), ix(terms.symbol[ix(cell)])]), k * (len(terms.mass) - WIDTH) + first
+    fit = ix(low.fit_of[ix(k), ix(terms.symbol[ix(cell)])])
+    factors = k * (len(terms.mass) - WIDTH) + first
     for r in range(rank):
         c = low.fits[fit, ix(reach), ix(r)]
         scale = c[0] if line == _ROW_LINE else 1.0
@@ -113,9 +126,11 @@ def _evaluate(
 @jit_apart
 def _table_cells(x: Terms, y: Terms, k: int, low: LowRank, plan: Plan, tables: Floats, places: Codes) -> None:
     keep_loops_rolled()
-    rows, band_size = wide(_ROWS), plan.n_cells * plan.rank * _BAND
+    rows = wide(_ROWS)
+    band_size = plan.n_cells * plan.rank * _BAND
     for cell in range(plan.n_cells):
-        i, j = wide(places[ix(_ROW_CELL + cell)]), wide(places[ix(_COLUMN_CELL + cell)])
+        i = wide(places[ix(_ROW_CELL + cell)])
+        j = wide(places[ix(_COLUMN_CELL + cell)])
         reach = wide(places[ix(_REACH + cell)])
         _evaluate(x, i, k, low, reach, plan.rank, tables, rows, wide(_ROW_LINE))
         _evaluate(y, j, k, low, reach, plan.rank, tables, wide(_SCRATCH), wide(_MOST_ITEMS))
@@ -142,26 +157,29 @@ def _add_component(
     places: Codes,
 ) -> None:
     keep_loops_rolled()
-    (first, height), (column, width) = list_of(x.first, s), list_of(y.first, t)
-    x_factors, y_factors = k * (len(x.mass) - WIDTH) + first, k * (len(y.mass) - WIDTH) + column
+    first, height = list_of(x.first, s)
+    column, width = list_of(y.first, t)
+    x_factors = k * (len(x.mass) - WIDTH) + first
+    y_factors = k * (len(y.mass) - WIDTH) + column
     for at in range(0, width, WIDTH):  # copied, as a band reaches further past the list than its slack
         store(tables, _MASSES + at, load(y.mass, column + at))
         store(tables, _FACTORS + at, load(y.factor, y_factors + at))
     f = polynomial(prior.records, prior.record_of[ix(k), -1], x.peak[ix(s)] + y.peak[ix(t)])
     for band in range(0, width, _BAND):
-        table, total = _COLUMNS + band * plan.n_cells * plan.rank, band * height
-        masses, factors = (
-            load_stack(tables, _MASSES + band, WIDTH),
-            load_stack(tables, _FACTORS + band, WIDTH),
-        )
+        table = _COLUMNS + band * plan.n_cells * plan.rank
+        total = band * height
+        masses = load_stack(tables, _MASSES + band, WIDTH)
+        factors = load_stack(tables, _FACTORS + band, WIDTH)
         for row in range(min(height, band + _BAND) if upper else height):
-            inverse = masses * 0.0 + 1.0
+            inverse = masses * 0.0 + 1.0  # a stack of ones
             for place in range(places[ix(_ROW_START + row)], places[ix(_ROW_START + row + 1)]):
-                own, others = wide(places[ix(_ENTRY + place)]), table + places[ix(_SLOT + place)]
-                excess = load_stack(tables, others, WIDTH) * tables[ix(own)]
+                of_row = wide(places[ix(_ENTRY + place)])
+                of_columns = table + places[ix(_SLOT + place)]
+                excess = load_stack(tables, of_columns, WIDTH) * tables[ix(of_row)]
                 for _ in range(plan.rank - 1):
-                    own, others = own + _ROW_LINE, others + _BAND
-                    excess = load_stack(tables, others, WIDTH) * tables[ix(own)] + excess
+                    of_row += _ROW_LINE
+                    of_columns += _BAND
+                    excess = load_stack(tables, of_columns, WIDTH) * tables[ix(of_row)] + excess
                 inverse = inverse * excess + inverse
             both = factors * x.factor[ix(x_factors + row)]
             leaf = over_rising(both, masses + x.mass[ix(first + row)], f, prior.records) / inverse
@@ -182,12 +200,13 @@ def finish_dense(
     tables: Floats,
     places: Codes,
     work: Floats,
-    own: Matrix,
+    node: Matrix,
     into: Matrix,
 ) -> None:
     """R of a node whose matrix holds the product over its children. The root keeps it there."""
     keep_loops_rolled()
-    (first, height), (column, width) = list_of(x.first, s), list_of(y.first, t)
+    first, height = list_of(x.first, s)
+    column, width = list_of(y.first, t)
     _sort_by_row(x, height, plan, places)
     fill(tables, wide(_COLUMNS), _COLUMNS + (width + _BAND - 1 & -_BAND) * plan.n_cells * plan.rank, 0.0)
     fill(tables, wide(_MASSES), wide(_END), 0.0)
@@ -195,7 +214,8 @@ def finish_dense(
         _table_cells(x, y, k, low, plan, tables, places)
         _add_component(x, s, y, t, k, upper, prior, plan, tables, places)
     for row in range(height):
-        line, start = own.offset + row * own.stride, row & -WIDTH if upper else 0
+        line = node.offset + row * node.stride
+        start = row & -WIDTH if upper else 0
         fill(work, line, line + start, 1.0)
         for at in range(start, width, WIDTH):
             leaf = load(tables, (at & -_BAND) * height + row * _BAND + (at & _BAND - 1))
@@ -203,12 +223,5 @@ def finish_dense(
             store(work, line + at, repeat(1.0) if s else value)
             store(work, at, value if into.log_free else log(value))
         if s:
-            fold_line(
-                work,
-                wide(0),
-                into,
-                x.above[ix(first + row)],
-                y.above,
-                Run(column, width, wide(0), True),
-                start,
-            )
+            columns = Run(column, width, wide(0), True)
+            fold_line(work, wide(0), into, x.above[ix(first + row)], y.above, columns, start)

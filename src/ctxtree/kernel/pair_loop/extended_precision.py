@@ -11,22 +11,25 @@ from ctxtree.counting.windows import Windows
 from ctxtree.kernel.pair_loop.polynomials import TOLERANCE
 from ctxtree.kernel.pair_loop.terms import Settings
 
+# The coefficients of Stirling's series in 1/x, 1/x³ and so on.
 _STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156, -3617 / 122400)
+_ROUNDING = 8e-16  # a few units in the last place of terms as large as mass·(log(1 + mass) + 3)
 
 
 def rounding_bound(mass: Floats) -> Floats:
     """An item's share of the error that the pair loop can make in log K."""
-    bound: Floats = mass * (2 * TOLERANCE + 8e-16 * (np.log1p(mass) + 3))
+    bound: Floats = mass * (2 * TOLERANCE + _ROUNDING * (np.log1p(mass) + 3))
     return bound
 
 
 def extended_logs(pair: Windows, settings: Settings) -> tuple[float, float]:
     """log K and the logarithm of the cosine, for the windows of two items."""
     counts, cells = count_and_trace(pair)
-    x, y = (counts.tally(own).astype(np.longdouble) for own in np.split(cells, pair.item_bounds[1:2]))
+    x, y = (counts.tally(of_item).astype(np.longdouble) for of_item in np.split(cells, pair.item_bounds[1:2]))
     if settings.sigma is not None:
         x_size, y_size = np.maximum(np.diff(pair.item_bounds), 1)
-        x, y = x * settings.sigma / x_size, y * settings.sigma / y_size
+        x = x * settings.sigma / x_size
+        y = y * settings.sigma / y_size
     joint, x_twice, y_twice = (_log_weighted(counts, table, settings) for table in (x + y, 2 * x, 2 * y))
     return float(joint), float(joint - (x_twice + y_twice) / 2)
 
@@ -34,9 +37,8 @@ def extended_logs(pair: Windows, settings: Settings) -> tuple[float, float]:
 def _log_weighted(counts: ContextCounts, table: Array, settings: Settings) -> np.longdouble:
     totals = _sums(counts.cell_node, table, counts.n_nodes)
     values = np.full(counts.n_nodes, -np.inf, np.longdouble)
-    for weight, row in zip(
-        settings.weights, settings.prior.parameters[:, :-1].astype(np.longdouble), strict=True
-    ):
+    alphas = settings.prior.parameters[:, :-1].astype(np.longdouble)
+    for weight, row in zip(settings.weights, alphas, strict=True):
         cells = _sums(counts.cell_node, _log_rising(row[counts.cell_symbol], table), counts.n_nodes)
         values = np.logaddexp(values, np.log(weight) + cells - _log_rising(row.sum(keepdims=True), totals))
     for depth in range(counts.depth - 1, -1, -1):

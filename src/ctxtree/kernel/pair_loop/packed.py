@@ -30,7 +30,9 @@ _MASS, _FACTOR, _SPLIT, _CELLS, _LEAF, _CELL_VALUE, ROOM = range(0, 7 * _LINE, _
 # Lines of `places`. A slot is the place in `work` that a pair's value multiplies. A visit is a shared node
 # or cell, with the matrix that it folds into.
 _ROW, _COLUMN, _OFFSET, _STRIDE, _VISIT = range(5)
-_SLOT, _CELL_SLOT, _NODE_VISITS = 0, _LINE, 2 * _LINE
+_SLOT = 0
+_CELL_SLOT = _LINE
+_NODE_VISITS = 2 * _LINE
 _CELL_VISITS = _NODE_VISITS + _VISIT * _LINE
 PLACES = _CELL_VISITS + _VISIT * _LINE
 _CHILDREN_AT_ONCE = 48
@@ -51,7 +53,10 @@ class Spans(NamedTuple):
 
 @jit_part
 def spans_of(x_start: Codes, s: int, y_start: Codes, t: int) -> Spans:
-    i, i_stop, j, j_stop = x_start[ix(s)], x_start[ix(s + 1)], y_start[ix(t)], y_start[ix(t + 1)]
+    i = x_start[ix(s)]
+    i_stop = x_start[ix(s + 1)]
+    j = y_start[ix(t)]
+    j_stop = y_start[ix(t + 1)]
     return Spans(wide(i), wide(i_stop), wide(j), wide(j_stop))
 
 
@@ -88,9 +93,13 @@ def _match(
     prefetch(x.first, i + _AHEAD)
     prefetch(y.first, j + _AHEAD)
     while (i < i_stop) & (j < j_stop) & (visit < limit):
-        left, right = x.symbol[ix(i)], y.symbol[ix(j)]
-        places[ix(visit + _ROW)], places[ix(visit + _COLUMN)] = i, j
-        places[ix(visit + _OFFSET)], places[ix(visit + _STRIDE)] = offset, stride
+        left = x.symbol[ix(i)]
+        right = y.symbol[ix(j)]
+        places[ix(visit + _ROW)] = i
+        places[ix(visit + _COLUMN)] = j
+        places[ix(visit + _OFFSET)] = offset
+        places[ix(visit + _STRIDE)] = stride
+        # A merge without branches: a visit whose symbols differ is overwritten.
         visit += _VISIT * (left == right)
         i += left <= right
         j += left >= right
@@ -103,20 +112,28 @@ def _fold_cells(
 ) -> None:
     """Multiply h of every visited cell into its node's matrix. Each symbol has its own polynomial."""
     keep_loops_rolled()
-    x_factors, y_factors = k * (len(x.mass) - WIDTH), k * (len(y.mass) - WIDTH)
-    n_pairs, record_of = wide(0), prior.record_of[ix(k)]
+    x_factors = k * (len(x.mass) - WIDTH)
+    y_factors = k * (len(y.mass) - WIDTH)
+    n_pairs = wide(0)
+    record_of = prior.record_of[ix(k)]
     for visit in range(_CELL_VISITS, stop, _VISIT):
-        i, j = places[ix(visit + _ROW)], places[ix(visit + _COLUMN)]
-        (first, height), (column, width) = list_of(x.first, i), list_of(y.first, j)
-        offset, stride = places[ix(visit + _OFFSET)], places[ix(visit + _STRIDE)]
+        i = places[ix(visit + _ROW)]
+        j = places[ix(visit + _COLUMN)]
+        first, height = list_of(x.first, i)
+        column, width = list_of(y.first, j)
+        offset = places[ix(visit + _OFFSET)]
+        stride = places[ix(visit + _STRIDE)]
         _look_ahead(x, first, x_factors)
         _look_ahead(y, column, y_factors)
         symbol = ix(x.symbol[ix(i)])
         f = polynomial(prior.records, record_of[symbol], min(peak, prior.reach[symbol]))
         for at in range(column, column + width, WIDTH):
-            q, g, size = load(y.mass, at), load(y.factor, y_factors + at), min(WIDTH, column + width - at)
+            q = load(y.mass, at)
+            g = load(y.factor, y_factors + at)
+            size = min(WIDTH, column + width - at)
             for row in range(first, first + height):
-                factors, masses = g * x.factor[ix(x_factors + row)], q + x.mass[ix(row)]
+                factors = g * x.factor[ix(x_factors + row)]
+                masses = q + x.mass[ix(row)]
                 store(work, _CELL_VALUE + n_pairs, over_rising(factors, masses, f, prior.records))
                 copy_shifted(places, _CELL_SLOT + n_pairs, y.above, at, offset + x.above[ix(row)] * stride)
                 n_pairs += size
@@ -143,23 +160,31 @@ def _list_pairs(
     Returns the number of pairs, or -1 if there are too many, and where the two kinds of visit stop.
     """
     keep_loops_rolled()
-    n_pairs, visit, n_cells = wide(0), wide(_NODE_VISITS - _VISIT), wide(_CELL_VISITS)
-    node_limit, cell_limit = wide(_CELL_VISITS - _VISIT), wide(PLACES - _VISIT)
-    while (visit := visit + _VISIT) < n_nodes:
-        s, t = places[ix(visit + _ROW)], places[ix(visit + _COLUMN)]
-        (first, height), (column, width) = list_of(x.first, s), list_of(y.first, t)
+    n_pairs = wide(0)
+    visit = wide(_NODE_VISITS - _VISIT)
+    n_cells = wide(_CELL_VISITS)
+    node_limit = wide(_CELL_VISITS - _VISIT)
+    cell_limit = wide(PLACES - _VISIT)
+    while (visit := visit + _VISIT) < n_nodes:  # n_nodes grows as children are appended
+        s = places[ix(visit + _ROW)]
+        t = places[ix(visit + _COLUMN)]
+        first, height = list_of(x.first, s)
+        column, width = list_of(y.first, t)
         if upper and height == 1:
             continue
         if n_pairs + height * width > MOST_PAIRS:
             return -1, n_nodes, n_cells
-        offset, stride = places[ix(visit + _OFFSET)], places[ix(visit + _STRIDE)]
+        offset = places[ix(visit + _OFFSET)]
+        stride = places[ix(visit + _STRIDE)]
         _look_ahead(x, first, wide(0))
         _look_ahead(y, column, wide(0))
         prefetch(x.split, first + _AHEAD)
         prefetch(y.split, column + _AHEAD)
         # Backwards, so that the spare elements of a row's end fall where the next row is still to be written.
         for at in range((width - 1) & -WIDTH, -1, -WIDTH):
-            q, u, v = load(y.mass, column + at), load(y.factor, column + at), load(y.split, column + at)
+            q = load(y.mass, column + at)
+            u = load(y.factor, column + at)
+            v = load(y.split, column + at)
             pair = n_pairs + at
             for row in range(first, first + height):
                 store(work, _MASS + pair, q + x.mass[ix(row)])
@@ -179,7 +204,9 @@ def _list_pairs(
 def _list_factors(x: Terms, y: Terms, n_nodes: int, k: int, upper: bool, work: Floats, places: Codes) -> None:
     """Write the line of factors again, for a later component."""
     keep_loops_rolled()
-    x_factors, y_factors, pair = k * (len(x.mass) - WIDTH), k * (len(y.mass) - WIDTH), _FACTOR
+    x_factors = k * (len(x.mass) - WIDTH)
+    y_factors = k * (len(y.mass) - WIDTH)
+    pair = _FACTOR
     for visit in range(_NODE_VISITS, n_nodes, _VISIT):
         first, height = list_of(x.first, places[ix(visit + _ROW)])
         column, width = list_of(y.first, places[ix(visit + _COLUMN)])
@@ -207,7 +234,8 @@ def fold_packed_cells(
     x: Terms, y: Terms, spans: Spans, k: int, into: Matrix, prior: PriorTables, work: Floats, places: Codes
 ) -> None:
     """Multiply h of a node's shared cells into a matrix."""
-    first, limit = wide(_CELL_VISITS), wide(PLACES - _VISIT)
+    first = wide(_CELL_VISITS)
+    limit = wide(PLACES - _VISIT)
     while spans.i < spans.i_stop and spans.j < spans.j_stop:
         i, j, stop = _match(x, y, spans, places, first, limit, into.offset, into.stride)
         _fold_cells(x, y, stop, k, _greatest_mass(x, y, places, first, stop), prior, work, places)
@@ -229,7 +257,8 @@ def fold_packed_children(
 
     Returns where to go on from. If there are too many pairs, nothing is multiplied and i is -1.
     """
-    first, limit = wide(_NODE_VISITS), wide(_NODE_VISITS + _VISIT * _CHILDREN_AT_ONCE)
+    first = wide(_NODE_VISITS)
+    limit = wide(_NODE_VISITS + _VISIT * _CHILDREN_AT_ONCE)
     i, j, n_nodes = _match(x, y, spans, places, first, limit, into.offset, into.stride)
     peak = _greatest_mass(x, y, places, first, n_nodes)
     n_pairs, n_nodes, n_cells = _list_pairs(x, y, n_nodes, upper, work, places)
@@ -242,7 +271,8 @@ def fold_packed_children(
         _fold_cells(x, y, n_cells, k, peak, prior, work, places)
         f = polynomial(prior.records, prior.record_of[k, -1], min(peak, prior.reach[-1]))
         for at in range(0, n_pairs, _STEP):
-            factors, masses = load_stack(work, _FACTOR + at, WIDTH), load_stack(work, _MASS + at, WIDTH)
+            factors = load_stack(work, _FACTOR + at, WIDTH)
+            masses = load_stack(work, _MASS + at, WIDTH)
             values = over_rising(factors, masses, f, prior.records) * load_stack(work, _CELLS + at, WIDTH)
             if k > 0:
                 values = values + load_stack(work, _LEAF + at, WIDTH)

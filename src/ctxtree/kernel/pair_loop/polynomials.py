@@ -19,10 +19,11 @@ from ctxtree.kernel.pair_loop.log_functions import log_rising_each
 TOLERANCE = 2e-14
 N_TIERS = 5  # of 8, 12 … 24 coefficients
 # A record holds these, then the coefficients in powers of t - reach/2, lowest first.
-REACH, INVERSE, FIRST_COEFFICIENT = 0, 1, 2
+REACH, INVERSE, FIRST_COEFFICIENT = range(3)
 RECORD = FIRST_COEFFICIENT + 4 + 4 * N_TIERS
 
-_REACHES = 2.0 ** np.arange(-12, 6.1, 0.25)
+_REACHES = 2.0 ** np.arange(-12, 6.1, 0.25)  # the greatest masses that fits are tried for
+_N_CHECKS = 96  # points at which a fit is checked
 _MOST_PARAMETERS = 1024  # past this, fitting would cost more than it saves
 
 
@@ -51,16 +52,18 @@ def prior_tables(alphas: Floats) -> PriorTables:
 def _records(b: float) -> Floats:
     """For each number of coefficients, the fit with the longest reach that passes the check."""
     records = np.zeros((N_TIERS, RECORD))
-    records[:, REACH], records[:, INVERSE] = -1.0, 1 / b
+    records[:, REACH] = -1.0
+    records[:, INVERSE] = 1 / b
     half = _REACHES[:, None] / 2
-    checked_at = np.cos(np.linspace(0, np.pi, 97))[:-1]
+    checked_at = np.cos(np.linspace(0, np.pi, _N_CHECKS + 1))[:-1]
     truth = _f(b, half * (1 + checked_at))
     allowed = TOLERANCE * (1 + half * (1 + checked_at) * truth)
     for tier in range(N_TIERS):
         nodes, to_chebyshev, to_powers = interpolation(4 * tier + 8)
         fits = _f(b, half * (1 + nodes)) @ to_chebyshev @ to_powers
         errors = np.abs(fits @ np.vander(checked_at, len(nodes), increasing=True).T - truth)
-        if len(passing := np.flatnonzero((errors <= allowed).all(axis=1))):
+        passing = np.flatnonzero((errors <= allowed).all(axis=1))
+        if len(passing):
             best = passing[-1]
             records[tier, REACH] = _REACHES[best]
             scales = half[best] ** np.arange(len(nodes))
@@ -97,7 +100,8 @@ def polynomial(records: Floats, record: int, peak: float) -> _Polynomial:
     """The shortest of a parameter's polynomials that reaches `peak`."""
     n_higher = 0
     while records[np.uint64(record + REACH)] < peak:
-        record, n_higher = record + RECORD, n_higher + 4
+        record += RECORD
+        n_higher += 4
     c = record + FIRST_COEFFICIENT
     lowest = (
         records[np.uint64(c)],
@@ -109,7 +113,8 @@ def polynomial(records: Floats, record: int, peak: float) -> _Polynomial:
         records[np.uint64(c + 6)],
         records[np.uint64(c + 7)],
     )
-    middle, inverse = records[np.uint64(record + REACH)] * 0.5, records[np.uint64(record + INVERSE)]
+    middle = records[np.uint64(record + REACH)] * 0.5
+    inverse = records[np.uint64(record + INVERSE)]
     return _Polynomial(middle, inverse, lowest, c + 8, c + 8 + n_higher)
 
 

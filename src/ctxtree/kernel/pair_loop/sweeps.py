@@ -59,10 +59,10 @@ class Matrix(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One component's term at a cell or a node. `own` and `cells` are offsets of a node's matrices."""
+    """One component's term at a cell or a node. `node` and `cells` are offsets of a node's matrices."""
 
     of_node: bool
-    own: int  # holds the product over children, then R so far
+    node: int  # holds the product over children, then R so far
     cells: int
     has_children: bool
     cells_hold: int  # one of the three above
@@ -108,7 +108,8 @@ def fold_line(
     target = into.offset + row * into.stride
     if columns.size == into.n_columns:
         for at in range(start, columns.size, WIDTH):
-            old, new = load(work, target + at), load(work, line + at)
+            old = load(work, target + at)
+            new = load(work, line + at)
             store(work, target + at, old * new if into.log_free else old + new)
     elif into.log_free:
         for at in range(start, columns.size):
@@ -129,8 +130,10 @@ def _scatter_stack(
         second = work[ix(b + column)] * work[ix(stride + at)]
         third = work[ix(c + column)] * work[ix(2 * stride + at)]
         fourth = work[ix(d + column)] * work[ix(3 * stride + at)]
-        work[ix(a + column)], work[ix(b + column)] = first, second
-        work[ix(c + column)], work[ix(d + column)] = third, fourth
+        work[ix(a + column)] = first
+        work[ix(b + column)] = second
+        work[ix(c + column)] = third
+        work[ix(d + column)] = fourth
 
 
 @jit_apart
@@ -148,12 +151,17 @@ def log_free_sweep(
 ) -> None:
     """A cell's 1/h or a node's term, by polynomials."""
     keep_loops_rolled()
-    f, stride = polynomial(records, record, peak), whole_vectors(columns.size)
+    f = polynomial(records, record, peak)
+    stride = whole_vectors(columns.size)
     for row in range(0, rows.size, STACKED):
-        entry, start = rows.first + row, row & -WIDTH if step.upper else 0
-        p, u = load_rows(x.mass, entry), load_rows(x.factor, rows.factors + row)
+        entry = rows.first + row
+        start = row & -WIDTH if step.upper else 0
+        p = load_rows(x.mass, entry)
+        u = load_rows(x.factor, rows.factors + row)
         if step.of_node:
-            own, cells, v = step.own + row * stride, step.cells + row * stride, load_rows(x.split, entry)
+            node = step.node + row * stride
+            cells = step.cells + row * stride
+            v = load_rows(x.split, entry)
             for at in range(start, columns.size, WIDTH):
                 t = load(y.mass, columns.first + at) + p
                 leaf = over_rising(load(y.factor, columns.factors + at), t, f, records)
@@ -162,14 +170,14 @@ def log_free_sweep(
                 elif step.cells_hold == FACTORS:
                     leaf = leaf * _take_stack(work, cells + at, stride)
                 if not step.first:
-                    rest = _take_stack(work, own + at, stride)
+                    rest = _take_stack(work, node + at, stride)
                 elif step.has_children:
-                    rest = load(y.split, columns.first + at) * v * _take_stack(work, own + at, stride)
+                    rest = load(y.split, columns.first + at) * v * _take_stack(work, node + at, stride)
                 else:
                     rest = load(y.split, columns.first + at) * v
-                store_stack(work, at if step.folds else own + at, stride, leaf * u + rest)
+                store_stack(work, at if step.folds else node + at, stride, leaf * u + rest)
             for at in range(0, start, WIDTH):
-                _take_stack(work, own + at, stride)
+                _take_stack(work, node + at, stride)
                 _take_stack(work, cells + at, stride)
         else:
             for at in range(start, columns.size, WIDTH):
@@ -208,15 +216,22 @@ def logged_sweep(
 ) -> None:
     """A cell's log h, or the logarithm of a node's term."""
     keep_loops_rolled()
-    stride, line = whole_vectors(columns.size), whole_vectors(max(rows.size, columns.size))
-    row_factors, column_factors, row_splits, column_splits = line, 2 * line, 3 * line, 4 * line
+    stride = whole_vectors(columns.size)
+    line = whole_vectors(max(rows.size, columns.size))
+    row_factors = line
+    column_factors = 2 * line
+    row_splits = 3 * line
+    column_splits = 4 * line
     for source in range(4 if step.of_node else 2):
+        # In the order of the four lines above.
         side, run = (y, columns) if source % 2 else (x, rows)
         values, first = (side.factor, run.factors) if source < 2 else (side.split, run.first)
         _copy_logs(work, (source + 1) * line, values, first, run)
     for row in range(rows.size):
-        entry, start = ix(rows.first + row), row & -WIDTH if step.upper else 0
-        own, cells = step.own + row * stride, step.cells + row * stride
+        entry = ix(rows.first + row)
+        start = row & -WIDTH if step.upper else 0
+        node = step.node + row * stride
+        cells = step.cells + row * stride
         for at in range(start, columns.size, WIDTH):
             rising = log_rising(repeat(b), load(y.mass, columns.first + at) + x.mass[entry])
             store(work, at, rising - (load(work, column_factors + at) + work[ix(row_factors + row)]))
@@ -224,9 +239,9 @@ def logged_sweep(
             leaf = (repeat(0.0) if step.cells_hold == NOTHING else load(work, cells + at)) - load(work, at)
             if step.first:
                 rest = load(work, column_splits + at) + work[ix(row_splits + row)]
-                rest = rest + load(work, own + at) if step.has_children else rest
+                rest = rest + load(work, node + at) if step.has_children else rest
             else:
-                rest = load(work, own + at)
-            store(work, at if step.folds else own + at, logaddexp(leaf, rest))
+                rest = load(work, node + at)
+            store(work, at if step.folds else node + at, logaddexp(leaf, rest))
         if step.folds:
             fold_line(work, wide(0), into, x.above[entry], y.above, columns, start)

@@ -28,8 +28,8 @@ from ctxtree.kernel.pair_loop.polynomials import PriorTables
 
 # Products of two items' factors, each within e^±250, stay far inside the range of a float.
 _LARGEST_LOG = 250.0
-_MODEST_LOG = 100.0
-_FILL_FROM = 0.75
+_MODEST_LOG = 100.0  # see `_extent`
+_FILL_FROM = 0.75  # a list that has this share of the items above it is filled out with the rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,15 +106,18 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
         )
     )
     mixture = reduce(_joined, parts)
-    alone, twice, extent = mixture.alone, mixture.twice, _extent(mixture, len(settings.weights))
+    alone = mixture.alone
+    twice = mixture.twice
+    extent = _extent(mixture, len(settings.weights))
     log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
 
-    n_nodes, first = counts.n_nodes, joint_first(lists)
+    n_nodes = counts.n_nodes
+    first = joint_first(lists)
     mass = np.concatenate([total, count, np.ones(WIDTH)])
-    peak, reach = greatest_in_lists(mass, first), settings.prior.reach / 2
-    log_free = (greatest_in_lists(extent, first[: n_nodes + 1]) < _LARGEST_LOG) & (
-        peak[:n_nodes] <= reach[-1]
-    )
+    peak = greatest_in_lists(mass, first)
+    reach = settings.prior.reach / 2
+    cannot_overflow = greatest_in_lists(extent, first[: n_nodes + 1]) < _LARGEST_LOG
+    log_free = cannot_overflow & (peak[:n_nodes] <= reach[-1])
     if peak[n_nodes:].max(initial=0) > reach.min():
         log_free[counts.cell_node[peak[n_nodes:] > reach[counts.cell_symbol]]] = False
     log_free[0] = log_free.all()
@@ -152,7 +155,8 @@ def _leaves_under_the_root(counts: ContextCounts, leaf_cells: Codes) -> tuple[Co
     for first, stop in pairwise(counts.level_start[1:]):
         names[first:stop] = names[counts.parent[first:stop]] * base + counts.symbol[first:stop]
     is_leaf = np.diff(counts.child_start) == 0
-    kept, n_leaves = is_leaf[counts.cell_node], int(is_leaf.sum())
+    kept = is_leaf[counts.cell_node]
+    n_leaves = int(is_leaf.sum())
     flat = ContextCounts(
         counts.n_symbols,
         np.array([0, 1, 1 + n_leaves]),
@@ -179,13 +183,16 @@ def _masses(
     counts: ContextCounts, lists: Postings, count: Floats, total: Floats, parameters: Floats
 ) -> tuple[_Masses, _Masses]:
     """Of cells and of nodes. Most entries repeat another's mass, and a mixture repays looking for those."""
-    first, of_sum, every = np.zeros(1, np.int32), np.full(1, -1, np.int32), slice(None)
+    first = np.zeros(1, np.int32)
+    of_sum = np.full(1, -1, np.int32)
+    every = slice(None)
     if len(parameters) == 1 and np.ptp(parameters[0, :-1]) == 0:
         return _Masses(count, first, every), _Masses(total, of_sum, every)
     symbols = np.repeat(counts.cell_symbol, np.diff(lists.cell_first))
     if len(parameters) == 1:
         return _Masses(count, symbols, every), _Masses(total, of_sum, every)
-    n_items, items = int(lists.node_first[1]), lists.node_item.take(lists.cell_above)
+    n_items = int(lists.node_first[1])
+    items = lists.node_item.take(lists.cell_above)
     keys = (lists.cell_count.astype(np.int64) * n_items + items) * counts.n_symbols + symbols
     distinct, which = np.unique(keys, return_inverse=True)
     examples = np.empty(len(distinct), np.intp)
@@ -215,7 +222,9 @@ def _component(
     logs: Floats,
 ) -> _Mixture:
     """`rising` is log g at the cells' masses. Also writes log(sqrt(weight)·G·g(Σq)) into `logs`."""
-    b, b_sum, log_weight = parameters[cells.symbols], parameters[nodes.symbols], np.log(weight)
+    b = parameters[cells.symbols]
+    b_sum = parameters[nodes.symbols]
+    log_weight = np.log(weight)
     total_rising = log_rising_each(b_sum, nodes.values)
     total_growth = (log_rising_each(b_sum, 2 * nodes.values) - 2 * total_rising)[nodes.which]
     growth = sums_by(above, (log_rising_each(b, 2 * cells.values) - 2 * rising)[cells.which], len(logs))
@@ -256,12 +265,16 @@ def _weigh_upwards(
     counts: ContextCounts, lists: Postings, settings: Settings, alone: Floats, twice: Floats, extent: Floats
 ) -> tuple[Floats, Floats]:
     """Turn the values of nodes into those of their subtrees, in place. Returns log(u/G) and log v."""
-    log_u, log_v = np.zeros(len(alone)), np.full(len(alone), LOG_ZERO)
+    log_u = np.zeros(len(alone))
+    log_v = np.full(len(alone), LOG_ZERO)
     inner = np.repeat(counts.symbol != counts.n_symbols, np.diff(lists.node_first))
-    levels = lists.node_first[counts.level_start]
+    depth_bounds = lists.node_first[counts.level_start]
     for depth in range(counts.depth - 1, -1, -1):
-        here, below = slice(*levels[depth : depth + 2]), slice(*levels[depth + 1 : depth + 3])
-        above, size, splits = lists.node_above[below] - here.start, here.stop - here.start, inner[here]
+        here = slice(*depth_bounds[depth : depth + 2])
+        below = slice(*depth_bounds[depth + 1 : depth + 3])
+        above = lists.node_above[below] - here.start
+        size = here.stop - here.start
+        splits = inner[here]
         children = sums_by(above, alone[below], size)
         widest = np.maximum(extent[here], sums_by(above, extent[below], size))
         extent[here] = widest + np.abs(alone[here] - children)
@@ -279,7 +292,7 @@ def _exp_where(logs: Floats, wanted: Flags | None) -> Floats:
         logs[wanted] = _exp_where(logs[wanted], None)
         return logs
     positive = logs > LOG_ZERO / 4
-    logs *= positive  # exp is slow to reach zero
+    logs *= positive  # exp is slow to reach zero, so those are masked before and after
     with np.errstate(under="ignore"):
         np.exp(logs, out=logs)
     logs *= positive
