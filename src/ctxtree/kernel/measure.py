@@ -10,7 +10,7 @@ import numpy as np
 from ctxtree._support.arrays import Floats
 from ctxtree.counting.views import View
 from ctxtree.data.alphabet import Encoded
-from ctxtree.kernel.pair_loop import LOG_ZERO
+from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO
 
 FORMS = ("cosine", "log_cosine", "distance", "bits", "log_kernel")
 

@@ -21,7 +21,7 @@ from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.kernel.cell_products import CellLists, inner_products
 from ctxtree.kernel.definition import OneViewDefinition
 from ctxtree.kernel.measure import BlockKernel, BoundKernel
-from ctxtree.kernel.pair_loop import LOG_ZERO
+from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO
 
 # For `work`, in nanoseconds: a symbol at one depth, a pair, and a cell that a pair could share.
 _SYMBOL_COST = 120

@@ -15,8 +15,9 @@ from ctxtree._support.simd import (
     store,
     with_element,
 )
-from ctxtree.kernel.pair_loop import LOG_ZERO
 
+# Stands for the logarithm of 0. Unlike -inf, it can be subtracted from itself.
+LOG_ZERO = -1e30
 _LOG_2 = 0.6931471805599453
 # log 2 in two pieces. The first has few bits, so that its product with an exponent is exact.
 _LOG_2_HIGH = 0.693145751953125

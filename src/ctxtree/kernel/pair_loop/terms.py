@@ -21,8 +21,7 @@ from ctxtree._support.simd import WIDTH
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.postings import Postings, greatest_in_lists, joint_first, places_above, postings_of
 from ctxtree.counting.windows import Windows
-from ctxtree.kernel.pair_loop import LOG_ZERO
-from ctxtree.kernel.pair_loop.log_functions import log_rising_each, logaddexp_each
+from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO, log_rising_each, logaddexp_each
 from ctxtree.kernel.pair_loop.low_rank import LowRank, low_rank_of
 from ctxtree.kernel.pair_loop.polynomials import PriorTables
 
