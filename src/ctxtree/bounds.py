@@ -11,9 +11,9 @@ are neither, but the pairs that a model draws with `n_pairs=` are both.
 import math
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_integer, check_number
@@ -47,7 +47,7 @@ def fixed_tree(tree: Tree | float, *, n_pairs: int, n_symbols: int) -> float:
     >>> round(bounds.fixed_tree(7, n_pairs=999, n_symbols=3), 3)
     0.014
     """
-    n_pairs, n_symbols = _checked(n_pairs, n_symbols, 0)
+    n_pairs, n_symbols = _checked(n_pairs, n_symbols, fewest_pairs=0)
     return (n_symbols - 1) * _size(tree) / (n_pairs + 1)
 
 
@@ -76,7 +76,7 @@ def known_support(support_sizes: Iterable[int], *, n_pairs: int) -> float:
     return excess / (check_integer("n_pairs", n_pairs) + 1)
 
 
-def adaptive_tree(source: Any, *, n_pairs: int) -> float:
+def adaptive_tree(source: ArrayLike, *, n_pairs: int) -> float:
     """Bound the adaptive estimator on a tree (Theorem 2).
 
     Parameters
@@ -103,7 +103,11 @@ def adaptive_tree(source: Any, *, n_pairs: int) -> float:
 
 
 def progressive(
-    tree: Tree | float | None = None, *, n_pairs: int, n_symbols: int | None = None, source: Any = None
+    tree: Tree | float | None = None,
+    *,
+    n_pairs: int,
+    n_symbols: int | None = None,
+    source: ArrayLike | None = None,
 ) -> float:
     """Bound ProgressiveMixture with residual counts and `split="theory"` (Theorem 4).
 
@@ -137,7 +141,11 @@ def progressive(
 
 
 def gibbs(
-    tree: Tree | float | None = None, *, n_pairs: int, n_symbols: int | None = None, source: Any = None
+    tree: Tree | float | None = None,
+    *,
+    n_pairs: int,
+    n_symbols: int | None = None,
+    source: ArrayLike | None = None,
 ) -> float:
     """Bound GibbsMixture as `progressive` does, with `beta="theory"` too (Theorem 6).
 
@@ -166,15 +174,21 @@ def gibbs(
     return _mixture(tree, n_pairs, n_symbols, source, tempered=True)
 
 
-def _mixture(tree: Any, n_pairs: int, n_symbols: int | None, source: Any, tempered: bool) -> float:
+def _mixture(
+    tree: Tree | float | None, n_pairs: int, n_symbols: int | None, source: ArrayLike | None, tempered: bool
+) -> float:
     adaptive = source is not None
     if adaptive == (tree is not None) or adaptive == (n_symbols is not None):
         raise InputError("give tree and n_symbols for the Laplace estimator, or source for the adaptive one")
-    joint = _joint(source) if adaptive else None
-    n_pairs, n_symbols = _checked(n_pairs, n_symbols if joint is None else joint.shape[1], 2)
+    joint = None
+    if source is not None:
+        joint = _joint(source)
+        n_symbols = joint.shape[1]
+    n_pairs, n_symbols = _checked(n_pairs, n_symbols, fewest_pairs=2)
     beta = theory.beta(n_pairs, n_symbols, adaptive) if tempered else 1.0
     estimating, choosing = theory.costs(n_symbols, beta)
-    n, both = n_pairs + 1, (estimating + choosing) ** 2
+    n = n_pairs + 1
+    both = (estimating + choosing) ** 2
     if joint is None:
         return _size(tree) * both * (1 + 1 / (n - 2)) / (n + 1)
     cost = _adaptive_costs(joint, theory.n_train(n_pairs, n_symbols, beta) + 1)
@@ -186,7 +200,9 @@ def _mixture(tree: Any, n_pairs: int, n_symbols: int | None, source: Any, temper
 
 def _adaptive_costs(joint: Floats, n: int) -> Floats:
     """The bracket of Theorem 2 with the remainder of equation 8, by node; 0 for one that never occurs."""
-    n_symbols, sizes, least = joint.shape[1], np.count_nonzero(joint, axis=1), joint[joint > 0].min()
+    n_symbols = joint.shape[1]
+    sizes = np.count_nonzero(joint, axis=1)
+    least = joint[joint > 0].min()
     remainder = (
         sizes**3.0 / n_symbols * math.exp(-n * least)
         + 3 * sizes / (n * least)
@@ -195,11 +211,11 @@ def _adaptive_costs(joint: Floats, n: int) -> Floats:
     return np.where(sizes > 0, sizes * (1 - sizes / n_symbols) + sizes - 1 + remainder, 0.0)
 
 
-def _checked(n_pairs: int, n_symbols: Any, fewest_pairs: int) -> tuple[int, int]:
+def _checked(n_pairs: int, n_symbols: int | None, fewest_pairs: int) -> tuple[int, int]:
     return check_integer("n_pairs", n_pairs, fewest_pairs), check_integer("n_symbols", n_symbols, 2)
 
 
-def _size(tree: Any) -> float:
+def _size(tree: object) -> float:
     if isinstance(tree, Tree):
         return float(tree.__len__())  # len() refuses the size of a vast complete tree
     if not isinstance(tree, Real):
@@ -207,7 +223,7 @@ def _size(tree: Any) -> float:
     return check_number("tree, as a number of nodes,", tree, 1)
 
 
-def _joint(source: Any) -> Floats:
+def _joint(source: ArrayLike) -> Floats:
     rule = "source must be a table of probabilities that sum to 1, a row for each node and a column a symbol"
     try:
         joint = np.asarray(source, np.float64)

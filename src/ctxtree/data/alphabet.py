@@ -5,18 +5,21 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any, Self
+from typing import Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, gather_runs, gather_spans, owners_of
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
+from ctxtree._support.types import Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.kinds import GAPS, KINDS, Traits
 from ctxtree.data.sequences import Items, Plain, gather, item_name
 from ctxtree.data.spelling import distinct_tokens, in_pieces, spelled
 from ctxtree.errors import InputError
 
+# Compiled code freezes these. _support/compiled_cache.py knows this file by the next line.
 BREAK = -1  # an ambiguity code: no window spans it
 GAP = -2  # passed over, but kept so that codes line up with the user's positions
 _REFUSED = -3
@@ -53,7 +56,12 @@ class Alphabet:
 
     @cached_property
     def symbols(self) -> tuple[Hashable, ...]:
-        return self.known + (Special.UNSEEN,) * self.traits.learned + (Special.END,) * self.end
+        symbols = self.known
+        if self.traits.learned:
+            symbols += (Special.UNSEEN,)
+        if self.end:
+            symbols += (Special.END,)
+        return symbols
 
     @property
     def traits(self) -> Traits:
@@ -76,14 +84,14 @@ class Alphabet:
     @property
     def n_context_symbols(self) -> int:
         """How many symbols can precede another: all but the end symbol."""
-        return len(self) - self.end
+        return len(self) - 1 if self.end else len(self)
 
     @property
     def marker(self) -> int:
         """The code that pads a context before the start of a sequence. It is never predicted."""
         return len(self)
 
-    def encode(self, X: Any, argument: str = "X") -> "Encoded":
+    def encode(self, X: Sequences, argument: str = "X") -> "Encoded":
         """Any accepted collection as codes."""
         if isinstance(X, Encoded):
             if (X.alphabet.kind, X.alphabet.known) != (self.kind, self.known):
@@ -94,20 +102,21 @@ class Alphabet:
         bounds = bounds_of([len(sequence) for sequence in sequences])
         codes = self._look_up(sequences, items)
         if self.traits.molecular:
-            _settle_stops(sequences, codes, bounds, not self.traits.stranded)
+            _settle_stops(sequences, codes, bounds, protein=not self.traits.stranded)
         if len(codes) and codes.min() == _REFUSED:
             raise self._refusal(items, sequences, bounds, int(codes.argmin()))
         return Encoded(self, codes, bounds, items.item_bounds, items.ids, items.argument)
 
     def decode(self, codes: Iterable[int]) -> tuple[Hashable, ...]:
         """The symbols of these codes, the start marker included."""
-        symbols, marker = self.symbols, self.marker
+        symbols = self.symbols
+        marker = self.marker
         return tuple(Special.START if code == marker else symbols[code] for code in codes)
 
     def join(self, symbols: Sequence[Hashable]) -> Plain:
         """Symbols as the kind of sequence that this alphabet reads: a str, bytes or a list."""
         if self.kind == "bytes":
-            return bytes(symbols)  # type: ignore[arg-type]
+            return bytes(cast(Sequence[int], symbols))
         if self.kind == "words":
             return " ".join(map(str, symbols))
         if self.kind != "tokens" and all(map(_is_character, self.known)):
@@ -141,16 +150,18 @@ class Alphabet:
         table[list(points)] = list(points.values())
         return table
 
-    def _look_up(self, sequences: list[Any], items: Items) -> Codes:
+    def _look_up(self, sequences: list[Plain], items: Items) -> Codes:
         kinds = set(map(type, sequences))
         if kinds <= {str}:
-            codes, done = np.empty(sum(map(len, sequences)), np.int32), 0
-            for piece in in_pieces(sequences):
-                self._code_of_point.take(piece, mode="clip", out=codes[done : (done := done + len(piece))])
+            codes = np.empty(sum(map(len, sequences)), np.int32)
+            done = 0
+            for piece in in_pieces(cast(list[str], sequences)):
+                self._code_of_point.take(piece, mode="clip", out=codes[done : done + len(piece)])
+                done += len(piece)
             return codes
         if kinds == {bytes}:
             table = np.array([self.code_of.get(byte, self._other) for byte in range(256)], np.int32)
-            return table[np.frombuffer(b"".join(sequences), np.uint8)]
+            return table[np.frombuffer(b"".join(cast(list[bytes], sequences)), np.uint8)]
         lookup = {token: self.code_of.get(token, self._other) for token in distinct_tokens(sequences, items)}
         return np.fromiter(map(lookup.__getitem__, chain.from_iterable(sequences)), np.int32)
 
@@ -168,20 +179,26 @@ class Alphabet:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        kind, known, end = state["kind"], tuple(state["known"]), state["end"]
+        kind = state["kind"]
+        known = tuple(state["known"])
+        end = state["end"]
         valid = kind in KINDS and KINDS[kind].symbols in ((), known)
         expect(valid and len(set(known)) == len(known) and isinstance(end, bool), "its alphabet is invalid")
         return cls(kind, known, end)
 
 
-def _settle_stops(sequences: list[Plain], codes: Codes, bounds: Indices, within: bool) -> None:
-    for index in np.unique(np.searchsorted(bounds, np.flatnonzero(codes == _REFUSED), side="right") - 1):
-        own = codes[bounds[index] : bounds[index + 1]]
-        last = int(np.flatnonzero(own != GAP)[-1])
-        if sequences[index][last] == "*":
-            own[last] = GAP
-        # A stop within a protein parts it, as an ambiguity code does.
-        own[[at for at in np.flatnonzero(own == _REFUSED) if within and sequences[index][at] == "*"]] = BREAK
+def _settle_stops(sequences: list[Plain], codes: Codes, bounds: Indices, protein: bool) -> None:
+    """Pass over a final "*". One within a protein parts it, as an ambiguity code does."""
+    refused = np.flatnonzero(codes == _REFUSED)
+    for index in np.unique(np.searchsorted(bounds, refused, side="right") - 1):
+        sequence = sequences[index]
+        sequence_codes = codes[bounds[index] : bounds[index + 1]]
+        last = int(np.flatnonzero(sequence_codes != GAP)[-1])
+        if sequence[last] == "*":
+            sequence_codes[last] = GAP
+        if protein:
+            stops = [at for at in np.flatnonzero(sequence_codes == _REFUSED) if sequence[at] == "*"]
+            sequence_codes[stops] = BREAK
 
 
 def _is_character(token: Hashable) -> bool:
@@ -199,7 +216,7 @@ class NumberedAlphabet(Alphabet):
         return cls("list", (), end, n_codes)
 
     def __len__(self) -> int:
-        return self.n_codes + self.end
+        return self.n_codes + 1 if self.end else self.n_codes
 
 
 @stored_as("Encoded")
@@ -247,7 +264,7 @@ class Encoded:
             ids=None if self.ids is None else self.ids[start:stop],
         )
 
-    def take(self, items: Any) -> Self:
+    def take(self, items: ArrayLike) -> Self:
         """The items at these indices."""
         chosen = np.asarray(items, np.int64)
         sequences, item_bounds = gather_runs(self.item_bounds, chosen)
@@ -260,7 +277,8 @@ class Encoded:
     def distinct(self) -> tuple[Indices, Indices]:
         """The first of each set of equal items, and every item's number among those."""
         numbers: dict[tuple[bytes, bytes], int] = {}
-        lengths, offsets = np.diff(self.sequence_bounds), self.sequence_bounds[self.item_bounds].tolist()
+        lengths = np.diff(self.sequence_bounds)
+        offsets = self.sequence_bounds[self.item_bounds].tolist()
         keys = (
             (lengths[slice(*sequences)].tobytes(), self.codes[slice(*codes)].tobytes())
             for sequences, codes in zip(pairwise(self.item_bounds.tolist()), pairwise(offsets), strict=True)
@@ -294,7 +312,12 @@ class Encoded:
         return [(self.item_bounds, "<i8"), (self.sequence_bounds, "<i8"), (self.codes, "<i4")]
 
     def _state(self) -> State:
-        return {name: getattr(self, name) for name in ("alphabet", "codes", "sequence_bounds", "item_bounds")}
+        return {
+            "alphabet": self.alphabet,
+            "codes": self.codes,
+            "sequence_bounds": self.sequence_bounds,
+            "item_bounds": self.item_bounds,
+        }
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -302,12 +325,11 @@ class Encoded:
         expect(isinstance(alphabet, Alphabet), "sequences have no alphabet")
         codes = stored_array(state["codes"], np.int32, (None,), GAP, alphabet.n_context_symbols - 1)
         sequence_bounds = stored_bounds(state["sequence_bounds"], len(codes))
-        return cls(
-            alphabet, codes, sequence_bounds, stored_bounds(state["item_bounds"], len(sequence_bounds) - 1)
-        )
+        item_bounds = stored_bounds(state["item_bounds"], len(sequence_bounds) - 1)
+        return cls(alphabet, codes, sequence_bounds, item_bounds)
 
 
-def gathered(X: Any, argument: str = "X") -> Items | Encoded:
+def gathered(X: Sequences, argument: str = "X") -> Items | Encoded:
     """As `gather`, but a collection that is encoded stays so."""
     return X if isinstance(X, Encoded) else gather(X, argument)
 
@@ -320,5 +342,8 @@ def text_of(symbols: Sequence[Hashable], alphabet: Alphabet) -> str:
 
 
 def separator_of(alphabet: Alphabet) -> str:
+    """What stands between two symbols in a string."""
+    if not alphabet.traits.of_tokens:
+        return ""
     spaced = alphabet.traits.learned or any(len(str(symbol)) != 1 for symbol in alphabet.known)
-    return " " * (alphabet.traits.of_tokens and spaced)
+    return " " if spaced else ""

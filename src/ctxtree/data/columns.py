@@ -1,11 +1,11 @@
 """Labels, values and weights that come with a collection, one for each item."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from ctxtree._support.arrays import Array, Floats
+from ctxtree._support.types import Column, Sequences
 from ctxtree._support.wording import as_typed
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset
@@ -14,12 +14,13 @@ from ctxtree.data.spelling import is_missing
 from ctxtree.errors import InputError
 
 
-def one_each(y: Any, items: Items | Encoded, what: str) -> Array:
+def one_each(y: Column, items: Items | Encoded, what: str) -> Array:
     """`y` as a flat array with an entry for each item, none of them missing."""
     if y is None:
         raise InputError(f"fitting needs y, a {what} for each sequence")
     given = np.asarray(y, object)
-    given = given[:, 0] if given.ndim == 2 and given.shape[1] == 1 else given
+    if given.ndim == 2 and given.shape[1] == 1:
+        given = given[:, 0]
     if given.shape != (len(items),):
         raise InputError(f"there are {len(items)} sequences, but the {what}s have the shape {given.shape}")
     for item, value in enumerate(given):
@@ -28,7 +29,8 @@ def one_each(y: Any, items: Items | Encoded, what: str) -> Array:
     return given
 
 
-def numbers_for(y: Any, items: Items | Encoded, what: str) -> Floats:
+def numbers_for(y: Column, items: Items | Encoded, what: str) -> Floats:
+    """As `one_each`, for numbers."""
     given = one_each(y, items, what)
     for item, value in enumerate(given):
         if not isinstance(value, Real | np.bool_) or not abs(float(value)) < 1e100:
@@ -37,9 +39,11 @@ def numbers_for(y: Any, items: Items | Encoded, what: str) -> Floats:
     return given.astype(np.float64)
 
 
-def checked_weights(sample_weight: Any, X: Any, items: Items | Encoded) -> Floats | None:
-    """A Dataset brings its own."""
-    if sample_weight is None and (not isinstance(X, Dataset) or (sample_weight := X.weights) is None):
+def checked_weights(sample_weight: Column, X: Sequences, items: Items | Encoded) -> Floats | None:
+    """The given weights, or else those of a Dataset."""
+    if sample_weight is None and isinstance(X, Dataset):
+        sample_weight = X.weights
+    if sample_weight is None:
         return None
     weights = numbers_for(sample_weight, items, "sample_weight")
     if weights.min() < 0 or not weights.any():

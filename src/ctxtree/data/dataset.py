@@ -5,18 +5,31 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ctxtree._support.arrays import Indices
 from ctxtree._support.progress import log
+from ctxtree._support.types import Label, OneSequence, Sequences
 from ctxtree._support.wording import option, some
 from ctxtree.data.alphabet import Encoded, gathered
-from ctxtree.data.sequences import members_of
+from ctxtree.data.sequences import Summarised, members_of
 from ctxtree.errors import InputError
 
 _COLUMNS = ("ids", "sequences", "labels", "groups", "weights", "attributes")
+# Numbers are quantities, not classes, if more than this share of them are distinct, and more than so many.
+_DISTINCT_SHARE = 0.5
+_MOST_NUMBERED_CLASSES = 5
+
+
+class _Identified(Protocol):
+    """Gathered or encoded items, or a Dataset."""
+
+    @property
+    def ids(self) -> Sequence[str] | None: ...
+
+    def __len__(self) -> int: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,8 +74,8 @@ class Dataset:
     """
 
     ids: list[str]
-    sequences: list[Any]
-    labels: list[Any] | None = None
+    sequences: list[OneSequence]
+    labels: list[Label] | None = None
     _: KW_ONLY
     groups: list[str] | None = None
     weights: list[float] | None = None
@@ -79,7 +92,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.sequences)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[OneSequence]:
         return iter(self.sequences)
 
     def __getitem__(self, index: Any) -> Any:
@@ -87,11 +100,12 @@ class Dataset:
         if isinstance(index, Integral):
             return self.sequences[int(index)]
         chosen = np.arange(len(self))[index].tolist()
-        columns: dict[str, Any] = {
-            name: [column[row] for row in chosen]
-            for name in (*_COLUMNS, "summaries")
-            if (column := getattr(self, name, None)) is not None
-        }
+        names = (*_COLUMNS, "summaries") if isinstance(self, Summarised) else _COLUMNS
+        columns: dict[str, Any] = {}
+        for name in names:
+            column = getattr(self, name)
+            if column is not None:
+                columns[name] = [column[row] for row in chosen]
         return replace(self, **columns)
 
     @property
@@ -125,6 +139,7 @@ def required_values(data: Dataset) -> list[float]:
 
 
 def joined_batches(batches: Sequence[Dataset]) -> Dataset:
+    """One Dataset. Where only some batches have a column, the others give None."""
     columns: dict[str, Any] = {
         name: [value for batch in batches for value in getattr(batch, name) or [None] * len(batch)]
         for name in _COLUMNS
@@ -133,20 +148,22 @@ def joined_batches(batches: Sequence[Dataset]) -> Dataset:
     return Dataset(**columns, end=batches[0].end, molecular=all(batch.molecular for batch in batches))
 
 
-def number_in(text: Any, record: str, what: str) -> float:
+def number_in(text: object, record: str, what: str) -> float:
     with suppress(ValueError, TypeError):
-        if math.isfinite(number := float(str(text).replace("\N{MINUS SIGN}", "-"))):
+        number = float(str(text).replace("\N{MINUS SIGN}", "-"))
+        if math.isfinite(number):
             return number
     hint = ", with a point for decimals" if "," in str(text) else ""
     raise InputError(f"record {record!r} has the {what} {text!r}; write a number{hint}")
 
 
-def are_quantities(labels: list[Any]) -> bool:
+def are_quantities(labels: list[Label]) -> bool:
     """Whether labels are numbers that are nearly all distinct."""
     try:
-        return len({float(label) for label in labels}) > max(0.5 * len(labels), 5)
+        distinct = {float(label) for label in labels}
     except (ValueError, TypeError):
         return False
+    return len(distinct) > max(_DISTINCT_SHARE * len(labels), _MOST_NUMBERED_CLASSES)
 
 
 class UniqueIds:
@@ -171,19 +188,20 @@ class UniqueIds:
             log.warning("Repeated ids were numbered: %s", some(self._renamed))
 
 
-def as_rows(X: Any) -> Dataset | Encoded:
+def as_rows(X: Sequences) -> Dataset | Encoded:
     """A collection in a form that `take_rows` accepts, with ids. They are numbers if it had none."""
     if isinstance(X, Dataset):
         return X
-    X = list(X) if isinstance(X, Iterator) else X
+    if isinstance(X, Iterator):
+        X = list(X)
     ids = ids_of(gathered(X))
     return replace(X, ids=ids) if isinstance(X, Encoded) else Dataset(ids, members_of(X, "X"))
 
 
-def take_rows(X: Dataset | Encoded, rows: Indices) -> Any:
+def take_rows(X: Dataset | Encoded, rows: Indices) -> Sequences:
     return X[rows] if isinstance(X, Dataset) else X.take(rows)
 
 
-def ids_of(X: Any) -> list[str]:
+def ids_of(X: _Identified) -> list[str]:
     """The ids of gathered or encoded items, or else their numbers."""
     return [str(number) for number in range(len(X))] if X.ids is None else list(X.ids)

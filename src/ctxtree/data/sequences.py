@@ -4,15 +4,50 @@ import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, TypeAlias, cast
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
-from ctxtree._support.arrays import Indices, bounds_of
+from ctxtree._support.arrays import Array, Indices, bounds_of
 from ctxtree._support.limits import MAX_RECORD_LENGTH
+from ctxtree._support.types import Column, OneSequence, Sequences
 from ctxtree.errors import InputError, InputTypeError, LimitError
 
 Plain: TypeAlias = str | bytes | list[Hashable]
+
+
+@runtime_checkable
+class Records(Protocol):
+    """A collection that names its items, as a Dataset does."""
+
+    @property
+    def ids(self) -> Sequence[str] | None: ...
+
+    @property
+    def sequences(self) -> Sequence[OneSequence]: ...
+
+    @property
+    def molecular(self) -> bool: ...
+
+
+@runtime_checkable
+class Summarised(Protocol):
+    """A Dataset that holds a summary of each whole item, such as a sketch, and only the item's beginning."""
+
+    @property
+    def summaries(self) -> Sequence[object]: ...
+
+
+@runtime_checkable
+class _Frame(Protocol):
+    """A table of pandas or Polars."""
+
+    @property
+    def columns(self) -> Sequence[Hashable]: ...
+
+    def __getitem__(self, name: Hashable, /) -> Column: ...
+
+    def to_numpy(self) -> Array: ...
 
 
 class SequenceSet:
@@ -38,8 +73,9 @@ class SequenceSet:
     """
 
     # There is no __getitem__, so NumPy and scikit-learn keep a set whole instead of unpacking it.
-    def __init__(self, sequences: Iterable[Any]) -> None:
-        self.sequences: tuple[Plain, ...] = tuple(gather(sequences, "SequenceSet's argument", True).sequences)
+    def __init__(self, sequences: Sequences) -> None:
+        parts = gather(sequences, "SequenceSet's argument", allow_empty=True)
+        self.sequences: tuple[Plain, ...] = tuple(parts.sequences)
 
     def __len__(self) -> int:
         return len(self.sequences)
@@ -84,15 +120,22 @@ def item_name(ids: Sequence[str] | None, item: int, argument: str = "X") -> str:
     return f"{argument}[{item}]" if ids is None else f"record {ids[item]!r}"
 
 
-def gather(X: Any, argument: str = "X", allow_empty: bool = False) -> Items:
+def gather(X: Sequences, argument: str = "X", allow_empty: bool = False) -> Items:
     """Bring any accepted collection to plain form, keeping the ids of a Dataset or of Biopython records."""
     if isinstance(X, Items):
         return X
     members = members_of(X, argument)
     if not members and not allow_empty:
         raise InputError(f"{argument} is empty: it must hold at least one sequence")
-    ids = getattr(X, "ids", None) if hasattr(X, "sequences") else None
-    if ids is None and members and all(_is_a(m, "Bio.SeqRecord", "SeqRecord") for m in members):
+    ids: Sequence[str] | None = None
+    molecular = False
+    summaries = None
+    if not isinstance(X, list) and isinstance(X, Records):  # testing for a Protocol takes microseconds
+        ids = X.ids
+        molecular = X.molecular
+        if isinstance(X, Summarised):
+            summaries = X.summaries
+    if ids is None and members and all(map(_is_biopython_record, members)):
         ids = [str(member.id) for member in members]
     sequences: list[Plain] = []
     sizes = np.ones(len(members), np.int64)
@@ -100,18 +143,11 @@ def gather(X: Any, argument: str = "X", allow_empty: bool = False) -> Items:
         if isinstance(member, SequenceSet):
             sequences.extend(member.sequences)
             sizes[index] = len(member)
+        elif type(member) is str:
+            sequences.append(member)
         else:
-            sequences.append(
-                member if type(member) is str else plain(member, item_name(ids, index, argument))
-            )
-    items = Items(
-        sequences,
-        bounds_of(sizes),
-        ids,
-        argument,
-        getattr(X, "molecular", False),
-        getattr(X, "summaries", None),
-    )
+            sequences.append(plain(member, item_name(ids, index, argument)))
+    items = Items(sequences, bounds_of(sizes), ids, argument, molecular, summaries)
     for index, length in enumerate(map(len, sequences)):
         if length > MAX_RECORD_LENGTH:
             raise LimitError(
@@ -121,9 +157,9 @@ def gather(X: Any, argument: str = "X", allow_empty: bool = False) -> Items:
     return items
 
 
-def plain(sequence: Any, name: str = "the sequence") -> Plain:
+def plain(sequence: OneSequence, name: str = "the sequence") -> Plain:
     """One sequence as a str, bytes or a list of tokens."""
-    if _is_a(sequence, "Bio.SeqRecord", "SeqRecord"):
+    if _is_biopython_record(sequence):
         sequence = sequence.seq
     if isinstance(sequence, str):
         return str.__str__(sequence)
@@ -131,7 +167,7 @@ def plain(sequence: Any, name: str = "the sequence") -> Plain:
         return str(sequence)
     if isinstance(sequence, bytes | bytearray | memoryview):
         return bytes(sequence)
-    if getattr(sequence, "ndim", None) == 1:
+    if _n_dimensions(sequence) == 1:
         return list(sequence.tolist())
     if isinstance(sequence, Sequence):
         return list(sequence)
@@ -140,9 +176,11 @@ def plain(sequence: Any, name: str = "the sequence") -> Plain:
     )
 
 
-def members_of(X: Any, argument: str) -> list[Any]:
-    single = isinstance(X, str | bytes | bytearray) or _is_a(X, "Bio.Seq", "Seq")
-    if single or _is_a(X, "Bio.SeqRecord", "SeqRecord"):
+def members_of(X: Sequences, argument: str) -> list[OneSequence]:
+    """The items of a collection, as they were given."""
+    if isinstance(X, list):
+        return list(X)
+    if isinstance(X, str | bytes | bytearray) or _is_a(X, "Bio.Seq", "Seq") or _is_biopython_record(X):
         raise InputTypeError(
             f"{argument} is a single string, but a collection of sequences is needed: wrap it in a list, "
             "or open a file with ctxtree.read"
@@ -151,9 +189,11 @@ def members_of(X: Any, argument: str) -> list[Any]:
         return [X]
     if isinstance(X, Mapping | Set | PathLike) or not isinstance(X, Iterable):
         raise InputTypeError(f"{argument} must be an ordered collection of sequences, not {type(X).__name__}")
-    if hasattr(X, "columns") and hasattr(X, "to_numpy"):  # a frame of pandas or Polars
-        return list(cast(Any, X)[X.columns[0]].to_list()) if len(X.columns) == 1 else list(X.to_numpy())
-    if getattr(X, "ndim", None) == 2:
+    if isinstance(X, _Frame):
+        if len(X.columns) == 1:
+            return list(X[X.columns[0]].to_list())
+        return list(X.to_numpy())
+    if _n_dimensions(X) == 2:
         table = np.asarray(X)
         # One column of whole texts is what a DataFrame selection or a ColumnTransformer hands over.
         if table.shape[1] == 1 and any(isinstance(cell, Sized) and len(cell) > 1 for cell in table[:, 0]):
@@ -162,6 +202,15 @@ def members_of(X: Any, argument: str) -> list[Any]:
     return list(X)
 
 
-def _is_a(value: Any, module: str, name: str) -> bool:
+def _n_dimensions(value: object) -> int | None:
+    """Of an array or a column, from any library that states them."""
+    return getattr(value, "ndim", None)
+
+
+def _is_biopython_record(value: object) -> bool:
+    return _is_a(value, "Bio.SeqRecord", "SeqRecord")
+
+
+def _is_a(value: object, module: str, name: str) -> bool:
     """isinstance, without importing a library that the caller has not used."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from ctxtree._support.arrays import Indices
 from ctxtree._support.progress import log
+from ctxtree._support.types import Sequences
 from ctxtree._support.wording import some
 from ctxtree.data.dataset import UniqueIds, as_rows, ids_of, take_rows
 from ctxtree.errors import InputError, ShortItemError
@@ -15,7 +16,7 @@ from ctxtree.errors import InputError, ShortItemError
 T = TypeVar("T")
 
 
-def without_short(job: Callable[[Any], T], X: Any) -> tuple[T | None, Indices]:
+def without_short(job: Callable[[Sequences], T], X: Sequences) -> tuple[T | None, Indices]:
     """Run a job on the items that have a position to count, as `--skip-short` does.
 
     The others, such as empty sequences, are left out with a warning that names them.
@@ -45,13 +46,16 @@ def without_short(job: Callable[[Any], T], X: Any) -> tuple[T | None, Indices]:
     return run_on_usable(job, X, skip=True)
 
 
-def run_on_usable(job: Callable[[Any], T], X: Any, skip: bool, warn: bool = True) -> tuple[T | None, Indices]:
+def run_on_usable(
+    job: Callable[[Sequences], T], X: Sequences, skip: bool, warn: bool = True
+) -> tuple[T | None, Indices]:
     """As `without_short` if `skip` is set. Otherwise a short item is an error, as usual."""
     if not skip:
         return job(X), np.arange(len(X))
     X = as_rows(X)
     ids = list(map(UniqueIds().claim, ids_of(X)))  # an error knows items by their ids alone
-    X, kept = replace(X, ids=ids), np.arange(len(X))
+    X = replace(X, ids=ids)
+    kept = np.arange(len(X))
     while len(kept):
         try:
             return job(X if len(kept) == len(X) else take_rows(X, kept)), kept
@@ -66,7 +70,7 @@ def run_on_usable(job: Callable[[Any], T], X: Any, skip: bool, warn: bool = True
     return None, kept
 
 
-def require_usable(job: Callable[[Any], T], X: Any, skip: bool) -> tuple[T, Indices]:
+def require_usable(job: Callable[[Sequences], T], X: Sequences, skip: bool) -> tuple[T, Indices]:
     """As `run_on_usable`, for a job that is pointless if no item is left."""
     result, kept = run_on_usable(job, X, skip)
     if result is None:

@@ -1,8 +1,8 @@
 """Plain sequences in the units that an alphabet reads: characters, bytes, words or tokens."""
 
+import sys
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,10 @@ from ctxtree._support.wording import option
 from ctxtree.data.kinds import KINDS
 from ctxtree.data.sequences import Items, Plain
 from ctxtree.errors import InputError, InputTypeError
+
+# These keep scratch memory small: texts are joined about so many characters at a time, and read in pieces.
+_JOINED_CHARACTERS = 2**20
+_PIECE_CHARACTERS = 2**16
 
 
 def spelled(items: Items, index: int, kind: str) -> Plain:
@@ -26,7 +30,9 @@ def spelled(items: Items, index: int, kind: str) -> Plain:
             ) from None
     if isinstance(sequence, str) and kind == "bytes":
         return sequence.encode("utf-8", "surrogatepass")
-    return list(sequence.split()) if isinstance(sequence, str) and kind == "words" else sequence
+    if isinstance(sequence, str) and kind == "words":
+        return list(sequence.split())
+    return sequence
 
 
 def distinct_tokens(sequences: Sequence[Plain], items: Items) -> set[Hashable]:
@@ -50,7 +56,7 @@ def distinct_tokens(sequences: Sequence[Plain], items: Items) -> set[Hashable]:
     return found
 
 
-def character_counts(texts: Sequence[Any]) -> dict[str, int]:
+def character_counts(texts: Sequence[str]) -> dict[str, int]:
     tally = np.zeros(256, np.int64)
     for piece in in_pieces(texts):
         found = np.bincount(piece, minlength=len(tally))
@@ -59,17 +65,16 @@ def character_counts(texts: Sequence[Any]) -> dict[str, int]:
     return {chr(point): int(tally[point]) for point in np.flatnonzero(tally)}
 
 
-def in_pieces(texts: Sequence[Any]) -> Iterator[Array]:
+def in_pieces(texts: Sequence[str]) -> Iterator[Array]:
     """The code points of texts, end to end, a few at a time: bincount and take widen them to 64 bits."""
-    cuts: Any = (
-        np.flatnonzero(np.diff(np.fromiter(map(len, texts), np.int64).cumsum() >> 20)) + 1
-        if len(texts) > 1
-        else []
-    )
+    cuts: list[int] = []
+    if len(texts) > 1:
+        ends = np.fromiter(map(len, texts), np.int64).cumsum()
+        cuts = (np.flatnonzero(np.diff(ends // _JOINED_CHARACTERS)) + 1).tolist()
     for first, stop in pairwise([0, *cuts, len(texts)]):
         text = "".join(texts[first:stop])
-        for start in range(0, len(text), 2**16):
-            yield code_points(text[start : start + 2**16])
+        for start in range(0, len(text), _PIECE_CHARACTERS):
+            yield code_points(text[start : start + _PIECE_CHARACTERS])
 
 
 def code_points(text: str) -> Array:
@@ -79,4 +84,8 @@ def code_points(text: str) -> Array:
 
 
 def is_missing(token: Hashable) -> bool:
-    return token is None or type(token).__name__ in ("NAType", "NaTType") or bool(token != token)
+    """None, NaN, NaT or the NA of pandas, which cannot be compared."""
+    pandas = sys.modules.get("pandas")  # if it was never imported, no token is from it
+    if token is None or (pandas is not None and token is pandas.NA):
+        return True
+    return bool(token != token)

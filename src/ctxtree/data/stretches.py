@@ -1,25 +1,28 @@
 """Parts of items, by position: the one way to cut windows, chunks and pieces."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 
 from ctxtree._support.arrays import Indices, gather_spans, owners_of
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.alphabet import BREAK, GAP, Alphabet, Encoded
+from ctxtree.data.sequences import Items
 from ctxtree.data.spelling import spelled
 
+_SHOWN_AS = {BREAK: "?", GAP: "-"}
 
-def symbols_of(X: Any, item: int, start: int, stop: int, alphabet: Alphabet) -> list[Hashable]:
+
+def symbols_of(X: Items | Encoded, item: int, start: int, stop: int, alphabet: Alphabet) -> list[Hashable]:
     """The symbols at some positions of an item, as the user wrote them."""
     if isinstance(X, Encoded):
         codes = X.slice(item, item + 1).codes[start:stop].tolist()
-        return [alphabet.symbols[code] if code >= 0 else "-?"[code] for code in codes]
+        return [alphabet.symbols[code] if code >= 0 else _SHOWN_AS[code] for code in codes]
     symbols: list[Hashable] = []
     for index in range(*X.item_bounds[item : item + 2]):
         sequence = spelled(X, index, alphabet.kind)
         symbols += sequence[max(start, 0) : max(stop, 0)]
-        start, stop = start - len(sequence), stop - len(sequence)
+        start -= len(sequence)
+        stop -= len(sequence)
     return symbols
 
 
