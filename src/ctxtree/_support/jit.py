@@ -9,13 +9,13 @@ import numpy as np
 
 from ctxtree._support.compiled_cache import CompiledCache
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 ix: Any = np.uint64  # `array[ix(i)]` skips Numba's test for a negative index
 wide: Any = np.int64  # without this cast, a part compiles again for each literal and each width of integer
 
 
-def _compile(function: F, cache: bool = True, **options: Any) -> F:
+def _compile(function: F, cache: bool = True, **options: object) -> F:
     # Full fastmath would break comparisons with -inf.
     options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
     compiled = numba.njit(**options)(function)

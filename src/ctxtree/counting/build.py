@@ -5,22 +5,26 @@ keys visit the trie depth first. `layout` gives each field's word, shift and mas
 arrays, because NumPy asks for huge pages and Numba does not, and page faults would take a third of the time.
 """
 
-from typing import Any
-
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ctxtree._support.arrays import Codes, Floats, Indices
 from ctxtree._support.jit import ix, jit, jit_inline
+from ctxtree._support.simd import Definition, Values
 
 _PACKED_AT_ONCE = 256
+_FEWEST_STEPS = _PACKED_AT_ONCE * 7 // 8  # with more consecutive windows, each key is made from the last
+_SET_BITS = 128  # two words hold a set of symbols of an alphabet smaller than this
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _leading_zeros(_context: Any, _value: Any = None) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+def _leading_zeros(_context: Context, _value: types.Type = None) -> Definition:
+    def generate(context: BaseContext, builder: IRBuilder, _signature: Signature, arguments: Values) -> Value:
         return builder.ctlz(arguments[0], context.get_constant(types.boolean, False))
 
     return types.int64(types.int64), generate
@@ -32,25 +36,31 @@ def pack(stream: Codes, positions: Indices, lags: Indices, layout: Indices, keys
     plain = keys.shape[1] == 1 and depth > 0
     for level in range(depth):
         plain &= lags[level] == level + 1
-    top, low, mask = layout[0, 1], layout[depth, 1], layout[0, 2]
+    top = layout[0, 1]
+    low = layout[depth, 1]
+    mask = layout[0, 2]
     bits = 64 - _leading_zeros(mask)
     for first in range(0, len(positions), _PACKED_AT_ONCE):
         stop = min(first + _PACKED_AT_ONCE, len(positions))
         n_steps = 0
         for window in range(first + 1, stop):
             n_steps += positions[ix(window)] == positions[ix(window - 1)] + 1
-        if plain and n_steps > _PACKED_AT_ONCE * 7 // 8:
+        if plain and n_steps > _FEWEST_STEPS:
             # One step on, a key is the last one shifted, with its target as the nearest symbol.
-            key, last = 0, -2
+            key = 0
+            last = -2
             for window in range(first, stop):
                 position = positions[ix(window)]
                 for at in range(position if position == last + 1 else position - depth, position + 1):
                     key = (key >> low & mask) << top | key >> (low + 2 * bits) << (low + bits)
                     key |= np.int64(stream[ix(at)]) << low
-                keys[ix(window), 0], last = key, position
+                keys[ix(window), 0] = key
+                last = position
             continue
         for level in range(depth + 1):
-            word, shift, lag = ix(layout[level, 0]), layout[level, 1], lags[level] if level < depth else 0
+            word = ix(layout[level, 0])
+            shift = layout[level, 1]
+            lag = lags[level] if level < depth else 0
             kept = 0 if shift == top else -1
             for window in range(first, stop):
                 code = np.int64(stream[ix(positions[ix(window)] - lag)])
@@ -77,10 +87,12 @@ def survey(
     `alike[word, z]` is that number for keys that first differ in this word, after z bits. The running sum of
     `opened` becomes the number of nodes at each depth below the root.
     """
-    depth, last_word = len(layout) - 1, keys.shape[1] - 1
+    depth = len(layout) - 1
+    last_word = keys.shape[1] - 1
     distinct = 0
     for row in range(len(keys)):
-        same = word = 0
+        same = 0
+        word = 0
         if row > 0:
             while word < last_word and keys[row, ix(word)] == keys[ix(row - 1), ix(word)]:
                 word += 1
@@ -112,16 +124,19 @@ def link_nodes(
 ) -> None:
     """Each node's parent, symbol, first child and first key. `following` is the next node of each depth."""
     depth = len(layout) - 1
-    parent[0] = symbol[0] = -1
+    parent[0] = -1
+    symbol[0] = -1
     first_key[0] = 0
-    following[0] = child_start[0] = 1
+    following[0] = 1
+    child_start[0] = 1
     child_start[len(parent)] = len(parent)
     for row in range(len(keys)):
         for level in range(shared[row], depth):
             node = ix(following[ix(level + 1)])
             following[ix(level + 1)] += 1
             parent[node] = following[ix(level)] - 1
-            symbol[node] = code = _field(keys, row, layout, level)
+            code = _field(keys, row, layout, level)
+            symbol[node] = code
             child_start[node] = following[ix(level + 2)]
             if level == depth - 1 or code == marker:
                 first_key[node] = row  # of leaves only, so that most of the array is never touched
@@ -136,7 +151,8 @@ def sort_prefix(values: Codes, size: int) -> None:
         gap = 3 * gap + 1
     while gap > 0:
         for at in range(gap, size):
-            value, hole = values[at], at
+            value = values[at]
+            hole = at
             while hole >= gap and values[hole - gap] > value:
                 values[hole] = values[hole - gap]
                 hole -= gap
@@ -163,40 +179,58 @@ def fill_cells(
 
     The result is where they begin. `scratch` has three rows of -1, each longer than the alphabet.
     """
-    depth, n_nodes, n_keys = len(layout) - 1, len(first_key), len(keys)
-    present, seen_at, cell_of = scratch[0], scratch[1], scratch[2]
-    cell_start[n_nodes] = free = len(cell_symbol)
+    depth = len(layout) - 1
+    n_nodes = len(first_key)
+    n_keys = len(keys)
+    present = scratch[0]
+    seen_at = scratch[1]
+    cell_of = scratch[2]
+    free = len(cell_symbol)
+    cell_start[n_nodes] = free
     for node in range(n_nodes - 1, -1, -1):
-        eldest, beyond = child_start[ix(node)], child_start[ix(node + 1)]
+        eldest = child_start[ix(node)]
+        beyond = child_start[ix(node + 1)]
         first, stop = ix(cell_start[ix(eldest)]), ix(cell_start[ix(beyond)])
         if beyond == eldest + 1:
             free -= cell_start[ix(beyond)] - cell_start[ix(eldest)]
             for cell in range(first, stop):
-                cell_parent[cell] = above = ix(free) + cell - first
-                cell_symbol[above], cell_count[above] = cell_symbol[cell], cell_count[cell]
+                above = ix(free) + cell - first
+                cell_parent[cell] = above
+                cell_symbol[above] = cell_symbol[cell]
+                cell_count[above] = cell_count[cell]
         elif beyond > eldest:
-            if len(present) < 128:  # a set of bits needs no sorting
-                lower = upper = 0
+            if len(present) < _SET_BITS:  # a set of bits needs no sorting
+                lower = 0
+                upper = 0
                 for cell in range(first, stop):
                     lower |= np.int64(cell_symbol[cell] < 64) << (cell_symbol[cell] & 63)
                     upper |= np.int64(cell_symbol[cell] >= 64) << (cell_symbol[cell] & 63)
                 while lower | upper:
-                    bit, free = 63 - _leading_zeros(upper or lower), free - 1
+                    bit = 63 - _leading_zeros(upper or lower)
+                    free -= 1
                     symbol = bit + 64 * (upper != 0)
-                    lower, upper = lower ^ np.int64(upper == 0) << bit, upper ^ np.int64(upper != 0) << bit
-                    cell_symbol[ix(free)], cell_count[ix(free)], cell_of[ix(symbol)] = symbol, 0.0, free
+                    lower ^= np.int64(upper == 0) << bit
+                    upper ^= np.int64(upper != 0) << bit
+                    cell_symbol[ix(free)] = symbol
+                    cell_count[ix(free)] = 0.0
+                    cell_of[ix(symbol)] = free
             else:
                 size = 0
                 for cell in range(first, stop):
-                    present[ix(size)] = symbol = cell_symbol[cell]
+                    symbol = cell_symbol[cell]
+                    present[ix(size)] = symbol
                     size += seen_at[ix(symbol)] != node
                     seen_at[ix(symbol)] = node
                 sort_prefix(present, size)
                 for at in range(size - 1, -1, -1):
-                    symbol, free = present[ix(at)], free - 1
-                    cell_symbol[ix(free)], cell_count[ix(free)], cell_of[ix(symbol)] = symbol, 0.0, free
+                    symbol = present[ix(at)]
+                    free -= 1
+                    cell_symbol[ix(free)] = symbol
+                    cell_count[ix(free)] = 0.0
+                    cell_of[ix(symbol)] = free
             for cell in range(first, stop):
-                cell_parent[cell] = above = ix(cell_of[ix(cell_symbol[cell])])
+                above = ix(cell_of[ix(cell_symbol[cell])])
+                cell_parent[cell] = above
                 cell_count[above] += cell_count[cell]
         elif n_keys > 0:
             first_row = first_key[ix(node)]
@@ -212,7 +246,7 @@ def fill_cells(
                 if len(traced):
                     traced[ix(row)] = free - 1
                 is_first = shared[ix(row)] <= depth
-                free -= is_first
+                free -= is_first  # without a branch
                 total *= not is_first
         cell_start[ix(node)] = free
     return free

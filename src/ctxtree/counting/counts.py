@@ -6,12 +6,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of, sums_by
+from ctxtree._support.arrays import Codes, Floats, Indices, bounds_of, owners_of, sums_by
 from ctxtree._support.limits import MAX_ALPHABET, MAX_DEPTH, require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.counting import build, walk
 from ctxtree.counting.windows import Windows
 from ctxtree.errors import LimitError
+
+# For the checks of memory.
+_BYTES_A_KEY_WORD = 16  # a word and its sorted copy
+_BYTES_A_NODE = 40
+_LOW_BITS = 31  # the 63 bits of a key's word are sorted in two pieces, which part here
 
 
 class TrieLinks(NamedTuple):
@@ -120,12 +125,10 @@ class ContextCounts:
         rows = stored_array(state["windows"], np.int32, (None, None), 0, n_symbols)
         expect(0 < rows.shape[1] <= MAX_DEPTH + 1, "its depth is out of range")
         padding = rows == n_symbols
-        expect(
-            not padding[:, -1].any() and (padding[:, :-1] >= padding[:, 1:]).all(), "a window is malformed"
-        )
-        return count(
-            Windows.from_rows(rows, n_symbols), stored_array(state["counts"], np.float64, (len(rows),), 0)
-        )
+        padded_first = (padding[:, :-1] >= padding[:, 1:]).all()
+        expect(padded_first and not padding[:, -1].any(), "a window is malformed")
+        counts = stored_array(state["counts"], np.float64, (len(rows),), 0)
+        return count(Windows.from_rows(rows, n_symbols), counts)
 
 
 def count(windows: Windows, weights: Floats | None = None) -> ContextCounts:
@@ -147,7 +150,9 @@ def count_and_trace(windows: Windows, weights: Floats | None = None) -> tuple[Co
     keys = _packed(windows, layout)
     order = _order(keys, layout)
     ordered = np.empty(0) if weights is None else np.asarray(weights, np.float64)[order]
-    counts, sorted_cells = _from_sorted(keys.take(order, axis=0), ordered, layout, windows.n_symbols, True)
+    counts, sorted_cells = _from_sorted(
+        keys.take(order, axis=0), ordered, layout, windows.n_symbols, trace=True
+    )
     cells = np.empty_like(sorted_cells)
     cells[order] = sorted_cells
     return counts, cells
@@ -159,7 +164,7 @@ def _layout(windows: Windows) -> Indices:
     per_word = 63 // bits
     word, place = np.divmod(np.arange(windows.depth + 1), per_word)
     require_memory(
-        len(windows) * 16 * (word[-1] + 2),
+        len(windows) * _BYTES_A_KEY_WORD * (word[-1] + 2),
         f"counting {len(windows):,} positions",
         "fit in pieces, or on less",
     )
@@ -178,52 +183,83 @@ def _order(keys: Indices, layout: Indices) -> Indices:
     if keys.shape[1] == 1 and len(keys) <= 2**spare:  # sorting with the index in the key beats argsort
         indexed = keys[:, 0] | np.arange(len(keys))
         indexed.sort()
-        return np.asarray(indexed & 2**spare - 1)
+        return np.asarray(indexed & (2**spare - 1))
     order = np.argsort(keys[:, 0])
-    pieces = [(word, low) for word in range(1, keys.shape[1]) for low in (31, 0)]
-    if pieces and layout[-1, 1] >= 31:
+    pieces = [(word, low) for word in range(1, keys.shape[1]) for low in (_LOW_BITS, 0)]
+    if pieces and spare >= _LOW_BITS:
         pieces.pop()
-    places, values = np.arange(len(keys) * bool(pieces)), keys[order, 0] if pieces else order
+    if not pieces:
+        return order
+    places = np.arange(len(keys))
+    values = keys[order, 0]
     for word, low in pieces:
         differs = np.ones(len(values) + 1, bool)
         differs[1:-1] = values[1:] != values[:-1]
         tied = np.flatnonzero(~(differs[1:] & differs[:-1]))
         places = places[tied]
         rows = order[places]
-        values = np.cumsum(differs[tied]) << 32 | keys[rows, word] >> low & 2**32 - 1
+        piece = (keys[rows, word] >> low) & (2**32 - 1)
+        values = (np.cumsum(differs[tied]) << 32) | piece  # each run of ties keeps its place
         within = np.argsort(values)
-        order[places], values = rows[within], values[within]
+        order[places] = rows[within]
+        values = values[within]
     return order
 
 
 def _from_sorted(
     keys: Indices, weights: Floats, layout: Indices, n_symbols: int, trace: bool = False
 ) -> tuple[ContextCounts, Codes]:
-    shared, opened = np.empty(len(keys), np.int8), np.zeros(len(layout) + 1, np.int64)
+    shared = np.empty(len(keys), np.int8)
+    opened = np.zeros(len(layout) + 1, np.int64)
     field_ends = 64 * (layout[:, 0] + 1) - layout[:, 1]  # in bits from the start of the key
     alike = field_ends.searchsorted(64 * np.arange(keys.shape[1])[:, None] + np.arange(65), "right")
     distinct = build.survey(keys, layout, n_symbols, alike.astype(np.int8), shared, opened)
     nodes_at = np.concatenate([[1], np.cumsum(opened[:-2])])
-    n_nodes, most_cells = int(nodes_at.sum()), int(np.minimum(nodes_at * n_symbols, distinct).sum())
-    what, way_out = f"a tree of {n_nodes:,} contexts", "use a smaller depth"
+    n_nodes = int(nodes_at.sum())
+    most_cells = int(np.minimum(nodes_at * n_symbols, distinct).sum())
+    what = f"a tree of {n_nodes:,} contexts"
+    way_out = "use a smaller depth"
     if most_cells >= 2**31 - 1:
         raise LimitError(f"{what} is past the limit of 2^31 counts; {way_out}")
-    require_memory(40 * n_nodes, what, way_out)
+    require_memory(_BYTES_A_NODE * n_nodes, what, way_out)
 
-    level_start, first_key = bounds_of(nodes_at), np.empty(n_nodes, np.int64)
-    parent, symbol = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
-    child_start, cell_start = np.empty(n_nodes + 1, np.int32), np.empty(n_nodes + 1, np.int32)
+    level_start = bounds_of(nodes_at)
+    first_key = np.empty(n_nodes, np.int64)
+    parent = np.empty(n_nodes, np.int32)
+    symbol = np.empty(n_nodes, np.int32)
+    child_start = np.empty(n_nodes + 1, np.int32)
+    cell_start = np.empty(n_nodes + 1, np.int32)
     build.link_nodes(
         keys, layout, n_symbols, shared, level_start.copy(), parent, symbol, child_start, first_key
     )
 
-    room: list[Array] = [np.empty(most_cells, kind) for kind in (np.int32, np.float64, np.int32)]
-    scratch, traced = np.full((3, n_symbols + 1), -1, np.int32), np.empty(len(keys) * trace, np.int32)
-    nodes = child_start, first_key, scratch, cell_start
-    unused = build.fill_cells(keys, weights, layout, shared, *nodes, room[0], room[1], room[2], traced)
-    cell_symbol, cell_count, cell_parent = (array[unused:] for array in room)
+    cell_symbol = np.empty(most_cells, np.int32)
+    cell_count = np.empty(most_cells)
+    cell_parent = np.empty(most_cells, np.int32)
+    scratch = np.full((3, n_symbols + 1), -1, np.int32)
+    traced = np.empty(len(keys) if trace else 0, np.int32)
+    unused = build.fill_cells(
+        keys,
+        weights,
+        layout,
+        shared,
+        child_start,
+        first_key,
+        scratch,
+        cell_start,
+        cell_symbol,
+        cell_count,
+        cell_parent,
+        traced,
+    )
+    # The cells were written backwards from the end of their arrays.
+    cell_symbol = cell_symbol[unused:]
+    cell_count = cell_count[unused:]
+    cell_parent = cell_parent[unused:]
     for indices in (cell_start, cell_parent, traced):
         indices -= unused
     cell_parent[: cell_start[1]] = -1
-    cells = cell_start, cell_symbol, cell_count, cell_parent
-    return ContextCounts(n_symbols, level_start, parent, symbol, child_start, *cells), traced
+    counts = ContextCounts(
+        n_symbols, level_start, parent, symbol, child_start, cell_start, cell_symbol, cell_count, cell_parent
+    )
+    return counts, traced

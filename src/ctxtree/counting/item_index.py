@@ -28,49 +28,61 @@ class ItemIndex(NamedTuple):
     n_items: int
 
 
-class _Held(NamedTuple):
+class _ItemFeatures(NamedTuple):
     """The features of each item in turn."""
 
     start: Indices
     rows: Codes  # a feature and its count
-    holders: Codes  # for each feature, how many items have it
+    n_items_with: Codes  # for each feature, how many items have it
 
 
 def index_of(windows: Windows) -> ItemIndex:
     """An index of the items that own these windows."""
     counts, cells = count_and_trace(windows)
-    n_cells, n_items = len(counts.cell_symbol), len(windows.item_bounds) - 1
+    n_cells = len(counts.cell_symbol)
+    n_items = len(windows.item_bounds) - 1
     node_feature = (n_cells + counts.cell_node).astype(np.int32)
     # NumPy makes the large arrays, because it asks for huge pages.
-    held = _Held(
+    features = _ItemFeatures(
         np.zeros(n_items + 1, np.int64),
         np.empty((2 * (windows.depth + 1) * len(cells) + 1, 2), np.int32),
         np.zeros(n_cells + counts.n_nodes, np.int32),
     )
     _list_features(
-        counts.cell_parent, node_feature, cells, windows.item_bounds, np.zeros_like(held.holders), held
+        counts.cell_parent,
+        node_feature,
+        cells,
+        windows.item_bounds,
+        np.zeros_like(features.n_items_with),
+        features,
     )
 
-    common, width = (held.holders - 1) > n_items // _DENSE_SHARE, -(-n_items // WIDTH) * WIDTH
-    dense_row = np.cumsum(common, dtype=np.int32) * common - 1
-    entry_start, n_dense = bounds_of(held.holders * ~common), int(common.sum())
+    common = (features.n_items_with - 1) > n_items // _DENSE_SHARE
+    width = -(-n_items // WIDTH) * WIDTH  # rounded up to whole vectors
+    n_dense = int(common.sum())
+    dense_row = np.where(common, np.cumsum(common, dtype=np.int32) - 1, -1)
+    entry_start = bounds_of(np.where(common, 0, features.n_items_with))
     first_dense = (entry_start[-1] // WIDTH + 1) * WIDTH
-    values, entry_item = (
-        np.zeros(first_dense + n_dense * width, np.int32),
-        np.empty(first_dense + 1, np.int32),
-    )
+    values = np.zeros(first_dense + n_dense * width, np.int32)
+    entry_item = np.empty(first_dense + 1, np.int32)
     following = entry_start[:-1].copy()
     following[common] = first_dense + np.arange(n_dense) * width
-    _invert(held, following, values, entry_item)
+    _invert(features, following, values, entry_item)
     dense = values[first_dense:].reshape(n_dense, width)
     return ItemIndex(counts.links, dense_row, dense, entry_start, entry_item, values[:first_dense], n_items)
 
 
 @jit_bare
 def _list_features(
-    cell_parent: Codes, node_feature: Codes, cells: Codes, bounds: Indices, tally: Codes, held: _Held
+    cell_parent: Codes,
+    node_feature: Codes,
+    cells: Codes,
+    bounds: Indices,
+    tally: Codes,
+    features: _ItemFeatures,
 ) -> None:
-    start, rows, holders = held
+    """A row is always written, and kept only if its feature is new: that needs no branch."""
+    start, rows, n_items_with = features
     size = 0
     for item in range(len(bounds) - 1):
         for window in range(bounds[item], bounds[item + 1]):
@@ -82,23 +94,26 @@ def _list_features(
                 cell = cell_parent[ix(cell)]
         for entry in range(start[item], size):
             cell = rows[ix(entry), 0]
-            rows[ix(size), 0] = node = node_feature[ix(cell)]
+            node = node_feature[ix(cell)]
+            rows[ix(size), 0] = node
             size += tally[ix(node)] == 0
             tally[ix(node)] += tally[ix(cell)]
         for entry in range(start[item], size):
             feature = ix(rows[ix(entry), 0])
-            rows[ix(entry), 1], tally[feature] = tally[feature], 0
-            holders[feature] += 1
+            rows[ix(entry), 1] = tally[feature]
+            tally[feature] = 0
+            n_items_with[feature] += 1
         start[item + 1] = size
 
 
 @jit_bare
-def _invert(held: _Held, following: Indices, values: Codes, entry_item: Codes) -> None:
+def _invert(features: _ItemFeatures, following: Indices, values: Codes, entry_item: Codes) -> None:
     """`following` is each feature's next entry in `values`, or its dense row, which lies past all entries."""
     first_dense = len(entry_item) - 1
-    for item in range(len(held.start) - 1):
-        for entry in range(held.start[item], held.start[item + 1]):
-            feature, count = ix(held.rows[ix(entry), 0]), held.rows[ix(entry), 1]
+    for item in range(len(features.start) - 1):
+        for entry in range(features.start[item], features.start[item + 1]):
+            feature = ix(features.rows[ix(entry), 0])
+            count = features.rows[ix(entry), 1]
             place = following[feature]
             is_dense = place >= first_dense  # a branch on this would often be mispredicted
             following[feature] = place + 1 - is_dense

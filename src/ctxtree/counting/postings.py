@@ -15,6 +15,10 @@ from ctxtree.errors import LimitError
 # For each node or cell: its parent, a cell's node, the last item to reach it (from 1), that item's place in
 # its list, where the list starts, and whether it is filled out.
 _PARENT, _NODE, _LAST, _PLACE, _FIRST, _FULL, _N_FIELDS = range(7)
+# Rows are prefetched for this many levels: the deepest a whole lead of windows ahead, the next a step less.
+_PREFETCHED_LEVELS = 3
+_PREFETCH_LEAD = 12
+_PREFETCH_STEP = 4
 
 
 class Postings(NamedTuple):
@@ -41,17 +45,22 @@ def count_by_item(windows: Windows) -> tuple[ContextCounts, Postings]:
 def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, fill_from: float) -> Postings:
     """A list with the share `fill_from` of the one above is filled out."""
     # What the loops know of one node or cell shares a cache line, as they visit them in no order.
-    nodes, cells = (np.zeros((n, _N_FIELDS), np.int32) for n in (counts.n_nodes, len(counts.cell_symbol)))
+    nodes = np.zeros((counts.n_nodes, _N_FIELDS), np.int32)
+    cells = np.zeros((len(counts.cell_symbol), _N_FIELDS), np.int32)
     nodes[:, _PARENT] = counts.parent
-    cells[:, _PARENT], cells[:, _NODE] = counts.cell_parent, counts.cell_node
-    node_first, cell_first = np.zeros(len(nodes) + 1, np.int64), np.zeros(len(cells) + 1, np.int64)
+    cells[:, _PARENT] = counts.cell_parent
+    cells[:, _NODE] = counts.cell_node
+    node_first = np.zeros(len(nodes) + 1, np.int64)
+    cell_first = np.zeros(len(cells) + 1, np.int64)
     _measure(nodes, cells, leaf_cells, item_bounds, fill_from, node_first, cell_first)
     if node_first[-1] + cell_first[-1] >= 2**31:
         raise LimitError(
             "one block of items has more than 2^31 counts; use a smaller depth, or shorter items"
         )
-    node_above, node_item = np.empty(node_first[-1], np.int32), np.empty(node_first[-1], np.int32)
-    cell_above, cell_count = np.empty(cell_first[-1], np.int32), np.zeros(cell_first[-1])
+    node_above = np.empty(node_first[-1], np.int32)
+    node_item = np.empty(node_first[-1], np.int32)
+    cell_above = np.empty(cell_first[-1], np.int32)
+    cell_count = np.zeros(cell_first[-1])
     lists = Postings(node_first, node_above, node_item, cell_first, cell_above, cell_count)
     _fill(nodes, cells, leaf_cells, item_bounds, lists, np.empty(MAX_DEPTH + 1, np.int64))
     return lists
@@ -60,8 +69,8 @@ def postings_of(counts: ContextCounts, leaf_cells: Codes, item_bounds: Indices, 
 @jit_part
 def _look_ahead(nodes: Codes, cells: Codes, leaf_cells: Codes, window: int) -> None:
     """Ask for the rows of later windows, one level nearer the root for each step that they come closer."""
-    for levels in range(3):
-        at = leaf_cells[ix(min(window + 12 - 4 * levels, len(leaf_cells) - 1))]
+    for levels in range(_PREFETCHED_LEVELS):
+        at = leaf_cells[ix(min(window + _PREFETCH_LEAD - _PREFETCH_STEP * levels, len(leaf_cells) - 1))]
         for _ in range(levels):
             prefetch(nodes, cells[ix(at), _NODE] * _N_FIELDS)
             at = max(cells[ix(at), _PARENT], 0)
@@ -89,7 +98,8 @@ def _measure(
                 node = nodes[ix(cell[_NODE])]
                 cell[_PLACE] += 1
                 node[_PLACE] += node[_LAST] != item + 1
-                cell[_LAST] = node[_LAST] = item + 1
+                cell[_LAST] = item + 1
+                node[_LAST] = item + 1
                 at = cell[_PARENT]
     node_first[1] = n_items
     for rows, first, owner, start in (nodes, node_first, _PARENT, 1), (cells, cell_first, _NODE, 0):
@@ -98,7 +108,9 @@ def _measure(
             above = node_first[row[owner] + 1] - node_first[row[owner]]
             row[_FULL] = row[_PLACE] >= fill_from * above
             first[at + 1] = first[at] + (above if row[_FULL] else row[_PLACE])
-            row[_FIRST], row[_LAST], row[_PLACE] = first[at], 0, -1
+            row[_FIRST] = first[at]
+            row[_LAST] = 0
+            row[_PLACE] = -1
 
 
 @jit_bare
@@ -114,11 +126,14 @@ def _fill(
                 for place in range(first[at + 1] - first[at]):
                     above[first[at] + place] = nodes[rows[at, owner], _FIRST] + place
     for item in range(len(bounds) - 1):
-        nodes[0, _LAST], nodes[0, _PLACE] = item + 1, item
-        lists.node_above[item], lists.node_item[item] = -1, item
+        nodes[0, _LAST] = item + 1
+        nodes[0, _PLACE] = item
+        lists.node_above[item] = -1
+        lists.node_item[item] = item
         for window in range(bounds[item], bounds[item + 1]):
             _look_ahead(nodes, cells, leaf_cells, window)
-            at, n_new = leaf_cells[window], 0
+            at = leaf_cells[window]
+            n_new = 0
             while at >= 0:
                 cell = cells[ix(at)]
                 if cell[_LAST] == item + 1:
@@ -134,7 +149,8 @@ def _fill(
                     parent = nodes[ix(node[_PARENT])]
                     node[_PLACE] = parent[_PLACE] if node[_FULL] else node[_PLACE] + 1
                     lists.node_above[ix(node[_FIRST] + node[_PLACE])] = parent[_FIRST] + parent[_PLACE]
-                cell[_LAST] = node[_LAST] = item + 1
+                cell[_LAST] = item + 1
+                node[_LAST] = item + 1
                 cell[_PLACE] = node[_PLACE] if cell[_FULL] else cell[_PLACE] + 1
                 lists.cell_above[ix(cell[_FIRST] + cell[_PLACE])] = node[_FIRST] + node[_PLACE]
                 lists.cell_count[ix(cell[_FIRST] + cell[_PLACE])] = 1.0

@@ -32,5 +32,6 @@ def _double(codes: Codes, bounds: Indices, complement: bool, doubled: Codes) -> 
     for sequence in range(len(bounds) - 1):
         first, stop = bounds[sequence], bounds[sequence + 1]
         for at in range(first, stop):
-            doubled[ix(first + at)] = code = codes[ix(at)]
+            code = codes[ix(at)]
+            doubled[ix(first + at)] = code
             doubled[ix(first + 2 * stop - 1 - at)] = 3 - code if complement and code >= 0 else code

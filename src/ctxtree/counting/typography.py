@@ -2,12 +2,12 @@
 
 import unicodedata
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Indices, compilable
 from ctxtree._support.jit import ix, jit_bare
+from ctxtree._support.types import Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import fit_alphabet
@@ -18,39 +18,33 @@ from ctxtree.errors import InputError
 _LIKE_SPACE = frozenset("\"'`´‚„′″＂＇「」『』〝〞〟<>‹›«»−_*ʼ")
 _SPACE_CATEGORIES = ("Pd", "Pi", "Pf", "Zs", "Zl", "Zp", "Cc")
 _DROPPED = -1
+# Prose has an alphabet larger than this, with more letters than this.
+_MOST_STATES = 25
+_MOST_LETTERED_STATES = 15
 
 
 def is_prose(alphabet: Alphabet) -> bool:
     """Rather than states or events, with a character for each."""
-    return (
-        alphabet.kind == "chars"
-        and len(alphabet) > 25
-        and sum(str(own).isalpha() for own in alphabet.known) > 15
-    )
+    if alphabet.kind != "chars" or len(alphabet) <= _MOST_STATES:
+        return False
+    return sum(str(symbol).isalpha() for symbol in alphabet.known) > _MOST_LETTERED_STATES
 
 
 def plain_text(items: Encoded, letters_only: bool = False) -> Encoded:
     """Characters in a new alphabet, where each run of spaces, quotation marks and dashes is one space."""
-    names = [_even(str(symbol), letters_only) for symbol in items.alphabet.known]
+    names = [_plain_character(str(symbol), letters_only) for symbol in items.alphabet.known]
     alphabet = Alphabet("chars", tuple(sorted({" ", *names} - {""})), items.alphabet.end)
     space = alphabet.code_of[" "]
-    table = np.array(
-        [*(alphabet.code_of.get(name, _DROPPED) for name in names), len(alphabet.known), space, space],
-        np.int32,
-    )
-    codes, bounds = np.empty(items.size, np.int32), np.zeros(len(items.sequence_bounds), np.int64)
-    _collapse(
-        compilable(items.codes),
-        compilable(items.sequence_bounds),
-        table,
-        space,
-        codes,
-        bounds,
-    )
+    known_codes = [alphabet.code_of.get(name, _DROPPED) for name in names]
+    # After the known symbols comes the unseen one. The negative codes index the table from its end.
+    table = np.array([*known_codes, len(alphabet.known), space, space], np.int32)
+    codes = np.empty(items.size, np.int32)
+    bounds = np.zeros(len(items.sequence_bounds), np.int64)
+    _collapse(compilable(items.codes), compilable(items.sequence_bounds), table, space, codes, bounds)
     return replace(items, alphabet=alphabet, codes=codes[: bounds[-1]], sequence_bounds=bounds)
 
 
-def plain_text_like(X: Any, alphabet: Alphabet, letters_only: bool = False) -> Encoded:
+def plain_text_like(X: Sequences, alphabet: Alphabet, letters_only: bool = False) -> Encoded:
     """New texts in the alphabet that others were given. They may have marks that those lacked."""
     return plain_text(fit_alphabet(X, "chars", end=alphabet.end), letters_only).recoded(alphabet)
 
@@ -63,7 +57,7 @@ def require_characters(metric: str, alphabet: Alphabet) -> None:
         )
 
 
-def _even(character: str, letters_only: bool) -> str:
+def _plain_character(character: str, letters_only: bool) -> str:
     category = unicodedata.category(character)
     if category == "Cf":  # soft hyphens and joiners
         return ""
@@ -83,7 +77,8 @@ def _collapse(
 ) -> None:
     size = 0
     for sequence in range(len(bounds) - 1):
-        first, after_space = size, True
+        first = size
+        after_space = True
         for at in range(bounds[sequence], bounds[sequence + 1]):
             code = table[codes[ix(at)]]
             if code != _DROPPED:
@@ -93,5 +88,6 @@ def _collapse(
         if size > first:
             size -= after_space
         elif bounds[sequence + 1] > bounds[sequence]:  # nothing but signs is still something to count
-            result[size], size = space, size + 1
+            result[size] = space
+            size += 1
         result_bounds[sequence + 1] = size

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Protocol, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Indices, bounds_of, compilable
+from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, compilable
 from ctxtree._support.checks import check_choice, check_integer
 from ctxtree._support.jit import jit
 from ctxtree._support.limits import MAX_DEPTH
@@ -15,6 +15,16 @@ from ctxtree.data.alphabet import BREAK, GAP, Encoded
 from ctxtree.errors import ShortItemError
 
 STARTS = ("skip", "pad")
+_ITEMS_AT_ONCE = 4096  # keeps the scratch arrays small
+
+
+class NamedItems(Protocol):
+    """A collection whose items a message can name."""
+
+    @property
+    def ids(self) -> Sequence[str] | None: ...
+
+    def name(self, item: int) -> str: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +58,7 @@ class Windows:
         offsets = [*self.lags[::-1], 0]
         return np.stack([self.stream[self.positions - offset] for offset in offsets], axis=1)
 
-    def take(self, chosen: Any) -> Self:
+    def take(self, chosen: Array | slice) -> Self:
         """Some of the windows, in the given order, as one item."""
         positions = np.ascontiguousarray(self.positions[chosen])
         return replace(self, positions=positions, item_bounds=bounds_of([len(positions)]))
@@ -80,23 +90,25 @@ def windows_of(items: Encoded, context: int | Sequence[int] | Indices, start: st
     it is counted once after each sequence.
     """
     lags = lags_of(context)
-    stream, positions, _, bounds = _laid_out(items, lags, start, False)
+    stream, positions, _, bounds = _laid_out(items, lags, start, trace=False)
     return Windows(stream, positions, lags, len(items.alphabet), bounds[items.item_bounds])
 
 
 def origins_of(items: Encoded, context: int | Sequence[int] | Indices, start: str) -> Indices:
     """For each window of `windows_of`, the index of its target in `items.codes`; -1 for an end symbol."""
-    return _laid_out(items, lags_of(context), start, True)[2]
+    return _laid_out(items, lags_of(context), start, trace=True)[2]
 
 
 def counted_positions(items: Encoded, context: int | Sequence[int] | Indices, start: str) -> Indices:
     """How many windows each item has."""
     if items.codes.min(initial=0) >= 0:  # no gaps or breaks
         reach = 0 if check_choice("start", start, STARTS) == "pad" else lags_of(context).max(initial=0)
-        each = np.maximum(np.diff(items.sequence_bounds) + items.alphabet.end - reach, 0)
+        lengths = np.diff(items.sequence_bounds)
+        if items.alphabet.end:
+            lengths += 1
+        each = np.maximum(lengths - reach, 0)
         return np.diff(bounds_of(each)[items.item_bounds])
-    step = 4096  # keeps the scratch arrays small
-    parts = (items.slice(first, first + step) for first in range(0, len(items), step))
+    parts = (items.slice(first, first + _ITEMS_AT_ONCE) for first in range(0, len(items), _ITEMS_AT_ONCE))
     return np.concatenate([np.diff(windows_of(part, context, start).item_bounds) for part in parts])
 
 
@@ -116,7 +128,7 @@ def refuse_short(items: Encoded, counted: Indices, start: str) -> None:
     raise short_error(items, short, cause)
 
 
-def short_error(items: Any, short: Indices, cause: str) -> ShortItemError:
+def short_error(items: NamedItems, short: Indices, cause: str) -> ShortItemError:
     others = f" (and {len(short) - 1} more)" if len(short) > 1 else ""
     error = ShortItemError(
         f"{items.name(int(short[0]))}{others} has no position to count: {cause} leave it out "
@@ -131,7 +143,8 @@ def _laid_out(
 ) -> tuple[Codes, Indices, Indices, Indices]:
     pad = check_choice("start", start, STARTS) == "pad"
     alphabet = items.alphabet
-    codes, bounds = compilable(items.codes), compilable(items.sequence_bounds)
+    codes = compilable(items.codes)
+    bounds = compilable(items.sequence_bounds)
     end = len(alphabet) - 1 if alphabet.end else -1
     return _lay_out(codes, bounds, int(lags.max(initial=0)), pad, alphabet.marker, end, trace)
 
@@ -140,16 +153,20 @@ def _laid_out(
 def _lay_out(
     codes: Codes, bounds: Indices, reach: int, pad: bool, marker: int, end: int, trace: bool
 ) -> tuple[Codes, Indices, Indices, Indices]:
+    """The stream, the windows' positions in it, their origins if traced, and their bounds by sequence."""
     n_sequences = len(bounds) - 1
     n_runs = n_sequences
     for at in range(1, len(codes)):
         n_runs += codes[at - 1] == BREAK and codes[at] != BREAK
     room = len(codes) + n_sequences
-    stream = np.empty(room + (n_runs + n_sequences) * reach * pad, np.int32)
+    n_markers = (n_runs + n_sequences) * reach if pad else 0
+    stream = np.empty(room + n_markers, np.int32)
     positions = np.empty(room, np.int64)
     origins = np.empty(room if trace else 0, np.int64)
     window_bounds = np.empty(n_sequences + 1, np.int64)
-    window_bounds[0] = size = n_windows = 0
+    window_bounds[0] = 0
+    size = 0
+    n_windows = 0
     for sequence in range(n_sequences):
         run = 0
         stop = bounds[sequence + 1]

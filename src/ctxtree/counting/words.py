@@ -37,7 +37,8 @@ def as_words(items: Encoded, separators: Flags) -> Encoded:
 def _hash_words(codes: Codes, bounds: Indices, separators: Flags) -> tuple[Codes, Indices]:
     words = np.empty(len(codes) // 2 + len(bounds), np.int32)
     word_bounds = np.empty(len(bounds), np.int64)
-    word_bounds[0] = n_words = 0
+    word_bounds[0] = 0
+    n_words = 0
     for sequence in range(len(bounds) - 1):
         state = np.uint64(0)
         for at in range(bounds[sequence], bounds[sequence + 1]):

@@ -11,8 +11,13 @@ from ctxtree._support.arrays import Codes, Floats
 from ctxtree._support.jit import ix, jit_part
 from ctxtree.models.incomplete.estimators import ADAPTIVE, prior_count
 
-N_TRAIN, N_VALID, DISTINCT = 0, 1, 2  # DISTINCT stays 0 unless the estimator is adaptive
-TRAIN, VALID = 3, 4  # plus twice the number of the cell within its vertex
+# Places in a row.
+N_TRAIN = 0
+N_VALID = 1
+DISTINCT = 2  # it stays 0 unless the estimator is adaptive
+# For a cell, add twice its number within its vertex.
+TRAIN = 3
+VALID = 4
 
 
 class SplitCells(NamedTuple):
@@ -46,12 +51,20 @@ def log_probability(counts: SplitCells, distinct: int, count: int, total: int) -
 def clear(counts: SplitCells, vertex: int, row: Codes) -> None:
     """Make the row that of the empty set."""
     first = counts.cell_start[ix(vertex)]
-    n_train = n_valid = distinct = 0
+    n_train = 0
+    n_valid = 0
+    distinct = 0
     for slot in range(counts.cell_start[ix(vertex + 1)] - first):
-        train, valid = counts.train[ix(first + slot)], counts.valid[ix(first + slot)]
-        row[ix(TRAIN + 2 * slot)], row[ix(VALID + 2 * slot)] = train, valid
-        n_train, n_valid, distinct = n_train + train, n_valid + valid, distinct + (train > 0)
-    row[N_TRAIN], row[N_VALID], row[DISTINCT] = n_train, n_valid, distinct * (counts.pseudocount == ADAPTIVE)
+        train = counts.train[ix(first + slot)]
+        valid = counts.valid[ix(first + slot)]
+        row[ix(TRAIN + 2 * slot)] = train
+        row[ix(VALID + 2 * slot)] = valid
+        n_train += train
+        n_valid += valid
+        distinct += train > 0
+    row[N_TRAIN] = n_train
+    row[N_VALID] = n_valid
+    row[DISTINCT] = distinct * (counts.pseudocount == ADAPTIVE)
 
 
 @jit_part
@@ -81,14 +94,19 @@ def lone_log_likelihood(counts: SplitCells, cell: int) -> float:
 @jit_part
 def flip(counts: SplitCells, vertex: int, child: int, sign: int, row: Codes) -> None:
     first = counts.cell_start[ix(vertex)]
-    n_train = n_valid = gained = 0
+    n_train = 0
+    n_valid = 0
+    gained = 0
     for cell in range(counts.cell_start[ix(child)], counts.cell_start[ix(child + 1)]):
-        train, valid = sign * counts.train[ix(cell)], sign * counts.valid[ix(cell)]
+        train = sign * counts.train[ix(cell)]
+        valid = sign * counts.valid[ix(cell)]
         place = 2 * (counts.cell_parent[ix(cell)] - first)
         had = row[ix(TRAIN + place)]
         row[ix(TRAIN + place)] = had - train
         row[ix(VALID + place)] -= valid
-        n_train, n_valid, gained = n_train + train, n_valid + valid, gained + int(had > train) - int(had > 0)
+        n_train += train
+        n_valid += valid
+        gained += int(had > train) - int(had > 0)
     row[N_TRAIN] -= n_train
     row[N_VALID] -= n_valid
     row[DISTINCT] += gained * (counts.pseudocount == ADAPTIVE)
@@ -97,9 +115,11 @@ def flip(counts: SplitCells, vertex: int, child: int, sign: int, row: Codes) -> 
 @jit_part
 def trial(counts: SplitCells, vertex: int, child: int, sign: int, row: Codes) -> tuple[float, int, int]:
     """What a flip would add to `log_likelihood`, and the DISTINCT and N_TRAIN that it would leave."""
-    first, distinct = counts.cell_start[ix(vertex)], int(row[DISTINCT])
+    first = counts.cell_start[ix(vertex)]
+    distinct = int(row[DISTINCT])
     cells = range(counts.cell_start[ix(child)], counts.cell_start[ix(child + 1)])
-    new_distinct, change = distinct, 0.0
+    new_distinct = distinct
+    change = 0.0
     if counts.pseudocount == ADAPTIVE:
         for cell in cells:
             had = row[ix(TRAIN + 2 * (counts.cell_parent[ix(cell)] - first))]
@@ -109,13 +129,17 @@ def trial(counts: SplitCells, vertex: int, child: int, sign: int, row: Codes) ->
             had = row[ix(TRAIN + 2 * slot)]
             step = _log(counts, 0, new_distinct, had) - _log(counts, 0, distinct, had)
             change += row[ix(VALID + 2 * slot)] * step
-    n_train, n_valid = int(row[N_TRAIN]), int(row[N_VALID])
+    n_train = int(row[N_TRAIN])
+    n_valid = int(row[N_VALID])
     change += n_valid * _log(counts, 1, distinct, n_train)
     for cell in cells:
-        train, valid = sign * counts.train[ix(cell)], sign * counts.valid[ix(cell)]
+        train = sign * counts.train[ix(cell)]
+        valid = sign * counts.valid[ix(cell)]
         place = 2 * (counts.cell_parent[ix(cell)] - first)
-        had, tested = row[ix(TRAIN + place)], row[ix(VALID + place)]
+        had = row[ix(TRAIN + place)]
+        tested = row[ix(VALID + place)]
         after = (tested - valid) * _log(counts, 0, new_distinct, had - train)
         change += after - tested * _log(counts, 0, new_distinct, had)
-        n_train, n_valid = n_train - train, n_valid - valid
+        n_train -= train
+        n_valid -= valid
     return change - n_valid * _log(counts, 1, new_distinct, n_train), new_distinct, n_train

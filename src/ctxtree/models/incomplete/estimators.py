@@ -5,7 +5,6 @@ distinct symbols seen.
 """
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -16,9 +15,12 @@ from ctxtree._support.jit import jit, jit_inline
 ADAPTIVE = -1.0  # stands in for a pseudocount
 # Trees are compared with this in place of 0, so that they can be ranked even if none allows all the data.
 LEAST_PSEUDOCOUNT = 1e-250
+# Logarithms are tabled up to these, and computed past them.
+_TABLED_DISTINCT = 96
+_TABLED_COUNTS = 256
 
 
-def pseudocount_of(estimator: Any) -> float:
+def pseudocount_of(estimator: object) -> float:
     """What `estimator=` means: a pseudocount, or ADAPTIVE."""
     if isinstance(estimator, str):
         check_choice("estimator (a pseudocount, or a name)", estimator, ("adaptive", "laplace"))
@@ -42,7 +44,8 @@ def estimate(cell_start: Array, counts: Array, pseudocount: float, n_symbols: in
     probability = np.empty(len(counts))
     floor = np.empty(len(cell_start) - 1)
     for node in range(len(floor)):
-        total = distinct = 0
+        total = 0
+        distinct = 0
         for cell in range(cell_start[node], cell_start[node + 1]):
             total += counts[cell]
             distinct += counts[cell] > 0
@@ -58,8 +61,8 @@ def estimate(cell_start: Array, counts: Array, pseudocount: float, n_symbols: in
 def log_tables(pseudocount: float, n_symbols: int) -> Floats:
     """log(m + b) at [0, k, m] and log(m + a·b) at [1, k, m], for small counts m and k distinct symbols."""
     if pseudocount == ADAPTIVE:
-        extra = np.maximum(np.arange(min(n_symbols, 96) + 1), 1) / n_symbols
+        extra = np.maximum(np.arange(min(n_symbols, _TABLED_DISTINCT) + 1), 1) / n_symbols
     else:
         extra = np.array([pseudocount])
-    tables: Floats = np.log(np.stack([extra, n_symbols * extra])[:, :, None] + np.arange(256))
+    tables: Floats = np.log(np.stack([extra, n_symbols * extra])[:, :, None] + np.arange(_TABLED_COUNTS))
     return tables

@@ -48,7 +48,9 @@ def fit(
     if empty := [context for context, symbols in allowed.items() if len(symbols) == 0]:
         raise InputError(f"the support of {alphabet.decode(empty[0])!r} is empty; it needs a symbol")
     if allowed:
-        added = np.concatenate([node_of[context] * n_symbols + own for context, own in allowed.items()])
+        added = np.concatenate(
+            [node_of[context] * n_symbols + symbols for context, symbols in allowed.items()]
+        )
         cells, inverse = np.unique(np.concatenate([cells, added]), return_inverse=True)
         counts = np.bincount(inverse[: len(counts)], counts, len(cells))
     cell_start = np.searchsorted(cells, np.arange(len(parent) + 1) * n_symbols).astype(np.int32)
@@ -56,14 +58,17 @@ def fit(
     probability, floor = estimate(cell_start, counts, pseudocount, n_symbols)
     for context, symbols in allowed.items():
         node = node_of[context]
-        own = slice(*cell_start[node : node + 2])
-        if len(outside := np.setdiff1d(cell_symbol[own], symbols)):
+        span = slice(*cell_start[node : node + 2])
+        outside = np.setdiff1d(cell_symbol[span], symbols)
+        if len(outside):
             raise InputError(
                 f"{alphabet.symbols[outside[0]]!r} follows {alphabet.decode(context)!r} in the data, but is "
                 "not in that context's support"
             )
-        weights = counts[own] + (1.0 if pseudocount == ADAPTIVE or not counts[own].any() else pseudocount)
-        probability[own], floor[node] = weights / weights.sum(), 0.0
+        is_laplace = pseudocount == ADAPTIVE or not counts[span].any()
+        weights = counts[span] + (1.0 if is_laplace else pseudocount)
+        probability[span] = weights / weights.sum()
+        floor[node] = 0.0
     member = np.ones(len(parent), np.bool_)
     return FittedTree(
         parent, symbol, member, cell_start, cell_symbol, counts.astype(np.int32), probability, floor

@@ -14,7 +14,7 @@ from ctxtree.counting.counts import count_and_trace
 from ctxtree.counting.windows import Windows
 from ctxtree.models.incomplete.vertices import SplitCounts, VertexTrie
 
-_JOINT_PAIRS = 2**16
+_JOINT_PAIRS = 2**16  # about so many pairs share one trie
 
 
 def joint_counts(
@@ -24,11 +24,11 @@ def joint_counts(
     size = min(max(_JOINT_PAIRS * len(samples) // sum(map(len, samples)), 1), windows.n_symbols)
     for first in range(0, len(samples), size):
         bounds = windows.item_bounds[first : first + size + 1]
-        own = replace(
+        part = replace(
             windows, positions=windows.positions[bounds[0] : bounds[-1]], item_bounds=bounds - bounds[0]
         )
         few = [sample - bounds[0] for sample in samples[first : first + size]]
-        yield _counted(own, few, [n_train(len(sample)) for sample in few])
+        yield _counted(part, few, [n_train(len(sample)) for sample in few])
 
 
 def _counted(windows: Windows, samples: Sequence[Indices], n_train: Sequence[int]) -> SplitCounts:
@@ -41,7 +41,7 @@ def _counted(windows: Windows, samples: Sequence[Indices], n_train: Sequence[int
     counts, cells = count_and_trace(_numbered(windows).take(distinct))
     cell_of = np.empty(len(windows), np.int32)
     cell_of[distinct] = cells
-    return SplitCounts.tallied(VertexTrie.of(counts, False), cell_of.take(drawn), sum(n_train))
+    return SplitCounts.tallied(VertexTrie.of(counts, compressed=False), cell_of.take(drawn), sum(n_train))
 
 
 def _numbered(windows: Windows) -> Windows:

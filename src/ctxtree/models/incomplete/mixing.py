@@ -17,8 +17,13 @@ from ctxtree.models.incomplete.prior import TreePrior
 from ctxtree.models.incomplete.residual_passes import Run, Visits, visits_of, walk
 from ctxtree.models.incomplete.vertices import SplitCounts
 
-_PAIRS_PER_CALL = 2**18
-_RUNS = 8
+_PAIRS_PER_CALL = 2**18  # so that Ctrl-C is seen
+_RUNS = 8  # independent runs of particles, whose spread gives the error
+_RUNS_AT_ONCE = 2
+# For the check of memory.
+_BYTES_A_TABLE_ENTRY = 32
+_BYTES_A_VISIT = 64
+_AS_ZERO = 1e-200  # less than this came only from the stand-in for a pseudocount of 0
 
 
 @dataclass(frozen=True)
@@ -44,16 +49,17 @@ class Mixing:
         vertices = self.counts.trie.vertices
         positive = never_zero(self.pseudocount)
         probability, _ = estimate(vertices.cell_start, counts.train, positive, counts.n_symbols)
-        odds = pooled.subtree_odds(
-            vertices.parent, prior.log_factor + self.beta * pooled.gains(counts, probability)
-        )
+        gains = pooled.gains(counts, probability)
+        odds = pooled.subtree_odds(vertices.parent, prior.log_factor + self.beta * gains)
         if self.progressive:
             cell_vertex = self._cell_vertex()
-            state = (prior.odds.copy(), *np.zeros((2, len(odds))))
+            odds_so_far = prior.odds.copy()
+            summed = np.zeros(len(odds))
+            synced = np.zeros(len(odds))
             for first in range(0, len(counts.arrivals), _PAIRS_PER_CALL):
                 arrivals = counts.arrivals[first : first + _PAIRS_PER_CALL]
-                pooled.observe(vertices, cell_vertex, probability, arrivals, *state)
-            mass = pooled.mean_masses(vertices.parent, *state)
+                pooled.observe(vertices, cell_vertex, probability, arrivals, odds_so_far, summed, synced)
+            mass = pooled.mean_masses(vertices.parent, odds_so_far, summed, synced)
         else:
             mass = pooled.masses(vertices.parent, odds)
         return Mixed(self._mixture(mass, np.empty(0)), float(odds[0] - prior.odds[0]))
@@ -65,16 +71,17 @@ class Mixing:
         n_runs = _RUNS if n_particles else 1
         table_start = table_bounds(vertices)
         cell_vertex = self._cell_vertex()
+        most_visits = len(counts.arrivals) * (counts.trie.counts.depth + 1)
         require_memory(
-            32 * table_start[-1] + 64 * len(counts.arrivals) * (counts.trie.counts.depth + 1),
+            _BYTES_A_TABLE_ENTRY * table_start[-1] + _BYTES_A_VISIT * most_visits,
             "a mixture with residual counts on this alphabet and data",
             f"use {option('counts', 'pooled')}",
         )
         visits = visits_of(vertices.cell_parent, cell_vertex, counts.arrivals)
         abandoned = threading.Event()
 
-        def one_run(own: np.random.Generator) -> Run:
-            return self._run(visits, table_start, (most_enumerated, n_particles), own, abandoned)
+        def one_run(run_rng: np.random.Generator) -> Run:
+            return self._run(visits, table_start, most_enumerated, n_particles, run_rng, abandoned)
 
         # The runs are compared at every vertex, on each symbol that was seen there.
         probe = cell_vertex.astype(np.int64), np.zeros(len(cell_vertex)), vertices.cell_symbol
@@ -84,7 +91,7 @@ class Mixing:
         with progress.task("Mixing trees", n_runs) as advance:
             try:
                 # Off the main thread, which then sees Ctrl-C.
-                for run in map_threads(one_run, rng.spawn(n_runs), 2):
+                for run in map_threads(one_run, rng.spawn(n_runs), _RUNS_AT_ONCE):
                     mean.mass[:] += run.mass / n_runs
                     mean.tables[:] += run.tables / n_runs
                     evidences.append(run.factor[: visits.start[1]].sum())
@@ -102,7 +109,8 @@ class Mixing:
         self,
         visits: Visits,
         table_start: Indices,
-        effort: tuple[int, int],
+        most_enumerated: int,
+        n_particles: int,
         rng: np.random.Generator,
         abandoned: threading.Event,
     ) -> Run:
@@ -117,18 +125,25 @@ class Mixing:
             tallies = tallies._replace(valid=np.zeros_like(counts.valid))
             run.clock[:n_pairs] = np.arange(1, n_pairs + 1) / (n_pairs + 1)
         data = counts.trie.vertices.child_start, tallies, visits, self.prior.odds, table_start, run
-        settings = self.beta, self.progressive, *effort
+        settings = self.beta, self.progressive, most_enumerated, n_particles
         for downward in (False, True):
             done = 0
             while done < n_vertices and not abandoned.is_set():
                 done = walk(*data, *settings, int(rng.integers(2**32)), downward, done)
         if self.pseudocount == 0:
-            run.tables[run.tables < 1e-200] = 0.0  # all that the stand-in for 0 gave
+            run.tables[run.tables < _AS_ZERO] = 0.0
         return run
 
     def _cell_vertex(self) -> Codes:
         return owners_of(self.counts.trie.vertices.cell_start).astype(np.int32)
 
     def _mixture(self, mass: Floats, tables: Floats) -> FittedMixture:
-        unvisited = self.prior.unvisited, self.prior.unvisited_marker
-        return FittedMixture(self.counts.trie, self.counts.train, self.pseudocount, mass, tables, *unvisited)
+        return FittedMixture(
+            self.counts.trie,
+            self.counts.train,
+            self.pseudocount,
+            mass,
+            tables,
+            self.prior.unvisited,
+            self.prior.unvisited_marker,
+        )

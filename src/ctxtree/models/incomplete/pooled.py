@@ -9,8 +9,11 @@ import numpy as np
 
 from ctxtree._support.arrays import Codes, Flags, Floats, owners_of, sums_by
 from ctxtree._support.jit import jit, jit_inline
+from ctxtree._support.limits import MAX_DEPTH
 from ctxtree.models.incomplete.search import TIE
 from ctxtree.models.incomplete.vertices import SplitCounts, Vertices
+
+_LONGEST_PATH = 2 * MAX_DEPTH  # more than any path from a cell to the root
 
 
 def gains(counts: SplitCounts, probability: Floats) -> Floats:
@@ -39,9 +42,9 @@ def best_children(parent: Codes, gain: Floats, validated: Flags, penalty: float)
 
 
 @jit
-def subtree_odds(parent: Codes, own: Floats) -> Floats:
-    """log z, where z(s) = exp(own(s)) · Π (1 + z(t)) over the children t of s."""
-    odds = own.copy()
+def subtree_odds(parent: Codes, log_factor: Floats) -> Floats:
+    """log z, where z(s) = exp(log_factor(s)) · Π (1 + z(t)) over the children t of s."""
+    odds = log_factor.copy()
     for vertex in range(len(parent) - 1, 0, -1):
         odds[parent[vertex]] += max(odds[vertex], 0.0) + math.log1p(math.exp(-abs(odds[vertex])))
     return odds
@@ -72,17 +75,20 @@ def observe(
     `summed` adds up a vertex's mass over the posteriors so far. It is brought up to date only when the
     vertex's odds are about to change; `synced` is its parent's sum at that moment.
     """
-    path = np.empty(128, np.int32)
-    inside = np.empty(128)
-    outside = np.empty(128)
+    path = np.empty(_LONGEST_PATH, np.int32)
+    inside = np.empty(_LONGEST_PATH)
+    outside = np.empty(_LONGEST_PATH)
     for arrival in arrivals:
-        length, cell = 0, arrival
+        length = 0
+        cell = arrival
         while cell >= 0:
             path[length] = cell
-            length, cell = length + 1, vertices.cell_parent[cell]
+            length += 1
+            cell = vertices.cell_parent[cell]
         summed[0] += 1
         for step in range(length - 2, -1, -1):
-            vertex, above = cell_vertex[path[step]], summed[cell_vertex[path[step + 1]]]
+            vertex = cell_vertex[path[step]]
+            above = summed[cell_vertex[path[step + 1]]]
             lesser = math.exp(-abs(odds[vertex]))
             inside[step] = (1.0 if odds[vertex] > 0 else lesser) / (1 + lesser)
             outside[step] = (lesser if odds[vertex] > 0 else 1.0) / (1 + lesser)

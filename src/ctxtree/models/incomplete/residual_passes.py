@@ -20,6 +20,10 @@ from ctxtree.models.incomplete.particles import WeightedSets
 _CLOSING_SWEEPS = 8  # so that the last posterior is seen more than once
 _NEGLIGIBLE = 1e-18  # mass
 _WORK_PER_CALL = 500_000  # sets times steps, so that an abandoned run stops
+_STEPS_A_SAMPLED_CHILD = 30  # what a child counts for in that work, where sets are sampled
+# The interval between moves grows by one with every so many pairs for each child; likewise between redraws.
+_PAIRS_A_MOVE = 8
+_PAIRS_A_REDRAW = 32
 
 
 class Visits(NamedTuple):
@@ -50,17 +54,23 @@ def visits_of(cell_parent: Codes, cell_vertex: Codes, cells: Codes) -> Visits:
             cell = cell_parent[cell]
     for vertex in range(n_vertices):
         start[vertex + 2] += start[vertex + 1]
-    own_cell = np.empty(start[-1], np.int32)
-    child, below = np.empty(start[-1], np.int32), np.empty(start[-1], np.int64)
+    visit_cell = np.empty(start[-1], np.int32)
+    child = np.empty(start[-1], np.int32)
+    below = np.empty(start[-1], np.int64)
     for pair in range(len(cells)):
-        cell, last_vertex, last_visit = cells[pair], -1, -1
+        cell = cells[pair]
+        last_vertex = -1
+        last_visit = -1
         while cell >= 0:
             visit = start[cell_vertex[cell] + 1]
             start[cell_vertex[cell] + 1] += 1
-            own_cell[visit] = cell
-            child[visit], below[visit] = last_vertex, last_visit
-            cell, last_vertex, last_visit = cell_parent[cell], cell_vertex[cell], visit
-    return Visits(start[:-1], own_cell, child, below)
+            visit_cell[visit] = cell
+            child[visit] = last_vertex
+            below[visit] = last_visit
+            last_vertex = cell_vertex[cell]
+            last_visit = visit
+            cell = cell_parent[cell]
+    return Visits(start[:-1], visit_cell, child, below)
 
 
 @jit
@@ -84,34 +94,41 @@ def walk(
     For the progressive mixture `counts.valid` is all zeros, since the pairs have yet to arrive.
     """
     np.random.seed(seed)  # noqa: NPY002 (Numba's own generator, one a thread)
-    n_vertices, work = len(run.mass), 0
+    n_vertices = len(run.mass)
+    work = 0
     while done < n_vertices and work < _WORK_PER_CALL:
         vertex = done if downward else n_vertices - 1 - done
         done += 1
         n_visits = visits.start[vertex + 1] - visits.start[vertex]
-        if run.mass[vertex] < _NEGLIGIBLE if downward else n_visits == 0:
+        idle = run.mass[vertex] < _NEGLIGIBLE if downward else n_visits == 0
+        if idle:
             continue
         first, stop = int(child_start[vertex]), int(child_start[vertex + 1])
         sampled = stop - first > most_enumerated
-        n_sets = n_particles if sampled else 1 << stop - first
-        work += (n_visits * progressive + (stop - first) * (30 if sampled else 1)) * n_sets
+        n_sets = n_particles if sampled else 1 << (stop - first)
+        n_steps = (stop - first) * (_STEPS_A_SAMPLED_CHILD if sampled else 1)
+        if progressive:
+            n_steps += n_visits
+        work += n_steps * n_sets
         n_cells = counts.cell_start[vertex + 1] - counts.cell_start[vertex]
-        rows, inside = (
-            np.empty((n_sets, TRAIN + 2 * n_cells), np.int32),
-            np.empty((n_sets, stop - first), np.bool_),
-        )
-        log_weight, weight, held = np.zeros(n_sets), np.zeros(n_sets), np.zeros(n_sets)
-        odds, seen = np.zeros(stop - first), np.zeros(stop - first, np.int64)
+        rows = np.empty((n_sets, TRAIN + 2 * n_cells), np.int32)
+        inside = np.empty((n_sets, stop - first), np.bool_)
+        log_weight = np.zeros(n_sets)
+        weight = np.zeros(n_sets)
+        held = np.zeros(n_sets)
+        odds = np.zeros(stop - first)
+        seen = np.zeros(stop - first, np.int64)
         for index in range(stop - first):
             odds[index] = prior_odds[first + index]
-            for one in range(n_sets):
-                inside[one, index] = False
-        outputs = run.mass[first:stop], run.tables[table_start[vertex] : table_start[vertex + 1]]
+            for particle in range(n_sets):
+                inside[particle, index] = False
+        child_mass = run.mass[first:stop]
+        table = run.tables[table_start[vertex] : table_start[vertex + 1]]
         sets = WeightedSets(
-            vertex, first, beta, rows, inside, log_weight, weight, held, odds, outputs[0], outputs[1]
+            vertex, first, beta, rows, inside, log_weight, weight, held, odds, child_mass, table
         )
-        for one in range(n_sets):
-            clear(counts, vertex, rows[one])
+        for particle in range(n_sets):
+            clear(counts, vertex, rows[particle])
         now = 0.0
         if progressive:
             now = _follow(counts, sets, visits, run, seen, sampled, downward)
@@ -138,20 +155,22 @@ def _temper(
     sampled: bool,
 ) -> float:
     """Take the sets to the Gibbs posterior, and return log γ less its value under the prior."""
-    n_valid, shift = sets.rows[0, N_VALID], 0.0
+    n_valid = sets.rows[0, N_VALID]
+    shift = 0.0
     for index in range(len(slope)):
         child = sets.first_child + index
         if visits.start[child] < visits.start[child + 1]:
             slope[index] = run.factor[visits.start[child]]
         if sampled and sets.odds[index] < 0:  # even odds start the sets far apart, so that no mode is missed
             shift += math.log(2) - math.log1p(math.exp(sets.odds[index]))
-            slope[index], sets.odds[index] = slope[index] + sets.odds[index], 0.0
+            slope[index] += sets.odds[index]
+            sets.odds[index] = 0.0
     particles.populate(counts, sets, sampled)
     if sampled:
         particles.normalise(sets)
         return shift + particles.anneal(counts, sets, n_valid, slope, energy)
-    for one in range(len(energy)):
-        sets.log_weight[one] += particles.energy_of(counts, sets, one, slope)
+    for particle in range(len(energy)):
+        sets.log_weight[particle] += particles.energy_of(counts, sets, particle, slope)
     return particles.normalise(sets)[0]
 
 
@@ -162,10 +181,10 @@ def _close(counts: SplitCells, sets: WeightedSets, mass: float, sampled: bool) -
     for moment in range(n_moments):
         if sampled:
             particles.metropolis(counts, sets, moment % len(sets.odds), sets.beta)
-        for one in range(len(sets.rows)):
-            sets.held[one] += mass / n_moments * sets.weight[one]
-    for one in range(len(sets.rows)):
-        particles.release(counts, sets, one)
+        for particle in range(len(sets.rows)):
+            sets.held[particle] += mass / n_moments * sets.weight[particle]
+    for particle in range(len(sets.rows)):
+        particles.release(counts, sets, particle)
 
 
 @jit_bare
@@ -179,31 +198,39 @@ def _follow(
     downward: bool,
 ) -> float:
     """Meet the pairs one by one. Returns the mass that the posteriors before the last have taken."""
-    vertex, n_sets, n_children = sets.vertex, len(sets.rows), len(sets.odds)
+    vertex = sets.vertex
+    n_sets = len(sets.rows)
+    n_children = len(sets.odds)
     particles.populate(counts, sets, sampled)
     particles.normalise(sets)
-    now, turn = 0.0, 0
+    now = 0.0
+    turn = 0
     for visit in range(visits.start[vertex], visits.start[vertex + 1]):
-        slot, onward = visits.cell[visit] - counts.cell_start[vertex], visits.below[visit]
-        index, below, cell = -1, 0.0, -1
+        slot = visits.cell[visit] - counts.cell_start[vertex]
+        onward = visits.below[visit]
+        index = -1
+        below = 0.0
+        cell = -1
         if n_children:
             index = visits.child[visit] - sets.first_child
-            below, cell = run.factor[onward], visits.cell[onward]
+            below = run.factor[onward]
+            cell = visits.cell[onward]
         if downward:
-            elapsed, passed_on = max(run.clock[visit] - now, 0.0), 0.0
+            elapsed = max(run.clock[visit] - now, 0.0)
+            passed_on = 0.0
             now += elapsed
-            for one in range(n_sets):
-                sets.held[one] += elapsed * sets.weight[one]
-                passed_on += sets.held[one] * sets.inside[one, index] if n_children else 0.0
+            for particle in range(n_sets):
+                sets.held[particle] += elapsed * sets.weight[particle]
+                passed_on += sets.held[particle] * sets.inside[particle, index] if n_children else 0.0
             if n_children:
                 run.clock[onward] = sets.child_mass[index] + passed_on
 
         # Moves thin out as the pairs mount up, since each then changes the posterior less.
         step = visit - visits.start[vertex]
-        if sampled and step % (1 + step // (8 * n_children)) == 0:
+        if sampled and step % (1 + step // (_PAIRS_A_MOVE * n_children)) == 0:
             turn = (turn + 1) % n_children
             particles.metropolis(counts, sets, turn, sets.beta)
-        if sampled and seen[index] % (1 + seen[index] // 32) == 0:
+        if sampled and seen[index] % (1 + seen[index] // _PAIRS_A_REDRAW) == 0:
             particles.weigh_and_redraw(counts, sets, slot, cell, index, below)
         else:
             particles.weigh(counts, sets, slot, index, below)
@@ -213,6 +240,6 @@ def _follow(
         if sampled:
             seen[index] += 1
             particles.absorb(counts, sets, slot, cell, index, below)
-            if squares * n_sets > 2:
+            if squares * n_sets > particles.MOST_UNEVEN:
                 particles.resample(counts, sets)
     return now

@@ -21,8 +21,10 @@ from ctxtree.models.incomplete.child_sets import (
     trial,
 )
 
-TIE = 1e-10
+TIE = 1e-10  # objectives this close count as equal
+_ROUNDING = 1e-13  # relative; above a score's rounding errors, or a search could go round in circles
 _WORK_PER_CALL = 10_000_000  # roughly, cells visited; so that Ctrl-C is seen
+_ROUNDS_A_CLIMB = 8  # what a local search counts for in that work, in rounds of the children
 _ALL, _NONE, _GAINERS = range(3)  # starts; gainers are the children that gain on their own
 
 
@@ -51,31 +53,41 @@ def choose_children(
 
     `row` and two rows of `flags` are scratch space for any one vertex.
     """
-    work, searched = 0, False
+    work = 0
+    searched = False
     for vertex in range(stop - 1, -1, -1):
         if work > _WORK_PER_CALL:
             return vertex + 1, searched
-        first, cell = child_start[ix(vertex)], counts.cell_start[ix(vertex)]
-        n_children, n_cells = child_start[ix(vertex + 1)] - first, counts.cell_start[ix(vertex + 1)] - cell
+        first = child_start[ix(vertex)]
+        cell = counts.cell_start[ix(vertex)]
+        n_children = child_start[ix(vertex + 1)] - first
+        n_cells = counts.cell_start[ix(vertex + 1)] - cell
         if (n_cells == 1) & (n_children < 3):  # most vertices, and they need no row
-            n_valid, alone = counts.valid[ix(cell)], lone_log_likelihood(counts, cell)
+            n_valid = counts.valid[ix(cell)]
+            alone = lone_log_likelihood(counts, cell)
         else:
             clear(counts, vertex, row)
-            n_valid, alone = row[N_VALID], log_likelihood(counts, vertex, row)
-        best, size = alone, 0
+            n_valid = row[N_VALID]
+            alone = log_likelihood(counts, vertex, row)
+        best = alone
+        size = 0
         if (n_children == 1) & (n_valid > 0):  # the child would leave nothing
-            solution.taken[ix(first)] = gains = solution.value[ix(first)] > alone + TIE
-            best, size = solution.value[ix(first)] if gains else alone, solution.size[ix(first)] * gains
+            gains = solution.value[ix(first)] > alone + TIE
+            solution.taken[ix(first)] = gains
+            best = solution.value[ix(first)] if gains else alone
+            size = solution.size[ix(first)] * gains
         elif (n_children > 1) & (n_valid > 0):
             if n_children == 2:
                 best, size = _among_two(first, alone, solution)
             elif n_children > most_enumerated:
                 best, size = _climb(counts, vertex, first, n_children, n_starts, alone, solution, row, flags)
-                work, searched = work + 8 * n_children * n_cells, True
+                work += _ROUNDS_A_CLIMB * n_children * n_cells
+                searched = True
             else:
                 best, size = _enumerate(counts, vertex, first, n_children, alone, solution, row)
                 work += n_cells << n_children
-        solution.value[ix(vertex)], solution.size[ix(vertex)] = best - penalty, size + 1
+        solution.value[ix(vertex)] = best - penalty
+        solution.size[ix(vertex)] = size + 1
         solution.alone[ix(vertex)] = alone
     return 0, searched
 
@@ -83,16 +95,22 @@ def choose_children(
 @jit_part
 def _among_two(first: int, alone: float, solution: Solution) -> tuple[float, int]:
     """As `_enumerate`. Taking one child leaves just the counts of the other."""
-    a, b = ix(first), ix(first + 1)
-    best, best_size, best_mask = alone, np.int64(0), 0
+    a = ix(first)
+    b = ix(first + 1)
+    best = alone
+    best_size = np.int64(0)
+    best_mask = 0
     for mask, score, size in (
         (1, solution.value[a] + solution.alone[b], np.int64(solution.size[a])),
         (3, solution.value[a] + solution.value[b], solution.size[a] + solution.size[b]),
         (2, solution.value[b] + solution.alone[a], np.int64(solution.size[b])),
     ):
         if (score > best + TIE) | ((score > best - TIE) & (size < best_size)):
-            best, best_size, best_mask = score, size, mask
-    solution.taken[a], solution.taken[b] = best_mask & 1, best_mask & 2
+            best = score
+            best_size = size
+            best_mask = mask
+    solution.taken[a] = best_mask & 1
+    solution.taken[b] = best_mask & 2
     return best, int(best_size)
 
 
@@ -107,21 +125,29 @@ def _enumerate(
     row: Codes,
 ) -> tuple[float, int]:
     """Ties go to fewer nodes, and then to the earliest symbol."""
-    best = score = alone
-    best_size = best_mask = size = mask = 0
+    score = alone
+    best = score
+    best_size = 0
+    best_mask = 0
+    size = 0
+    mask = 0
     for step in range(1, 1 << n_children):
         index = 0
         while not step >> index & 1:
             index += 1
-        child, sign = first + index, 1 - 2 * (mask >> index & 1)
+        child = first + index
+        sign = 1 - 2 * (mask >> index & 1)
         score += trial(counts, vertex, child, sign, row)[0] + sign * solution.value[child]
         flip(counts, vertex, child, sign, row)
-        size, mask = size + sign * solution.size[child], mask ^ 1 << index
+        size += sign * solution.size[child]
+        mask = mask ^ (1 << index)
         if score > best - TIE:
             differing = mask ^ best_mask
             earlier = size == best_size and mask & differing & -differing != 0
             if score > best + TIE or size < best_size or earlier:
-                best, best_size, best_mask = score, size, mask
+                best = score
+                best_size = size
+                best_mask = mask
     for index in range(n_children):
         solution.taken[first + index] = best_mask >> index & 1
     return best, best_size
@@ -139,9 +165,11 @@ def _climb(
     row: Codes,
     flags: Flags,
 ) -> tuple[float, int]:
-    inside, gainers = flags[0], flags[1]
-    best, best_size = alone, 0
-    margin = TIE + 1e-13 * abs(alone)  # above the rounding errors, or a search could go round in circles
+    inside = flags[0]
+    gainers = flags[1]
+    best = alone
+    best_size = 0
+    margin = TIE + _ROUNDING * abs(alone)
     n_gainers = 0
     for start in range(n_starts):
         if start == _GAINERS and n_gainers in (0, n_children):
@@ -150,32 +178,42 @@ def _climb(
             take_all(counts, vertex, row)
         else:
             clear(counts, vertex, row)
-        score, size = 0.0, 0
+        score = 0.0
+        size = 0
         for index in range(n_children):
             inside[index] = start == _ALL or (start == _GAINERS and gainers[index])
             if inside[index]:
                 if start != _ALL:
                     flip(counts, vertex, first + index, 1, row)
-                score, size = score + solution.value[first + index], size + solution.size[first + index]
+                score += solution.value[first + index]
+                size += solution.size[first + index]
         if start != _ALL:
             score += log_likelihood(counts, vertex, row)
         # From no children, a first round changes nothing and only finds the gainers.
-        index, unchanged, surveying = 0, 0, start == _NONE
+        index = 0
+        unchanged = 0
+        surveying = start == _NONE
         while unchanged < n_children:
-            child, sign = first + index, -1 if inside[ix(index)] else 1
+            child = first + index
+            sign = -1 if inside[ix(index)] else 1
             gain = trial(counts, vertex, child, sign, row)[0] + sign * solution.value[ix(child)]
             gains = gain > sign * margin
             if surveying:
-                gainers[index], n_gainers = gains, n_gainers + gains
+                gainers[index] = gains
+                n_gainers += gains
             elif gains:
                 flip(counts, vertex, child, sign, row)
-                score, size, inside[index] = score + gain, size + sign * solution.size[child], sign > 0
+                score += gain
+                size += sign * solution.size[child]
+                inside[index] = sign > 0
             unchanged = int(not surveying) if gains else unchanged + 1
             index += 1
             if index == n_children:
-                index, surveying = 0, False
+                index = 0
+                surveying = False
         if score > best + TIE or (score > best - TIE and size < best_size):
-            best, best_size = score, size
+            best = score
+            best_size = size
             for index in range(n_children):
                 solution.taken[first + index] = inside[index]
     return best, best_size

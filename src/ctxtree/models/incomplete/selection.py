@@ -34,7 +34,9 @@ def select(
     """The best tree, fitted on the training counts. `joint` counts give one below each child of the root."""
     if joint:
         counts.valid[: counts.trie.vertices.cell_start[1]] = 0  # leaves the root unsolved
-    vertices, n_symbols, positive = counts.trie.vertices, counts.n_symbols, never_zero(pseudocount)
+    vertices = counts.trie.vertices
+    n_symbols = counts.n_symbols
+    positive = never_zero(pseudocount)
     if residual:
         if method == "exact":
             require_few_children(vertices)
@@ -42,7 +44,8 @@ def select(
     else:
         gain = pooled.gains(counts, estimate(vertices.cell_start, counts.train, positive, n_symbols)[0])
         validated = np.add.reduceat(counts.valid, vertices.cell_start[:-1]) > 0
-        (taken, objective), exact = pooled.best_children(vertices.parent, gain, validated, penalty), True
+        taken, objective = pooled.best_children(vertices.parent, gain, validated, penalty)
+        exact = True
     trie = counts.trie
     if joint:
         taken[1 : vertices.child_start[1]] = True
@@ -59,7 +62,8 @@ def most_children(vertices: Vertices) -> int:
 
 
 def require_few_children(vertices: Vertices) -> None:
-    if (most := most_children(vertices)) > MOST_CHILDREN:
+    most = most_children(vertices)
+    if most > MOST_CHILDREN:
         raise LimitError(
             f"the exact method tries every set of a node's children, and a node has {most}, past the limit "
             f"of {MOST_CHILDREN}; use {option('counts', 'pooled')}, which is always exact, or 'auto'"
@@ -69,14 +73,14 @@ def require_few_children(vertices: Vertices) -> None:
 def _search(
     counts: SplitCounts, pseudocount: float, penalty: float, method: str
 ) -> tuple[Flags, float, bool]:
-    vertices, tallies = counts.trie.vertices, counts.tallies(pseudocount)
-    stop, exact = len(vertices.parent), True
+    vertices = counts.trie.vertices
+    tallies = counts.tallies(pseudocount)
+    stop = len(vertices.parent)
+    exact = True
     solution = Solution(np.empty(stop), np.empty(stop, np.int32), np.zeros(stop, np.bool_), np.empty(stop))
     # No vertex has more cells than the root, or more children than the symbols and the marker.
-    row, flags = (
-        np.empty(TRAIN + 2 * vertices.cell_start[1], np.int32),
-        np.empty((2, counts.n_symbols + 1), bool),
-    )
+    row = np.empty(TRAIN + 2 * vertices.cell_start[1], np.int32)
+    flags = np.empty((2, counts.n_symbols + 1), bool)
     while stop > 0:
         stop, searched = choose_children(
             vertices.child_start, tallies, penalty, *_EFFORT[method], stop, solution, row, flags
@@ -98,9 +102,13 @@ def _extract(
     """The arrays of a FittedTree, up to its counts, for the taken vertices that connect to the root."""
     counts = train.copy()
     source = np.zeros(len(node_parent), np.int32)  # 1 + the vertex that predicts at a node of the tree
-    source[0], n_nodes, most_cells = 1, 1, np.int64(vertices.cell_start[1])
+    source[0] = 1
+    n_nodes = 1
+    most_cells = np.int64(vertices.cell_start[1])
     # Lists made without branches spare the loops below a misprediction at most steps.
-    listed, reached, size = np.empty(len(source) + 1, np.int32), taken.copy(), 0
+    listed = np.empty(len(source) + 1, np.int32)
+    reached = taken.copy()
+    size = 0
     reached[0] = True
     for vertex in range(1, len(taken)):
         reached[vertex] &= reached[np.uint32(vertices.parent[vertex])]
@@ -108,30 +116,39 @@ def _extract(
         size += reached[vertex]
     for vertex in listed[:size]:
         above = vertices.parent[vertex]
-        node, owner = node_of[vertex], vertex
+        node = node_of[vertex]
+        owner = vertex
         while source[node] == 0:
             source[node] = owner + 1
             n_nodes += 1
             most_cells += vertices.cell_start[owner + 1] - vertices.cell_start[owner]
-            node, owner = node_parent[node], above
+            node = node_parent[node]
+            owner = above
         if residual:
             for cell in range(vertices.cell_start[vertex], vertices.cell_start[vertex + 1]):
                 counts[vertices.cell_parent[cell]] -= train[cell]
 
-    parent, symbol = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
-    member, cell_start = np.empty(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int32)
-    cell_symbol, cell_count = np.empty(most_cells, np.int32), np.empty(most_cells, np.int32)
+    parent = np.empty(n_nodes, np.int32)
+    symbol = np.empty(n_nodes, np.int32)
+    member = np.empty(n_nodes, np.bool_)
+    cell_start = np.zeros(n_nodes + 1, np.int32)
+    cell_symbol = np.empty(most_cells, np.int32)
+    cell_count = np.empty(most_cells, np.int32)
     number = np.empty(len(node_parent), np.int32)
-    n_cells = size = 0
+    n_cells = 0
+    size = 0
     for node in range(len(source)):
         listed[np.uint32(size)] = node
         size += source[node] > 0
     for kept, node in enumerate(listed[:size]):
-        number[node], predictor = kept, source[node] - 1
+        number[node] = kept
+        predictor = source[node] - 1
         parent[kept] = number[node_parent[node]] if node else -1
-        symbol[kept], member[kept] = node_symbol[node], node_of[predictor] == node
+        symbol[kept] = node_symbol[node]
+        member[kept] = node_of[predictor] == node
         for cell in range(vertices.cell_start[predictor], vertices.cell_start[predictor + 1]):
-            cell_symbol[n_cells], cell_count[n_cells] = vertices.cell_symbol[cell], counts[cell]
+            cell_symbol[n_cells] = vertices.cell_symbol[cell]
+            cell_count[n_cells] = counts[cell]
             n_cells += counts[cell] > 0
         cell_start[kept + 1] = n_cells
     return parent, symbol, member, cell_start, cell_symbol[:n_cells], cell_count[:n_cells]

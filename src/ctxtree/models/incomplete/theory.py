@@ -5,7 +5,9 @@ import math
 
 def beta(n_pairs: int, n_symbols: int, adaptive: bool) -> float:
     """β_N. The paper prints a minus under the root; a plus agrees with the asymptote that it gives."""
-    chi = math.log(n_pairs + 1 + n_symbols) + adaptive * math.log(n_symbols)
+    chi = math.log(n_pairs + 1 + n_symbols)
+    if adaptive:
+        chi += math.log(n_symbols)
     ratio = math.log(chi) / chi
     return (math.sqrt(1 + (chi - 1) * (2 - ratio) * ratio) - 1) / (chi - 1)
 

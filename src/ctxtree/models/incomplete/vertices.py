@@ -41,7 +41,9 @@ class VertexTrie:
     @classmethod
     def of(cls, counts: ContextCounts, compressed: bool) -> Self:
         if not compressed:
-            same = Vertices(*(getattr(counts, name) for name in Vertices._fields))
+            same = Vertices(
+                counts.parent, counts.child_start, counts.cell_start, counts.cell_symbol, counts.cell_parent
+            )
             return cls(counts, False, same, np.arange(counts.n_nodes), None)
         node_of, head, parent = _compress(counts.child_start)
         old_start = counts.cell_start.astype(np.int64)
@@ -101,9 +103,12 @@ class SplitCounts:
 
     def tallies(self, pseudocount: float) -> SplitCells:
         """These counts under an estimator, for work on sets of children."""
-        vertices, positive = self.trie.vertices, never_zero(pseudocount)
-        estimator = log_tables(positive, self.n_symbols), positive, self.n_symbols
-        return SplitCells(vertices.cell_start, vertices.cell_parent, self.train, self.valid, *estimator)
+        vertices = self.trie.vertices
+        positive = never_zero(pseudocount)
+        logs = log_tables(positive, self.n_symbols)
+        return SplitCells(
+            vertices.cell_start, vertices.cell_parent, self.train, self.valid, logs, positive, self.n_symbols
+        )
 
 
 @jit
@@ -112,14 +117,19 @@ def _compress(child_start: Codes) -> tuple[Indices, Indices, Indices]:
     node_of = np.empty(len(child_start), np.int64)
     head = np.empty(len(child_start), np.int64)
     parent = np.empty(len(child_start), np.int64)
-    node_of[0], head[0], parent[0] = 0, 0, -1
-    vertex, size = 0, 1
+    node_of[0] = 0
+    head[0] = 0
+    parent[0] = -1
+    vertex = 0
+    size = 1
     while vertex < size:
         for child in range(child_start[node_of[vertex]], child_start[node_of[vertex] + 1]):
             node = child
             while child_start[node + 1] - child_start[node] == 1:
                 node = child_start[node]
-            node_of[size], head[size], parent[size] = node, child, vertex
+            node_of[size] = node
+            head[size] = child
+            parent[size] = vertex
             size += 1
         vertex += 1
     return node_of[:size], head[:size], parent[:size]
