@@ -1,10 +1,9 @@
 """Short names for the array types that cross into compiled code."""
 
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.int32]
@@ -16,8 +15,9 @@ _CACHE_LINE = 64  # bytes
 _FLOAT_BYTES = 8
 
 
-def bounds_of(lengths: Sequence[int] | Array) -> Indices:
+def bounds_of(lengths: ArrayLike) -> Indices:
     """Where runs of these lengths start when laid end to end, and where the last one stops."""
+    lengths = np.asarray(lengths)
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:])
     return bounds

@@ -41,4 +41,5 @@ def affects_compiled_code(source: bytes) -> bool:
 @cache
 def _digest_of_compiled_source() -> str:
     sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(b"".join(filter(affects_compiled_code, sources))).hexdigest()
+    compiled = [source for source in sources if affects_compiled_code(source)]
+    return hashlib.sha256(b"".join(compiled)).hexdigest()

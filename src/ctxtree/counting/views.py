@@ -216,7 +216,8 @@ def _within(items: Encoded, region: slice) -> tuple[Indices, Indices]:
     def places_of(end: int) -> Indices:
         """A negative end counts back from the end of each sequence, as in a slice."""
         offsets = lengths + end if end < 0 else np.full_like(lengths, min(end, MAX_RECORD_LENGTH))
-        return bounds[:-1] + np.clip(offsets, 0, lengths)
+        places: Indices = bounds[:-1] + np.clip(offsets, 0, lengths)
+        return places
 
     starts = places_of(region.start or 0)
     stops = places_of(MAX_RECORD_LENGTH if region.stop is None else region.stop)
