@@ -69,8 +69,8 @@ def files_of_imported_names(tree):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("ctxtree."):
             place = SOURCE.joinpath(*node.module.split(".")[1:])
             for alias in node.names:
-                module = place / alias.name if place.is_dir() else place
-                yield alias.asname or alias.name, module.with_suffix(".py")
+                files = [place.with_suffix(".py"), place / f"{alias.name}.py", place / "__init__.py"]
+                yield alias.asname or alias.name, next(file for file in files if file.exists())
 
 
 def test_the_cache_watches_every_file_that_compiled_code_reads_from():
