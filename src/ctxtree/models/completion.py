@@ -12,8 +12,10 @@ from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.models.sampling import drawer
 
+# The most symbols that a completion adds by default: if it can end by itself, and if it cannot.
 LONGEST_REST = 1000
-_SAMPLES = 48
+REST_WITHOUT_END = 100
+_SAMPLES = 48  # drawn for each history
 
 
 def completed(
@@ -37,7 +39,8 @@ def _most_central(samples: Counter[tuple[int, ...]]) -> list[int]:
 
     edits = PairwiseAligner(match_score=0, mismatch_score=-1, gap_score=-1)
     distinct, counts = zip(*samples.most_common(), strict=True)
-    arrays, distances = [np.array(own, np.int32) for own in distinct], 1 - np.eye(len(distinct))
+    arrays = [np.array(sample, np.int32) for sample in distinct]
+    distances = 1 - np.eye(len(distinct))  # an empty sample stays at distance 1 from the others
     for (i, one), (j, other) in combinations(enumerate(arrays), 2):
         if len(one) and len(other):
             distances[i, j] = distances[j, i] = -edits.score(one, other) / max(len(one), len(other))

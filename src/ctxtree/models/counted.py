@@ -1,7 +1,7 @@
 """Models that depend on counts alone, and so can take weights, learn in pieces and predict as they learn."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import clone
@@ -10,22 +10,30 @@ from sklearn.utils.validation import check_is_fitted
 from ctxtree._support.arrays import Codes, Floats
 from ctxtree._support.checks import check_flag
 from ctxtree._support.state import State, expect, stored_array
+from ctxtree._support.types import Column, OneSequence, Sequences
 from ctxtree.counting.counts import ContextCounts, count, count_and_trace
 from ctxtree.counting.windows import Windows, refuse_short, windows_of
 from ctxtree.data.alphabet import BREAK, GAP, Alphabet, Encoded, gathered
 from ctxtree.data.sequences import Items, gather
 from ctxtree.data.settling import fit_alphabet, settle_alphabet
+from ctxtree.data.strangers import encoded_for_model
 from ctxtree.errors import InputError
-from ctxtree.models.base import TreeModel, note_short
+from ctxtree.models.base import TreeModel, is_fitted, note_short
+from ctxtree.models.fitted import FittedModel, by_position
 from ctxtree.models.histories import encode_one
 
 _MOST_WEIGHT = 1e15  # past this, adding 1 to a count is lost to rounding
+_MOST_TABLES = 256  # that wait to be merged
 
 
 class CountedModel(TreeModel):
-    """A model that is a function of `counts_`. What follows from the counts is worked out on first use."""
+    """An estimator that keeps counts. Its FittedModel is made from them on first use after each change."""
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    _tables: list[ContextCounts]  # the counts are their sum
+    _tail: Codes  # the context that the last sequence left behind
+    _fitted: FittedModel | None
+
+    def fit(self, X: Sequences, y: object = None, sample_weight: Column = None) -> Self:
         """Learn from a collection of sequences.
 
         Parameters
@@ -49,13 +57,14 @@ class CountedModel(TreeModel):
         if weights is not None:
             if not weights.any():
                 raise InputError("sample_weight is zero for every item")
-            items, weights = items.take(np.flatnonzero(weights)), weights[weights > 0]
+            items = items.take(np.flatnonzero(weights))
+            weights = weights[weights > 0]
         self._fit_counts(items.alphabet, _weighted_count(self._training_windows(items), weights))
         self._tail = _tail_of(items, self.depth_)
         return self
 
     def partial_fit(
-        self, X: Any, y: Any = None, sample_weight: Any = None, *, continued: bool = False
+        self, X: Sequences, y: object = None, sample_weight: Column = None, *, continued: bool = False
     ) -> Self:
         """Add more sequences, with the result of one `fit` on everything so far.
 
@@ -81,30 +90,31 @@ class CountedModel(TreeModel):
         """
         if check_flag("continued", continued) and self.end:
             raise InputError("continued=True needs end=False: with an end symbol, each sequence has ended")
-        if hasattr(self, "alphabet_"):
+        if is_fitted(self):
             X = gathered(X)
-            items, depth, start = self._grown_alphabet(X).encode(X), self.depth_, self.start_
-        else:
-            self._check_settings()
-            items, start = fit_alphabet(X, self.alphabet, end=self.end), self.start
-            depth = self._depth_for(items)
-        weights = _item_weights(sample_weight, len(items))
-        if hasattr(self, "alphabet_"):
+            items = self._grown_alphabet(X).encode(X)
+            weights = _item_weights(sample_weight, len(items))
             self._recode(items.alphabet)
         else:
-            self._fit_counts(items.alphabet, count(windows_of(items.slice(0, 0), depth, start)))
-        items, n_old = _continuing(self._tail, items) if continued else (items, 0)
-        windows = windows_of(items, depth, start)
-        if start == "pad":  # the old symbols are context only; skipping drops them by itself
+            self._check_settings()
+            items = fit_alphabet(X, self.alphabet, end=self.end)
+            depth = self._depth_for(items)
+            weights = _item_weights(sample_weight, len(items))
+            self._fit_nothing(items, depth)
+        n_old = 0
+        if continued:
+            items, n_old = _continuing(self._tail, items)
+        windows = windows_of(items, self.depth_, self.start_)
+        if self.start_ == "pad":  # the old symbols are context only; skipping drops them by itself
             bounds = np.maximum(windows.item_bounds - n_old, 0)
             windows = replace(windows, positions=windows.positions[n_old:], item_bounds=bounds)
         if not continued:
             note_short(items, windows)
         self._add(_weighted_count(windows, weights))
-        self._tail = _tail_of(items, depth)
+        self._tail = _tail_of(items, self.depth_)
         return self
 
-    def sequential_log_loss(self, X: Any, *, resume: bool = False) -> float:
+    def sequential_log_loss(self, X: Sequences, *, resume: bool = False) -> float:
         """Total -log P when each symbol is predicted from those before it, and then learned.
 
         The model need not be fitted, and is not changed.
@@ -127,7 +137,7 @@ class CountedModel(TreeModel):
         refuse_short(items, np.diff(windows.item_bounds), model.start_)
         return -float(model._run_through(windows, resume).sum())
 
-    def sequential_surprisal(self, sequence: Any, *, resume: bool = False) -> Floats:
+    def sequential_surprisal(self, sequence: OneSequence, *, resume: bool = False) -> Floats:
         """Give the terms of `sequential_log_loss` for one sequence.
 
         Parameters
@@ -145,13 +155,14 @@ class CountedModel(TreeModel):
         model, items = self._learner([sequence], resume)
         encode_one(model.alphabet_, sequence, "sequence")
         windows = windows_of(items, model.depth_, model.start_)
-        return model._by_position(items, -model._run_through(windows, resume))
+        return by_position(items, model.depth_, model.start_, -model._run_through(windows, resume))
 
     @property
     def _counts(self) -> ContextCounts:
         check_is_fitted(self)
-        if len(tables := self._tables) > 1:
-            self._tables: list[ContextCounts] = [tables[0].merged(*tables[1:])]
+        first, *later = self._tables
+        if later:
+            self._tables = [first.merged(*later)]
         return self._tables[0]
 
     def _fit(self, windows: Windows, *, ordered: bool) -> None:
@@ -159,21 +170,24 @@ class CountedModel(TreeModel):
 
     def _fit_counts(self, alphabet: Alphabet, counts: ContextCounts) -> Self:
         self._settle(alphabet)
-        self._begin(alphabet, counts.depth)
-        self._tables, self._tail = [counts], np.empty(0, np.int32)
-        self._counts_changed()
+        self._begin(alphabet, counts.depth, self.start)
+        self._tables = [counts]
+        self._tail = np.empty(0, np.int32)
+        self._fitted = None
         return self
+
+    def _fit_nothing(self, items: Encoded, depth: int) -> Self:
+        """Start with no counts, in the alphabet of these items."""
+        return self._fit_counts(items.alphabet, count(windows_of(items.slice(0, 0), depth, self.start)))
 
     def _add(self, counts: ContextCounts) -> None:
         # Merging only when the newcomers match the first table in size keeps the total work near linear.
         self._tables = [*self._tables, counts]
-        if (
-            len(self._tables) > 256
-            or sum(table.n_nodes for table in self._tables[1:]) >= self._tables[0].n_nodes
-        ):
+        first, *later = self._tables
+        if len(self._tables) > _MOST_TABLES or sum(table.n_nodes for table in later) >= first.n_nodes:
             self._tables = [self._counts]
         self._known_tree = None
-        self._counts_changed()
+        self._fitted = None
 
     def _grown_alphabet(self, X: Encoded | Items) -> Alphabet:
         old = self.alphabet_
@@ -191,16 +205,19 @@ class CountedModel(TreeModel):
         new_code = np.array([*(alphabet.code_of[symbol] for symbol in old.known), *later], np.int32)
         rows, weights = self._counts.leaf_rows()
         self._tables = [count(Windows.from_rows(new_code[rows], len(alphabet)), weights)]
-        self.alphabet_, self._tail = alphabet, new_code[self._tail]
+        self.alphabet_ = alphabet
+        self._tail = new_code[self._tail]
+        self._fitted = None
 
-    def _learner(self, X: Any, resume: bool) -> tuple[Self, Encoded]:
+    def _learner(self, X: Sequences, resume: bool) -> tuple[Self, Encoded]:
         """This model if it is fitted, or else an empty one with its settings; and X in that alphabet."""
-        if check_flag("resume", resume) or hasattr(self, "alphabet_"):
-            return self, self._encode(X)
+        if check_flag("resume", resume) or is_fitted(self):
+            check_is_fitted(self)
+            return self, encoded_for_model(self.alphabet_, X)
         self._check_settings()
         items = fit_alphabet(X, self.alphabet, end=self.end)
-        nothing = windows_of(items.slice(0, 0), self._sequential_depth(items), self.start)
-        return clone(self)._fit_counts(items.alphabet, count(nothing)), items
+        depth = self._sequential_depth(items)
+        return clone(self)._fit_nothing(items, depth), items
 
     def _run_through(self, windows: Windows, resume: bool) -> Floats:
         """Build the final trie first, so that learning a symbol only adds to counts along a known path."""
@@ -212,21 +229,16 @@ class CountedModel(TreeModel):
         trie, cells = count_and_trace(both, np.concatenate([weights, np.zeros(len(windows))]))
         return self._sequential(trie, cells[len(rows) :], True)
 
-    def _model_state(self) -> State:
-        return {"counts": self._counts, "tail": self._tail}
+    def _state(self) -> State:
+        return super()._state() | {"tail": self._tail}
 
-    def _restore_model(self, state: State) -> None:
-        counts, alphabet = state["counts"], self.alphabet_
-        expect(isinstance(counts, ContextCounts), "its model has no counts")
-        fits = counts.depth == self.depth_ and counts.n_symbols == len(alphabet)
-        expect(
-            fits and ((counts.cell_count > 0) & (counts.cell_count < np.inf)).all(), "its counts do not fit"
-        )
-        expect(self.start_ == "pad" or alphabet.marker not in counts.symbol, "its counts are padded")
+    def _restore_counts(self, fitted: FittedModel, counts: ContextCounts, tail: object) -> None:
+        """Be ready to go on learning from a stored model's counts."""
+        self._begin(fitted.alphabet, fitted.depth, fitted.start)
         self._tables = [counts]
-        self._tail = stored_array(state["tail"], np.int32, (None,), 0, alphabet.n_context_symbols - 1)
-        expect(len(self._tail) <= self.depth_, "its last symbols are too many")
-        self._counts_changed()
+        self._tail = stored_array(tail, np.int32, (None,), 0, fitted.alphabet.n_context_symbols - 1)
+        expect(len(self._tail) <= fitted.depth, "its last symbols are too many")
+        self._fitted = fitted
 
     # Hooks.
 
@@ -238,16 +250,12 @@ class CountedModel(TreeModel):
         """Work out what the settings mean for this alphabet, and keep that."""
         raise NotImplementedError
 
-    def _counts_changed(self) -> None:
-        """Drop whatever was worked out from the counts."""
-        raise NotImplementedError
-
     def _sequential(self, trie: ContextCounts, cells: Codes, resume: bool) -> Floats:
         """log P of each of these deepest cells in turn, given the trie's counts and the cells before it."""
         raise NotImplementedError
 
 
-def _item_weights(sample_weight: Any, n_items: int) -> Floats | None:
+def _item_weights(sample_weight: Column, n_items: int) -> Floats | None:
     if sample_weight is None:
         return None
     try:
@@ -258,7 +266,8 @@ def _item_weights(sample_weight: Any, n_items: int) -> Floats | None:
         raise InputError(
             f"sample_weight must have one value for each of {n_items} items, not {weights.shape}"
         )
-    if (wrong := np.flatnonzero(~((weights >= 0) & (weights <= _MOST_WEIGHT)))).size:
+    wrong = np.flatnonzero(~((weights >= 0) & (weights <= _MOST_WEIGHT)))
+    if len(wrong):
         raise InputError(
             f"sample_weight[{wrong[0]}] is {weights[wrong[0]]}: it must be from 0 to {_MOST_WEIGHT:g}"
         )

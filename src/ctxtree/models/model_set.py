@@ -1,9 +1,10 @@
 """Many models scored on many items at once: as one forest where they are trees, and otherwise one by one."""
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -13,13 +14,17 @@ from ctxtree.counting.item_index import ItemIndex, index_of
 from ctxtree.counting.windows import Windows, counted_positions, refuse_short, windows_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.errors import InputError
-from ctxtree.models.base import TreeModel
-from ctxtree.models.forest import Forest, forest_of, log_likelihoods
+from ctxtree.models.fitted import FittedModel, FittedSingleTree
+from ctxtree.models.forest import Forest, LogTree, forest_of, log_likelihoods
 from ctxtree.tiles.blocks import Blocks
 from ctxtree.tiles.runner import matrix_of_blocks
 
+if TYPE_CHECKING:  # scoring must not import scikit-learn
+    from ctxtree.models.base import TreeModel
+
 _FEWEST_IN_FOREST = 8  # with fewer models, indexing the items costs more than it saves
-_MODELS_A_BLOCK, _ITEMS_A_BLOCK = 256, 256
+_MODELS_A_BLOCK = 256
+_ITEMS_A_BLOCK = 256
 
 
 class TestedItems(NamedTuple):
@@ -31,59 +36,88 @@ class TestedItems(NamedTuple):
 class ModelSet:
     """Fitted models with one alphabet and one depth."""
 
-    models: Sequence[TreeModel]  # empty if they were fitted straight into the forest
+    models: Sequence[FittedModel]  # empty if they were fitted straight into the forest
     forest: Forest | None = None
 
     size = 0  # tells the tile runner to keep the models, and pass the items by
 
     @classmethod
     def of_samples(
-        cls, model: TreeModel, items: Encoded, windows: Windows, samples: Sequence[Indices], seeds: list[int]
+        cls,
+        model: "TreeModel",
+        items: Encoded,
+        windows: Windows,
+        samples: Sequence[Indices],
+        seeds: list[int],
     ) -> Self:
         """One model for each item, fitted on its sample of the windows, in that order."""
-        if trees := model._fit_jointly(windows, samples):
+        trees = model._fit_jointly(windows, samples)
+        if trees:
             return cls([], forest_of(trees, windows.n_symbols))
-        models = [copy.copy(model).set_params(random_state=seed + 1) for seed in seeds]
-        for item, (own, sample) in enumerate(zip(models, samples, strict=True)):
+        models = []
+        for item, (sample, seed) in enumerate(zip(samples, seeds, strict=True)):
+            estimator = copy.copy(model).set_params(random_state=seed + 1)
             try:
-                own._fit_windows(items.alphabet, windows.take(sample), ordered=True)
+                estimator._fit_windows(items.alphabet, windows.take(sample), ordered=True)
             except InputError as error:
                 raise type(error)(f"{items.name(item)}: {error}") from None
+            models.append(estimator._fitted_model())
         return cls(models).with_forest()
 
     def slice(self, start: int, stop: int) -> Self:
         return type(self)(self.models[start:stop])
 
     def with_forest(self) -> Self:
-        trees = [tree for model in self.models if model._has_log_tree and (tree := model._in_logs())]
+        """These models with their forest, if every one of them is a tree."""
+        trees = [tree for tree in map(_log_tree_of, self.models) if tree is not None]
         if len(trees) < len(self.models):
             return self
-        return type(self)(self.models, forest_of(trees, len(self.models[0].alphabet_)))
+        return type(self)(self.models, forest_of(trees, len(self.models[0].alphabet)))
 
     def log_likelihoods(self, tested: TestedItems) -> Floats:
         """A row for each model, and a column for each item."""
         if self.forest and tested.by_context:
             return log_likelihoods(self.forest, tested.by_context, tested.windows.n_symbols)
-        return np.array([model._sum_by_item(tested.windows) for model in self.models])
+        return np.array([model.sum_by_item(tested.windows) for model in self.models])
 
 
-def scores_together(model: TreeModel) -> bool:
-    """Whether copies of this model can make a forest."""
-    return model._has_log_tree
+def scores_together(model: "TreeModel") -> bool:
+    """Whether fits of this estimator can make a forest."""
+    return issubclass(model._fitted_class, FittedSingleTree)
 
 
-def class_log_likelihoods(models: Sequence[TreeModel], items: Encoded, n_jobs: int | None = -1) -> Floats:
-    """The (items, models) log-probabilities, for models from `fit_class_models`."""
+def without_estimators(models: "Sequence[FittedModel | TreeModel]") -> list[FittedModel]:
+    """TRANSITIONAL: delete this, and its calls, once every caller passes FittedModels."""
+    return [model if isinstance(model, FittedModel) else model._fitted_model() for model in models]
+
+
+def class_log_likelihoods(
+    models: "Sequence[FittedModel | TreeModel]", items: Encoded, n_jobs: int | None = -1
+) -> Floats:
+    """The (items, models) log-probabilities, for models with one alphabet, depth and start."""
+    models = without_estimators(models)  # TRANSITIONAL
     first = models[0]
-    items = first._encode(items)
-    refuse_short(items, counted_positions(items, first.depth_, first.start_), first.start_)
+    items = first.alphabet.encode(items)
+    refuse_short(items, counted_positions(items, first.depth, first.start), first.start)
     blocks = Blocks.of(items, _ITEMS_A_BLOCK)
-    # A forest pays if the blocks hold several items, and those outweigh the cost of merging the trees.
-    many = len(models) >= _FEWEST_IN_FOREST and len(blocks) < len(items) and scores_together(first)
-    together = bool(many and (tree := first._in_logs()) and items.size > len(tree.cell_symbol))
-    step = min(_MODELS_A_BLOCK, -(-len(models) // thread_count(n_jobs))) if together else 1
+    together = _forest_pays(models, items, len(blocks))
+    step = 1
+    if together:
+        step = min(_MODELS_A_BLOCK, math.ceil(len(models) / thread_count(n_jobs)))
     sets = Blocks(ModelSet(models), [*range(0, len(models), step), len(models)])
-    return matrix_of_blocks(_LogLikelihood(first.depth_, first.start_, together), blocks, sets, n_jobs)
+    return matrix_of_blocks(_LogLikelihood(first.depth, first.start, together), blocks, sets, n_jobs)
+
+
+def _forest_pays(models: Sequence[FittedModel], items: Encoded, n_blocks: int) -> bool:
+    """It does if the blocks hold several items, and those outweigh the cost of merging the trees."""
+    if len(models) < _FEWEST_IN_FOREST or n_blocks >= len(items):
+        return False
+    tree = _log_tree_of(models[0])
+    return tree is not None and items.size > len(tree.cell_symbol)
+
+
+def _log_tree_of(model: FittedModel) -> LogTree | None:
+    return model.log_tree() if isinstance(model, FittedSingleTree) else None
 
 
 @dataclass(frozen=True)

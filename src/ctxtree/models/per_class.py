@@ -1,6 +1,6 @@
 """One model for each class."""
 
-from typing import cast
+import math
 
 import numpy as np
 from sklearn.base import clone
@@ -26,13 +26,14 @@ def fit_class_models(
     """
     model._check_settings()
     items = fit_alphabet(items, end=model.end)
-    order, bounds = np.argsort(classes, kind="stable"), bounds_of(np.bincount(classes))
-    members = np.split(order, bounds[1:-1])
+    bounds = bounds_of(np.bincount(classes))
+    members = np.split(np.argsort(classes, kind="stable"), bounds[1:-1])
     windows = windows_of(items, _shared_depth(model, items, members), model.start)
     refuse_short(items, np.diff(windows.item_bounds), model.start)
 
-    def fit(own: Indices) -> TreeModel:
-        return cast(TreeModel, clone(model)._fit_windows(items.alphabet, _part(windows, own), ordered=False))
+    def fit(class_items: Indices) -> TreeModel:
+        estimator: TreeModel = clone(model)
+        return estimator._fit_windows(items.alphabet, _part(windows, class_items), ordered=False)
 
     with progress.task("Fitting", len(members)) as advance:
         models = []
@@ -44,11 +45,13 @@ def fit_class_models(
 
 
 def _shared_depth(model: TreeModel, items: Encoded, members: list[Indices]) -> int:
-    if (given := model._given_depth()) is not None:
+    given = model._given_depth()
+    if given is not None:
         return given
     windows = windows_of(items, deepest_candidate(items, model.start), model.start)
-    spaced = members[:: -(-len(members) // _DEPTH_CLASSES)]
-    groups = [group for own in spaced if len(group := _part(windows, own))]
+    step = math.ceil(len(members) / _DEPTH_CLASSES)
+    parts = [_part(windows, class_items) for class_items in members[::step]]
+    groups = [part for part in parts if len(part)]
     depth = model._choose_shared_depth(items.alphabet, groups) if groups else 0
     note_depth(depth, windows)
     return depth

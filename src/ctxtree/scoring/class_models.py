@@ -1,7 +1,8 @@
 """The generative classifier's scores: one model for each class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -9,22 +10,40 @@ from ctxtree._support.arrays import Floats
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree.counting.windows import counted_positions
 from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.models.base import TreeModel
-from ctxtree.models.model_set import class_log_likelihoods
+from ctxtree.models.fitted import FittedModel
+from ctxtree.models.model_set import class_log_likelihoods, without_estimators
+
+if TYPE_CHECKING:  # scoring must not import scikit-learn
+    from ctxtree.models.base import TreeModel
 
 # Keeps a class that rules an item out from making every score infinite.
 _MOST_BEHIND = 1e4
+# Stands for log 0, so that differences are defined even if every class rules an item out.
+_LEAST_LOG_LIKELIHOOD = -1e300
 
 
 @stored_as("ClassModels")
 @dataclass(frozen=True, eq=False)
 class ClassModels:
-    models: list[TreeModel]
+    """A model for each class. They share one alphabet, depth and start, and so score the same positions."""
+
+    models: list[FittedModel]
     kernel = None
+
+    def __post_init__(self) -> None:
+        """TRANSITIONAL: delete once training/ calls `of`, and old files are migrated before they get here."""
+        object.__setattr__(self, "models", without_estimators(self.models))
+
+    @classmethod
+    def of(cls, estimators: "Sequence[TreeModel]") -> Self:
+        """From the fitted estimators that `fit_class_models` gives."""
+        from ctxtree.models.base import fitted_model_of
+
+        return cls([fitted_model_of(estimator) for estimator in estimators])
 
     @property
     def alphabet(self) -> Alphabet:
-        return self.models[0].alphabet_
+        return self.models[0].alphabet
 
     @property
     def n_outputs(self) -> int:
@@ -32,11 +51,10 @@ class ClassModels:
 
     def scores(self, items: Encoded, n_jobs: int | None = -1) -> Floats:
         """Log-likelihoods less the best, over the square root of the length, as their noise grows."""
-        logs = np.maximum(class_log_likelihoods(self.models, items, n_jobs), -1e300)
-        counted = counted_positions(items, self.models[0].depth_, self.models[0].start_)
-        scores: Floats = np.maximum(
-            (logs - logs.max(axis=1, keepdims=True)) / np.sqrt(counted)[:, None], -_MOST_BEHIND
-        )
+        logs = np.maximum(class_log_likelihoods(self.models, items, n_jobs), _LEAST_LOG_LIKELIHOOD)
+        counted = counted_positions(items, self.models[0].depth, self.models[0].start)
+        behind = logs - logs.max(axis=1, keepdims=True)
+        scores: Floats = np.maximum(behind / np.sqrt(counted)[:, None], -_MOST_BEHIND)
         return scores
 
     def _state(self) -> State:
@@ -44,8 +62,8 @@ class ClassModels:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        models = list(state["models"])
-        expect(models and all(isinstance(model, TreeModel) for model in models), "it has no models")
-        kinds = {(type(model), model.alphabet_, model.depth_, model.start_) for model in models}
+        models = without_estimators(state["models"])  # TRANSITIONAL; afterwards, list(state["models"])
+        expect(models and all(isinstance(model, FittedModel) for model in models), "it has no models")
+        kinds = {(type(model), model.alphabet, model.depth, model.start) for model in models}
         expect(len(kinds) == 1, "its models do not belong together")
         return cls(models)

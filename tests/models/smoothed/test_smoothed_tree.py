@@ -10,6 +10,7 @@ from scipy.optimize import approx_fprime
 
 from ctxtree import CTW, InputError, SmoothedTree
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.models.base import fitted_model_of
 from ctxtree.models.model_set import class_log_likelihoods
 from ctxtree.models.per_class import fit_class_models
 from ctxtree.models.smoothed import discounts, smoothing
@@ -34,7 +35,11 @@ def test_predictions_match_dictionaries(case, query, discount):
     X, depth, start = case
     model = SmoothedTree(discount=discount, depth=depth, start=start, alphabet=SYMBOLS).fit(X)
     pairs = pairs_of(X, depth, start)
-    plain = smoothed(pairs, 7, from_table(model._table)) if discount == "auto" else kneser_ney(pairs, 7, 0.85)
+    plain = (
+        smoothed(pairs, 7, from_table(fitted_model_of(model).table))
+        if discount == "auto"
+        else kneser_ney(pairs, 7, 0.85)
+    )
     asked = pairs_of([query], depth, start)
     assert model.score([query]) == pytest.approx(sum(math.log(plain(*pair)) for pair in asked))
     assert model.predict_proba([query[:-1]])[0] == pytest.approx([plain(asked[-1][0], y) for y in SYMBOLS])
@@ -121,6 +126,8 @@ def test_many_models_at_once_equal_one_at_a_time(model, n_items):
     models = fit_class_models(fit_alphabet(X), classes, model)
     queries = [*X[1:], "zzzzz", "abzab"]
     expected = np.stack([fitted.score_samples(queries) for fitted in models], axis=1)
-    assert class_log_likelihoods(models, models[0].alphabet_.encode(queries)) == pytest.approx(expected)
+    assert class_log_likelihoods(
+        list(map(fitted_model_of, models)), models[0].alphabet_.encode(queries)
+    ) == pytest.approx(expected)
     n_counted = sum(len(text) - 3 * (model.start == "skip") + model.end for text in X[2::9])
     assert models[2]._counts.totals[0] == n_counted

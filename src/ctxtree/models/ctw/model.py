@@ -1,25 +1,25 @@
 """Context-tree weighting: the Bayesian average over every complete tree up to a depth."""
 
-from typing import Any
-
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats
 from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
-from ctxtree._support.state import State, expect, stored_as
+from ctxtree._support.state import State, stored_as
+from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree.counting.counts import ContextCounts, count
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.models.counted import CountedModel
 from ctxtree.models.ctw import entropy, trees
-from ctxtree.models.ctw.posterior import Posterior, TreePrior
+from ctxtree.models.ctw.fitted import FittedCTW, LeafPrior, checked_epsilon, tree_prior
+from ctxtree.models.ctw.posterior import Posterior
 from ctxtree.models.ctw.ranking import MAX_TOP_TREES, Ranking
 from ctxtree.models.depth import some_of
 from ctxtree.models.tree import Tree
-from ctxtree.priors.dirichlet import DirichletMixture, mixture_for
 
 _DECISIVE = 1.0  # the gain in log evidence that justifies more depth
-_FEW_WINDOWS = 200_000
+_FEW_WINDOWS = 200_000  # so many are counted at the greatest depth straight away
+_MOST_DRAWS = 10**6
 
 
 @stored_as("CTW")
@@ -66,16 +66,19 @@ class CTW(CountedModel):
     ['00', '10', '1']
     """
 
+    _fitted_class = FittedCTW
+    _fitted: FittedCTW | None
+
     def __init__(
         self,
         *,
         epsilon: float | None = None,
-        prior: Any = 0.5,
+        prior: LeafPrior = 0.5,
         depth: int | str = "auto",
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "skip",
         end: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.epsilon = epsilon
         self.prior = prior
@@ -105,7 +108,7 @@ class CTW(CountedModel):
         """
         return Ranking(self._posterior).best(check_integer("k", k, 1, MAX_TOP_TREES))
 
-    def sample_trees(self, n: int, random_state: Any = None) -> list[Tree]:
+    def sample_trees(self, n: int, random_state: Seed = None) -> list[Tree]:
         """Draw trees from the posterior.
 
         Parameters
@@ -120,7 +123,8 @@ class CTW(CountedModel):
         list of Tree
             Independent draws.
         """
-        posterior, rng = self._posterior, check_random_state(random_state)
+        posterior = self._posterior
+        rng = check_random_state(random_state)
         return [trees.draw(posterior, rng) for _ in range(check_integer("n", n))]
 
     def pruned_tree(self, criterion: str = "bic") -> Tree:
@@ -155,31 +159,33 @@ class CTW(CountedModel):
         """
         level = check_number("level", level, 0, 1, exclusive=True)
         rng = check_random_state(self.random_state)
-        return entropy.entropy_rate(self._posterior, level, check_integer("n_draws", n_draws, 2, 10**6), rng)
+        return entropy.entropy_rate(
+            self._posterior, level, check_integer("n_draws", n_draws, 2, _MOST_DRAWS), rng
+        )
+
+    def _fitted_model(self) -> FittedCTW:
+        counts = self._counts
+        if self._fitted is None:
+            self._fitted = FittedCTW(self.alphabet_, self.depth_, self.start_, self._posterior_of(counts))
+        return self._fitted
 
     @property
     def _posterior(self) -> Posterior:
-        counts = self._counts
-        if self._known_posterior is None:
-            self._known_posterior: Posterior | None = self._posterior_of(counts)
-        return self._known_posterior
+        return self._fitted_model().posterior
 
     def _posterior_of(self, counts: ContextCounts) -> Posterior:
         return Posterior(self.alphabet_, counts, self._prior, self.start_ == "pad")
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        _checked_epsilon(self.epsilon)
+        checked_epsilon(self.epsilon)
 
     def _settle(self, alphabet: Alphabet) -> None:
-        self._prior = _tree_prior(self.epsilon, self.prior, alphabet)
-
-    def _counts_changed(self) -> None:
-        self._known_posterior = None
+        self._prior = tree_prior(self.epsilon, self.prior, alphabet)
 
     def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
         """The least depth whose evidence is about the best. One table of counts serves every depth."""
-        prior = _tree_prior(self.epsilon, self.prior, alphabet)
+        prior = tree_prior(self.epsilon, self.prior, alphabet)
         windows = some_of(windows, check_random_state(self.random_state))
 
         def best_up_to(deepest: int) -> int:
@@ -187,16 +193,13 @@ class CTW(CountedModel):
             evidence = np.array([posterior.weigh(depth)[0] for depth in range(deepest + 1)])
             return int(np.argmax(evidence >= evidence.max() - _DECISIVE))
 
-        shallow = 3 * windows.depth // 5
-        if len(windows) > _FEW_WINDOWS and (depth := best_up_to(shallow)) < shallow - 1:
-            return depth
+        # Counting is costly on many windows, so first see whether the evidence levels off well short.
+        if len(windows) > _FEW_WINDOWS:
+            shallow = 3 * windows.depth // 5
+            depth = best_up_to(shallow)
+            if depth < shallow - 1:
+                return depth
         return best_up_to(windows.depth)
-
-    def _log_probabilities(self, windows: Windows) -> Floats:
-        return np.log(self._posterior.predict(windows, whole=False)[:, 0])
-
-    def _distributions(self, windows: Windows) -> Floats:
-        return self._posterior.predict(windows, whole=True)
 
     def _sequential(self, trie: ContextCounts, cells: Codes, resume: bool) -> Floats:
         return self._posterior_of(trie).predict_and_learn(cells)
@@ -204,19 +207,7 @@ class CTW(CountedModel):
     def _tree(self) -> Tree:
         return self.top_trees(1)[0]
 
-    def _model_state(self) -> State:
-        mixture = DirichletMixture(self._prior.weights, self._prior.alphas)
-        return super()._model_state() | {"epsilon": self._prior.epsilon, "prior": mixture}
-
-    def _restore_model(self, state: State) -> None:
-        super()._restore_model(state)
-        expect(isinstance(state["prior"], DirichletMixture), "its model has no prior")
-        self._prior = _tree_prior(state["epsilon"], state["prior"], self.alphabet_)
-
-
-def _checked_epsilon(epsilon: Any) -> float | None:
-    return None if epsilon is None else check_number("epsilon", epsilon, 0, 1)
-
-
-def _tree_prior(epsilon: Any, prior: Any, alphabet: Alphabet) -> TreePrior:
-    return TreePrior(_checked_epsilon(epsilon), *mixture_for(prior, alphabet))
+    def _restore(self, state: State) -> None:
+        fitted = FittedCTW._from_state(state)
+        self._restore_counts(fitted, fitted.posterior.counts, state["tail"])
+        self._prior = fitted.posterior.prior

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ctxtree._support.arrays import Codes, Floats, Indices
 from ctxtree.counting.counts import ContextCounts
@@ -52,6 +51,8 @@ class Posterior:
         """The log-probability of each node's counts if it is a leaf."""
         if len(self.prior.weights) == 1:
             return self._under(0)
+        from scipy.special import logsumexp  # slow to import, and only a mixture needs it
+
         return np.asarray(logsumexp(self._joint, axis=1))
 
     @cached_property

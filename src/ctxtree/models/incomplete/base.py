@@ -2,25 +2,22 @@
 
 import math
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
-from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
 from ctxtree._support.limits import require_memory
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.errors import InputError
 from ctxtree.models.base import TreeModel
-from ctxtree.models.forest import LogTree
+from ctxtree.models.fitted import FittedModel
 from ctxtree.models.incomplete import theory
 from ctxtree.models.incomplete.estimators import ADAPTIVE, pseudocount_of
-from ctxtree.models.incomplete.fitted_tree import FittedTree
 from ctxtree.models.incomplete.prior import TREE_PRIORS
 from ctxtree.models.incomplete.vertices import SplitCounts
-from ctxtree.models.tree import Tree
 
 _MOST_PAIRS = 2**31 - 1
 
@@ -30,8 +27,11 @@ class PairModel(TreeModel):
 
     estimator: str | float
     n_pairs: int | None
-    _fitted: FittedTree  # the model's tree; for a mixture, its best one
-    _has_log_tree = True
+    _fitted: FittedModel
+
+    def _fitted_model(self) -> FittedModel:
+        check_is_fitted(self)
+        return self._fitted
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -44,18 +44,6 @@ class PairModel(TreeModel):
         assert self.n_pairs is not None
         require_memory(16 * self.n_pairs, f"a sample of {self.n_pairs:,} pairs", "lower n_pairs")
         return windows.take(rng.integers(len(windows), size=self.n_pairs))
-
-    def _log_probabilities(self, windows: Windows) -> Floats:
-        return self._fitted.log_probabilities(windows)
-
-    def _distributions(self, windows: Windows) -> Floats:
-        return self._fitted.distributions(windows)
-
-    def _tree(self) -> Tree:
-        return self._fitted.shown(self.alphabet_)
-
-    def _in_logs(self) -> LogTree | None:
-        return self._fitted.in_logs()
 
 
 class SplitModel(PairModel):
@@ -77,11 +65,13 @@ class SplitModel(PairModel):
             check_number("split, as a share,", self.split, 0, 1)
 
     def _split_counts(self, windows: Windows, ordered: bool, beta: float | None) -> SplitCounts:
-        """Count the two parts, and set `n_train_`. The theory's split is for this `beta`, or else its own."""
+        """Count the two parts, and set `n_train_`. The theory's split is for `beta`, if that is given."""
         if not ordered:
             rng = check_random_state(self.random_state)
-            shuffle = self.n_pairs is None
-            windows = windows.take(rng.permutation(len(windows))) if shuffle else self._drawn(windows, rng)
+            if self.n_pairs is None:
+                windows = windows.take(rng.permutation(len(windows)))
+            else:
+                windows = self._drawn(windows, rng)
         self.n_train_ = self._n_train(len(windows), windows.n_symbols, beta)
         return SplitCounts.of(windows, self.n_train_, self.tree_prior == "data")
 
@@ -102,7 +92,7 @@ class SplitModel(PairModel):
 
     def _choose_depth(self, alphabet: Alphabet, windows: Windows) -> int:
         # Pooled counts rank depths much as residual ones do, at a fraction of the cost.
-        changes: dict[str, Any] = {"counts": "pooled"}
+        changes: dict[str, str | float] = {"counts": "pooled"}
         if isinstance(self.split, Integral):
             changes["split"] = min(1.0, int(self.split) / (self.n_pairs or len(windows)))
         return TreeModel._choose_depth(clone(self).set_params(**changes), alphabet, windows)

@@ -1,4 +1,4 @@
-"""One tree with a distribution at each node: what FixedTree and SelectedTree predict with."""
+"""One tree with a distribution at each node: what fitting a FixedTree or a SelectedTree leaves."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -6,11 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Flags, Floats, gather_runs, owners_of
-from ctxtree._support.state import State, expect, stored_array
+from ctxtree._support.arrays import Codes, Flags, Floats, Indices, gather_runs, owners_of
+from ctxtree._support.checks import check_choice, check_flag, check_integer, check_number
+from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.counting.walk import find_each, locate
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
+from ctxtree.models.fitted import FittedSingleTree, stored_basics
 from ctxtree.models.forest import LogTree
 from ctxtree.models.tree import Tree
 
@@ -34,10 +36,8 @@ class FittedTree:
 
     def log_probabilities(self, windows: Windows) -> Floats:
         nodes = self._locate(windows)
-        cells, values = (
-            find_each(self.cell_start, self.cell_symbol, nodes, windows.targets),
-            self.floor[nodes],
-        )
+        cells = find_each(self.cell_start, self.cell_symbol, nodes, windows.targets)
+        values = self.floor[nodes]
         values[cells >= 0] = self.cell_probability[cells[cells >= 0]]
         with np.errstate(divide="ignore"):
             return np.log(values)
@@ -64,13 +64,14 @@ class FittedTree:
         cells = self.cell_symbol[first:], self.cell_count[first:], self.cell_probability[first:]
         return type(self)(*nodes, *cells, self.floor[1:])
 
-    def in_logs(self) -> LogTree | None:
+    def log_tree(self) -> LogTree | None:
         """None if some symbol has probability 0."""
         if not (self.floor.all() and self.cell_probability.all()):
             return None
         log_floor = np.log(self.floor)
         excess = np.log(self.cell_probability) - log_floor.repeat(np.diff(self.cell_start))
-        return LogTree(self.parent, self.symbol, self.cell_start, self.cell_symbol, log_floor, excess, False)
+        links = self.parent, self.symbol, self.cell_start, self.cell_symbol
+        return LogTree(*links, log_floor, excess, are_changes=False)
 
     def _locate(self, windows: Windows) -> Codes:
         return locate(self.child_start, self.symbol, windows.stream, windows.positions, windows.lags)
@@ -105,5 +106,73 @@ class FittedTree:
         return cls(parent, symbol, member, cell_start, cell_symbol, count, probability, floor)
 
 
-def _ascending(major: np.ndarray, minor: np.ndarray) -> bool:
+@dataclass(eq=False, repr=False)
+class _FittedOnTree(FittedSingleTree):
+    tree: FittedTree
+
+    def log_probabilities(self, windows: Windows) -> Floats:
+        return self.tree.log_probabilities(windows)
+
+    def distributions(self, windows: Windows) -> Floats:
+        return self.tree.distributions(windows)
+
+    def log_tree(self) -> LogTree | None:
+        return self.tree.log_tree()
+
+    def _state(self) -> State:
+        return super()._state() | {"tree": self.tree.state()}
+
+
+@stored_as("FittedFixedTree")
+@dataclass(eq=False, repr=False)
+class FittedFixedTree(_FittedOnTree):
+    """A tree that was given."""
+
+    complete: bool  # whether it is the n-gram model, of whose nodes only those with data are stored
+
+    def _state(self) -> State:
+        return super()._state() | {"complete": self.complete}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        alphabet, depth, start = stored_basics(state)
+        tree = FittedTree.from_state(state["tree"], len(alphabet), depth)
+        return cls(alphabet, depth, start, tree, check_flag("complete", state["complete"]))
+
+
+@stored_as("FittedSelectedTree")
+@dataclass(eq=False, repr=False)
+class FittedSelectedTree(_FittedOnTree):
+    """A tree that was selected, and the facts that SelectedTree shows as attributes."""
+
+    objective: float
+    method: str
+    penalty: float
+    n_train: int
+
+    def _state(self) -> State:
+        return super()._state() | {
+            "objective": self.objective,
+            "method": self.method,
+            "penalty": self.penalty,
+            "n_train": self.n_train,
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        alphabet, depth, start = stored_basics(state)
+        return cls(
+            alphabet,
+            depth,
+            start,
+            tree=FittedTree.from_state(state["tree"], len(alphabet), depth),
+            objective=check_number("objective", state["objective"]),
+            method=check_choice("method", state["method"], ("exact", "search")),
+            penalty=check_number("penalty", state["penalty"]),
+            n_train=check_integer("n_train", state["n_train"], 1),
+        )
+
+
+def _ascending(major: Codes | Indices, minor: Codes) -> bool:
+    """Whether the pairs (major, minor) strictly increase."""
     return bool(((np.diff(major) > 0) | ((np.diff(major) == 0) & (np.diff(minor) > 0))).all())

@@ -1,23 +1,23 @@
 """Estimators on a given tree, and n-gram models (Vert 2001, section III)."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sized
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ctxtree._support.checks import check_flag, check_random_state
+from ctxtree._support.checks import check_random_state
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State, stored_as
+from ctxtree._support.types import AlphabetSetting, OneSequence, Seed
 from ctxtree._support.wording import either
 from ctxtree.counting.windows import Windows
-from ctxtree.data.alphabet import Special
+from ctxtree.data.alphabet import Alphabet, Special
 from ctxtree.data.sequences import plain
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.models.incomplete import given_tree
 from ctxtree.models.incomplete.base import PairModel
 from ctxtree.models.incomplete.estimators import pseudocount_of
-from ctxtree.models.incomplete.fitted_tree import FittedTree
+from ctxtree.models.incomplete.fitted_tree import FittedFixedTree
 from ctxtree.models.tree import Tree
 from ctxtree.models.tree_nodes import Completion
 
@@ -75,18 +75,21 @@ class FixedTree(PairModel):
            [0.6, 0.4]])
     """
 
+    _fitted_class = FittedFixedTree
+    _fitted: FittedFixedTree
+
     def __init__(
         self,
         *,
-        contexts: Iterable[Any] | None = None,
+        contexts: Iterable[OneSequence] | None = None,
         estimator: str | float = "adaptive",
-        support: Mapping[Any, Iterable[Any]] | None = None,
+        support: Mapping[OneSequence, Iterable[Hashable]] | None = None,
         n_pairs: int | None = None,
         depth: int | str = "auto",
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "skip",
         end: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.contexts = contexts
         self.estimator = estimator
@@ -99,8 +102,9 @@ class FixedTree(PairModel):
         self.random_state = random_state
 
     def _given_depth(self) -> int | None:
-        contexts, support = self.contexts, self.support
-        listed = hasattr(contexts, "__len__") and isinstance(contexts, Iterable)
+        contexts = self.contexts
+        support = self.support
+        listed = isinstance(contexts, Sized) and isinstance(contexts, Iterable)
         if contexts is not None and (not listed or isinstance(contexts, str | bytes)):
             raise InputTypeError(
                 f"contexts must be a list of contexts, such as ['a', 'ba'], not {contexts!r:.60}"
@@ -114,22 +118,23 @@ class FixedTree(PairModel):
             return depth
         named = [*(() if contexts is None else contexts), *(support or ())]
         longest = max((len(self._symbols(context)) for context in named), default=0)
-        if longest > (most := MAX_DEPTH if depth is None else depth):
+        most = MAX_DEPTH if depth is None else depth
+        if longest > most:
             raise InputError(f"a context has {longest} symbols, but the depth is at most {most}")
         return longest if depth is None else depth
 
-    def _symbols(self, sequence: Any) -> list[Hashable]:
+    def _symbols(self, sequence: OneSequence) -> list[Hashable]:
         """A context or a support in the units of the alphabet."""
         spelled = plain(list(sequence) if isinstance(sequence, set | frozenset) else sequence, "a context")
-        kind = self.alphabet if isinstance(self.alphabet, str) else getattr(self.alphabet, "kind", None)
-        if isinstance(spelled, str) and kind in ("words", "bytes"):
+        kind = self.alphabet.kind if isinstance(self.alphabet, Alphabet) else self.alphabet
+        if isinstance(spelled, str) and isinstance(kind, str) and kind in ("words", "bytes"):
             return list(spelled.split() if kind == "words" else spelled.encode())
         return list(spelled)
 
-    def _codes(self, sequence: Any, is_context: bool) -> tuple[int, ...]:
-        alphabet, symbols = self.alphabet_, self._symbols(sequence)
+    def _codes(self, sequence: OneSequence, is_context: bool) -> tuple[int, ...]:
+        alphabet = self.alphabet_
         codes = []
-        for at, symbol in enumerate(symbols):
+        for at, symbol in enumerate(self._symbols(sequence)):
             code = alphabet.code_of.get(symbol, -1) if isinstance(symbol, Hashable) else -1
             if symbol is Special.START and is_context and at == 0 and self.start_ == "pad":
                 code = alphabet.marker
@@ -150,23 +155,21 @@ class FixedTree(PairModel):
             self._codes(context, True): self._codes(symbols, False)
             for context, symbols in (self.support or {}).items()
         }
-        self._complete = self.contexts is None
         contexts = None if self.contexts is None else [self._codes(one, True) for one in self.contexts]
-        self._fitted = given_tree.fit(
-            windows, contexts, support, pseudocount_of(self.estimator), self.alphabet_
+        tree = given_tree.fit(windows, contexts, support, pseudocount_of(self.estimator), self.alphabet_)
+        self._fitted = FittedFixedTree(
+            self.alphabet_, self.depth_, self.start_, tree, complete=contexts is None
         )
 
     def _tree(self) -> Tree:
-        tree = super()._tree()
-        if not self._complete:
+        tree = self._fitted.tree.shown(self.alphabet_)
+        if not self._fitted.complete:
             return tree
-        split = (tree._levels < self.depth_) & (self._fitted.symbol != self.alphabet_.marker)
+        split = (tree._levels < self.depth_) & (self._fitted.tree.symbol != self.alphabet_.marker)
         open_levels = np.arange(self.depth_ + 1) < self.depth_
         return replace(tree, _completion=Completion(split, open_levels, self.start_ == "pad"))
 
-    def _model_state(self) -> State:
-        return {"tree": self._fitted.state(), "complete": self._complete}
-
-    def _restore_model(self, state: State) -> None:
-        self._fitted = FittedTree.from_state(state["tree"], len(self.alphabet_), self.depth_)
-        self._complete = check_flag("complete", state["complete"])
+    def _restore(self, state: State) -> None:
+        fitted = FittedFixedTree._from_state(state)
+        self._begin(fitted.alphabet, fitted.depth, fitted.start)
+        self._fitted = fitted

@@ -1,11 +1,14 @@
 """The Gibbs estimator over all incomplete trees (Vert 2001, section VI)."""
 
-from typing import Any
-
 from ctxtree._support.checks import check_choice, check_number
-from ctxtree._support.state import State, stored_as
+from ctxtree._support.state import stored_as
+from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree.counting.windows import Windows
+from ctxtree.models.incomplete.fitted_mixture import FittedGibbsMixture, FittedMixtureModel
 from ctxtree.models.incomplete.mixture import MixtureModel
+
+_LEAST_BETA = 1e-12
+_MOST_BETA = 1e6
 
 
 @stored_as("GibbsMixture")
@@ -80,7 +83,7 @@ class GibbsMixture(MixtureModel):
     (array([[0., 0., 1.]]), 'exact')
     """
 
-    _progressive = False
+    _fitted_class = FittedGibbsMixture
 
     def __init__(
         self,
@@ -95,10 +98,10 @@ class GibbsMixture(MixtureModel):
         n_chains: int = 32,
         n_pairs: int | None = None,
         depth: int | str = "auto",
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "skip",
         end: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.beta = beta
         self.tree_prior = tree_prior
@@ -120,14 +123,12 @@ class GibbsMixture(MixtureModel):
         if isinstance(self.beta, str):
             check_choice("beta (a number, or a name)", self.beta, ["theory"])
         else:
-            check_number("beta", self.beta, 1e-12, 1e6)
+            check_number("beta", self.beta, _LEAST_BETA, _MOST_BETA)
 
     def _fit(self, windows: Windows, *, ordered: bool) -> None:
-        self.beta_ = self._fit_at(windows, ordered, None if isinstance(self.beta, str) else float(self.beta))
+        beta = None if isinstance(self.beta, str) else float(self.beta)
+        self._fit_at(windows, ordered, beta, progressive=False)
 
-    def _model_state(self) -> State:
-        return super()._model_state() | {"beta": self.beta_}
-
-    def _restore_model(self, state: State) -> None:
-        super()._restore_model(state)
-        self.beta_ = check_number("beta", state["beta"], 0)
+    def _keep(self, fitted: FittedMixtureModel) -> None:
+        super()._keep(fitted)
+        self.beta_ = fitted.beta

@@ -1,9 +1,9 @@
 """The progressive mixture of all incomplete trees (Vert 2001, section V)."""
 
-from typing import Any
-
 from ctxtree._support.state import stored_as
+from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree.counting.windows import Windows
+from ctxtree.models.incomplete.fitted_mixture import FittedProgressiveMixture
 from ctxtree.models.incomplete.mixture import MixtureModel
 
 
@@ -74,7 +74,7 @@ class ProgressiveMixture(MixtureModel):
     (array([[0., 0., 1.]]), 'exact')
     """
 
-    _progressive = True
+    _fitted_class = FittedProgressiveMixture
 
     def __init__(
         self,
@@ -88,10 +88,10 @@ class ProgressiveMixture(MixtureModel):
         n_chains: int = 32,
         n_pairs: int | None = None,
         depth: int | str = "auto",
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "skip",
         end: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.tree_prior = tree_prior
         self.node_weight = node_weight
@@ -108,4 +108,4 @@ class ProgressiveMixture(MixtureModel):
         self.random_state = random_state
 
     def _fit(self, windows: Windows, *, ordered: bool) -> None:
-        self._fit_at(windows, ordered, 1.0)
+        self._fit_at(windows, ordered, beta=1.0, progressive=True)

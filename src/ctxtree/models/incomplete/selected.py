@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, cast
+from typing import cast
 
 from ctxtree._support.arrays import Indices
-from ctxtree._support.checks import check_choice, check_integer, check_number
+from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State, stored_as
+from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree._support.wording import either
 from ctxtree.counting.windows import Windows
 from ctxtree.models.forest import LogTree
 from ctxtree.models.incomplete.base import SplitModel
 from ctxtree.models.incomplete.estimators import LEAST_PSEUDOCOUNT, pseudocount_of
-from ctxtree.models.incomplete.fitted_tree import FittedTree
+from ctxtree.models.incomplete.fitted_tree import FittedSelectedTree
 from ctxtree.models.incomplete.joint_selection import joint_counts
 from ctxtree.models.incomplete.prior import normalising_log_weight
 from ctxtree.models.incomplete.selection import select
+from ctxtree.models.incomplete.vertices import SplitCounts
+from ctxtree.models.tree import Tree
+
+_LARGEST_PENALTY = 1e100  # keeps sums of penalties finite
 
 
 @stored_as("SelectedTree")
@@ -84,6 +89,9 @@ class SelectedTree(SplitModel):
     (array([[0., 0., 1.]]), 'exact')
     """
 
+    _fitted_class = FittedSelectedTree
+    _fitted: FittedSelectedTree
+
     def __init__(
         self,
         *,
@@ -95,10 +103,10 @@ class SelectedTree(SplitModel):
         method: str = "auto",
         n_pairs: int | None = None,
         depth: int | str = "auto",
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "skip",
         end: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.penalty = penalty
         self.split = split
@@ -119,39 +127,56 @@ class SelectedTree(SplitModel):
         if isinstance(self.penalty, str):
             check_choice("penalty (a number, or a name)", self.penalty, ["theory"])
         else:
-            check_number("penalty", self.penalty, -1e100, 1e100)
+            check_number("penalty", self.penalty, -_LARGEST_PENALTY, _LARGEST_PENALTY)
 
     def _fit(self, windows: Windows, *, ordered: bool) -> None:
         counts = self._split_counts(windows, ordered, None)
-        if isinstance(self.penalty, str):
-            branching, padded = self.alphabet_.n_context_symbols, self.start_ == "pad"
-            beta = self._theory_beta(self.n_train_ + len(counts.arrivals), counts.n_symbols)
-            self.penalty_ = -normalising_log_weight(counts.trie, branching, padded) / beta
-        else:
-            self.penalty_ = float(self.penalty)
+        penalty = self._penalty_for(counts)
         residual = self.counts == "residual"
-        best = select(counts, pseudocount_of(self.estimator), self.penalty_, residual, self.method)
-        self._fitted, self.objective_ = best.tree, best.objective
-        self.method_ = "exact" if best.exact else "search"
+        best = select(counts, pseudocount_of(self.estimator), penalty, residual, self.method)
+        fitted = FittedSelectedTree(
+            self.alphabet_,
+            self.depth_,
+            self.start_,
+            tree=best.tree,
+            objective=best.objective,
+            method="exact" if best.exact else "search",
+            penalty=penalty,
+            n_train=self.n_train_,
+        )
+        self._keep(fitted)
+
+    def _penalty_for(self, counts: SplitCounts) -> float:
+        if not isinstance(self.penalty, str):
+            return float(self.penalty)
+        beta = self._theory_beta(self.n_train_ + len(counts.arrivals), counts.n_symbols)
+        padded = self.start_ == "pad"
+        return -normalising_log_weight(counts.trie, self.alphabet_.n_context_symbols, padded) / beta
 
     def _fit_jointly(self, windows: Windows, samples: Sequence[Indices]) -> list[LogTree] | None:
-        pseudocount, trees = pseudocount_of(self.estimator), []
-        plain = self.tree_prior == "universal" and self.method != "exact" and windows.depth < MAX_DEPTH
-        by_size = isinstance(self.penalty, str) or isinstance(self.split, Integral)
-        if not plain or by_size or abs(pseudocount) < LEAST_PSEUDOCOUNT:
+        pseudocount = pseudocount_of(self.estimator)
+        can_join = self.tree_prior == "universal" and self.method != "exact" and windows.depth < MAX_DEPTH
+        depends_on_size = isinstance(self.penalty, str) or isinstance(self.split, Integral)
+        if not can_join or depends_on_size or abs(pseudocount) < LEAST_PSEUDOCOUNT:
             return None
-        rule = pseudocount, float(self.penalty), self.counts == "residual", self.method
+        residual = self.counts == "residual"
+        trees = []
         for counts in joint_counts(windows, samples, lambda size: self._n_train(size, windows.n_symbols)):
-            trees.append(cast(LogTree, select(counts, *rule, joint=True).tree.without_root().in_logs()))
+            best = select(counts, pseudocount, float(self.penalty), residual, self.method, joint=True)
+            trees.append(cast(LogTree, best.tree.without_root().log_tree()))
         return trees
 
-    def _model_state(self) -> State:
-        facts = {name: getattr(self, f"{name}_") for name in ("objective", "method", "penalty", "n_train")}
-        return {"tree": self._fitted.state()} | facts
+    def _tree(self) -> Tree:
+        return self._fitted.tree.shown(self.alphabet_)
 
-    def _restore_model(self, state: State) -> None:
-        self._fitted = FittedTree.from_state(state["tree"], len(self.alphabet_), self.depth_)
-        self.objective_ = check_number("objective", state["objective"])
-        self.method_ = check_choice("method", state["method"], ("exact", "search"))
-        self.penalty_ = check_number("penalty", state["penalty"])
-        self.n_train_ = check_integer("n_train", state["n_train"], 1)
+    def _restore(self, state: State) -> None:
+        fitted = FittedSelectedTree._from_state(state)
+        self._begin(fitted.alphabet, fitted.depth, fitted.start)
+        self._keep(fitted)
+
+    def _keep(self, fitted: FittedSelectedTree) -> None:
+        self._fitted = fitted
+        self.objective_ = fitted.objective
+        self.method_ = fitted.method
+        self.penalty_ = fitted.penalty
+        self.n_train_ = fitted.n_train

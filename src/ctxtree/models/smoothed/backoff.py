@@ -5,6 +5,7 @@ probability that the parent gives it, times the node's factor.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ctxtree.counting.counts import ContextCounts
 from ctxtree.counting.walk import find
 from ctxtree.counting.windows import Windows
 from ctxtree.models.forest import LogTree
+from ctxtree.models.smoothed.smoothing import interpolate, summary_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,23 +24,36 @@ class BackOff:
     log_probability: Floats  # of each cell
     log_factor: Floats  # of each node
 
+    @classmethod
+    def of(cls, counts: ContextCounts, table: Floats) -> Self:
+        """These counts, smoothed with this table of discounts."""
+        links = counts.level_start, counts.cell_start, counts.cell_parent
+        m, sums = summary_of(counts)
+        probability, factor = interpolate(*links, counts.cell_count, m, sums, table, counts.n_symbols)
+        return cls(counts, np.log(probability, out=probability), np.log(factor, out=factor))
+
     def log_probabilities(self, windows: Windows) -> Floats:
-        c = self.counts
-        arrays = c.parent, c.cell_start, c.cell_symbol, self.log_probability, self.log_factor
-        return _back_off(c.locate(windows), windows.targets, *arrays, -np.log(c.n_symbols))
+        log_uniform = -np.log(self.counts.n_symbols)
+        return _back_off(self.counts.locate(windows), windows.targets, *self._arrays, log_uniform)
 
     def distributions(self, windows: Windows) -> Floats:
-        c = self.counts
-        arrays = c.parent, c.cell_start, c.cell_symbol, self.log_probability, self.log_factor
-        return _spread(c.locate(windows), *arrays, c.n_symbols)
+        return _spread(self.counts.locate(windows), *self._arrays, self.counts.n_symbols)
 
-    def in_logs(self) -> LogTree:
+    def log_tree(self) -> LogTree:
         """log P is -log a, plus a term for each node and each cell on the window's path."""
-        c, factors = self.counts, self.log_factor.copy()
-        above = np.where(c.cell_parent >= 0, self.log_probability[c.cell_parent], -np.log(c.n_symbols))
-        terms = self.log_probability - above - np.repeat(factors, np.diff(c.cell_start))
-        factors[0] -= np.log(c.n_symbols)
-        return LogTree(c.parent, c.symbol, c.cell_start, c.cell_symbol, factors, terms, True)
+        counts = self.counts
+        log_uniform = -np.log(counts.n_symbols)
+        above = np.where(counts.cell_parent >= 0, self.log_probability[counts.cell_parent], log_uniform)
+        cell_terms = self.log_probability - above - np.repeat(self.log_factor, np.diff(counts.cell_start))
+        node_terms = self.log_factor.copy()
+        node_terms[0] += log_uniform
+        links = counts.parent, counts.symbol, counts.cell_start, counts.cell_symbol
+        return LogTree(*links, node_terms, cell_terms, are_changes=True)
+
+    @property
+    def _arrays(self) -> tuple[Codes, Codes, Codes, Floats, Floats]:
+        counts = self.counts
+        return counts.parent, counts.cell_start, counts.cell_symbol, self.log_probability, self.log_factor
 
 
 @jit
@@ -54,7 +69,9 @@ def _back_off(
 ) -> Floats:
     values = np.empty(len(nodes))
     for window in range(len(nodes)):
-        node, cell, value = nodes[window], -1, 0.0
+        node = nodes[window]
+        cell = -1
+        value = 0.0
         while node >= 0:
             cell = find(cell_start, cell_symbol, node, targets[window])
             if cell >= 0:
@@ -77,7 +94,8 @@ def _spread(
 ) -> Floats:
     rows = np.zeros((len(nodes), n_symbols))
     for window in range(len(nodes)):
-        node, passed = nodes[window], 0.0
+        node = nodes[window]
+        passed = 0.0
         while node >= 0:
             for cell in range(cell_start[node], cell_start[node + 1]):
                 if rows[window, cell_symbol[cell]] == 0:

@@ -12,7 +12,7 @@ from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree.counting.counts import ContextCounts, count
 from ctxtree.counting.windows import Windows
 from ctxtree.models.smoothed import smoothing
-from ctxtree.models.smoothed.smoothing import N_KINDS, N_SUMS
+from ctxtree.models.smoothed.smoothing import N_KINDS, N_SUMS, summary_of
 
 # On the raw scale, which is the logarithm for the concentration and the log-odds for the rest.
 _CENTRE = np.array([1.2, -0.7, -1.0, -0.5, -3.0])
@@ -101,10 +101,6 @@ def _traced(
     cells, nodes = cells.astype(np.int32), nodes.astype(np.int32)
     smoothing.trace_paths(cells, nodes, *links, *counts, learn, np.empty((len(cells), 2)), paths)
     return paths
-
-
-def summary_of(counts: ContextCounts) -> tuple[Floats, Floats]:
-    return smoothing.summarise(counts.child_start, counts.cell_start, counts.cell_parent, counts.cell_count)
 
 
 def predict_and_learn(trie: ContextCounts, cells: Codes, table: Floats | None) -> Floats:

@@ -12,30 +12,39 @@ import numpy as np
 from ctxtree._support.arrays import Codes, Floats, Indices
 from ctxtree._support.jit import ix, jit, jit_bare, jit_inline, jit_part
 from ctxtree._support.simd import prefetch
+from ctxtree.counting.counts import ContextCounts
 
 N_KINDS = 4
 N_SUMS = 5
-_AHEAD = 16
+_AHEAD = 16  # windows between a prefetch and its use
 _EMPTY = 1e-12  # what rounding can leave of a count
+_LEAST_PROBABILITY = 1e-300  # keeps its logarithm and its inverse finite
 
 
 @jit_inline
 def _part(m: float, which: int) -> float:
+    """The part of m between `which` and `which + 1`."""
     return min(max(m - which, 0.0), 1.0)
 
 
 @jit_inline
 def _kind(n_seen: float) -> int:
+    """0 to 3, for one symbol seen, two, three to five, and more. Sums of flags need no branches."""
     return int(n_seen > 1.5) + int(n_seen > 2.5) + int(n_seen > 5.5)
 
 
+def summary_of(counts: ContextCounts) -> tuple[Floats, Floats]:
+    """m for each cell, and the sums of each node."""
+    return _summarise(counts.child_start, counts.cell_start, counts.cell_parent, counts.cell_count)
+
+
 @jit
-def summarise(
+def _summarise(
     child_start: Codes, cell_start: Codes, cell_parent: Codes, cell_count: Floats
 ) -> tuple[Floats, Floats]:
-    """m for each cell, and the sums of each node."""
     n_nodes = len(cell_start) - 1
-    m, sums = np.zeros(len(cell_count)), np.zeros((n_nodes, N_SUMS))
+    m = np.zeros(len(cell_count))
+    sums = np.zeros((n_nodes, N_SUMS))
     for node in range(n_nodes - 1, -1, -1):
         for cell in range(cell_start[node], cell_start[node + 1]):
             if child_start[node] == child_start[node + 1]:
@@ -79,18 +88,19 @@ def trace_paths(
                 path[:] = 0.0
                 continue
             step, change, old = changes[window, 0], changes[window, 1], m[cell]
-            new, own = old + change, sums[node]
+            new = old + change
+            node_sums = sums[node]
             first = _part(new, 0) - _part(old, 0)
             shifts = first, _part(new, 1) - _part(old, 1), _part(new, 2) - _part(old, 2), change, step
             if learn:
                 for which in range(N_SUMS):
-                    path[which] = own[which]
-                    own[which] += shifts[which]
+                    path[which] = node_sums[which]
+                    node_sums[which] += shifts[which]
                 path[N_SUMS], path[N_SUMS + 1] = old, n[cell]
                 m[cell], n[cell] = new, n[cell] + step
             else:
                 for which in range(N_SUMS):
-                    path[which] = own[which] + shifts[which]
+                    path[which] = node_sums[which] + shifts[which]
                 path[N_SUMS], path[N_SUMS + 1] = new, n[cell] + step
             cells[window], nodes[window], changes[window, 1] = cell_parent[cell], parent[node], first
 
@@ -111,8 +121,11 @@ def _look_ahead(
 def predict_paths(paths: Floats, weights: Floats, table: Floats, n_symbols: int) -> tuple[Floats, Floats]:
     """log P of each path's target, and the gradient of their weighted sum with respect to the table."""
     n_levels = paths.shape[1]
-    values, gradient = np.empty(len(paths)), np.zeros(table.shape)
-    p, scale, passed = np.empty(n_levels + 1), np.empty(n_levels), np.empty(n_levels)
+    values = np.empty(len(paths))
+    gradient = np.zeros(table.shape)
+    p = np.empty(n_levels + 1)  # the target's probability before each level, and after the last
+    scale = np.empty(n_levels)
+    passed = np.empty(n_levels)
     p[0] = 1.0 / n_symbols
     for window in range(len(paths)):
         reached = 0
@@ -127,7 +140,7 @@ def predict_paths(paths: Floats, weights: Floats, table: Floats, n_symbols: int)
                 kept -= table[level, kind, which] * _part(m, which)
                 freed += table[level, kind, which] * paths[window, level, which]
             passed[level] = freed * scale[level]
-            p[reached] = max(kept * scale[level] + passed[level] * p[level], 1e-300)
+            p[reached] = max(kept * scale[level] + passed[level] * p[level], _LEAST_PROBABILITY)
         values[window] = np.log(p[reached])
         pull = weights[window] / p[reached]
         for level in range(reached - 1, -1, -1):
@@ -156,7 +169,8 @@ def interpolate(
     n_symbols: int,
 ) -> tuple[Floats, Floats]:
     """The probability of each cell, and the factor by which each node scales its parent's other symbols."""
-    probability, passed = np.empty(len(n)), np.ones(len(sums))
+    probability = np.empty(len(n))
+    passed = np.ones(len(sums))
     for level in range(len(level_start) - 1):
         for node in range(level_start[level], level_start[level + 1]):
             if cell_start[node] == cell_start[node + 1]:
