@@ -2,8 +2,9 @@
 
 import re
 from pathlib import PurePath
+from typing import Final
 
-COMPRESSORS = ("gz", "bz2", "xz", "zst")
+COMPRESSORS: Final = ("gz", "bz2", "xz", "zst")
 _SEQUENCES = {
     "fasta": "fasta fa fas fna faa ffn frn fsa mfa afa mpfa pep pro nu",
     "fastq": "fastq fq",
@@ -38,7 +39,8 @@ _SUFFIXES = _SEQUENCES | {
     "xes": "xes",
     "bytes": "",
 }
-FORMATS, SEQUENCE_FORMATS = tuple(_SUFFIXES), tuple(_SEQUENCES)
+FORMATS = tuple(_SUFFIXES)
+SEQUENCE_FORMATS = tuple(_SEQUENCES)
 _FORMAT_OF = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _STARTS = {
     "genbank": r"LOCUS {2,}\S",
@@ -65,9 +67,8 @@ def format_by_suffix(name: str) -> str | None:
 
 def format_by_start(start: str) -> str | None:
     """Only formats whose start no ordinary text has."""
-    return next(
-        (name for name, pattern in _STARTS.items() if re.match(pattern, start.lstrip("\ufeff \t\r\n"))), None
-    )
+    start = start.lstrip("\ufeff \t\r\n")
+    return next((name for name, pattern in _STARTS.items() if re.match(pattern, start)), None)
 
 
 def is_url(name: str) -> bool:

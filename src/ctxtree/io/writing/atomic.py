@@ -11,7 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-_FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+DRAFT_PREFIX = ".ctxtree-"
+# Windows has no SIGHUP.
+_FATAL_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @contextmanager
@@ -56,7 +58,7 @@ def _draft_folder(target: Path) -> tempfile.TemporaryDirectory[str]:
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    return tempfile.TemporaryDirectory(prefix=".ctxtree-", dir=target.parent, ignore_cleanup_errors=True)
+    return tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=target.parent, ignore_cleanup_errors=True)
 
 
 @contextmanager
@@ -65,7 +67,7 @@ def errors_naming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.filename is not None and ".ctxtree-" not in str(error.filename):
+        if error.filename is not None and DRAFT_PREFIX not in str(error.filename):
             raise
         reason = error.strerror or f"the write failed, as on a full disk ({error})"
         raise OSError(error.errno or errno.EIO, reason, os.fspath(path)) from None
@@ -85,7 +87,8 @@ def _unwinding_on_signals() -> Iterator[None]:
 
     received: list[int] = []
     in_main_thread = threading.current_thread() is threading.main_thread()
-    fatal = [n for n in _FATAL_SIGNALS if in_main_thread and signal.getsignal(n) == signal.SIG_DFL]
+    unhandled = [number for number in _FATAL_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    fatal = unhandled if in_main_thread else []  # no other thread may set a handler
     try:
         for number in fatal:
             signal.signal(number, unwind)

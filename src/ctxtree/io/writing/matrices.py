@@ -16,6 +16,7 @@ from ctxtree.io.suffixes import COMPRESSORS
 from ctxtree.io.writing.atomic import replacing
 from ctxtree.io.writing.tables import Destination, tsv_cell, write_text
 
+_STRICT_NAME_WIDTH = 10  # of PHYLIP's strict form
 _FORMAT_OF = {
     ".tsv": "tsv",
     ".txt": "tsv",
@@ -62,7 +63,9 @@ def write_matrix(
     [0.0]
     ]}
     """
-    form, matrix, ids = matrix_format(path), np.asarray(matrix, np.float64), list(map(str, ids))
+    form = matrix_format(path)
+    matrix = np.asarray(matrix, np.float64)
+    ids = list(map(str, ids))
     if matrix.shape != (len(ids), len(ids)):
         raise InputError(f"there are {len(ids)} ids, but the matrix has the shape {matrix.shape}")
     if as_json and form not in ("tsv", "json"):
@@ -70,9 +73,12 @@ def write_matrix(
     if form == "npy" and path is not None:
         with replacing(path) as draft, open(draft, "wb") as file:
             np.save(file, matrix)
+    elif as_json or form == "json":
+        write_text(_json(matrix, ids), path)
+    elif form == "phy":
+        write_text(_phylip(matrix, ids), path)
     else:
-        lines = {"tsv": _tsv, "phy": _phylip, "json": _json}["json" if as_json else form]
-        write_text(lines(matrix, ids), path)
+        write_text(_tsv(matrix, ids), path)
 
 
 def _numbers(row: Floats, separator: str) -> str:
@@ -97,19 +103,20 @@ def _phylip(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
             "PHYLIP names cannot hold spaces, so underscores stand for them: %s", some(changed.values())
         )
     names |= changed
-    if long := [name for name in names.values() if len(name) > 10]:
+    if long := [name for name in names.values() if len(name) > _STRICT_NAME_WIDTH]:
         log.warning(
             "PHYLIP's own programs misread names of over ten characters, though most others do not: %s",
             some(long),
         )
     yield f"{len(ids)}\n"
     for name, row in zip(ids, matrix, strict=True):
-        yield f"{names[name]:<10} {_numbers(row, ' ')}\n"
+        yield f"{names[name]:<{_STRICT_NAME_WIDTH}} {_numbers(row, ' ')}\n"
 
 
 def _json(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
     yield f'{{"ids": {json.dumps(list(ids), ensure_ascii=False)}, "matrix": ['
     for number, row in enumerate(matrix):
-        cells = json.dumps(row.tolist()).replace("NaN", "null").replace("Infinity", '"inf"')
-        yield (",\n" if number else "\n") + cells.replace('-"', '"-')
+        cells = json.dumps(row.tolist()).replace("NaN", "null")
+        cells = cells.replace("-Infinity", '"-inf"').replace("Infinity", '"inf"')
+        yield (",\n" if number else "\n") + cells
     yield "\n]}\n"
