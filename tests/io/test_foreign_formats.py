@@ -163,3 +163,21 @@ def test_strays_are_the_lesser_part_of_a_folder(write, tmp_path, caplog):
 )
 def test_an_edition_gives_one_reading(write, markup, text):
     assert read(write("a.xml", f"<TEI><text><p>{markup}</p></text></TEI>")).sequences == [text]
+
+
+def test_a_workbook_s_rows_are_found_and_numbered_as_a_csv_file_s(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in ["Export"], [], ["case", "event"], [1, "two\nlines"], ["case", "event"], [1.0, None]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with caplog.at_level("INFO"), pytest.raises(InputError, match="line 6: column 'event' is blank"):
+        read(tmp_path / "a.xlsx", case_column="case", event_column="event")
+    assert "the table starts at line 3" in caplog.text
+    assert "line 5: passed over a repeat of the header" in caplog.text
+
+
+def test_a_comma_in_a_workbook_s_cell_parts_nothing(tmp_path):
+    pd.DataFrame({"text": ["a, b", "c, d"], "notes, text, more": ["e,f,g", "h"]}).to_excel(
+        tmp_path / "a.xlsx", index=False
+    )
+    assert read(tmp_path / "a.xlsx").sequences == ["a, b", "c, d"]

@@ -17,8 +17,8 @@ from ctxtree import Dataset, InputError, SequenceSet, read
 from ctxtree._support import limits
 from ctxtree.data.sequences import gather
 from ctxtree.errors import LimitError
-from ctxtree.io.fasta import header_field
 from ctxtree.io.reader import read_batches
+from ctxtree.io.readers.headers import header_field
 
 FASTA = ">a kind=x A>G\nACGT\nAC\n>b kind=y\nGG\n>empty kind=x\n"
 FASTQ = "@a kind=x\nACGTAC\n+\n@IIII>\n@b kind=y\nGG\n+\nII\n@empty kind=x\n\n+\n\n"

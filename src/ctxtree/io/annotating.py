@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterator
 
 from ctxtree._support.progress import log
+from ctxtree._support.types import FilePath, Label
 from ctxtree._support.wording import option, some
 from ctxtree.data.dataset import number_in
 from ctxtree.errors import InputError
 from ctxtree.io.labels import Lookup
-from ctxtree.io.records import ReadOptions, Record, label_by_pattern
+from ctxtree.io.names import label_by_pattern
+from ctxtree.io.records import Record
+from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
 from ctxtree.io.suffixes import suffix_of
+
+_VERSION = re.compile(r"\.\d+$")  # of an accession
 
 
 class Annotator:
@@ -19,81 +24,105 @@ class Annotator:
     def __init__(
         self, labels: Lookup | None, groups: Lookup | None, weights: Lookup | None, options: ReadOptions
     ) -> None:
-        self._labels, self._options = labels, options
-        self._asked = {
-            what: table
-            for what, table in (("group", groups), ("weight", weights))
-            if getattr(options, f"{what}s")
-        }
-        settings = (
-            options.label_field,
-            options.label_pattern,
-            options.file_labels,
-            options.lineage,
-            options.missing,
+        self._labels = labels
+        self._groups = groups if options.groups else None
+        self._weights = weights if options.weights else None
+        self._options = options
+        self._expects_labels = bool(labels or options.label_field or options.label_pattern)
+        self._is_idle = not (
+            self._expects_labels
+            or options.file_labels
+            or options.lineage
+            or options.missing
+            or options.groups
+            or options.weights
         )
-        self._is_idle = not (labels or self._asked or any(settings))
         self._unlabelled: list[str] = []
         self._n_records = 0
-        self._example = ""
+        self._first_id = ""
 
     def annotate(self, record: Record, source: Source) -> None:
         if self._is_idle:  # the usual case, which must be quick
             record.label = record.label or source.folder
             return
+        options = self._options
         self._n_records += 1
-        self._example = self._example or record.id
-        if self._labels:
-            record.label = self._labels.get(*_keys_of(record, source))
-        elif self._options.file_labels:
-            record.label = _stem(source.name)
-        elif pattern := self._options.label_pattern:
-            record.label = record.label or label_by_pattern(pattern, source.name.rpartition("/")[2])
-        elif not self._options.label_field:
-            record.label = record.label or (
-                source.name.rpartition("/")[0] or None if self._options.lineage else source.folder
-            )
-        if self._options.missing and record.label in self._options.missing:
+        self._first_id = self._first_id or record.id
+        record.label = self._label_of(record, source)
+        if options.missing and record.label in options.missing:
             record.label = None
-        if record.label is None and (
-            self._labels or self._options.label_field or self._options.label_pattern
-        ):
+        if record.label is None and self._expects_labels:
             self._unlabelled.append(record.id)
-        for what, table in self._asked.items():
-            if table:
-                setattr(record, what, table.get(*_keys_of(record, source)))
-            if getattr(record, what) is None:
-                given = f"{getattr(self._options, what + 's')!r} ({option(what + 's')})"
-                where = f"in {table.name}" if table else f"since {given} is no file, nor a field of it"
-                raise InputError(f"record {record.id!r} has no {what} {where}")
-        if record.weight is not None:
+        if options.groups:
+            if self._groups:
+                record.group = _look_up(self._groups, record, source)
+            if record.group is None:
+                raise _lacking(record, "group", self._groups, options.groups)
+        if options.weights:
+            if self._weights:
+                record.weight = _look_up(self._weights, record, source)
+            if record.weight is None:
+                raise _lacking(record, "weight", self._weights, options.weights)
             record.weight = number_in(record.weight, record.id, "weight")
 
     def report(self) -> None:
-        for table in (self._labels, *self._asked.values()):
+        for table in (self._labels, self._groups, self._weights):
             if table:
-                table.report(self._example)
+                table.report(self._first_id)
         if not self._unlabelled:
             return
-        where = self._labels.name if self._labels else f"the field {self._options.label_field!r}"
-        if self._options.label_pattern:
+        if self._labels:
+            where = self._labels.name
+        elif self._options.label_pattern:
             where = f"its header or its file's name that matches {self._options.label_pattern!r}"
+        else:
+            where = f"the field {self._options.label_field!r}"
         if len(self._unlabelled) == self._n_records:
-            raise InputError(f"no record has a label in {where} (the first is {self._example!r})")
+            raise InputError(f"no record has a label in {where} (the first is {self._first_id!r})")
         log.warning("These records have no label in %s: %s", where, some(self._unlabelled))
 
+    def _label_of(self, record: Record, source: Source) -> Label:
+        options = self._options
+        if self._labels:
+            return _look_up(self._labels, record, source)
+        if options.file_labels:
+            return _stem(source.name)
+        if record.label or options.label_field:
+            return record.label
+        folders, _, file_name = source.name.rpartition("/")
+        if options.label_pattern:
+            return label_by_pattern(options.label_pattern, file_name)
+        if options.lineage:
+            return folders or None
+        return source.folder
 
-def _keys_of(record: Record, source: Source) -> tuple[Iterator[str], Iterator[str]]:
-    """What a table may call a record: its id or accession; or its file, with or without the suffix."""
 
-    def own() -> Iterator[str]:
-        yield record.id
-        for part in record.id.split("|")[1:] or [record.id]:
-            yield from (part, re.sub(r"\.\d+$", "", part))
+def _lacking(record: Record, what: str, table: Lookup | None, setting: FilePath) -> InputError:
+    if table:
+        return InputError(f"record {record.id!r} has no {what} in {table.name}")
+    given = f"{setting!r} ({option(what + 's')})"
+    return InputError(f"record {record.id!r} has no {what} since {given} is no file, nor a field of it")
 
-    names = source.name, source.name.rpartition("/")[2], source.path
-    return own(), (key for name in names for key in (name, _stem(name)))
+
+def _look_up(table: Lookup, record: Record, source: Source) -> Label:
+    return table.get(_record_names(record), _file_names(source))
+
+
+def _record_names(record: Record) -> Iterator[str]:
+    """What a table may call a record: its id, or its accession with or without the version."""
+    yield record.id
+    for accession in record.id.split("|")[1:] or [record.id]:
+        yield accession
+        yield _VERSION.sub("", accession)
+
+
+def _file_names(source: Source) -> Iterator[str]:
+    """What a table may call a file: its name or its path, with or without the suffix."""
+    for name in (source.name, source.name.rpartition("/")[2], source.path):
+        yield name
+        yield _stem(name)
 
 
 def _stem(name: str) -> str:
-    return name[: name.lower().rfind(suffix)] if (suffix := suffix_of(name)) else name
+    suffix = suffix_of(name)
+    return name[: name.lower().rfind(suffix)] if suffix else name

@@ -2,76 +2,102 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import compress
 from pathlib import Path
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import some
 from ctxtree.errors import InputError
-from ctxtree.io.records import composed
+from ctxtree.io.names import composed
 from ctxtree.io.source import STDIN, Budget, Source
 from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix, suffix_of
 
-_MOST_STRAYS = 20  # for each file of sequences; past that, it is itself the stray
+# With more unrelated files than this for each file of sequences, a folder is not one of sequences.
+_MOST_OTHER_FILES = 20
+_NEVER_SEQUENCES = (".dict", ".sam", ".md", ".py")  # though they may start with "@" or ">"
 _CLUTTER = {"__macosx", "__pycache__", "desktop.ini", "icon\r", "thumbs.db"}
 
 
 def find_sources(
-    paths: Sequence[str], budget: Budget, encoding: str, but: Sequence[str], skips_strays: bool
+    paths: Sequence[str], budget: Budget, encoding: str, *, side_tables: Sequence[str], sequences_only: bool
 ) -> list[Source]:
-    """Files in the order given, and those of a folder by name, leaving out the side tables in `but`."""
+    """Files in the order given, and those of a folder by name, leaving out the `side_tables`.
+
+    With `sequences_only`, a folder that mostly holds DNA or proteins gives only those.
+    """
     if list(paths).count(STDIN) > 1:
         raise InputError("standard input (-) can be read only once")
-    side_tables = {Path(path).resolve() for path in but}
+    left_out = {Path(path).resolve() for path in side_tables}
     sources = []
     hidden: list[str] = []
     for path in paths:
-        if path != STDIN and os.path.isdir(path):
-            inside = sorted(
-                (tuple(map(_readable, file.relative_to(path).parts)), str(file))
-                for file in _walk(Path(path), hidden, ())
-                if not side_tables or file.resolve() not in side_tables
-            )
-            if not inside:
+        if path == STDIN:
+            sources.append(Source(path, "stdin", budget, encoding))
+        elif os.path.isdir(path):
+            files = list(_walk(Path(path), hidden, ()))
+            if left_out:
+                files = [file for file in files if file.resolve() not in left_out]
+            if not files:
                 raise InputError(f"the folder {path} is empty: it has no files to read")
-            found = [
-                Source(file, "/".join(parts), budget, encoding, parts[0] if len(parts) > 1 else None)
-                for parts, file in inside
-            ]
-            sources += _without_strays(found) if skips_strays else found
+            inside = _sources_in(path, files, budget, encoding)
+            sources += _sequence_files(inside) if sequences_only else inside
         else:
-            if path != STDIN:
-                os.stat(path)  # a missing file is reported before any work is done
-            name = "stdin" if path == STDIN else _readable(os.path.basename(path))
-            sources.append(Source(path, name, budget, encoding))
+            os.stat(path)  # a missing file is reported before any work is done
+            sources.append(Source(path, _readable(os.path.basename(path)), budget, encoding))
     if hidden:
         log.info("Passed over hidden and system files: %s", some(hidden))
     return sources
 
 
-def _without_strays(sources: list[Source]) -> list[Source]:
+def _sources_in(folder: str, files: list[Path], budget: Budget, encoding: str) -> list[Source]:
+    named = sorted((tuple(map(_readable, file.relative_to(folder).parts)), str(file)) for file in files)
+    return [
+        Source(file, "/".join(parts), budget, encoding, folder=parts[0] if len(parts) > 1 else None)
+        for parts, file in named
+    ]
+
+
+def _sequence_files(sources: list[Source]) -> list[Source]:
     """Beside files of DNA or proteins lie indexes, annotations and notes."""
+    if not _are_mostly_sequences(sources):
+        return sources
+    kept = []
+    passed_over = []
+    for source in sources:
+        if _holds_sequences(source):
+            kept.append(source)
+        else:
+            passed_over.append(source.name)
+    if passed_over:
+        log.info("Passed over files that hold no DNA or proteins: %s", some(passed_over))
+    return kept
+
+
+def _are_mostly_sequences(sources: list[Source]) -> bool:
+    """Judged by names. A file with the stem of a file of sequences, such as its index, belongs to it."""
     formats = [format_by_suffix(source.name) for source in sources]
     stems = [source.name.split(".")[0] for source in sources]
-    own = [stem for stem, name in zip(stems, formats, strict=True) if name in SEQUENCE_FORMATS]
-    n_known, n_unrelated = len(formats) - formats.count(None), len(set(stems) - set(own))
-    if 2 * len(own) < n_known or _MOST_STRAYS * len(own) < n_unrelated:
-        return sources
-    is_kept = [
-        name in SEQUENCE_FORMATS
-        or (
-            suffix_of(source.name) not in (".dict", ".sam", ".md", ".py")
-            and source.start().lstrip("\ufeff \r\n")[:1] in {None: (">", "@"), "text": (">",)}.get(name, ())
-        )
-        for source, name in zip(sources, formats, strict=True)
-    ]
-    if strays := [source.name for source, kept in zip(sources, is_kept, strict=True) if not kept]:
-        log.info("Passed over files that hold no DNA or proteins: %s", some(strays))
-    return list(compress(sources, is_kept))
+    sequence_stems = [stem for stem, name in zip(stems, formats, strict=True) if name in SEQUENCE_FORMATS]
+    n_sequence_files = len(sequence_stems)
+    n_known = len(formats) - formats.count(None)
+    n_unrelated = len(set(stems) - set(sequence_stems))
+    return 2 * n_sequence_files >= n_known and n_unrelated <= _MOST_OTHER_FILES * n_sequence_files
+
+
+def _holds_sequences(source: Source) -> bool:
+    name = format_by_suffix(source.name)
+    if name in SEQUENCE_FORMATS:
+        return True
+    if suffix_of(source.name) in _NEVER_SEQUENCES:
+        return False
+    first = source.start().lstrip("\ufeff \r\n")[:1]
+    if name == "text":
+        return first == ">"
+    return name is None and first in (">", "@")
 
 
 def _walk(folder: Path, hidden: list[str], above: tuple[Path, ...]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:
+    real = folder.resolve()
+    if real in above:
         raise InputError(f"{folder} is a link to a folder that holds it; remove the link")
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith((".", "~$")) or entry.name.endswith("~") or entry.name.lower() in _CLUTTER:

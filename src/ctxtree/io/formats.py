@@ -1,35 +1,42 @@
-"""Which format a file is in, and its records."""
+"""Which format a file is in, and which reader gives its records."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
-from ctxtree.io.biopython_formats import BINARY, read_with_biopython
-from ctxtree.io.columns import read_state_columns, read_text_column
-from ctxtree.io.documents import decoded_lines, read_docx, read_html, read_tei
-from ctxtree.io.event_log import read_event_log
-from ctxtree.io.fasta import read_fasta, read_fastq
-from ctxtree.io.foreign_tables import parquet_lines, workbook_lines, xes_lines
-from ctxtree.io.json_lines import read_json_lines
-from ctxtree.io.records import ReadOptions, Record, UsualEncoding
-from ctxtree.io.source import STDIN, Source
+from ctxtree.io.readers.biopython_formats import BINARY, read_with_biopython
+from ctxtree.io.readers.delimited import delimited_table
+from ctxtree.io.readers.documents import read_docx, read_html, read_tei
+from ctxtree.io.readers.fasta import read_fasta
+from ctxtree.io.readers.fastq import read_fastq
+from ctxtree.io.readers.json_lines import read_json_lines
+from ctxtree.io.readers.parquet import parquet_rows
+from ctxtree.io.readers.texts import decoded_lines, read_fasttext, read_lines, read_text
+from ctxtree.io.readers.workbooks import workbook_rows
+from ctxtree.io.readers.xes import with_xes_columns, xes_rows
+from ctxtree.io.records import Record
+from ctxtree.io.settings import ReadOptions, UsualEncoding
+from ctxtree.io.source import START_LENGTH, STDIN, Source
 from ctxtree.io.suffixes import format_by_start, format_by_suffix, suffix_of
-from ctxtree.io.texts import read_fasttext, read_lines, read_text
+from ctxtree.io.tables.cells import table_of_values
+from ctxtree.io.tables.columns import read_state_columns, read_text_column
+from ctxtree.io.tables.event_log import read_event_log
+from ctxtree.io.tables.table import OpenTable
 
 # Read as one text, each of these would give a number that means nothing.
-_EXPORTS = {
+_WAYS_OUT = {
     ".xls .ods .feather .arrow .rds .rdata .sav .dta": "save it as CSV",
     ".doc .odt .rtf .pdf .epub": "save it as plain text",
     ".zip .tar .tgz .7z .rar": "unpack it, and give the folder",
     ".sam .bam .cram .gff .gff3 .gtf .vcf .bed .fai .msf": "give the sequences as FASTA",
     ".json": "if it has one record a line, give {jsonl}",
 }
-_PARSERS: dict[str, Callable[[Source, Iterable[str], ReadOptions], Iterator[Record]]] = {
+_READERS: dict[str, Callable[[Source, Iterable[str], ReadOptions], Iterator[Record]]] = {
     "fasta": read_fasta,
     "fastq": read_fastq,
     "text": read_text,
@@ -40,78 +47,104 @@ _PARSERS: dict[str, Callable[[Source, Iterable[str], ReadOptions], Iterator[Reco
     "tei": read_tei,
     "docx": read_docx,
 }
-_AS_TABLES = {"xlsx": workbook_lines, "parquet": parquet_lines, "xes": xes_lines}
-_READ_AS_BYTES = ("bytes", "tei", "docx", *_AS_TABLES, *BINARY)
+_READ_AS_BYTES = ("bytes", "tei", "docx", "xlsx", "parquet", "xes", *BINARY)
+# What a file's name says of it, if its content may say otherwise.
+_UNSETTLED = (None, "text")
+_FORMAT_BY_FIRST_CHARACTER = {">": "fasta", "@": "fastq"}
+_STARTS_AS_SEQUENCES = re.compile(r"\ufeff?\s*[>@;]")
 _BARE_SEQUENCE = re.compile(r"[A-Za-z*-]{10,}\s*")
-
-
-def records_of(source: Source, options: ReadOptions) -> Iterator[Record]:
-    """The records of one file."""
-    return parsed(source, *opened(source, options), options)
 
 
 def opened(source: Source, options: ReadOptions) -> tuple[str, Iterable[str]]:
     """The format given, else the suffix's, else the one that the file starts as; and its lines."""
-    name, is_file = (
-        options.format or _format_by_suffix(source),
-        source.path != STDIN and os.path.isfile(source.path),
-    )
-    names_columns = bool(options.text_column or options.state_columns or options.is_event_log)
-    start = source.start() if is_file and name in (None, "text") else ""
-    if options.format is None and name in (None, "text"):
-        name = format_by_start(start) or name or ("tei" if suffix_of(source.name) == ".xml" else None)
+    name = options.format or _format_by_suffix(source)
+    is_file = source.path != STDIN and os.path.isfile(source.path)  # a pipe can be read only once
+    start = source.start() if is_file and name in _UNSETTLED else ""
+    if options.format is None and name in _UNSETTLED:
+        name = format_by_start(start) or name
+        if name is None and suffix_of(source.name) == ".xml":
+            name = "tei"
     if name in _READ_AS_BYTES:
         return str(name), ()
-    is_document = name in ("text", "html") or (name is None and not re.match(r"\ufeff?\s*[>@;]", start))
-    decodes = is_file and is_document and not names_columns and isinstance(source.encoding, UsualEncoding)
-    lines = decoded_lines(source) if decodes else source.lines()
+
+    is_document = name in ("text", "html") or (name is None and not _STARTS_AS_SEQUENCES.match(start))
+    if is_file and is_document and not _names_columns(options) and isinstance(source.encoding, UsualEncoding):
+        lines = decoded_lines(source)
+    else:
+        lines = source.lines()
     head = _head(lines)
     if not head and source.path == STDIN:
         raise InputError("standard input is empty")
-    first = next((line.lstrip()[0] for line in head if _has_content(line)), "")
-    if options.format is None and name in (None, "text"):
-        if (name := format_by_start("".join(head)[:4096]) or name) in _READ_AS_BYTES:
-            raise InputError(f"{source} is XML: give {option('format')} tei or xes, or text to read it raw")
-        if names_columns:
-            name = "jsonl" if first == "{" else "csv"
-        elif name == "text" and first == ">" and _BARE_SEQUENCE.fullmatch(head[-1]):
-            log.warning("%s is read as one text; if it is FASTA, give %s", source, option("format", "fasta"))
-    return name or {">": "fasta", "@": "fastq"}.get(first, "text"), chain(head, lines)
+    if name is None or (name == "text" and options.format is None):
+        name = _format_by_head(source, head, name, options)
+    return name, chain(head, lines)
 
 
 def parsed(source: Source, name: str, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    """The records of a file, from what `opened` gave."""
     if name == "bytes":
         return iter([Record(source.name, source.content())])
-    if name in _AS_TABLES:
-        lines, options = _AS_TABLES[name](source, replace(options, quotes=True))
-    if name in ("csv", "tsv", *_AS_TABLES):
-        parse = read_state_columns if options.state_columns else read_text_column
-        return (read_event_log if options.is_event_log else parse)(source, lines, options)
+    if name in ("csv", "tsv"):
+        return _read_table(partial(delimited_table, source, lines, quotes=options.quotes), options)
+    if name == "xlsx":
+        return _read_table(partial(table_of_values, source, workbook_rows(source, options)), options)
+    if name == "parquet":
+        return _read_table(partial(table_of_values, source, parquet_rows(source)), options)
+    if name == "xes":
+        header, rows = xes_rows(source)
+        open_table = partial(table_of_values, source, chain([header], rows))
+        return _read_table(open_table, with_xes_columns(options, header))
     if options.state_columns or options.is_event_log:
         raise InputError(
             f"{source} is read as {name}, but states and events need a table: give {option('format', 'csv')}"
         )
-    return (
-        _PARSERS[name](source, lines, options)
-        if name in _PARSERS
-        else read_with_biopython(name, source, lines, options)
-    )
+    if name in _READERS:
+        return _READERS[name](source, lines, options)
+    return read_with_biopython(name, source, lines, options)
+
+
+def _read_table(open_table: OpenTable, options: ReadOptions) -> Iterator[Record]:
+    if options.is_event_log:
+        return read_event_log(open_table, options)
+    if options.state_columns:
+        return read_state_columns(open_table, options)
+    return read_text_column(open_table, options)
+
+
+def _names_columns(options: ReadOptions) -> bool:
+    return bool(options.text_column or options.state_columns or options.is_event_log)
 
 
 def _format_by_suffix(source: Source) -> str | None:
-    for suffixes, way_out in _EXPORTS.items():
-        if (suffix := suffix_of(source.name)) in suffixes.split():
-            way_out = way_out.format(jsonl=option("format", "jsonl"))
-            raise InputError(f"{source} is a {suffix} file, which is not read as it is; {way_out}")
+    suffix = suffix_of(source.name)
+    for suffixes, way_out in _WAYS_OUT.items():
+        if suffix in suffixes.split():
+            advice = way_out.format(jsonl=option("format", "jsonl"))
+            raise InputError(f"{source} is a {suffix} file, which is not read as it is; {advice}")
     return format_by_suffix(source.name)
+
+
+def _format_by_head(source: Source, head: list[str], by_suffix: str | None, options: ReadOptions) -> str:
+    name = format_by_start("".join(head)[:START_LENGTH]) or by_suffix
+    if name in _READ_AS_BYTES:
+        raise InputError(f"{source} is XML: give {option('format')} tei or xes, or text to read it raw")
+    first = next((line.lstrip()[0] for line in head if _has_content(line)), "")
+    if _names_columns(options):
+        return "jsonl" if first == "{" else "csv"
+    if name == "text" and first == ">" and _BARE_SEQUENCE.fullmatch(head[-1]):
+        log.warning("%s is read as one text; if it is FASTA, give %s", source, option("format", "fasta"))
+    return name or _FORMAT_BY_FIRST_CHARACTER.get(first, "text")
 
 
 def _head(lines: Iterator[str]) -> list[str]:
     """The lines up to the second that has content."""
-    head, n_filled = [], 0
+    head = []
+    n_filled = 0
     for line in lines:
         head.append(line)
-        if (n_filled := n_filled + _has_content(line)) == 2:
+        if _has_content(line):
+            n_filled += 1
+        if n_filled == 2:
             break
     return head
 

@@ -1,59 +1,70 @@
 """From the records of files to items: split into events, merged, or cut into chunks."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import TypeVar
 
 from ctxtree.data.sequences import SequenceSet
-from ctxtree.io.records import LIST_MARK, ReadOptions, Record
+from ctxtree.data.stretches import window_starts
+from ctxtree.io.records import LIST_MARK, Item, Record, item_of
+from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
 
+_Value = TypeVar("_Value")
 
-def parts_of(item: Any) -> tuple[Any, ...]:
+
+def parts_of(item: Item) -> tuple[Sequence[Hashable], ...]:
     """The sequences of an item."""
     return item.sequences if isinstance(item, SequenceSet) else (item,)
 
 
-def length_of(item: Any) -> int:
+def length_of(item: Item) -> int:
     return sum(map(len, item.sequences)) if isinstance(item, SequenceSet) else len(item)
 
 
-def split_events(text: str, options: ReadOptions) -> Any:
+def split_events(text: str, options: ReadOptions) -> Item:
     """Brackets around the list and quotes around its events are dropped. No context spans a missing event."""
-    if text[:1] == LIST_MARK:
+    if text.startswith(LIST_MARK):
         events = text.split(LIST_MARK)[1:]
     else:
-        inner, mark = text.strip(), str(options.separator).replace("\\t", "\t")
-        brackets = inner[:1] + inner[-1:]
-        # In "<s> a </s>" the first bracket closes before the end, so it belongs to an event.
-        if brackets in ("[]", "()", "<>") and not re.match(rf"[^\{brackets[0]}]*\{brackets[1]}", inner[1:-1]):
-            inner = inner[1:-1]
-        events = [own.strip().strip("'\"") for line in inner.splitlines() for own in line.split(mark)]
-    runs = [
-        list(run)
-        for absent, run in groupby(filter(None, events), (options.missing or ()).__contains__)
-        if not absent
-    ]
-    return SequenceSet(runs) if len(runs) > 1 else runs[0] if runs else []
+        separator = str(options.separator).replace("\\t", "\t")
+        lines = _unbracketed(text.strip()).splitlines()
+        events = [event.strip().strip("'\"") for line in lines for event in line.split(separator)]
+    missing = options.missing or ()
+    runs = groupby(filter(None, events), missing.__contains__)
+    return item_of([list(run) for is_missing, run in runs if not is_missing])
+
+
+def _unbracketed(text: str) -> str:
+    if text[:1] + text[-1:] not in ("[]", "()", "<>"):
+        return text
+    inner = text[1:-1]
+    # In "<s> a </s>" the first bracket closes before the end, so it belongs to an event.
+    closes_early = re.match(rf"[^\{text[0]}]*\{text[-1]}", inner)
+    return text if closes_early else inner
 
 
 def merged(source: Source, records: Iterable[Record]) -> Record:
     """All of a file as one item."""
     listed = list(records)
     parts = [part for record in listed for part in parts_of(record.sequence)]
-    whole = Record(
+    return Record(
         source.name,
         parts[0] if len(parts) == 1 else SequenceSet(parts),
+        label=_agreed(record.label for record in listed),
+        group=_agreed(record.group for record in listed),
+        weight=_agreed(record.weight for record in listed),
         is_case=listed[0].is_case,
         is_molecule=listed[0].is_molecule,
     )
-    for name in ("label", "group", "weight"):
-        # Records that disagree leave the file without one.
-        if len(values := {getattr(record, name) for record in listed} - {None}) == 1:
-            setattr(whole, name, values.pop())
-    return whole
+
+
+def _agreed(values: Iterable[_Value | None]) -> _Value | None:
+    """The one value that is given. Records that disagree leave their file without one."""
+    given = {value for value in values if value is not None}
+    return given.pop() if len(given) == 1 else None
 
 
 def chunks_of(record: Record, size: int) -> Iterator[Record]:
@@ -63,9 +74,8 @@ def chunks_of(record: Record, size: int) -> Iterator[Record]:
         yield replace(record, group=group)
     done = 0
     for part in parts_of(record.sequence):
-        for start in range(0, len(part), size):
+        for start in window_starts(len(part), size, size, flush=False).tolist():
             piece = part[start : start + size]
-            yield replace(
-                record, id=f"{record.id}:{done + 1}-{done + len(piece)}", sequence=piece, group=group
-            )
+            name = f"{record.id}:{done + 1}-{done + len(piece)}"
+            yield Record(name, piece, record.label, group, record.weight, is_molecule=record.is_molecule)
             done += len(piece)

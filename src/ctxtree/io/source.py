@@ -8,20 +8,28 @@ from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import IO, Any
-
-from xopen import xopen
+from typing import IO, TYPE_CHECKING, cast
 
 from ctxtree._support import limits
+from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError, LimitError
-from ctxtree.io.records import composed
+from ctxtree.io.names import composed
+from ctxtree.io.suffixes import COMPRESSORS
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 STDIN = "-"
+START_LENGTH = 4096  # how much of a file is looked at to tell its format
+RECORD_OVERHEAD = 100  # bytes counted for the objects that hold a record
 # Collections of near copies can shrink more than this, but no real record of this size does.
 _LARGE_RECORD = 2**26
 _MOST_EXPANSION = 100
-_RUN_BYTES = 2**16
+_RUN_BYTES = 2**16  # about how much is read and checked at once
+_MEMORY_PER_BYTE = 5  # the text itself, and four bytes for the code of each symbol
+# How gzip, bzip2, xz and Zstandard start.
+_PACKED_STARTS = (b"\x1f\x8b", b"BZh", b"\xfd7z", b"\x28\xb5\x2f\xfd")
 
 
 class Budget:
@@ -30,12 +38,16 @@ class Budget:
     def __init__(self) -> None:
         self.in_record = 0
         self.held = 0
-        # Codes take four bytes a symbol, beside the text itself.
-        self.most_held = limits.free_memory() // 5
+        self.most_held = limits.free_memory() // _MEMORY_PER_BYTE
 
     def end_record(self) -> None:
         self.in_record = 0
-        self.held += 100  # the objects that hold it
+        self.held += RECORD_OVERHEAD
+
+    def release(self) -> None:
+        """For a reader that keeps nothing of what it has read."""
+        self.in_record = 0
+        self.held = 0
 
     def spend(self, n_bytes: int, name: str, packed_size: int | None) -> None:
         self.in_record += n_bytes
@@ -81,43 +93,45 @@ class Source:
     def start(self) -> str:
         """The first characters of a file that can be opened again, roughly decoded."""
         with replace(self, budget=copy(self.budget))._unpacked() as stream:
-            return stream.read(4096).decode(self.encoding, "replace")
+            return stream.read(START_LENGTH).decode(self.encoding, "replace")
 
     def lines(self) -> Iterator[str]:
         """Lines with composed accents and no byte-order mark, ending in "\\n" whatever the file uses."""
         return chain.from_iterable(self._runs_of_lines())
 
     def _runs_of_lines(self) -> Iterator[Iterable[str]]:
-        number, size = 0, 1
+        n_read = 0
+        run_length = 1
         with self._unpacked() as stream, io.TextIOWrapper(stream, self.encoding) as text:
-            while True:
-                run: list[str] = []
-                try:
-                    run.extend(islice(text, size))
-                except UnicodeDecodeError as error:
-                    number += len(run) + 1 + error.object.count(b"\n", 0, error.start)
-                    raise self._undecodable(number, f"it has byte {error.object[error.start]:#04x}") from None
-                except UnicodeError as error:
-                    raise self._undecodable(number + len(run) + 1, str(error)) from None
-                if not run:
-                    return
-                for at, line in enumerate(run[: max(2 - number, 0)], number + 1):
-                    if line.count("\0") * 4 > len(line):
-                        raise self._undecodable(at, "it has NUL bytes")
-                # Files that were joined have a mark at the start of each part.
-                yield (
-                    run
-                    if all(map(str.isascii, run))
-                    else filter(None, (composed(line.lstrip("\ufeff")) for line in run))
-                )
-                number, size = number + len(run), min(2 * size, 1 + _RUN_BYTES // max(map(len, run)))
+            while run := self._next_run(text, run_length, n_read):
+                if n_read < 2:
+                    self._refuse_nuls(run[: 2 - n_read], n_read + 1)
+                if all(map(str.isascii, run)):
+                    yield run
+                else:  # files that were joined have a byte-order mark at the start of each part
+                    yield filter(None, (composed(line.lstrip("\ufeff")) for line in run))
+                n_read += len(run)
+                run_length = min(2 * run_length, 1 + _RUN_BYTES // max(map(len, run)))
+
+    def _next_run(self, text: Iterator[str], length: int, n_read: int) -> list[str]:
+        run: list[str] = []
+        try:
+            run.extend(islice(text, length))
+        except UnicodeDecodeError as error:
+            line = n_read + len(run) + 1 + error.object.count(b"\n", 0, error.start)
+            raise self._undecodable(line, f"it has byte {error.object[error.start]:#04x}") from None
+        except UnicodeError as error:
+            raise self._undecodable(n_read + len(run) + 1, str(error)) from None
+        return run
+
+    def _refuse_nuls(self, lines: list[str], first_number: int) -> None:
+        """UTF-16 can be valid UTF-8, with a NUL beside each letter. The first lines show that."""
+        for number, line in enumerate(lines, first_number):
+            if line.count("\0") > len(line) / 4:
+                raise self._undecodable(number, "it has NUL bytes")
 
     def _undecodable(self, line: int, reason: str) -> InputError:
-        others = " or ".join(
-            own
-            for own in ("cp1252", "utf-16", "utf-8")[: 2 + (self.encoding != "utf-8")]
-            if own != self.encoding
-        )
+        others = " or ".join(name for name in ("cp1252", "utf-16", "utf-8") if name != self.encoding)
         return self.error(
             line,
             f"not {self.encoding} text ({reason}); name the encoding with {option('encoding')}, such as "
@@ -129,34 +143,47 @@ class Source:
         with ExitStack() as stack:
             # Opened here and only once, since a named pipe cannot be read twice.
             file = sys.stdin.buffer if self.path == STDIN else stack.enter_context(open(self.path, "rb"))
-            stream = xopen(file, "rb", threads=0)
+            stream: IO[bytes] = file
+            if self._may_be_packed(file):
+                from xopen import xopen
+
+                stream = xopen(file, "rb", threads=0)
             if stream is not file:
                 stack.enter_context(stream)
-            yield io.BufferedReader(_Metered(file, stream, self), 2**16)
+            yield io.BufferedReader(_Metered(file, stream, self), _RUN_BYTES)
+
+    def _may_be_packed(self, file: IO[bytes]) -> bool:
+        """xopen decides, but imports every decompressor. A plain file is spared that."""
+        if self.path.endswith(COMPRESSORS) or not isinstance(file, io.BufferedReader):
+            return True
+        return file.peek().startswith(_PACKED_STARTS)
 
 
 class _Metered(io.RawIOBase):
-    def __init__(self, file: IO[bytes], stream: Any, source: Source) -> None:
-        self.file, self.stream, self.source = file, stream, source
+    """The unpacked `stream` of a `file`, charged to the source's budget as it is read."""
+
+    def __init__(self, file: IO[bytes], stream: IO[bytes], source: Source) -> None:
+        self.file = file
+        self.stream = cast(io.BufferedIOBase, stream)
+        self.source = source
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def readinto(self, buffer: "WriteableBuffer") -> int:
         try:
-            n_bytes: int = self.stream.readinto(buffer)
+            n_bytes = self.stream.readinto(buffer)
         except EOFError:
             raise InputError(f"{self.source} is truncated: its compressed data stops early") from None
-        except Exception as error:  # every decompressor has error classes of its own
-            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+        except Exception as error:  # each decompressor has different classes of error
+            if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
                 raise
             raise InputError(f"{self.source} cannot be unpacked: {error}") from None
-        self.source.budget.spend(
-            n_bytes, str(self.source), self.file.tell() if self.file.seekable() else None
-        )
+        packed_size = self.file.tell() if self.file.seekable() else None
+        self.source.budget.spend(n_bytes, str(self.source), packed_size)
         return n_bytes
 
 
-def table_source(path: str | os.PathLike[str], encoding: str) -> Source:
+def table_source(path: FilePath, encoding: str) -> Source:
     """A file that stands beside the input, such as a table of labels."""
     return Source(os.fspath(path), os.path.basename(path), Budget(), encoding)

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
+
+_USUAL_MISSING = ("NA", "N/A", "NaN", "nan", "#N/A", "NULL")
 
 
 def warn_of_lookalikes(names: Iterable[str], what: str) -> None:
@@ -21,10 +22,9 @@ def warn_of_lookalikes(names: Iterable[str], what: str) -> None:
             return
 
 
-def warn_of_missing(names: Collection[str], what: str, missing: Any) -> None:
-    if missing is None and (
-        found := [own for own in ("NA", "N/A", "NaN", "nan", "#N/A", "NULL") if own in names]
-    ):
+def warn_of_missing(names: Collection[str], what: str, missing: Sequence[str] | None) -> None:
+    found = [name for name in _USUAL_MISSING if name in names]
+    if found and missing is None:
         log.warning(
             "%r is taken as a %s; if it means that one is missing, give %s",
             found[0],
@@ -33,16 +33,21 @@ def warn_of_missing(names: Collection[str], what: str, missing: Any) -> None:
         )
 
 
-def warn_of_labels(labels: set[str], missing: Any, lineage: bool) -> None:
+def warn_of_labels(labels: set[str], missing: Sequence[str] | None, lineage: bool) -> None:
     warn_of_lookalikes(labels, "labels")
     warn_of_missing(labels, "label", missing)
-    parts = {label: [own.strip() for own in re.split(r"[|,;]", label)] for label in sorted(labels)}
-    uses = Counter(part for own in parts.values() for part in set(own))
-    if not lineage and (
-        joined := [
-            label for label, own in parts.items() if len(own) > 1 and any(uses[part] > 1 for part in own)
-        ]
-    ):
+    if not lineage:
+        _warn_of_joined(labels)
+
+
+def _warn_of_joined(labels: set[str]) -> None:
+    """A label such as "a|b" may be meant as two, if another label has one of its parts."""
+    parts_of = {label: [part.strip() for part in re.split(r"[|,;]", label)] for label in sorted(labels)}
+    uses = Counter(part for parts in parts_of.values() for part in set(parts))
+    joined = [
+        label for label, parts in parts_of.items() if len(parts) > 1 and any(uses[part] > 1 for part in parts)
+    ]
+    if joined:
         log.warning(
             "%r is taken as one class, not as several labels; if it is a path of ranks, give %s",
             joined[0],

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ctxtree.io.source import Source
 
+_N_COLUMNS = 5  # CHROM, POS, ID, REF and ALT; the rest are not used
+
 
 class Allele(NamedTuple):
     id: str
@@ -18,19 +20,14 @@ class Allele(NamedTuple):
 def read_alleles(source: Source) -> Iterator[Allele]:
     """One for each alternative. Where there is no id, it is made of the place and the change."""
     for number, line in enumerate(source.lines(), 1):
-        source.budget.in_record = source.budget.held = 0
+        source.budget.release()
         if line.startswith("#") or line.isspace():
             continue
-        cells = [cell.strip() for cell in line.split("\t" if "\t" in line else None, 5)[:5]]
-        if len(cells) < 5 or not cells[1].isdecimal() or not int(cells[1]) or not cells[3].isalpha():
+        separator = "\t" if "\t" in line else None
+        cells = [cell.strip() for cell in line.split(separator, _N_COLUMNS)[:_N_COLUMNS]]
+        if len(cells) < _N_COLUMNS or not cells[1].isdecimal() or not int(cells[1]) or not cells[3].isalpha():
             raise source.error(number, "a line of VCF starts with CHROM, POS (from 1), ID, REF and ALT")
         sequence, position, name, ref, alts = cells
         for alt in alts.split(","):
-            yield Allele(
-                f"{sequence}:{position}:{ref}>{alt}" if name in (".", "") else name,
-                sequence,
-                int(position),
-                ref,
-                alt,
-                number,
-            )
+            allele_id = f"{sequence}:{position}:{ref}>{alt}" if name in (".", "") else name
+            yield Allele(allele_id, sequence, int(position), ref, alt, number)

@@ -3,11 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, make_dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from typer import Argument, Context, Option
+from typer.models import OptionInfo
 
 import ctxtree
 from ctxtree._support import progress
@@ -15,17 +16,22 @@ from ctxtree._support.wording import some
 from ctxtree.cli.help import COMMON
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
-from ctxtree.io.records import UTF8
+from ctxtree.io.settings import (
+    FileSettings,
+    LabelSettings,
+    LineageSettings,
+    ReadOptions,
+    Setting,
+    TableSettings,
+    comma_separated,
+    settings_of,
+)
 from ctxtree.io.writing.tables import write_table
 
 
-def text_option(metavar: str, description: str) -> Any:
-    return Option(metavar=metavar, help=description, show_default=False)
-
-
-def _unless_named(context: Context, value: str) -> str:
-    """Typer would turn the default into a plain string, as if it had been named."""
-    return UTF8 if getattr(context.get_parameter_source("encoding"), "name", "") == "DEFAULT" else value
+def text_option(metavar: str, description: str) -> OptionInfo:
+    option: OptionInfo = Option(metavar=metavar, help=description, show_default=False)
+    return option
 
 
 Inputs = Annotated[
@@ -44,100 +50,59 @@ Confidence = Annotated[float | None, text_option("P", "For lineages: how sure a 
 Seed = Annotated[int, Option(metavar="N", help="The seed of every random choice.")]
 
 
-@dataclass(frozen=True, kw_only=True)
-class _LabelOptions:
-    heading = "Labels"
+def _field_name(setting: Setting) -> str:
+    """A flag turns something on, so a setting that is on by default is offered as its opposite."""
+    return f"no_{setting.name}" if setting.default is True else setting.name
 
-    labels: Annotated[str | None, text_option("TABLE", "A table of ids and labels.")] = None
-    label_field: Annotated[
-        str | None, text_option("NAME", "The label's NAME=value field in a header, or its column.")
-    ] = None
-    label_pattern: Annotated[
-        str | None, text_option("REGEX", "Finds the label in a header or in a file's name, as '^[^_]+' does.")
-    ] = None
-    file_labels: Annotated[bool, Option("--file-labels", help="Each file is one class.")] = False
-    lineage: Annotated[
-        bool, Option("--lineage", help="Labels have ranks, as in a taxonomy or news/sport/tennis.")
-    ] = False
-    groups: Annotated[
-        str | None,
-        text_option("NAME|TABLE", "A field, column or table of groups, which validation never splits."),
-    ] = None
-    weights: Annotated[str | None, text_option("NAME|TABLE", "The same for how much each record counts.")] = (
-        None
+
+def _field_for(setting: Setting) -> tuple[str, object, object]:
+    """The name, annotation and default of a setting's option. Paths and lists are given as text."""
+    name = _field_name(setting)
+    if setting.types == [bool]:
+        flag = Option("--" + name.replace("_", "-"), help=setting.help.text)
+        return name, Annotated[bool, flag], field(default=False)
+
+    def keep_default(context: Context, value: object) -> object:
+        """Typer would turn the usual encoding into a plain string, as if it had been named."""
+        origin = context.get_parameter_source(name)
+        return setting.default if origin is not None and origin.name == "DEFAULT" else value
+
+    option = Option(
+        metavar=setting.help.metavar,
+        help=setting.help.text,
+        show_default=setting.default is not None,
+        callback=keep_default,
+    )
+    value_type = setting.types[0] if setting.types in ([int], [float]) else str
+    return name, Annotated[value_type | None, option], field(default=setting.default)
+
+
+def _options_for(group: type[FileSettings | TableSettings | LineageSettings | LabelSettings]) -> type:
+    fields = [_field_for(setting) for setting in settings_of(group)]
+    namespace = {"heading": group.heading}
+    return make_dataclass(
+        f"OptionsFor{group.__name__}", fields, namespace=namespace, frozen=True, kw_only=True
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class _TableOptions:
-    heading = "Tables"
-
-    id_column: Annotated[str | None, text_option("NAME", "The column of ids. Default: id.")] = None
-    text_column: Annotated[
-        str | None, text_option("NAME", "The column of sequences. Default: text, sequence or seq.")
-    ] = None
-    state_columns: Annotated[
-        str | None, text_option("FIRST:LAST", "Columns that hold one state each, by name or number.")
-    ] = None
-    case_column: Annotated[str | None, text_option("NAME", "An event log's column of cases.")] = None
-    event_column: Annotated[str | None, text_option("NAME", "An event log's column of events.")] = None
-    time_column: Annotated[str | None, text_option("NAME", "An event log's column of times.")] = None
-    time_format: Annotated[
-        str | None, text_option("FORMAT", "How times are written, such as '%d/%m/%Y %H:%M'.")
-    ] = None
-    sheet: Annotated[
-        str | None, text_option("NAME", "A workbook's sheet. Default: the first with cells.")
-    ] = None
-    lifecycle: Annotated[
-        str | None, text_option("NAME", "Keep only the events with this transition, as in complete.")
-    ] = None
-    covariates: Annotated[
-        str | None, text_option("LIST", "An event log's columns to predict from; time stands for its times.")
-    ] = None
+if TYPE_CHECKING:  # a type checker cannot follow `make_dataclass`, so it is shown the settings themselves
+    _FileOptions = FileSettings
+    _TableOptions = TableSettings
+    _LineageOptions = LineageSettings
+    _LabelOptions = LabelSettings
+else:
+    _FileOptions = _options_for(FileSettings)
+    _TableOptions = _options_for(TableSettings)
+    _LineageOptions = _options_for(LineageSettings)
+    _LabelOptions = _options_for(LabelSettings)
 
 
 @dataclass(frozen=True, kw_only=True)
-class InputOptions(_TableOptions, _LabelOptions):
-    """The arguments of `ctxtree.read`."""
-
-    heading = "Reading files"
-
-    format: Annotated[
-        str | None,
-        text_option(
-            "NAME",
-            "fasta, genbank, text, lines, jsonl, csv, xlsx, xes, bytes and more. Default: by the suffix.",
-        ),
-    ] = None
-    per_file: Annotated[bool, Option("--per-file", help="Make each file one item.")] = False
-    chunk: Annotated[int | None, text_option("N", "Cut items into pieces of N symbols.")] = None
-    encoding: Annotated[
-        str, Option(metavar="NAME", callback=_unless_named, help="That of every file. Documents need none.")
-    ] = UTF8
-    separator: Annotated[str | None, text_option("TEXT", "What parts the events within one string.")] = None
-    missing: Annotated[
-        str | None, text_option("LIST", "What stands for a missing label or state, as NA does.")
-    ] = None
-    no_quotes: Annotated[bool, Option("--no-quotes", help="Double quotes in tables are plain text.")] = False
+class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
+    """The arguments of `ctxtree.read`, for a command that has no use for labels, groups or weights."""
 
     def read(self, inputs: Sequence[str]) -> Dataset:
         return ctxtree.read(inputs, **self.arguments())
-
-    def labelled(self, inputs: Sequence[str]) -> Dataset:
-        """If nothing else gives labels, several files of several records each are the classes."""
-        data = self.read(inputs)
-        if (
-            data.labels is not None
-            or self.chunk
-            or not all(os.path.isfile(path) or os.path.isdir(path) for path in inputs)
-        ):
-            return data
-        with progress.quietly():
-            by_file = replace(self, file_labels=True).read(inputs)
-        if len(sizes := Counter(by_file.labels)) < 2 or min(sizes.values()) < 2:
-            return data
-        progress.log.info("Labels: the names of the files, %s", some(sizes))
-        return by_file
 
     def batches(self, inputs: Sequence[str]) -> Iterator[Dataset]:
         """The input a few million symbols at a time."""
@@ -151,19 +116,52 @@ class InputOptions(_TableOptions, _LabelOptions):
             yield batch
 
     def unlabelled(self) -> Self:
-        """Options copied from `train` may name labels that new records do not have."""
-        return replace(self, labels=None, label_field=None, label_pattern=None, groups=None, weights=None)
+        return self
 
     def arguments(self) -> dict[str, Any]:
-        arguments = asdict(self)
-        arguments["quotes"] = not arguments.pop("no_quotes")
-        columns = [name.strip() for name in (self.covariates or "").split(",")]
-        if "time" in columns and self.case_column and not self.time_column:
-            raise InputError("--covariates time needs --time-column")
-        arguments["covariates"] = [
-            name for name in columns if name not in ("", "time", self.time_column)
-        ] or None
+        """As `ctxtree.read` takes them."""
+        given = vars(self)
+        arguments: dict[str, Any] = {}
+        for setting in settings_of(ReadOptions):
+            value = given.get(_field_name(setting))
+            if value is None:
+                continue
+            if setting.default is True:
+                value = not value
+            elif Sequence in setting.types:
+                value = comma_separated(value)
+            arguments[setting.name] = value
+        arguments["covariates"] = self._without_time(arguments.get("covariates", []))
         return arguments
+
+    def _without_time(self, covariates: list[str]) -> list[str] | None:
+        """A log's times are kept without being listed."""
+        if "time" in covariates and self.case_column and not self.time_column:
+            raise InputError("--covariates time needs --time-column")
+        return [name for name in covariates if name not in ("", "time", self.time_column)] or None
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions(UnlabelledInputOptions, _LabelOptions):
+    """All the arguments of `ctxtree.read`."""
+
+    def labelled(self, inputs: Sequence[str]) -> Dataset:
+        """If nothing else gives labels, several files of several records each are the classes."""
+        data = self.read(inputs)
+        can_read_again = all(os.path.isfile(path) or os.path.isdir(path) for path in inputs)
+        if data.labels is not None or self.chunk or not can_read_again:
+            return data
+        with progress.quietly():
+            by_file = replace(self, file_labels=True).read(inputs)
+        sizes = Counter(by_file.labels)
+        if len(sizes) < 2 or min(sizes.values()) < 2:
+            return data
+        progress.log.info("Labels: the names of the files, %s", some(sizes))
+        return by_file
+
+    def unlabelled(self) -> Self:
+        """For further input, whose records need not have the labels that these options name."""
+        return replace(self, labels=None, label_field=None, label_pattern=None, groups=None, weights=None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,7 +176,7 @@ class OutputOptions:
     ] = None
     as_json: Annotated[bool, Option("--json", help="Write JSON instead of TSV.")] = False
 
-    def write(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def write(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Write a table. Rows may be lazy, and None or NaN is NA."""
         suffix = self.output.suffix.lower() if self.output else ""
         write_table(header, rows, self.output, as_json=self.as_json or suffix == ".json")

@@ -1,39 +1,46 @@
 """What readers that call another library share: one clear error, and the limits on size."""
 
 import io
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ctxtree.errors import InputError
 from ctxtree.io.source import Source
 
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
 
 @contextmanager
 def refusing(source: Source, what: str) -> Iterator[None]:
-    """Each library fails in ways of its own on a damaged file."""
+    """On a damaged file, each library raises different errors."""
     try:
         yield
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        cause = (
-            "it declares entities, which are never expanded"
-            if "Forbidden" in type(error).__name__
-            else f"{error!s:.200}"
-        )
-        raise InputError(f"{source} cannot be read as {what}: {cause or type(error).__name__}") from None
+        raise InputError(f"{source} cannot be read as {what}: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    from defusedxml import DefusedXmlException
+
+    if isinstance(error, DefusedXmlException):
+        return "it declares entities, which are never expanded"
+    return f"{error!s:.200}" or type(error).__name__
 
 
 def checked_zip(source: Source) -> io.BytesIO:
     """A file that is a zip archive inside, if it unpacks within the limits."""
+    import zipfile
+
     content = source.content()
     with refusing(source, "a zip archive"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         source.budget.spend(sum(member.file_size for member in archive.infolist()), str(source), len(content))
     return io.BytesIO(content)
 
 
-def local_name(element: Any) -> str:
+def local_name(element: "Element") -> str:
     """An XML tag without its namespace."""
     return str(element.tag).rpartition("}")[2]

@@ -1,0 +1,57 @@
+"""Tidying and comparing ids, labels and the names of columns."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# The columns and keys that are used when no setting names one.
+TEXT_NAMES = ("text", "sequence", "seq")
+LINEAGE_NAMES = ("taxon", "taxonomy", "lineage", "tax")
+RANK_NAMES = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
+_SPACE = re.compile(r"\s")
+
+
+def label_names(lineage: bool) -> tuple[str, ...]:
+    return ("label", *LINEAGE_NAMES) if lineage else ("label",)
+
+
+def composed(text: str) -> str:
+    """One spelling for each accented letter, whichever the system that saved it prefers."""
+    return unicodedata.normalize("NFC", text)
+
+
+def unpadded(text: str) -> str:
+    """Spaces around a single word, such as a protein, are padding. Around prose they are content."""
+    word = text.strip()
+    return word if word and not _SPACE.search(word) else text
+
+
+def tidied(name: str) -> str:
+    """An id, a label or a state without padding, and with no-break spaces as plain ones."""
+    return name.replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
+def first_word(text: str) -> str:
+    words = text.split(None, 1)
+    return words[0] if words else ""
+
+
+def name_key(name: str) -> str:
+    """What is compared of a column's name."""
+    return " ".join(composed(name).casefold().replace("_", " ").split())
+
+
+def matching(names: Sequence[str], wanted: str) -> list[int]:
+    """Where `wanted` is among `names`: exactly, or else in another letter case or spacing."""
+    exact = [at for at, name in enumerate(names) if name == wanted]
+    key = name_key(wanted)
+    return exact or [at for at, name in enumerate(names) if name_key(name) == key]
+
+
+def label_by_pattern(pattern: str, text: str) -> str | None:
+    """The pattern's first group, or its whole match if it has none."""
+    found = re.search(pattern, text)
+    if found is None:
+        return None
+    label = found[1] if found.re.groups else found[0]
+    return tidied(label or "") or None

@@ -1,0 +1,1 @@
+"""One format a file. Each gives records or a Table, and imports its library only when it is used."""

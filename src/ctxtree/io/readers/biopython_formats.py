@@ -1,0 +1,63 @@
+"""GenBank, alignments and the other formats of sequences that Biopython reads."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ctxtree.io.readers.foreign import refusing
+from ctxtree.io.readers.headers import record_of
+from ctxtree.io.records import Record
+from ctxtree.io.settings import ReadOptions
+from ctxtree.io.source import Source
+
+if TYPE_CHECKING:
+    from Bio.SeqRecord import SeqRecord
+
+BINARY = ("abi", "sff", "snapgene", "twobit", "xdna", "gck")
+_ANNOTATIONS_AS_FIELDS = ("organism", "taxonomy")
+
+
+def read_with_biopython(
+    name: str, source: Source, lines: Iterable[str], options: ReadOptions
+) -> Iterator[Record]:
+    from Bio import SeqIO
+
+    content = source.content() if name in BINARY else "".join(lines).lstrip("\n")
+    with refusing(source, name):
+        if isinstance(content, bytes):
+            entries = SeqIO.parse(io.BytesIO(content), name)
+        elif name == "phylip":
+            entries = _phylip_entries(content)
+        else:
+            entries = SeqIO.parse(io.StringIO(content), name)
+        found = [(entry, str(entry.seq)) for entry in entries]
+    for entry, sequence in found:
+        record = record_of(_header_of(entry), sequence.replace("?", "X"), options)
+        record.id = entry.id
+        yield record
+
+
+def _phylip_entries(text: str) -> list["SeqRecord"]:
+    """Its dialects cannot be told apart before they are parsed. The right one gives the stated length."""
+    from Bio import SeqIO
+
+    for dialect in ("phylip-relaxed", "phylip"):
+        with suppress(ValueError, AssertionError, IndexError):
+            entries = list(SeqIO.parse(io.StringIO(text), dialect))
+            stated_length = int(text.split(None, 2)[1])
+            if entries and all(len(entry) == stated_length for entry in entries):
+                return entries
+    return list(SeqIO.parse(io.StringIO(text), "phylip-sequential"))
+
+
+def _header_of(entry: "SeqRecord") -> str:
+    """As FASTA would have it, so that labels are found in the same way."""
+    header: str = entry.description
+    if not header.startswith(entry.id):
+        header = f"{entry.id} {header}"
+    for key, value in entry.annotations.items():
+        if key in _ANNOTATIONS_AS_FIELDS:
+            text = "; ".join(map(str, value)) if isinstance(value, list) else value
+            header += f' {key}="{text}"'
+    return header

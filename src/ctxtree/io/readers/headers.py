@@ -1,0 +1,75 @@
+"""What the header of a sequence says: its id, and its label, group and weight."""
+
+import re
+from functools import cache
+
+from ctxtree.io.names import composed, first_word, label_by_pattern
+from ctxtree.io.records import Record
+from ctxtree.io.settings import ReadOptions
+
+_NEXT_FIELD = re.compile(r"\s+\[?[\w.-]+=")
+_LINEAGE_FIELDS = ("tax", "taxonomy", "lineage", "taxon")
+
+
+def record_of(header: str, sequence: str, options: ReadOptions) -> Record:
+    name = first_word(header)
+    label = None
+    if options.label_pattern:
+        label = label_by_pattern(options.label_pattern, header)
+    elif options.lineage:
+        name, label = _lineage_in(header, name, options.label_field)
+    elif options.label_field:
+        label = header_field(header, options.label_field)
+    group = header_field(header, str(options.groups)) if options.groups else None
+    weight = header_field(header, str(options.weights)) if options.weights else None
+    return Record(name, sequence, label, group, weight, is_molecule=True)
+
+
+def header_field(header: str, name: str) -> str | None:
+    """The value of `name=value` in a header.
+
+    A value ends at its closing quote or bracket, at `;` or `|`, or at the next field. With none of those
+    after it, it is one word, except for UniProt's organism field.
+
+    >>> header_field("P1 Ferredoxin OS=Homo sapiens OX=9606", "OS"), header_field("P1 kind=a or so", "kind")
+    ('Homo sapiens', 'a')
+    """
+    found = _field_pattern(name, 0).search(header) or _field_pattern(name, re.IGNORECASE).search(header)
+    if not found:
+        return None
+    rest = header[found.end() :]
+    if rest[:1] in ('"', "'") and rest[0] in rest[1:]:
+        return rest[1:].partition(rest[0])[0].strip() or None
+    if header[: found.start()].endswith("["):
+        return rest.partition("]")[0].strip() or None
+    value = re.split(r"[;|\t]", _up_to_next_field(rest), maxsplit=1)[0]
+    if value == rest and name.upper() != "OS":
+        value = first_word(value)
+    return value.strip().rstrip(",") or None
+
+
+@cache
+def _field_pattern(name: str, flags: int) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.-]){re.escape(composed(name))}=", flags)
+
+
+def _up_to_next_field(text: str) -> str:
+    return _NEXT_FIELD.split(text, 1)[0]
+
+
+def _lineage_in(header: str, name: str, field: str | None) -> tuple[str, str | None]:
+    """The id, and the lineage: a field (SINTAX), the description (SILVA), or the whole header (DADA2)."""
+    keys = (field,) if field else _LINEAGE_FIELDS
+    for key in keys:
+        if found := _field_pattern(key, re.IGNORECASE).search(header):
+            rest = header[found.end() :]
+            is_enclosed = rest[:1] in ("", '"', "'") or header[: found.start()].endswith((";", "["))
+            # Semicolons in a lineage that nothing encloses part its ranks, and do not end it.
+            lineage = header_field(header, key) if is_enclosed else _up_to_next_field(rest)
+            return name.partition(f";{found[0]}")[0], lineage
+    if field or not any(mark in header for mark in ";/"):
+        return name, None
+    description = header[len(name) :].strip()
+    if ";" in name or not description:
+        return "", header
+    return name, description

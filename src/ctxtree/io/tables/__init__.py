@@ -1,0 +1,1 @@
+"""From rows of cells to records, whichever format the rows came from."""

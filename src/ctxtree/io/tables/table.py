@@ -1,0 +1,178 @@
+"""Rows of cells under a header: finding the header, and the columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple, TypeAlias
+
+from ctxtree._support.progress import log
+from ctxtree._support.wording import some
+from ctxtree.errors import InputError
+from ctxtree.io.names import matching, name_key, tidied
+from ctxtree.io.source import Source
+
+Row: TypeAlias = list[str]
+NumberedRow: TypeAlias = tuple[int, Row]  # with the number of its line, from 1
+HeaderTest: TypeAlias = Callable[[Row], bool]
+# A format gives one of these, since only the reader of the rows knows what their header must hold.
+OpenTable: TypeAlias = Callable[[HeaderTest], "Table"]
+
+DELIMITERS = "\t;,|"
+HEAD_LINES = 100  # the header is chosen from these, so that the rest need not be held
+_MOST_TITLE_ROWS = 20
+_LONGEST_NAME = 199  # a longer cell is text, and is not worth comparing with names
+
+
+class NoSuchColumn(InputError):
+    """A table lacks a column that is needed."""
+
+
+class Table:
+    """A header, and the rows below it with their line numbers. They can be gone through once.
+
+    `rows` start with the header, and none is blank. If no row had the names that were looked for,
+    `header_found` is false, and the header is the first row of full width.
+    """
+
+    def __init__(
+        self, source: Source, rows: Iterator[NumberedRow], *, header_found: bool, delimiter: str = "\t"
+    ) -> None:
+        self.source = source
+        self.header_found = header_found
+        self.header_line, header = next(rows)
+        self.header = [cell.strip() for cell in header]
+        self._rows = rows
+        self._delimiter = delimiter
+
+    def __iter__(self) -> Iterator[NumberedRow]:
+        width = len(self.header)
+        for line, row in self._rows:
+            if len(row) > width and is_filled(row[width:]):
+                raise self.source.error(
+                    line,
+                    f"the row has {len(row)} cells and the header {width}; "
+                    f"put double quotes around a cell that holds {self._delimiter!r}",
+                )
+            # The first cell is compared alone, to spare nearly every row the rest.
+            may_repeat = self.header_found and row[0].strip() == self.header[0]
+            if may_repeat and [cell.strip() for cell in row] == self.header:
+                log.info("%s, line %d: passed over a repeat of the header", self.source, line)
+            else:
+                yield line, row
+
+    def peek(self, n_rows: int) -> list[Row]:
+        """The next rows, which are still to come."""
+        ahead = list(islice(self._rows, n_rows))
+        self._rows = chain(ahead, self._rows)
+        return [row for _, row in ahead]
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that any has."""
+        for name in names:
+            found = matching(self.header, name)
+            if len(found) > 1:
+                raise self.source.error(
+                    self.header_line,
+                    f"{len(found)} columns are named {name!r}; rename one, or give its number from 1",
+                )
+            if found:
+                return found[0]
+        return None
+
+    def column(self, name: str, flag: str) -> int:
+        """The column that an option names, or numbers from 1."""
+        found = self.find(name)
+        if found is not None:
+            return found
+        if name.isdecimal() and 1 <= int(name) <= len(self.header):
+            return int(name) - 1
+        raise self.missing(f"column {name!r} ({flag})")
+
+    def cell(self, line: int, row: Row, column: int) -> str:
+        """A cell that the row must reach."""
+        if column >= len(row):
+            raise self.source.error(
+                line, f"the row ends before column {self.header[column]!r}; complete it, or remove it"
+            )
+        return row[column]
+
+    def missing(self, what: str, way_out: str = "") -> InputError:
+        return NoSuchColumn(f"{self.source} has no {what}; its columns are {some(self.header, 20)}{way_out}")
+
+    def note_title(self, lines_above: Sequence[str]) -> None:
+        if not all(map(is_blank, lines_above)):
+            log.info("%s: the table starts at line %d", self.source, self.header_line)
+
+    def warn_of_no_header(self, like: str) -> None:
+        log.warning(
+            "%s, line %d is taken as the header, though it looks like %s; if so, add a header row",
+            self.source,
+            self.header_line,
+            like,
+        )
+
+
+class Merit(NamedTuple):
+    """How much a row looks like the header. Earlier fields count for more."""
+
+    has_names: bool
+    has_several_cells: bool
+    fits_rows_below: bool
+    n_named_cells: int
+    earliness: int
+
+
+class Candidate(NamedTuple):
+    """A row that may be the header."""
+
+    merit: Merit
+    n_above: int
+    row: Row
+
+
+def likeliest_header(
+    rows: Sequence[tuple[int, Row]], lines: Sequence[str], is_header: HeaderTest
+) -> Candidate | None:
+    """`rows` are those of `lines` that are not blank, each with the number of lines above it."""
+    candidates = []
+    fullest = 0
+    for at, (n_above, row) in enumerate(rows[:_MOST_TITLE_ROWS]):
+        as_wide = [len(below) == len(row) for _, below in rows[at + 1 :]]
+        n_filled = len([cell for cell in row if cell.strip()])
+        # A row right below one as full is data, even if a cell of it spells a column's name.
+        in_body = n_above > 0 and not is_blank(lines[n_above - 1]) and 1 < n_filled <= fullest
+        fullest = max(fullest, n_filled)
+        has_names = not in_body and is_header([cell.strip().strip('"') for cell in row])
+        merit = Merit(
+            has_names=has_names,
+            has_several_cells=n_filled > 1,
+            fits_rows_below=2 * as_wide.count(True) > len(as_wide),
+            n_named_cells=n_filled if has_names else 0,
+            earliness=-n_above,
+        )
+        candidates.append(Candidate(merit, n_above, row))
+    return max(candidates, key=lambda candidate: candidate.merit, default=None)
+
+
+def no_rows(source: Source) -> InputError:
+    return InputError(f"{source} is empty: it has no rows")
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(f'{DELIMITERS} "\n')
+
+
+def is_filled(row: Row) -> bool:
+    return any(map(str.strip, row))
+
+
+def has_any(row: Row, names: Sequence[str]) -> bool:
+    """Whether a row has one of these names, in any letter case."""
+    keys = set(map(name_key, names))
+    return any(name_key(cell) in keys for cell in row if len(cell) <= _LONGEST_NAME)
+
+
+def field(row: Row, column: int | None) -> str | None:
+    """A cell that may be absent or blank, without its padding."""
+    if column is None or column >= len(row):
+        return None
+    return tidied(row[column]) or None
