@@ -21,7 +21,7 @@ from ctxtree import (
 from ctxtree.counting.windows import windows_of
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.distances.likelihood import LikelihoodMetric
-from ctxtree.distances.table import estimator_for
+from ctxtree.distances.settings import Settings
 from ctxtree.tiles.runner import matrix
 
 MODELS = [
@@ -58,7 +58,7 @@ def likelihood_distances(X, Y=None, model=None, random_state=0):
 
 
 def measure_of(model=None):
-    return LikelihoodMetric().measure(estimator_for("likelihood", model, None), None, 0)
+    return LikelihoodMetric().measure(Settings(model=model).estimator_for("likelihood"), None, 0)
 
 
 def by_definition(items, model):

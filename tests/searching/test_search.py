@@ -7,8 +7,8 @@ import pytest
 
 from ctxtree import ContextTreeKernel, InputError, SequenceSet, pairwise_distances, read
 from ctxtree.cli import main
-from ctxtree.distances import search as searching
 from ctxtree.io import reader
+from ctxtree.searching import search as searching
 from ctxtree.searching.search import search
 
 TEXTS = ["the cat sat on the mat", "le chat est là", "a cat and a hat", "žluťoučký kůň", "that mat is flat"]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -14,14 +14,18 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_random_state
 from ctxtree._support.limits import require_memory
+from ctxtree._support.types import Seed
 from ctxtree._support.wording import option
+from ctxtree.distances.comparison import Comparison
 from ctxtree.distances.embedding import SequenceEmbedding
-from ctxtree.distances.pairwise import Comparison
-from ctxtree.kernel.combinations import Kernel
+from ctxtree.distances.metric import StandIn
 
 _BYTES_A_PAIR = 24  # the matrix, and the copies that linkage and silhouettes make
 MOST_EXACT = 20_000
-_LANDMARKS, _COLUMNS, _POOLS = 1000, 100, 2000
+_LANDMARKS = 1000
+_COLUMNS = 100
+_POOLS = 2000
+_POOLING_STEPS = 4
 
 
 class ApproximateTree(NamedTuple):
@@ -46,11 +50,12 @@ def approximate_tree(
     job: Comparison,
     method: str,
     n_clusters: int | None,
-    random_state: Any,
+    random_state: Seed,
     n_jobs: int | None,
     weights: Floats | None,
 ) -> ApproximateTree:
-    X, (kernel, centre) = job.rows, cast(tuple[Kernel, bool], job.metric.stand_in(job.estimator))
+    X = job.rows
+    kernel, centre = cast(StandIn, job.metric.stand_in(job.estimator))
     by_kernel = (
         f"{job.name} metric" if kernel is job.estimator else f"{kernel}, in place of the {job.name} metric"
     )
@@ -70,7 +75,8 @@ def approximate_tree(
         n_jobs=n_jobs,
     ).fit_transform(X)
     # Random seeds and few steps keep the pools as dense as the items, so that linkage may ignore their sizes.
-    pooling = KMeans(n_pools, init="random", n_init=1, max_iter=4, random_state=int(random.integers(2**31)))
+    seed = int(random.integers(2**31))
+    pooling = KMeans(n_pools, init="random", n_init=1, max_iter=_POOLING_STEPS, random_state=seed)
     with progress.task("Pooling"), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated items leave some pools empty
         used, pools = np.unique(pooling.fit_predict(points, sample_weight=weights), return_inverse=True)
@@ -84,7 +90,8 @@ def _with_members(upper: Floats, pools: Indices) -> Floats:
     members: list[deque[int]] = [deque() for _ in range(len(upper) + 1)]
     for item, pool in enumerate(pools.tolist()):
         members[pool].append(item)
-    sizes, merges = [1] * len(pools), []
+    sizes = [1] * len(pools)
+    merges = []
 
     def join(left: int, right: int, height: float) -> int:
         sizes.append(sizes[left] + sizes[right])

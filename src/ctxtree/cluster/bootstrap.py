@@ -1,24 +1,30 @@
 """How far a dendrogram survives resampling the sequences."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices, owners_of
 from ctxtree._support.wording import option
-from ctxtree.cluster.clustering import linkage_method
-from ctxtree.cluster.cuts import cut
+from ctxtree.cluster.clustering import SequenceClustering, linkage_method
+from ctxtree.cluster.cuts import clusters_below, cut
 from ctxtree.cluster.linkage import linkage_of
 from ctxtree.data.alphabet import Encoded
-from ctxtree.distances.pairwise import Comparison
+from ctxtree.distances.comparison import Comparison
+from ctxtree.distances.metric import Resampler
 from ctxtree.errors import LimitError, ShortItemError
 
 _BLOCK = 50  # symbols: long beside a context, so that few windows span a seam
-_FEWEST_BLOCKS, _MOST_BLOCKS = 5, 200
+_FEWEST_BLOCKS = 5
+_MOST_BLOCKS = 200
+_FEWEST_REPLICATES = 20
+_MOST_REPLICATES = 100
+# Work is counted in symbols scored by a model. Counting a symbol, and setting up an item, cost so many.
+_WORK_A_SYMBOL = 400
+_WORK_AN_ITEM = 200_000
 _BUDGET = 6e9
-_FEWEST, _MOST = 20, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,33 +41,49 @@ class Support:
 
 def affordable_replicates(items: Encoded) -> int:
     """A number that depends on the size of the data alone; 0 if too few would fit to be of use."""
-    work = len(items.codes) * (len(items) + 400) + 200_000 * len(items)
-    return 0 if work * _FEWEST > _BUDGET else int(min(_BUDGET / work, _MOST)) // 10 * 10
+    work = items.size * (len(items) + _WORK_A_SYMBOL) + _WORK_AN_ITEM * len(items)
+    if work * _FEWEST_REPLICATES > _BUDGET:
+        return 0
+    return int(min(_BUDGET / work, _MOST_REPLICATES)) // 10 * 10
 
 
 def bootstrap(
-    clustering: Any, job: Comparison, asked: int | None, rng: np.random.Generator
+    clustering: SequenceClustering, job: Comparison, asked: int | None, rng: np.random.Generator
 ) -> Support | None:
     """Cluster replicates of the items that `clustering` was fitted to. None lets the cost set how many."""
     if asked == 0 or len(job.rows) <= 2:
         return None
     draw = job.metric.resampler(job.rows, clustering.n_jobs)
-    replicates = asked or (
-        _MOST if draw else affordable_replicates(job.rows) if isinstance(job.rows, Encoded) else 0
-    )
-    if not replicates:
+    if draw is not None:
+        replicates = asked or _MOST_REPLICATES
+    elif isinstance(job.rows, Encoded):
+        draw = partial(_of_blocks, job, job.rows, clustering.n_jobs)
+        replicates = asked or affordable_replicates(job.rows)
+    elif asked:
+        raise LimitError(f"{len(job.rows):,} genomes are too many to bootstrap")
+    if draw is None or not replicates:
         progress.log.info(f"No bootstrap, since the data are large; ask with {option('bootstrap', 100)}")
         return None
-    if not draw and not isinstance(job.rows, Encoded):
-        raise LimitError(f"{len(job.rows):,} genomes are too many to bootstrap")
-    draw = draw or (lambda rng: _of_blocks(job, rng, clustering.n_jobs))
-    tags, method = rng.integers(2**63, size=len(job.rows)).tolist(), linkage_method(clustering, job.name)
     members = clustering._members
     weights = members.weights if members and np.ptp(members.weights) else None
-    if weights is not None and len(weights) < len(tags):
+    if weights is not None and len(weights) < len(job.rows):
         progress.log.info("No bootstrap, since the weights of so many items are not kept")
         return None
-    clades, kept, matches = _clades(clustering.linkage_, tags), [], []
+    return _support(clustering, linkage_method(clustering, job.name), draw, replicates, weights, rng)
+
+
+def _support(
+    clustering: SequenceClustering,
+    method: str,
+    draw: Resampler,
+    replicates: int,
+    weights: Floats | None,
+    rng: np.random.Generator,
+) -> Support | None:
+    tags = rng.integers(2**63, size=len(clustering.labels_)).tolist()
+    clades = _clades(clustering.linkage_, tags)
+    kept = []
+    matches = []
     with progress.task("Bootstrapping", replicates) as advance:
         for _ in range(replicates):
             try:
@@ -69,17 +91,19 @@ def bootstrap(
                     tree, shift = linkage_of(draw(rng), method, weights)
             except ShortItemError:  # a draw of nothing but ambiguity codes
                 continue
-            found, number = set(_clades(tree, tags)), clustering.n_clusters_
+            found = set(_clades(tree, tags))
+            number = clustering.n_clusters_
             if clustering.threshold is not None:
-                number = len(tags) - int((tree[:, 2] < clustering.threshold + shift).sum())
+                number = clusters_below(tree, clustering.threshold + shift)
             kept.append([clade in found for clade in clades])
             matches.append(_best_matches(clustering.labels_, cut(tree, number)))
             advance(1)
     return Support(len(kept), np.mean(kept, axis=0), np.mean(matches, axis=0)) if kept else None
 
 
-def _of_blocks(job: Comparison, rng: np.random.Generator, n_jobs: int | None) -> Floats:
-    job.metric.refuse_short(job.estimator, rows := resampled(job.rows, rng))
+def _of_blocks(job: Comparison, items: Encoded, n_jobs: int | None, rng: np.random.Generator) -> Floats:
+    rows = resampled(items, rng)
+    job.metric.refuse_short(job.estimator, rows)
     return replace(job, rows=rows).matrix(n_jobs)
 
 
@@ -93,7 +117,8 @@ def resampled(items: Encoded, rng: np.random.Generator) -> Encoded:
     n_blocks = int(np.clip(np.median(lengths) // _BLOCK, _FEWEST_BLOCKS, _MOST_BLOCKS))
     drawn = np.sort(rng.integers(n_blocks, size=n_blocks))
     owners = owners_of(items.sequence_bounds)
-    first, length = items.sequence_bounds[owners], lengths[owners]
+    first = items.sequence_bounds[owners]
+    length = lengths[owners]
     offset = np.arange(len(owners)) - first
     block = offset * n_blocks // length
     moved = np.clip(offset + (drawn[block] - block) * length // n_blocks, 0, length - 1)

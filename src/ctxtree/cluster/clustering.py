@@ -1,7 +1,7 @@
 """Hierarchical clustering of sequences."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -11,21 +11,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
-from ctxtree._support.checks import check_choice, check_integer, check_number, check_random_state
+from ctxtree._support.checks import check_choice, check_integer, check_number
 from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.types import AlphabetSetting, Column, Seed, Sequences
 from ctxtree._support.wording import as_typed, option
-from ctxtree.cluster.approximate import approximate_tree, needs_embedding
-from ctxtree.cluster.cuts import best_cut, cut
-from ctxtree.cluster.linkage import LINKAGES, linkage_of
+from ctxtree.cluster.cuts import cut
+from ctxtree.cluster.fitting import Goal, fit_hierarchy
+from ctxtree.cluster.linkage import LINKAGES
 from ctxtree.cluster.placing import Members
-from ctxtree.data.alphabet import gathered
+from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.columns import checked_weights
-from ctxtree.distances.pairwise import Comparison, comparison
-from ctxtree.distances.table import DISTANCES, METRICS, estimator_for, metric_with
+from ctxtree.data.sequences import Items
+from ctxtree.distances.choice import Choice, Collections, Purpose
+from ctxtree.distances.comparison import Comparison, comparison
+from ctxtree.distances.settings import Settings, Symbols
+from ctxtree.distances.table import DISTANCES, METRICS
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
 from ctxtree.io.writing.newick import joined_newick, newick, refuse_large_joining
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.models.base import TreeModel
 
 
 @stored_as("SequenceClustering")
@@ -44,8 +50,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         two items share a cluster if a chain of distances below the threshold connects them.
     metric : str, default="auto"
         As in `pairwise_distances`, but not "cosine". "auto" is "kernel" if a kernel is given, else
-        "likelihood" if a threshold is, else "centred" if a model is. Otherwise it follows the kind and length
-        of the items.
+        "likelihood" if a threshold is, else "centred" if a model is or `start` is "skip". Otherwise it
+        follows the kind and length of the items.
     linkage : str, default="auto"
         One of "ward", "average", "complete" and "single". "auto" is single linkage with a threshold, average
         linkage for the divergence, and otherwise Ward's.
@@ -92,6 +98,9 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     [0, 1, 0, 1]
     """
 
+    distances_: Floats | None
+    _members: Members | None  # None if the file that it came from had none
+
     def __init__(
         self,
         *,
@@ -99,12 +108,12 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         threshold: float | None = None,
         metric: str = "auto",
         linkage: str = "auto",
-        model: Any = None,
-        kernel: Any = None,
-        alphabet: Any = "auto",
+        model: TreeModel | None = None,
+        kernel: Kernel | None = None,
+        alphabet: AlphabetSetting = "auto",
         start: str = "pad",
         end: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = -1,
     ) -> None:
         self.n_clusters = n_clusters
@@ -119,7 +128,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Sequences, y: object = None, sample_weight: Column = None) -> Self:
         """Cluster a collection of sequences.
 
         Parameters
@@ -137,43 +146,30 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self
             The fitted estimator.
         """
-        weights = checked_weights(sample_weight, X, X := gathered(X))
+        items = gathered(X)
+        weights = checked_weights(sample_weight, X, items)
         if weights is not None and not weights.all():
             raise InputError(
                 as_typed("sample_weight must be positive for clustering; leave out the items of weight 0")
             )
-        self._check_cut(len(X))
-        job, random = comparison_for(self, X), check_random_state(self.random_state)
-        self.metric_, method = job.name, linkage_method(self, job.name)
-        self.distances_: Any = None
-        if needs_embedding(job, self.threshold):
-            pooled = approximate_tree(job, method, self.n_clusters, self.random_state, self.n_jobs, weights)
-            self.linkage_, self.metric_, shift = pooled.linkage, "kernel", 0.0
-            judged: tuple[Floats, Floats, Floats | None] = pooled.pool_linkage, pooled.pool_distances, None
-        else:
-            self.distances_ = job.matrix(self.n_jobs)
-            self.linkage_, shift = linkage_of(self.distances_, method, weights)
-            judged = self.linkage_, self.distances_, weights
-        silhouettes: dict[int, float] = {}
-        if self.n_clusters is not None:
-            number, how = int(self.n_clusters), "as asked"
-        elif self.threshold is not None:
-            number = len(X) - int((self.linkage_[:, 2] < self.threshold + shift).sum())
-            how = f"joined by {method} linkage at {job.name} distances below {self.threshold:g}"
-        else:
-            number, how, silhouettes = best_cut(*judged, random)
-        self.labels_: Indices = cut(self.linkage_, number)
-        self.n_clusters_, self.silhouettes_ = number, silhouettes
-        self.selection_ = (
-            f"{number} cluster{'s' * (number != 1)}{', in an embedding' * (self.distances_ is None)}, {how}"
-        )
+        self._check_cut(len(items))
+        job = comparison(items, self.metric, _settings_of(self), Purpose.CLUSTERING)
+        goal = Goal(linkage_method(self, job.name), self.n_clusters, self.threshold)
+        found = fit_hierarchy(job, goal, weights, self.random_state, self.n_jobs)
+        self.metric_ = "kernel" if found.distances is None else job.name
+        self.distances_ = found.distances
+        self.linkage_ = found.linkage
+        self.labels_ = found.labels
+        self.n_clusters_ = found.cut.n_clusters
+        self.silhouettes_ = found.cut.silhouettes
+        self.selection_ = found.sentence
+        self._members = found.members
+        self._placing_metric = job.name
         if self.n_clusters is None:
             progress.log.info(self.selection_)
-        self._members: Members | None = Members.of(job, self.labels_, weights, random)
-        self._placing_metric = job.name
         return self
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Sequences) -> Indices:
         """Place new sequences in the clusters, each on its own.
 
         Parameters
@@ -188,25 +184,15 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             The number of the nearest cluster, by the rule of the linkage.
         """
         check_is_fitted(self)
-        if (members := self._members) is None:
+        members = self._members
+        if members is None:
             raise InputError(
                 "this clustering was saved without its sequences, by ctxtree 0.1.0: fit it again"
             )
         name = self._placing_metric
-        metric, estimator = (
-            metric_with(name, members.view),
-            estimator_for(name, self.model, self.kernel, _reading(self)),
-        )
         with progress.quietly():
-            distances = metric.to_new(estimator, members.items, gathered(X), self.random_state, self.n_jobs)
-            if (among := self.distances_) is None or len(among) > len(members.rows):
-                measure = (
-                    metric.measure(estimator, members.items.alphabet, self.random_state)
-                    if metric.by_pairs
-                    else None
-                )
-                among = Comparison(name, members.items, None, metric, estimator, measure).matrix(self.n_jobs)
-        return members.place(distances, among, self.labels_[members.rows], linkage_method(self, name))
+            to_new, among = members.distances(gathered(X), name, _settings_of(self), self.distances_)
+        return members.place(to_new, among, self.labels_[members.rows], linkage_method(self, name))
 
     def to_newick(self, ids: Sequence[str] | None = None, *, neighbour_joining: bool = False) -> str:
         """Give the dendrogram in Newick form.
@@ -230,6 +216,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         if not neighbour_joining or len(names) < 3:
             return newick(self.linkage_, names)
         refuse_large_joining(len(names))
+        assert self.distances_ is not None  # so few items are never embedded
         return joined_newick(self.distances_, names)
 
     def _check_cut(self, n_items: int) -> None:
@@ -258,35 +245,34 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         tree: Floats = stored_array(state["linkage"], np.float64, (None, 4), 0)
         n_items = len(tree) + 1
         expect(n_items == 1 or hierarchy.is_valid_linkage(tree), "its dendrogram is invalid")
-        self.distances_, self.linkage_ = None, tree
+        self.linkage_ = tree
+        self.distances_ = None
         if state["distances"] is not None:
             n_pairs = n_items * (n_items - 1) // 2
             self.distances_ = squareform(stored_array(state["distances"], np.float64, (n_pairs,)))
         self.metric_ = check_choice("metric", state["metric"], DISTANCES)
         self.n_clusters_ = check_integer("n_clusters", state["n_clusters"], 1, n_items)
         self.labels_ = cut(tree, self.n_clusters_)
-        self.selection_, self.silhouettes_ = str(state["selection"]), dict(state["silhouettes"])
-        self._members = members = state.get("members")  # absent from format 1
-        self._placing_metric = name = check_choice(
-            "metric", state.get("placing_metric", self.metric_), DISTANCES
-        )
-        if members is not None:
-            is_whole = (
-                members.rows.max() < n_items and len(set(self.labels_[members.rows])) == self.n_clusters_
-            )
+        self.selection_ = str(state["selection"])
+        self.silhouettes_ = dict(state["silhouettes"])
+        # These two are absent from format 1.
+        self._members = state.get("members")
+        self._placing_metric = check_choice("metric", state.get("placing_metric", self.metric_), DISTANCES)
+        if self._members is not None:
+            rows = self._members.rows
+            is_whole = rows.max() < n_items and len(set(self.labels_[rows])) == self.n_clusters_
+            is_sketched = isinstance(self._members.items, Sketches)
             expect(
-                is_whole and isinstance(members.items, Sketches) == (name == "divergence"),
+                is_whole and is_sketched == (self._placing_metric == "divergence"),
                 "its members do not match its clusters",
             )
 
 
-def comparison_for(clustering: SequenceClustering, X: Any, name: str | None = None) -> Comparison:
-    """The items as a clustering reads them, and how it compares them: by its own metric, or by this one."""
-    name = check_choice("metric", name or clustering.metric, ["auto", *DISTANCES])
-    if name == "auto" and clustering.threshold is not None and clustering.kernel is None:
-        name = "likelihood"
-    given = clustering.model, clustering.kernel, clustering.random_state
-    return comparison(X, None, name, *given, reading=_reading(clustering), n_jobs=clustering.n_jobs)
+def fitted_comparison(clustering: SequenceClustering, X: Items | Encoded) -> Comparison:
+    """The items that a clustering was fitted to, as it compared them."""
+    settings = _settings_of(clustering)
+    view = None if clustering._members is None else clustering._members.view
+    return Comparison.of(Choice(clustering.metric_, view=view), Collections([X], settings.reader), settings)
 
 
 def linkage_method(clustering: SequenceClustering, metric: str) -> str:
@@ -295,9 +281,17 @@ def linkage_method(clustering: SequenceClustering, metric: str) -> str:
     return METRICS[metric].linkage if clustering.threshold is None else "single"
 
 
-def _reading(clustering: SequenceClustering) -> dict[str, Any]:
-    reading = {"alphabet": clustering.alphabet, "start": clustering.start, "end": clustering.end}
-    is_set = not isinstance(clustering.alphabet, str) or tuple(reading.values()) != ("auto", "pad", False)
-    if is_set and (clustering.model is not None or clustering.kernel is not None):
+def _settings_of(clustering: SequenceClustering) -> Settings:
+    symbols = Symbols(alphabet=clustering.alphabet, start=clustering.start, end=clustering.end)
+    has_estimator = clustering.model is not None or clustering.kernel is not None
+    is_auto = isinstance(clustering.alphabet, str) and clustering.alphabet == "auto"
+    if has_estimator and (not is_auto or clustering.start != "pad" or clustering.end):
         raise InputError("a given model or kernel keeps its own alphabet, start and end: set them there")
-    return reading
+    return Settings(
+        model=clustering.model,
+        kernel=clustering.kernel,
+        symbols=symbols,
+        random_state=clustering.random_state,
+        n_jobs=clustering.n_jobs,
+        has_threshold=clustering.threshold is not None,
+    )

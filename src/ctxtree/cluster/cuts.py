@@ -1,13 +1,24 @@
 """Cutting a dendrogram into clusters, and choosing where."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree.cluster.no_groups import FEWEST_ITEMS, has_groups
 
-_MOST_CLUSTERS, _MOST_WEAK = 100, 12
-_FAIR, _CLEAR = 0.5, 0.6  # mean silhouettes
+_MOST_CLUSTERS = 100
+_CLEAR = 0.6  # a mean silhouette from which groups need no further test
+# Groups are weak if the best mean silhouette is below _FAIR, and the finest cut keeps _NO_PEAK of it.
+_FAIR = 0.5
 _NO_PEAK = 0.85
+_MOST_WEAK = 12  # clusters, if they are
+
+
+class Cut(NamedTuple):
+    n_clusters: int
+    reason: str
+    silhouettes: dict[int, float]  # the mean of each number that was tried
 
 
 def cut(linkage: Floats, n_clusters: int) -> Indices:
@@ -20,24 +31,53 @@ def cut(linkage: Floats, n_clusters: int) -> Indices:
     return np.argsort(np.argsort(first))[labels]
 
 
-def best_cut(
-    linkage: Floats, distances: Floats, weights: Floats | None, random: np.random.Generator
-) -> tuple[int, str, dict[int, float]]:
-    """The number of clusters, the reason in words, and the mean silhouette of every number tried.
+def clusters_below(linkage: Floats, height: float) -> int:
+    """How many clusters the merges below this height leave."""
+    return len(linkage) + 1 - int((linkage[:, 2] < height).sum())
 
-    The best silhouette alone cuts too finely, so the fewest clusters within a standard error of it win.
-    """
+
+def best_cut(linkage: Floats, distances: Floats, weights: Floats | None, random: np.random.Generator) -> Cut:
+    """The best silhouette alone cuts too finely, so the fewest clusters within a standard error of it win."""
     n_items = len(distances)
     if not distances.any():
-        return 1, "since no two items differ" if n_items > 1 else "since there is one item", {}
+        return Cut(1, "since no two items differ" if n_items > 1 else "since there is one item", {})
     if n_items == 2:
-        return 2, "since two items are too few to choose from", {}
-    if (lowest := distances.min()) < 0:
-        np.fill_diagonal(distances := distances - lowest, 0)
-    most, weights = (
-        min(n_items - 1, _MOST_CLUSTERS),
-        np.ones(n_items) if weights is None else weights / weights.mean(),
+        return Cut(2, "since two items are too few to choose from", {})
+    if distances.min() < 0:
+        distances = distances - distances.min()
+        np.fill_diagonal(distances, 0)
+    most = min(n_items - 1, _MOST_CLUSTERS)
+    widths = _silhouettes_by_number(linkage, distances, weights, most)
+    scores = {number: float(values.mean()) for number, values in widths.items()}
+    peak = max(scores.values())
+    if n_items >= FEWEST_ITEMS and peak < _CLEAR and not has_groups(distances, random):
+        return Cut(1, "since the items form no tighter groups than data with none would", scores)
+
+    is_weak = most > 2 * _MOST_WEAK and peak < _FAIR and scores[most] > _NO_PEAK * peak
+    tried = range(2, (_MOST_WEAK if is_weak else most) + 1)
+    best = max(tried, key=scores.__getitem__)
+    chosen = next(number for number in tried if _is_within_error(widths[best] - widths[number]))
+    reason = (
+        f"the fewest of 2 to {tried[-1]} whose mean silhouette ({scores[chosen]:.3f}) is within "
+        "a standard error of the best"
     )
+    if is_weak:
+        reason += ". The groups are weak: finer cuts do as well, so no number is the natural one"
+    elif n_items < FEWEST_ITEMS:
+        reason += ". There are too few items to test whether these are real groups"
+    return Cut(chosen, reason, scores)
+
+
+def _is_within_error(losses: Floats) -> bool:
+    standard_error = losses.std() / np.sqrt(len(losses))
+    return bool(losses.mean() <= standard_error)
+
+
+def _silhouettes_by_number(
+    linkage: Floats, distances: Floats, weights: Floats | None, most: int
+) -> dict[int, Floats]:
+    """Each item's silhouette times its weight, for each number of clusters from 2 to `most`."""
+    weights = np.ones(len(distances)) if weights is None else weights / weights.mean()
     members = np.eye(most)[cut(linkage, most)]
     sums = distances @ (members * weights[:, None])  # from each item to each of the finest clusters
     widths = {}
@@ -45,26 +85,13 @@ def best_cut(
         labels = cut(linkage, number)
         joined = np.eye(number)[labels[members.argmax(axis=0)]]
         widths[number] = weights * _silhouettes(sums @ joined, labels, weights)
-    scores = {number: float(values.mean()) for number, values in widths.items()}
-    peak = max(scores.values())
-    if n_items >= FEWEST_ITEMS and peak < _CLEAR and not has_groups(distances, random):
-        return 1, "since the items form no tighter groups than data with none would", scores
-    is_weak = most > 2 * _MOST_WEAK and peak < _FAIR and scores[most] > _NO_PEAK * peak
-    tried = range(2, (_MOST_WEAK if is_weak else most) + 1)
-    losses = {number: widths[max(tried, key=scores.__getitem__)] - widths[number] for number in tried}
-    chosen = next(number for number, loss in losses.items() if loss.mean() <= loss.std() / np.sqrt(n_items))
-    how = f"the fewest of 2 to {tried[-1]} whose mean silhouette ({scores[chosen]:.3f}) is within"
-    how += " a standard error of the best"
-    if is_weak:
-        how += ". The groups are weak: finer cuts do as well, so no number is the natural one"
-    elif n_items < FEWEST_ITEMS:
-        how += ". There are too few items to test whether these are real groups"
-    return chosen, how, scores
+    return widths
 
 
 def _silhouettes(sums: Floats, labels: Indices, weights: Floats) -> Floats:
     """scikit-learn's values, from distances already summed by cluster: it would sum them for every cut."""
-    sizes, items = np.bincount(labels, weights), np.arange(len(labels))
+    sizes = np.bincount(labels, weights)
+    items = np.arange(len(labels))
     within = sums[items, labels] / np.maximum(sizes[labels] - weights, 1e-300)
     means = sums / sizes
     means[items, labels] = np.inf

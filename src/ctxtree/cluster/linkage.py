@@ -1,5 +1,7 @@
 """A dendrogram from distances, with a weight for each item if need be."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.cluster import hierarchy
 from scipy.cluster.hierarchy import DisjointSet
@@ -17,39 +19,58 @@ def linkage_of(distances: Floats, method: str, weights: Floats | None = None) ->
     condensed = squareform(distances, checks=False)
     if not np.isfinite(condensed).all():
         raise InputError(f"some items are infinitely far apart; use {option('metric', 'kernel')}")
-    condensed += (shift := float(-condensed.min(initial=0)))
+    shift = float(-condensed.min(initial=0))
+    condensed += shift
     if len(distances) < 2:
         return np.empty((0, 4)), shift
     if weights is None or method in ("complete", "single"):
         return hierarchy.linkage(condensed, method), shift
-    return _weighted(squareform(condensed), weights.copy(), method == "ward"), shift
+    return _as_linkage(_weighted_merges(squareform(condensed), weights.copy(), method == "ward")), shift
 
 
-def _weighted(costs: Floats, sizes: Floats, ward: bool) -> Floats:
+class _Merge(NamedTuple):
+    height: float
+    one: int  # an item of each of the two clusters
+    other: int
+
+
+def _weighted_merges(costs: Floats, sizes: Floats, ward: bool) -> list[_Merge]:
     """As if each item were there so many times, which SciPy cannot do; by chains of nearest neighbours."""
-    n = len(costs)
     if ward:
         costs = costs**2 * 2 / np.add.outer(1 / sizes, 1 / sizes)
     np.fill_diagonal(costs, np.inf)
     chain: list[int] = []
     merges: list[tuple[float, int, int]] = []
-    while len(merges) < n - 1:
+    while len(merges) < len(costs) - 1:
         chain = chain or [int(sizes.argmax())]
         one = chain[-1]
         if len(chain) == 1 or costs[one, chain[-2]] > costs[one].min():
             chain.append(int(costs[one].argmin()))
             continue
-        other, chain = chain[-2], chain[:-2]
-        merges.append((cost := costs[one, other], one, other))
-        extra = sizes * ward
-        joined = (sizes[one] + extra) * costs[one] + (sizes[other] + extra) * costs[other] - extra * cost
-        costs[one] = costs[:, one] = joined / (sizes[one] + sizes[other] + extra)
+        other = chain[-2]
+        chain = chain[:-2]
+        cost = costs[one, other]
+        merges.append((cost, one, other))
+        # The update of Lance and Williams, in which only Ward's method counts the third cluster's size.
+        third = sizes if ward else 0.0
+        joined = (sizes[one] + third) * costs[one] + (sizes[other] + third) * costs[other] - third * cost
+        costs[one] = costs[:, one] = joined / (sizes[one] + sizes[other] + third)
         costs[other] = costs[:, other] = np.inf
-        sizes[one], sizes[other] = sizes[one] + sizes[other], 0
-    tree, node, members = [], list(range(n)), DisjointSet(range(n))
-    for number, (cost, one, other) in enumerate(sorted(merges, key=lambda merge: merge[0])):
-        pair = sorted([node[members[one]], node[members[other]]])
+        sizes[one] += sizes[other]
+        sizes[other] = 0
+    merges.sort(key=lambda merge: merge[0])
+    power = 0.5 if ward else 1
+    return [_Merge(max(cost, 0) ** power, one, other) for cost, one, other in merges]
+
+
+def _as_linkage(merges: list[_Merge]) -> Floats:
+    n_items = len(merges) + 1
+    members = DisjointSet(range(n_items))
+    node_of = list(range(n_items))  # by the root of each set of members
+    rows = []
+    for node, (height, one, other) in enumerate(merges, n_items):
+        pair = sorted([node_of[members[one]], node_of[members[other]]])
         members.merge(one, other)
-        node[members[one]] = n + number
-        tree.append([*pair, max(cost, 0) ** (0.5 if ward else 1), members.subset_size(one)])
-    return np.array(tree)
+        node_of[members[one]] = node
+        rows.append([*pair, height, members.subset_size(one)])
+    return np.array(rows)

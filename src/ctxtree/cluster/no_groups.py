@@ -7,8 +7,19 @@ from ctxtree._support.arrays import Floats
 from ctxtree._support.threads import blas_threads
 from ctxtree.cluster.linkage import linkage_of
 
-_DRAWS, _COARSE, _FINE_GAP = 39, 8, 0.1
-FEWEST_ITEMS, _MOST_ITEMS, _MOST_CLUSTERS = 8, 400, 40
+FEWEST_ITEMS = 8
+_MOST_ITEMS = 400  # of more, a sample is tested
+_MOST_CLUSTERS = 40
+_ITEMS_A_CLUSTER = 3  # on average, in the finest cut that is tested
+_DRAWS = 39
+# The bar, in standard deviations of the draws. Many items show even a trivial unevenness, so it rises with
+# the root of their number.
+_BAR = 1.9
+_BAR_RISE = 0.35
+# A few close pairs among noise make fine cuts a little tighter, so those past _COARSE need this gap too.
+_COARSE = 8
+_FINE_GAP = 0.1
+_NEGLIGIBLE = 1e-9
 
 
 def has_groups(distances: Floats, random: np.random.Generator) -> bool:
@@ -18,13 +29,11 @@ def has_groups(distances: Floats, random: np.random.Generator) -> bool:
     centre are clustered, since a short or odd item is far from everything without being a group.
     """
     rows = random.permutation(len(distances))[:_MOST_ITEMS]
-    squares, most = distances[np.ix_(rows, rows)] ** 2, int(np.clip(len(rows) // 3, 2, _MOST_CLUSTERS))
+    squares = distances[np.ix_(rows, rows)] ** 2
     if not squares.any():
         return False
-    squares -= squares.mean(axis=0)
-    values, axes = np.linalg.eigh((squares.mean(axis=1, keepdims=True) - squares) / 2)
-    sizes, axes = np.sqrt(values[values > 1e-9 * values[-1]]), axes[:, values > 1e-9 * values[-1]][:, ::-1]
-    sizes = sizes[::-1]
+    axes, sizes = _principal_axes(squares)
+    most = int(np.clip(len(rows) // _ITEMS_A_CLUSTER, 2, _MOST_CLUSTERS))
 
     def draw() -> Floats:
         normal = random.normal(size=axes.shape)
@@ -32,11 +41,18 @@ def has_groups(distances: Floats, random: np.random.Generator) -> bool:
 
     with blas_threads(1):
         drawn = np.array([draw() for _ in range(_DRAWS)])
-    # Many items show even a trivial unevenness, so the bar rises with their number.
-    bar = (1.9 + 0.35 * np.sqrt(len(rows))) * drawn.std(axis=0, ddof=1)
-    # A few close pairs among noise make fine cuts a little tighter, so those must be a good deal so.
+    bar = (_BAR + _BAR_RISE * np.sqrt(len(rows))) * drawn.std(axis=0, ddof=1)
     bar[_COARSE - 1 :] = np.maximum(bar[_COARSE - 1 :], _FINE_GAP)
-    return bool((drawn.mean(axis=0) - _log_spreads(axes * sizes, most) > bar).any())
+    gaps = drawn.mean(axis=0) - _log_spreads(axes * sizes, most)
+    return bool((gaps > bar).any())
+
+
+def _principal_axes(squares: Floats) -> tuple[Floats, Floats]:
+    """Classical scaling of squared distances: the axes as columns, and their lengths, longest first."""
+    squares = squares - squares.mean(axis=0)
+    values, axes = np.linalg.eigh((squares.mean(axis=1, keepdims=True) - squares) / 2)
+    kept = values > _NEGLIGIBLE * values[-1]
+    return axes[:, kept][:, ::-1], np.sqrt(values[kept])[::-1]
 
 
 def _log_spreads(points: Floats, most: int) -> Floats:
@@ -44,4 +60,4 @@ def _log_spreads(points: Floats, most: int) -> Floats:
     points = normalize(points)
     heights = linkage_of(np.sqrt(np.maximum(2 - 2 * points @ points.T, 0)), "ward")[0][:, 2]
     within = np.cumsum(heights**2)[::-1]
-    return np.asarray(np.log(within[1:most] / within[0] + 1e-9))
+    return np.asarray(np.log(within[1:most] / within[0] + _NEGLIGIBLE))

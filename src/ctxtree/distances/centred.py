@@ -10,15 +10,15 @@ from sklearn.base import clone
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats
 from ctxtree._support.limits import require_memory
+from ctxtree._support.types import Seed
 from ctxtree._support.wording import option
 from ctxtree.counting.strands import with_both_strands
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
-from ctxtree.distances.centring import centre, centre_new, differ
-from ctxtree.distances.metric import Metric
+from ctxtree.distances.centring import FEWEST_TO_CENTRE, are_copies, centre, centre_new
+from ctxtree.distances.metric import Metric, StandIn
 from ctxtree.errors import InputError
-from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.models.base import TreeModel, checked_depth
 from ctxtree.models.depth import deepest_candidate
@@ -30,28 +30,41 @@ _DISCOUNT = 0.85
 _REACH = 1.45  # times the length at which an item's contexts become unique
 _DEEPEST = 16
 _BYTES_A_NODE = 70
-
+_BYTES_A_PAIR = 24
+_DEEPEST_ESTIMATED = 40  # in the estimate of memory, where higher powers could overflow
+_LEAST_MEAN = -1e6  # stands in for the log-likelihood of a new item that a model finds impossible
 
 BOTH_STRANDS = "both strands"
 
 
 @dataclass(frozen=True)
-class CentredMetric(Metric):
+class CentredMetric(Metric[TreeModel, Encoded]):
     view: str | None = None
 
-    setting, by_pairs = "model", False
+    setting = "model"
+    by_pairs = False
 
     def default_estimator(self, **settings: Any) -> TreeModel:
         return SmoothedTree(**settings)
 
-    def read(self, estimator: Any, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Encoded:
-        return with_both_strands(alphabet.encode(X)) if self.view == BOTH_STRANDS else alphabet.encode(X)
+    def read(
+        self, estimator: TreeModel, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None
+    ) -> Encoded:
+        items = alphabet.encode(X)
+        return with_both_strands(items) if self.view == BOTH_STRANDS else items
 
     def to_new(
-        self, estimator: Any, known: Any, X: Items | Encoded, random_state: Any, n_jobs: int | None
+        self, estimator: TreeModel, known: Encoded, X: Items | Encoded, random_state: Seed, n_jobs: int | None
     ) -> Floats:
-        self.refuse_short(estimator, new := self.read(estimator, X, known.alphabet, n_jobs))
+        new = self.read(estimator, X, known.alphabet, n_jobs)
+        self.refuse_short(estimator, new)
         return _to_new(known, new, estimator, n_jobs)
+
+    def draws_with(self, estimator: TreeModel, random_state: Seed) -> bool:
+        """Only a model draws, with its own seed, and only if it samples or splits the positions."""
+        settings = estimator.get_params()
+        draws = settings.get("n_pairs") is not None or "split" in settings
+        return draws and estimator.random_state == random_state
 
     def refuse_short(self, estimator: TreeModel, items: Encoded) -> None:
         counted = counted_positions(items, checked_depth(estimator) or 0, estimator.start)
@@ -60,8 +73,8 @@ class CentredMetric(Metric):
     def whole_matrix(self, estimator: TreeModel, items: Encoded, n_jobs: int | None) -> Floats:
         return centred_distances(items, estimator, n_jobs)
 
-    def stand_in(self, estimator: TreeModel) -> tuple[Kernel, bool]:
-        return ContextTreeKernel(depth=3, epsilon=0.9, start=estimator.start), True
+    def stand_in(self, estimator: TreeModel) -> StandIn:
+        return StandIn(ContextTreeKernel(depth=3, epsilon=0.9, start=estimator.start), centre=True)
 
 
 def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1) -> Floats:
@@ -75,9 +88,10 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
     if len(distinct) < len(items):
         named = replace(items, ids=items.ids or [items.name(item) for item in range(len(items))])
         return centred_distances(named.take(distinct), model, n_jobs)[np.ix_(copy_of, copy_of)]
-    n_nodes = np.minimum(counted[:, None], float(len(items.alphabet)) ** np.arange(min(depth, 40) + 1)).sum()
+    contexts_by_length = float(len(items.alphabet)) ** np.arange(min(depth, _DEEPEST_ESTIMATED) + 1)
+    n_nodes = np.minimum(counted[:, None], contexts_by_length).sum()
     require_memory(
-        24 * len(items) ** 2 + _BYTES_A_NODE * n_nodes / 2,
+        _BYTES_A_PAIR * len(items) ** 2 + _BYTES_A_NODE * n_nodes / 2,
         f"the centred distance among {len(items):,} items",
         f"use {option('metric', 'kernel')}",
     )
@@ -94,19 +108,25 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
 
 
 def _to_new(known: Encoded, new: Encoded, model: TreeModel, n_jobs: int | None) -> Floats:
-    model, (distinct, copy_of) = _for_comparing(model, known), known.distinct()
-    known, n = known.take(distinct), len(distinct)
-    ours, theirs = (fit_class_models(own, np.arange(len(own)), model, n_jobs) for own in (known, new))
+    model = _for_comparing(model, known)
+    depth = cast(int, checked_depth(model))
+    distinct, copy_of = known.distinct()
+    known = known.take(distinct)
+    known_models = fit_class_models(known, np.arange(len(known)), model, n_jobs)
+    new_models = fit_class_models(new, np.arange(len(new)), model, n_jobs)
 
     def means(models: list[TreeModel], items: Encoded) -> Floats:
-        counted = counted_positions(items, cast(int, checked_depth(model)), model.start)
-        return np.asarray(np.maximum(class_log_likelihoods(models, items, n_jobs) / counted[:, None], -1e6))
+        totals = class_log_likelihoods(models, items, n_jobs)
+        counted = counted_positions(items, depth, model.start)
+        return np.asarray(np.maximum(totals / counted[:, None], _LEAST_MEAN))
 
-    own = np.array(
-        [means(theirs[at : at + 1], new.slice(at, at + 1)).item() for at in range(len(new) * (n < 4))]
-    )
-    distances = centre_new(means(ours, known), means(ours, new) + means(theirs, known).T, own)
-    return np.asarray(distances * differ(known, new))[:, copy_of]
+    to_self = np.empty(0)
+    if len(known) < FEWEST_TO_CENTRE:
+        to_self = np.array([means([new_models[at]], new.slice(at, at + 1)).item() for at in range(len(new))])
+    across = means(known_models, new) + means(new_models, known).T
+    distances = centre_new(means(known_models, known), across, to_self)
+    distances[are_copies(known, new)] = 0
+    return distances[:, copy_of]
 
 
 def _for_comparing(model: TreeModel, items: Encoded) -> TreeModel:

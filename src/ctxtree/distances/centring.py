@@ -5,13 +5,15 @@ import numpy as np
 from ctxtree._support.arrays import Flags, Floats
 from ctxtree.data.alphabet import Encoded
 
+FEWEST_TO_CENTRE = 4  # with fewer items, centring would leave nothing
 _ROUNDING = 1e-12
+_LEAST_NEW_SQUARE = 1e-8  # so that only a copy of a member is at distance 0
 
 
 def centre(means: Floats) -> Floats:
     """Distances from how well every item matches every other, such as its mean log-likelihood."""
-    # With so few, centring would leave nothing, so the items' own values stand in for their averages.
-    if len(means) < 4:
+    if len(means) < FEWEST_TO_CENTRE:
+        # How well the items match themselves stands in for their averages.
         return np.sqrt(np.maximum(np.add.outer(means.diagonal(), means.diagonal()) - (means + means.T), 0))
     similarity = _centred(means)[0]
     squares: Floats = np.subtract(similarity.max(), similarity, out=similarity)
@@ -30,19 +32,23 @@ def _centred(means: Floats) -> tuple[Floats, Floats]:
     return similarity, typical
 
 
-def centre_new(within: Floats, across: Floats, own: Floats) -> Floats:
+def centre_new(within: Floats, across: Floats, to_self: Floats) -> Floats:
     """Each new item is centred as one more member would be, without moving the others.
 
-    `across` adds up both directions. The new items' `own` values are needed only with under four members.
+    `across` adds up both directions. `to_self` is how well each new item matches itself, and is read only if
+    the members are too few to centre.
     """
-    if len(within) < 4:
-        return np.asarray(np.sqrt(np.maximum(own[:, None] + within.diagonal() - across, 1e-8)))
-    similarity, typical = _centred(within)
-    across, top = across - typical, similarity.max() - similarity[np.isfinite(similarity)].mean()
-    return np.asarray(np.sqrt(np.maximum(top - across + across.mean(axis=1, keepdims=True), 1e-8)))
+    if len(within) < FEWEST_TO_CENTRE:
+        squares = to_self[:, None] + within.diagonal() - across
+    else:
+        similarity, typical = _centred(within)
+        top = similarity.max() - similarity[np.isfinite(similarity)].mean()
+        across = across - typical
+        squares = top - across + across.mean(axis=1, keepdims=True)
+    return np.asarray(np.sqrt(np.maximum(squares, _LEAST_NEW_SQUARE)))
 
 
-def differ(known: Encoded, new: Encoded) -> Flags:
-    """A row for each new item."""
+def are_copies(known: Encoded, new: Encoded) -> Flags:
+    """A row for each new item, which says of each known one whether the two are equal."""
     number_of = known.followed_by(new).distinct()[1]
-    return np.asarray(number_of[len(known) :, None] != number_of[: len(known)])
+    return np.asarray(number_of[len(known) :, None] == number_of[: len(known)])

@@ -5,7 +5,6 @@ the GIL for longer than the draws take.
 """
 
 import zlib
-from typing import Any
 
 import numpy as np
 
@@ -14,16 +13,17 @@ from ctxtree._support.jit import jit_bare, jit_part
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 
-_word: Any = np.uint64
+_word = np.uint64
 _STEP = _word(0x9E3779B97F4A7C15)
-_FEW_SYMBOLS = 512
+_FEW_SYMBOLS = 512  # past this, only the symbols that occur are hashed
 
 
 def content_seeds(windows: Windows, alphabet: Alphabet, seed: int) -> Array:
     """A hash of each item's targets as they are spelled, so a learned alphabet's codes do not matter."""
-    codes = (
-        list(range(len(alphabet))) if len(alphabet) <= _FEW_SYMBOLS else np.unique(windows.targets).tolist()
-    )
+    if len(alphabet) <= _FEW_SYMBOLS:
+        codes = list(range(len(alphabet)))
+    else:
+        codes = np.unique(windows.targets).tolist()
     spelled = np.zeros(len(alphabet), np.uint64)
     spelled[codes] = [zlib.crc32(ascii(alphabet.symbols[code]).encode()) for code in codes]
     seeds = np.full(len(windows.item_bounds) - 1, seed, np.uint64)
@@ -39,7 +39,7 @@ def draw(item_bounds: Indices, sizes: Indices, seeds: Array) -> Indices:
 
 
 @jit_part
-def _mixed(state: Any) -> Any:
+def _mixed(state: np.uint64) -> np.uint64:
     state = (state ^ state >> _word(30)) * _word(0xBF58476D1CE4E5B9)
     state = (state ^ state >> _word(27)) * _word(0x94D049BB133111EB)
     return state ^ state >> _word(31)
@@ -58,7 +58,9 @@ def _hash(stream: Codes, positions: Indices, bounds: Indices, spelled: Array, se
 @jit_bare
 def _draw(item_bounds: Indices, bounds: Indices, seeds: Array, drawn: Indices) -> None:
     for item in range(len(seeds)):
-        state, first, size = seeds[item], item_bounds[item], item_bounds[item + 1] - item_bounds[item]
+        state = seeds[item]
+        first = item_bounds[item]
+        size = item_bounds[item + 1] - first
         for at in range(bounds[item], bounds[item + 1]):
             state += _STEP
             share = np.int64(_mixed(state) >> _word(12)) * 2.0**-52

@@ -1,6 +1,6 @@
 """Sequences as vectors of a fixed length, by Nystroem's method."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
@@ -10,10 +10,12 @@ from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_flag, check_integer, check_random_state
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.types import Seed, Sequences
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
+from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.gram import Gram
 from ctxtree.kernel.machine import KernelScorer
 from ctxtree.kernel.nystroem import whitening
@@ -21,6 +23,8 @@ from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.tiles.runner import matrix
 
 _USUAL_LANDMARKS = 1000
+_BYTES_A_PAIR_OF_LANDMARKS = 48
+_BYTES_A_VALUE = 16
 
 
 @stored_as("SequenceEmbedding")
@@ -67,11 +71,11 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
     def __init__(
         self,
         *,
-        kernel: Any = None,
+        kernel: Kernel | None = None,
         n_components: int | None = None,
         n_landmarks: int | None = None,
         centre: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = -1,
     ) -> None:
         self.kernel = kernel
@@ -81,7 +85,7 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Sequences, y: object = None) -> Self:
         """Learn the alphabet, and draw the landmarks.
 
         Parameters
@@ -100,10 +104,15 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         check_estimator("kernel", self.kernel)
         kernel = ContextTreeKernel(start="pad") if self.kernel is None else clone(self.kernel)
         n_landmarks, n_components = self._sizes()
-        centred, random = check_flag("centre", self.centre), check_random_state(self.random_state)
+        centred = check_flag("centre", self.centre)
+        random = check_random_state(self.random_state)
         items, _ = kernel.encode(X)
         chosen = np.sort(random.permutation(len(items))[:n_landmarks])
-        require_memory(48 * len(chosen) ** 2, f"fitting {len(chosen):,} landmarks", "lower n_landmarks")
+        require_memory(
+            _BYTES_A_PAIR_OF_LANDMARKS * len(chosen) ** 2,
+            f"fitting {len(chosen):,} landmarks",
+            "lower n_landmarks",
+        )
         support = items.take(chosen)
         if centred:
             landmarks = Gram(kernel, support, random, self.n_jobs)
@@ -116,7 +125,7 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         self.landmarks_ = chosen
         return self
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Sequences) -> Floats:
         """Turn sequences into vectors.
 
         Parameters
@@ -133,7 +142,7 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         check_is_fitted(self)
         items = self.alphabet_.encode(X)
         require_memory(
-            16 * len(items) * self.n_components_,
+            _BYTES_A_VALUE * len(items) * self.n_components_,
             f"embedding {len(items):,} items in {self.n_components_:,} columns",
             "lower n_components, or transform a part at a time",
         )
@@ -155,7 +164,8 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         width = None if self.n_components is None else check_integer("n_components", self.n_components, 1)
         if self.n_landmarks is None:
             return max(_USUAL_LANDMARKS, width or 0), width
-        if (count := check_integer("n_landmarks", self.n_landmarks, 1)) < (width or 0):
+        count = check_integer("n_landmarks", self.n_landmarks, 1)
+        if width is not None and count < width:
             raise InputError(f"n_components is {width}, but {count} landmarks give at most {count} columns")
         return count, width
 

@@ -2,74 +2,105 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from ctxtree._support.arrays import Floats
+from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
 from ctxtree.errors import InputTypeError
 from ctxtree.estimator import SequenceEstimator
+from ctxtree.features.sketches import Sketches
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.models.base import TreeModel
 from ctxtree.tiles.blocks import Measure
 from ctxtree.tiles.runner import matrix
 
+# Makes one bootstrap replicate of a matrix.
+Resampler: TypeAlias = Callable[[np.random.Generator], Floats]
+E = TypeVar("E", bound=SequenceEstimator)
+C = TypeVar("C", bound=Encoded | Sketches)
+
 
 class Reading(SequenceEstimator):
     """The settings of a metric that has no kernel or model."""
 
-    def __init__(self, *, alphabet: Any = "auto", start: str = "pad", end: bool = False) -> None:
-        self.alphabet, self.start, self.end = alphabet, start, end
+    def __init__(self, *, alphabet: AlphabetSetting = "auto", start: str = "pad", end: bool = False) -> None:
+        self.alphabet = alphabet
+        self.start = start
+        self.end = end
 
 
-class Metric:
-    """A way to compare items. It gives a Measure, or else the whole matrix at once."""
+class StandIn(NamedTuple):
+    """A kernel whose embedding approximates a metric, and whether to centre that embedding."""
+
+    kernel: Kernel
+    centre: bool
+
+
+class Metric(Generic[E, C]):
+    """A way to compare items. It gives a Measure, or else the whole matrix at once.
+
+    E is the estimator that holds its settings, and C is the collection that it reads items into.
+    """
 
     setting: ClassVar[str | None]  # the argument that sets it up: "kernel" or "model"
     linkage: ClassVar[str] = "ward"  # the one that suits it
-    view: str | None = None  # what "auto" does to the items first
     by_pairs: ClassVar[bool] = True  # False if each value depends on the whole collection
+    counts_ends: ClassVar[bool] = True  # whether the end of a sequence can be a symbol to it
+    always_both_strands: ClassVar[bool] = False
+    view: str | None = None  # what "auto" does to the items first
     is_similarity = False
 
-    def default_estimator(self, **settings: Any) -> Any:
+    def default_estimator(self, **settings: Any) -> E:
         """The kernel or the model to use if none is given."""
-        return Reading(**settings)
+        return cast(E, Reading(**settings))
 
-    def read(self, estimator: Any, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Any:
+    def read(self, estimator: E, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> C:
         """The items in the form that the other methods take."""
-        return alphabet.encode(X)
+        return cast(C, alphabet.encode(X))
 
     def to_new(
-        self, estimator: Any, known: Any, X: Items | Encoded, random_state: Any, n_jobs: int | None
+        self, estimator: E, known: C, X: Items | Encoded, random_state: Seed, n_jobs: int | None
     ) -> Floats:
         """A row for each item of X: its distances to items that `read` gave. It depends on no other row."""
-        self.refuse_short(estimator, new := self.read(estimator, X, known.alphabet, n_jobs))
-        return matrix(self.measure(estimator, known.alphabet, random_state), new, known, n_jobs)
+        new = self.read(estimator, X, known.alphabet, n_jobs)
+        self.refuse_short(estimator, new)
+        measure = self.measure(estimator, known.alphabet, random_state)
+        return matrix(measure, for_tiles(new), for_tiles(known), n_jobs)
 
-    def resampler(self, items: Any, n_jobs: int | None) -> Callable[[np.random.Generator], Floats] | None:
+    def draws_with(self, estimator: E, random_state: Seed) -> bool:
+        """Whether any random choice is made with this seed."""
+        return False
+
+    def resampler(self, items: C, n_jobs: int | None) -> Resampler | None:
         """What makes bootstrap replicates of the matrix cheaply, if anything does."""
         return None
 
-    def refuse_short(self, estimator: Any, items: Encoded) -> None:
+    def refuse_short(self, estimator: E, items: C) -> None:
         """Refuse, by name, an item that cannot be compared."""
         raise NotImplementedError
 
-    def measure(self, estimator: Any, alphabet: Alphabet, random_state: Any) -> Measure:
+    def measure(self, estimator: E, alphabet: Alphabet, random_state: Seed) -> Measure:
         raise NotImplementedError
 
-    def whole_matrix(self, estimator: Any, items: Encoded, n_jobs: int | None) -> Floats:
+    def whole_matrix(self, estimator: E, items: C, n_jobs: int | None) -> Floats:
         raise NotImplementedError
 
-    def stand_in(self, estimator: Any) -> tuple[Kernel, bool] | None:
-        """A kernel whose embedding approximates the metric, and whether to centre it; None if none does."""
+    def stand_in(self, estimator: E) -> StandIn | None:
+        """For collections that outgrow a matrix; None if no kernel approximates the metric."""
         return None
 
 
+# A metric that was looked up by its name, and is only ever given its own estimator and items.
+SomeMetric: TypeAlias = Metric[Any, Any]
+
+
 @dataclass(frozen=True)
-class KernelMetric(Metric):
+class KernelMetric(Metric[Kernel, Encoded]):
     """The kernel in one of its forms."""
 
     form: str
@@ -83,14 +114,19 @@ class KernelMetric(Metric):
     def refuse_short(self, estimator: Kernel, items: Encoded) -> None:
         estimator.refuse_short(items)
 
-    def measure(self, estimator: Kernel, alphabet: Alphabet, random_state: Any) -> Measure:
+    def measure(self, estimator: Kernel, alphabet: Alphabet, random_state: Seed) -> Measure:
         return estimator.measure(alphabet, self.form)
 
-    def stand_in(self, estimator: Kernel) -> tuple[Kernel, bool] | None:
-        return (estimator, False) if self.form == "distance" else None
+    def stand_in(self, estimator: Kernel) -> StandIn | None:
+        return StandIn(estimator, centre=False) if self.form == "distance" else None
 
 
-def check_estimator(setting: str, value: Any) -> None:
+def for_tiles(items: Encoded | Sketches) -> Encoded:
+    """Sketches answer as Encoded does, as far as tiles and stores ask."""
+    return cast(Encoded, items)
+
+
+def check_estimator(setting: str, value: object) -> None:
     """The argument `kernel=` or `model=`, which may be None."""
     kind, example = (Kernel, "ContextTreeKernel") if setting == "kernel" else (TreeModel, "SmoothedTree")
     if not isinstance(value, kind | None):

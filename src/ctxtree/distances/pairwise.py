@@ -1,58 +1,30 @@
 """Distances between sequences, by name."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ctxtree._support import progress
 from ctxtree._support.arrays import Floats
-from ctxtree._support.checks import check_choice
-from ctxtree._support.wording import option
-from ctxtree.data.alphabet import gathered
-from ctxtree.data.settling import alphabet_for
-from ctxtree.distances.choice import suited_metric, warn_of_default
-from ctxtree.distances.metric import Metric, Reading
-from ctxtree.distances.table import METRICS, estimator_for, metric_with
-from ctxtree.errors import InputError
-from ctxtree.tiles.blocks import Measure
-from ctxtree.tiles.runner import matrix
+from ctxtree._support.types import Seed, Sequences
+from ctxtree.distances.choice import Purpose, warn_of_default
+from ctxtree.distances.comparison import comparison
+from ctxtree.distances.metric import for_tiles
+from ctxtree.distances.settings import Settings
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.models.base import TreeModel
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """Checked and encoded items, and how to compare them."""
-
-    name: str
-    rows: Any  # as the metric reads them
-    columns: Any
-    metric: Metric
-    estimator: Any  # the kernel or the model, with its default filled in
-    measure: Measure | None  # None if every entry depends on all the items
-
-    def matrix(self, n_jobs: int | None, client: Any = None) -> Floats:
-        self.check_client(client)
-        if self.measure is None:
-            return self.metric.whole_matrix(self.estimator, self.rows, n_jobs)
-        return matrix(self.measure, self.rows, self.columns, n_jobs, client)
-
-    def check_client(self, client: Any) -> None:
-        if client is not None and self.measure is None:
-            raise InputError(
-                "this metric depends on the whole collection, so a cluster cannot share it out; "
-                f"choose another, or leave out {option('client')}"
-            )
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def pairwise_distances(
-    X: Any,
-    Y: Any = None,
+    X: Sequences,
+    Y: Sequences | None = None,
     metric: str = "kernel",
-    model: Any = None,
-    kernel: Any = None,
-    random_state: Any = 0,
+    model: TreeModel | None = None,
+    kernel: Kernel | None = None,
+    random_state: Seed = 0,
     *,
     n_jobs: int | None = -1,
-    client: Any = None,
+    client: "Client | None" = None,
 ) -> Floats:
     """Compute the distance between every two sequences.
 
@@ -77,7 +49,7 @@ def pairwise_distances(
     kernel : kernel, optional
         The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
     random_state : int, Generator or None, default=0
-        The seed of the pairs that "likelihood" draws.
+        The seed of the pairs that "likelihood" draws. The other metrics draw none, and refuse a seed.
     n_jobs : int or None, default=-1
         The number of threads. -1 is all cores.
     client : dask.distributed.Client, optional
@@ -95,40 +67,9 @@ def pairwise_distances(
     >>> bool(distances[0, 1] < distances[0, 2])
     True
     """
-    job = comparison(X, Y, metric, model, kernel, random_state, n_jobs=n_jobs)
+    settings = Settings(model=model, kernel=kernel, random_state=random_state, n_jobs=n_jobs)
+    purpose = Purpose.MATRIX if Y is None else Purpose.CROSS_MATRIX
+    job = comparison(X, metric, settings, purpose, Y)
     if metric == "kernel" and kernel is None:
-        warn_of_default(job.rows, job.rows.alphabet)
+        warn_of_default(for_tiles(job.rows), job.rows.alphabet, purpose)
     return job.matrix(n_jobs, client)
-
-
-def comparison(
-    X: Any,
-    Y: Any,
-    name: str,
-    model: Any,
-    kernel: Any,
-    random_state: Any = 0,
-    *,
-    reading: Mapping[str, Any] | None = None,
-    n_jobs: int | None = -1,
-) -> Comparison:
-    """What the arguments of `pairwise_distances` mean. `reading` sets up a default model or kernel."""
-    parts = [gathered(X)] if Y is None or Y is X else [gathered(X), gathered(Y, "Y")]
-    alphabet, view = None, None
-    if check_choice("metric", name, [*METRICS, "auto"]) == "auto" and (
-        model is not None or kernel is not None
-    ):
-        name = "kernel" if kernel is not None else "centred" if Y is None else "likelihood"
-    elif name == "auto":
-        alphabet = alphabet_for(Reading(**(reading := reading or {"start": "pad"})), parts)
-        name, view, why = suited_metric(parts[0], alphabet, by_pairs=Y is not None)
-        progress.log.info(f"Metric: {name}{why} (change it with {option('metric')})")
-    metric, estimator = metric_with(name, view), estimator_for(name, model, kernel, reading)
-    if Y is not None and not metric.by_pairs:
-        raise InputError(f"metric={name!r} depends on the whole collection, so it takes no Y: join Y to X")
-    alphabet = alphabet or alphabet_for(estimator, parts)
-    rows, *columns = (metric.read(estimator, part, alphabet, n_jobs) for part in parts)
-    for items in (rows, *columns):
-        metric.refuse_short(estimator, items)
-    measure = metric.measure(estimator, rows.alphabet, random_state) if metric.by_pairs else None
-    return Comparison(name, rows, columns[0] if columns else None, metric, estimator, measure)

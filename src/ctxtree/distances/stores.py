@@ -2,43 +2,54 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.progress import log
 from ctxtree._support.state import STORED_NAMES
+from ctxtree._support.types import FilePath, Seed, Sequences
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import as_rows, ids_of
 from ctxtree.data.short_items import require_usable
-from ctxtree.distances.choice import warn_of_default
-from ctxtree.distances.pairwise import Comparison, comparison
+from ctxtree.distances.choice import Purpose, warn_of_default
+from ctxtree.distances.comparison import Comparison, comparison
+from ctxtree.distances.likelihood import LikelihoodDistance
+from ctxtree.distances.metric import for_tiles
+from ctxtree.distances.settings import Settings
 from ctxtree.errors import InputError
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.models.base import TreeModel
 from ctxtree.storage.matrix_store import Store, StoredMatrix, open_distances, zarr_library
 from ctxtree.storage.values import flatten
 from ctxtree.tiles.blocks import USUAL_SYMBOLS, Blocks, Measure, cuts_every, usual_block
 from ctxtree.tiles.runner import compute_tiles
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 # Along a side. Zarr holds the GIL about as long for a write as one tile takes, so a chunk holds several.
-_FEWEST_CHUNKS, _USUAL_CHUNKS, _BLOCKS_A_WRITE = 8, 32, 4
+_FEWEST_CHUNKS = 8
+_USUAL_CHUNKS = 32
+_BLOCKS_A_WRITE = 4
 _WIDEST_CHUNK = 2048
 
 
 def store_distances(
-    X: Any,
-    path: str | os.PathLike[str],
+    X: Sequences,
+    path: FilePath,
     *,
     metric: str = "kernel",
-    model: Any = None,
-    kernel: Any = None,
-    random_state: Any = 0,
+    model: TreeModel | None = None,
+    kernel: Kernel | None = None,
+    random_state: Seed = 0,
     skip_short: bool = False,
     n_jobs: int | None = -1,
-    client: Any = None,
+    client: "Client | None" = None,
 ) -> StoredMatrix:
     """Write `pairwise_distances(X)` to a Zarr store, in bounded memory, and open it.
 
@@ -60,7 +71,7 @@ def store_distances(
     kernel : kernel, optional
         The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
     random_state : int, Generator or None, default=0
-        The seed of the pairs that "likelihood" draws.
+        The seed of the pairs that "likelihood" draws. The other metrics draw none, and refuse a seed.
     skip_short : bool, default=False
         Give NaN to a record that has no position to count, instead of refusing it.
     n_jobs : int or None, default=-1
@@ -84,24 +95,29 @@ def store_distances(
     (2, 2)
     >>> folder.cleanup()
     """
+    settings = Settings(model=model, kernel=kernel, random_state=random_state, n_jobs=n_jobs)
+    return write_store(X, path, metric, settings, skip_short, client)
+
+
+def write_store(
+    X: Sequences, path: FilePath, metric: str, settings: Settings, skip_short: bool, client: "Client | None"
+) -> StoredMatrix:
+    """As `store_distances`, with the settings gathered."""
     zarr_library()
+    n_jobs = settings.n_jobs
     X = as_rows(X) if skip_short else gathered(X)
     if skip_short and len(set(ids_of(X))) < len(X):
         raise InputError("skip_short needs a different id for every record")
-    job, kept = require_usable(
-        lambda part: comparison(part, None, metric, model, kernel, random_state, n_jobs=n_jobs), X, skip_short
-    )
-    if metric == "kernel" and kernel is None:
-        warn_of_default(job.rows, job.rows.alphabet)
-    items = (
-        job.rows
-        if len(kept) == len(X)
-        else job.metric.read(job.estimator, gathered(X), job.rows.alphabet, n_jobs)
-    )
+    job, kept = require_usable(lambda part: comparison(part, metric, settings, Purpose.MATRIX), X, skip_short)
+    items = for_tiles(job.rows)
+    if metric == "kernel" and settings.kernel is None:
+        warn_of_default(items, items.alphabet, Purpose.MATRIX)
     job.check_client(client)
-    step = usual_block(job.rows, job.measure.block_size if job.measure else _WIDEST_CHUNK // 2)
+    step = usual_block(items, job.measure.block_size if job.measure else _WIDEST_CHUNK // 2)
+    if len(kept) < len(X):  # the short ones keep their rows
+        items = job.metric.read(job.estimator, gathered(X), items.alphabet, n_jobs)
     ids = list(map(str, ids_of(X)))
-    store = Store.for_job(path, ids, _settings(job), _digest(items), _chunk_side(items, step))
+    store = Store.for_job(path, ids, _recorded_settings(job), _digest(items), _chunk_side(items, step))
     missing = store.unsound()
     if not missing.all():
         log.info(f"{path} already holds {(~missing).sum():,} of its {missing.size:,} chunks")
@@ -121,6 +137,12 @@ def store_distances(
     return open_distances(path)
 
 
+class _Chunk(NamedTuple):
+    size: int
+    present: Indices  # the items that were not left out
+    blocks: list[tuple[slice, object]]  # their spans among those, each as the inner measure prepared it
+
+
 @dataclass(frozen=True)
 class _Chunked:
     """A measure whose blocks are the store's chunks, each made of the inner measure's blocks."""
@@ -130,24 +152,26 @@ class _Chunked:
     absent: frozenset[str]
     block_size: int
 
-    def prepare(self, items: Encoded) -> tuple[int, Indices, list[tuple[slice, Any]]]:
-        size, present = len(items), np.arange(len(items))
+    def prepare(self, items: Encoded) -> _Chunk:
+        size = len(items)
+        present = np.arange(size)
         if self.absent and items.ids:
             present = np.flatnonzero([name not in self.absent for name in items.ids])
             items = items.take(present)
         spans = pairwise(cuts_every(items, self.step))
-        return size, present, [(slice(*span), self.inner.prepare(items.slice(*span))) for span in spans]
+        blocks = [(slice(*span), self.inner.prepare(items.slice(*span))) for span in spans]
+        return _Chunk(size, present, blocks)
 
-    def compare(self, rows: Any, columns: Any) -> Floats:
-        (height, down, row_blocks), (width, across, column_blocks) = rows, columns
-        tile = np.zeros((len(down), len(across)))
-        for at, (row_span, row) in enumerate(row_blocks):
-            for column_span, column in column_blocks[at if rows is columns else 0 :]:
+    def compare(self, rows: _Chunk, columns: _Chunk) -> Floats:
+        tile = np.zeros((len(rows.present), len(columns.present)))
+        for at, (row_span, row) in enumerate(rows.blocks):
+            first = at if rows is columns else 0
+            for column_span, column in columns.blocks[first:]:
                 tile[row_span, column_span] = self.inner.compare(row, column)
-        if tile.shape == (height, width):
+        if tile.shape == (rows.size, columns.size):
             return tile
-        padded = np.full((height, width), np.nan)
-        padded[np.ix_(down, across)] = tile
+        padded = np.full((rows.size, columns.size), np.nan)
+        padded[np.ix_(rows.present, columns.present)] = tile
         return padded
 
 
@@ -159,33 +183,37 @@ def _chunk_side(items: Encoded, step: int) -> int:
     return min(max(widest // step, 1) * step, len(items))
 
 
-def _settings(job: Comparison) -> dict[str, Any]:
+def _recorded_settings(job: Comparison) -> dict[str, object]:
     """All that the values depend on, as JSON."""
     alphabet = job.rows.alphabet
-    settings = {"metric": job.name, "alphabet": alphabet.kind, "end": alphabet.end}
+    settings: dict[str, object] = {"metric": job.name, "alphabet": alphabet.kind, "end": alphabet.end}
     if job.metric.view:
         settings["view"] = job.metric.view
-    if (seed := getattr(job.measure, "seed", None)) is not None:
-        settings["seed"] = str(seed)  # too long for some readers' numbers
+    if isinstance(job.measure, LikelihoodDistance):
+        settings["seed"] = str(job.measure.seed)  # too long for some readers' numbers
     return dict(json.loads(json.dumps(settings | _described(job.estimator, seeded=job.measure is None))))
 
 
-def _described(estimator: Any, seeded: bool = False) -> dict[str, Any]:
-    def plain(value: Any) -> Any:
-        if hasattr(value, "get_params"):
-            return _described(value)
-        if isinstance(value, np.ndarray | list | tuple | range):
-            return [plain(member) for member in value]
-        arrays: list[Array] = []
-        flat = flatten(value, arrays)
-        return [flat, [array.tolist() for array in arrays]] if arrays else flat
-
+def _described(estimator: BaseEstimator, seeded: bool = False) -> dict[str, object]:
     # The alphabet is recorded as it was settled, whatever it was called.
-    idle = ("n_jobs", "alphabet", "end") + ("random_state",) * (not seeded)
-    given = estimator.get_params(deep=False)
-    return {"class": STORED_NAMES.get(type(estimator), type(estimator).__name__)} | {
-        k: plain(v) for k, v in given.items() if k not in idle
-    }
+    left_out = {"n_jobs", "alphabet", "end"}
+    if not seeded:
+        left_out.add("random_state")
+    description: dict[str, object] = {"class": STORED_NAMES.get(type(estimator), type(estimator).__name__)}
+    for name, value in estimator.get_params(deep=False).items():
+        if name not in left_out:
+            description[name] = _as_json(value)
+    return description
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, BaseEstimator):
+        return _described(value)
+    if isinstance(value, np.ndarray | list | tuple | range):
+        return [_as_json(member) for member in value]
+    arrays: list[Array] = []
+    flat = flatten(value, arrays)
+    return [flat, [array.tolist() for array in arrays]] if arrays else flat
 
 
 def _digest(items: Encoded) -> str:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
@@ -22,17 +21,15 @@ def dendrogram(
     order: Indices,
     clusters: Indices,
     ids: Sequence[str],
-    labels: Sequence[Any] | None,
+    labels: Sequence[str | None] | None,
     support: Floats | None,
 ) -> Figure:
     """`order` lists the leaves from the top, and `support` has a share for each merge."""
     n = len(ids)
     n_rows = n if n <= MOST_LEAVES else int(np.clip(clusters.max() + 1, _FOLDED_ROWS, MOST_LEAVES))
     children = linkage[:, :2].astype(np.int64)
-    heights, sizes = (
-        np.append(np.zeros(n), linkage[:, 2]),
-        np.append(np.ones(n), linkage[:, 3]).astype(np.int64),
-    )
+    heights = np.append(np.zeros(n), linkage[:, 2])
+    sizes = np.append(np.ones(n), linkage[:, 3]).astype(np.int64)
     first = np.append(np.argsort(order), np.zeros(n - 1, np.int64))
     for merge, pair in enumerate(children):
         first[n + merge] = first[pair].min()
@@ -41,8 +38,8 @@ def dendrogram(
         return order[first[node] : first[node] + sizes[node]]
 
     def shade(node: int) -> str:
-        own = np.unique(clusters[members(node)])
-        return colour(int(own[0])) if len(own) == 1 else FAINT
+        below = np.unique(clusters[members(node)])
+        return colour(int(below[0])) if len(below) == 1 else FAINT
 
     drawn = range(2 * n - n_rows, 2 * n - 1)
     tips = [int(node) for node in children[n - n_rows :].ravel() if node < drawn.start] or [0]
@@ -77,10 +74,10 @@ def dendrogram(
         names = [f"[{clusters[members(tip)[0]]}] {name}" for tip, name in zip(tips, names, strict=True)]
     name_ticks(axes.yaxis, range(n_rows), names, size=8.5)
     known = label_colours(labels)
-    for tip, text in zip(tips, axes.get_yticklabels(), strict=True) if known else ():
-        text.set_color(
-            known.get(Counter((labels or ())[item] for item in members(tip)).most_common(1)[0][0], INK)
-        )
+    if labels and known:
+        for tip, text in zip(tips, axes.get_yticklabels(), strict=True):
+            commonest, _ = Counter(labels[item] for item in members(tip)).most_common(1)[0]
+            text.set_color(known.get(commonest, INK))
     axes.yaxis.set_tick_params(pad=7)
     axes.spines["left"].set_visible(False)
     axes.set(xlim=(1.03 * heights.max() or 1, 0), ylim=(n_rows - 0.4, -0.7))
@@ -88,12 +85,12 @@ def dendrogram(
     return figure
 
 
-def _name(members: Indices, ids: Sequence[str], labels: Sequence[Any] | None) -> str:
+def _name(members: Indices, ids: Sequence[str], labels: Sequence[str | None] | None) -> str:
     known = Counter(labels[item] for item in members if labels[item] is not None) if labels else Counter()
     if len(members) == 1:
         name = ids[members[0]]
         return shortened(name) + "".join(
-            f"  ({shortened(own, 20)})" for own in known if not name.startswith(f"{own}/")
+            f"  ({shortened(label, 20)})" for label in known if not name.startswith(f"{label}/")
         )
     if not known:
         return f"{len(members):,} items, such as {shortened(ids[members[0]], 28)}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from sklearn.decomposition import KernelPCA
@@ -26,7 +27,11 @@ from ctxtree.report.style import (
 _MOST_NAMED = 60
 _MOST_PIXELS = 640
 _MOST_ANNOTATED = 20
-_FLAT_CLUSTERS, _FLAT_ITEMS = 4, 100  # two axes cannot hold more clusters apart
+_MOST_DOTS_AS_SHAPES = 5000
+# Two principal axes cannot hold more clusters apart, so past both of these the map is by t-SNE.
+_FLAT_CLUSTERS = 4
+_FLAT_ITEMS = 100
+_CHARACTERS_ACROSS = 70  # of a map
 
 
 def heat_map(distances: Floats, order: Indices, clusters: Indices, ids: Sequence[str], metric: str) -> Figure:
@@ -51,11 +56,14 @@ def heat_map(distances: Floats, order: Indices, clusters: Indices, ids: Sequence
     bar.ax.tick_params(labelsize=8, length=0)
     bar.ax.spines[:].set_visible(False)
     starts = np.flatnonzero(np.diff(clusters[order], prepend=-1))
-    sizes, shown, thick = np.diff(starts, append=n), clusters[order][starts], 0.018 * n
+    sizes = np.diff(starts, append=n)
+    shown = clusters[order][starts]
+    thick = 0.018 * n  # of the strips that show the clusters
+    edge = -0.5 - 1.3 * thick
     shades = [to_rgb(colour(cluster)) for cluster in shown]
-    axes.barh(starts - 0.5, thick, sizes, -0.5 - 1.3 * thick, color=shades, align="edge")
-    axes.bar(starts - 0.5, thick, sizes, -0.5 - 1.3 * thick, color=shades, align="edge")
-    axes.set(xlim=(-0.5 - 1.3 * thick, n - 0.5), ylim=(n - 0.5, -0.5 - 1.3 * thick), xticks=[])
+    axes.barh(starts - 0.5, thick, sizes, edge, color=shades, align="edge")
+    axes.bar(starts - 0.5, thick, sizes, edge, color=shades, align="edge")
+    axes.set(xlim=(edge, n - 0.5), ylim=(n - 0.5, edge), xticks=[])
     if n <= _MOST_NAMED:
         name_ticks(
             axes.yaxis, range(n), [shortened(ids[item], 28) for item in order], size=8.5 if n <= 40 else 7
@@ -88,23 +96,28 @@ def scatter(
     points: Floats, method: str, clusters: Indices, ids: Sequence[str], labels: Sequence[str | None] | None
 ) -> Figure:
     """Dots have the colours of known labels, if there are any, and the clusters are then numbered."""
-    n, sizes = len(points), np.bincount(clusters)
+    n = len(points)
+    sizes = np.bincount(clusters)
     figure, axes = new_axes(9, 6.2)
     known = label_colours(labels)
-    shades = [known.get(own, RULE) for own in labels or ()] if known else list(map(colour, clusters))
+    shades = [known.get(label, RULE) for label in labels or ()] if known else list(map(colour, clusters))
     area = float(np.clip(1100 / n**0.6, 7, 60))
-    axes.scatter(points[:, 0], points[:, 1], area, shades, alpha=0.85, linewidths=0, rasterized=n > 5000)
+    axes.scatter(
+        points[:, 0],
+        points[:, 1],
+        area,
+        shades,
+        alpha=0.85,
+        linewidths=0,
+        rasterized=n > _MOST_DOTS_AS_SHAPES,
+    )
     axes.set(xticks=[], yticks=[])
     axes.set_aspect("equal", "datalim")
     axes.margins(0.08)
     axes.set_xlabel(method, size=9, color=FAINT)
     if known:
-        legend(
-            figure,
-            [(shortened(own, 24), shade) for own, shade in known.items()],
-            "o",
-            loc="outside right upper",
-        )
+        entries = [(shortened(label, 24), shade) for label, shade in known.items()]
+        legend(figure, entries, "o", loc="outside right upper")
     elif len(sizes) <= N_COLOURS:
         entries = [(f"cluster {cluster} ({size:,})", colour(cluster)) for cluster, size in enumerate(sizes)]
         legend(figure, entries, "o", loc="outside right upper")
@@ -115,14 +128,19 @@ def scatter(
         marks = [(str(cluster), np.median(points[clusters == cluster], axis=0)) for cluster in largest]
     else:
         marks = []
+    _annotate(axes, marks, np.ptp(points, axis=0).max(), bold=n > _MOST_ANNOTATED)
+    return figure
+
+
+def _annotate(axes: Axes, marks: list[tuple[str, Floats]], extent: float, *, bold: bool) -> None:
+    """Write each name at its point, unless it would cover an earlier one."""
     taken: list[tuple[Floats, int]] = []
-    reach = np.ptp(points, axis=0).max() / 70 or 1  # about the width of a character
+    reach = extent / _CHARACTERS_ACROSS or 1  # about the width of a character
     for name, point in marks:
         gaps = ((np.abs(point - other) / reach, len(name) + length) for other, length in taken)
         if not any(across < room / 2 and up < 2 for (across, up), room in gaps):
             taken.append((point, len(name)))
             look = {"size": 8, "color": INK, "ha": "center", **literal([name])}
-            if n > _MOST_ANNOTATED:
+            if bold:
                 look |= {"size": 9, "weight": "bold", "bbox": {"color": "white", "alpha": 0.75, "pad": 1}}
             axes.annotate(name, (point[0], point[1]), (0, 6), textcoords="offset points", **look)
-    return figure

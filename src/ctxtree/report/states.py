@@ -1,6 +1,7 @@
 """Life courses: the share of each cluster that is in each state at each time."""
 
-from typing import Any
+import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,12 +10,15 @@ from ctxtree._support.arrays import Codes, Indices
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.report.style import FAINT, INK, N_COLOURS, colour, legend, new_figure, shortened
 
-_MOST_PANELS, _MOST_TIMES = 12, 2000
+_MOST_PANELS = 12
+_PANELS_A_ROW = 3
+_MOST_TIMES = 2000
 
 
 def state_table(items: Encoded) -> Codes | None:
     """A row of states for each item, padded with -1; None unless most follow a few states over one span."""
-    lengths, alphabet = items.lengths, items.alphabet
+    lengths = items.lengths
+    alphabet = items.alphabet
     if (
         alphabet.traits.molecular
         or len(alphabet.known) > N_COLOURS
@@ -30,16 +34,21 @@ def state_table(items: Encoded) -> Codes | None:
     return table
 
 
-def state_distributions(table: Codes, alphabet: Alphabet, clusters: Indices, weights: Any) -> Figure:
-    sizes, weights = np.bincount(clusters), np.ones(len(table)) if weights is None else np.asarray(weights)
+def state_distributions(
+    table: Codes, alphabet: Alphabet, clusters: Indices, weights: Sequence[float] | None
+) -> Figure:
+    sizes = np.bincount(clusters)
+    cases = np.ones(len(table)) if weights is None else np.asarray(weights)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_PANELS])
-    n_columns = min(len(shown), 3)
-    n_rows = -(-len(shown) // n_columns)
-    figure, shades = new_figure(9, 0.5 + 2 * n_rows), [colour(code) for code in range(len(alphabet.known))]
+    n_columns = min(len(shown), _PANELS_A_ROW)
+    n_rows = math.ceil(len(shown) / n_columns)
+    figure = new_figure(9, 0.5 + 2 * n_rows)
+    shades = [colour(code) for code in range(len(alphabet.known))]
     for number, cluster in enumerate(shown, 1):
-        axes, inside = figure.add_subplot(n_rows, n_columns, number), clusters == cluster
-        counts = np.array([weights[inside] @ (table[inside] == code) for code in range(len(shades))])
-        shares = counts / weights[inside].sum()
+        axes = figure.add_subplot(n_rows, n_columns, number)
+        inside = clusters == cluster
+        counts = np.array([cases[inside] @ (table[inside] == code) for code in range(len(shades))])
+        shares = counts / cases[inside].sum()
         axes.stackplot(
             np.arange(table.shape[1] + 1) + 0.5,
             np.hstack([shares, shares[:, -1:]]),

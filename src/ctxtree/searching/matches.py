@@ -1,11 +1,15 @@
 """What a search finds."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from ctxtree._support.arrays import Array, Floats, Indices
+
+# An id or a label for each place in a database, or for those that were found.
+Names: TypeAlias = Sequence[object] | Mapping[int, object]
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,36 @@ class Matches:
 
     @classmethod
     def of(
-        cls, indices: Indices, values: Floats, ids: Any, labels: Any, evalues: Floats | None = None
+        cls,
+        indices: Indices,
+        values: Floats,
+        ids: Names | None,
+        labels: Names | None,
+        evalues: Floats | None = None,
     ) -> Self:
         """`ids` and `labels` are looked up by the indices."""
 
-        def column(names: Any) -> Array | None:
+        def column(names: Names | None) -> Array | None:
+            if names is None:
+                return None
             cells = (names[at] if at >= 0 else None for at in indices.ravel().tolist())
-            return None if names is None else np.fromiter(cells, object).reshape(indices.shape)
+            return np.fromiter(cells, object).reshape(indices.shape)
 
         return cls(indices, values, column(ids), column(labels), evalues)
+
+
+def in_rows(found: Matches, rows: Indices, n_queries: int) -> Matches:
+    """The matches of some queries, in their rows among all. The other queries have none."""
+
+    def spread(column: Array, absent: float | None) -> Array:
+        whole = np.full((n_queries, column.shape[1]), absent, column.dtype)
+        whole[rows] = column
+        return whole
+
+    return Matches(
+        spread(found.indices, -1),
+        spread(found.values, np.nan),
+        None if found.ids is None else spread(found.ids, None),
+        None if found.labels is None else spread(found.labels, None),
+        None if found.evalues is None else spread(found.evalues, np.inf),
+    )

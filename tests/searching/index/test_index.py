@@ -6,7 +6,9 @@ from reference.vectors import reverse_complement
 
 from ctxtree import SequenceClassifier, SequenceIndex, SequenceSet, load, save
 from ctxtree._support.arrays import bounds_of
-from ctxtree.searching.index import seeds
+from ctxtree.data.settling import fit_alphabet
+from ctxtree.searching.index import layout, seeds
+from ctxtree.searching.index.aligning import AligningIndex
 
 SYMBOLS = {
     "protein": list("ACDEFGHIKLMNPQRSTVWY"),
@@ -143,3 +145,33 @@ def test_only_a_whole_match_is_at_distance_zero_even_among_few_kinds_of_residue(
     assert (found.values[is_itself] == 0).all()
     assert is_itself.sum() == 20
     assert (found.values[~is_itself & (found.indices >= 0)] > 0.3).all()
+
+
+@pytest.mark.parametrize("words", ["--metric kernel", "--metric bits", "--seed 1", "--both-strands", "--end"])
+def test_an_index_file_takes_no_metric_or_settings(run, write_fasta, tmp_path, words):
+    known = write_fasta("known.fa", typed("dna", sequences("dna", 3, 90, 0)))
+    run("index", known, "-o", tmp_path / "index")
+    search = "search", known, tmp_path / "index"
+    assert run(*search, "--metric", "auto", "--threads", 1).out == run(*search).out != ""
+    done = run(*search, *words.split())
+    assert (done.status, done.out) == (1, "")
+    assert f"leave out {words.split()[0]}" in done.err
+
+
+@pytest.mark.parametrize("words", ["--seed 1", "--start skip", "--end", "--threads 0"])
+def test_indexing_takes_no_option_without_an_effect(run, write_fasta, tmp_path, words):
+    known = write_fasta("known.fa", typed("dna", sequences("dna", 3, 90, 0)))
+    done = run("index", known, "-o", tmp_path / "index", *words.split())
+    assert done.status != 0
+    assert words.split()[0] in done.err
+    assert not (tmp_path / "index").exists()
+
+
+@pytest.mark.parametrize("kind", ["dna", "protein"])
+def test_an_index_built_in_stretches_is_the_same(kind, monkeypatch):
+    items = fit_alphabet(typed(kind, sequences(kind, 10, 90, 0)))
+    whole = AligningIndex.of(items)
+    monkeypatch.setattr(layout, "_SYMBOLS_A_JOB", 37)
+    parted = AligningIndex.of(items, n_jobs=2)
+    assert np.array_equal(parted.places, whole.places)
+    assert np.array_equal(parted.bounds, whole.bounds)

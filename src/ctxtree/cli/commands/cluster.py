@@ -6,16 +6,12 @@ from typing import Annotated
 from typer import Option
 
 import ctxtree
+from ctxtree._support.arrays import Indices
 from ctxtree._support.progress import log
-from ctxtree.cli.options.files import (
-    InputOptions,
-    Inputs,
-    OutputOptions,
-    SkipShort,
-    text_option,
-)
+from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions, SkipShort, text_option
 from ctxtree.cli.options.metrics import ClusterMetric, ComparisonOptions
 from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
 from ctxtree.io.writing.newick import refuse_large_joining
@@ -47,7 +43,7 @@ def command(
     out: OutputOptions,
     skip_short: SkipShort = False,
     reading: InputOptions,
-    settings: ComparisonOptions,
+    options: ComparisonOptions,
 ) -> None:
     """Group sequences by similarity.
 
@@ -59,33 +55,32 @@ def command(
     Example:
       ctxtree cluster books/ -k 8 --report clusters.html
     """
-    from sklearn.metrics import adjusted_rand_score
+    from ctxtree.distances.choice import Purpose
 
     if bootstrap and not drawing.wanted:
         raise InputError("--bootstrap shows in a report: give --report FILE or --figures DIR too")
     if neighbour_joining and not newick:
         raise InputError("--neighbour-joining is a kind of tree for --newick FILE: give that too")
-    metric = settings.settled(metric, "centred" if threshold is None else "likelihood")
-    if metric == "auto" and (threshold is not None or settings.start != "pad"):
-        metric = "kernel" if settings.both_strands else "centred" if threshold is None else "likelihood"
-    data = settings.read(reading, inputs, metric)
-    metric = settings.for_strands(metric, data)
+    given = options.for_auto(threshold=threshold is not None)
+    data = options.read(reading, inputs, metric, given, Purpose.CLUSTERING)
     if neighbour_joining:
         refuse_large_joining(len(data))
+    metric = options.metric(metric, [data], given, Purpose.CLUSTERING)
+    settings = options.for_metric(metric, data, Purpose.CLUSTERING)
     clustering = ctxtree.SequenceClustering(
         n_clusters=n_clusters,
         threshold=threshold,
         metric=metric,
         linkage=linkage,
-        random_state=settings.seed,
-        n_jobs=settings.threads,
-        **settings.arguments(data, metric) or settings.reading(data),
+        model=settings.model,
+        kernel=settings.kernel,
+        random_state=settings.random_state,
+        n_jobs=settings.n_jobs,
+        **settings.symbols,
     )
     fitted, kept = require_usable(clustering.fit, data, skip_short)
     clustered = data[kept]
-    if clustered.labels and None not in clustered.labels and len(set(clustered.labels)) > 1:
-        agreement = adjusted_rand_score(clustered.labels, fitted.labels_)
-        log.info("Agreement with the labels: adjusted Rand index %.3f", agreement)
+    _note_agreement(clustered, fitted.labels_)
     # Files come first, since a reader of standard output may stop early.
     if newick:
         write_text([fitted.to_newick(clustered.ids, neighbour_joining=neighbour_joining)], newick)
@@ -94,3 +89,11 @@ def command(
         drawing.write(ctxtree.report.ClusteringReport(fitted, clustered, bootstrap=replicates))
     cluster_of = dict(zip(clustered.ids, fitted.labels_, strict=True))
     out.write(["id", "cluster"], ((name, cluster_of.get(name)) for name in data.ids))
+
+
+def _note_agreement(data: Dataset, clusters: Indices) -> None:
+    from ctxtree.cluster.agreement import agreement
+
+    index = agreement(data.labels, clusters)
+    if index is not None:
+        log.info("Agreement with the labels: adjusted Rand index %.3f", index)

@@ -18,6 +18,7 @@ from ctxtree.io.writing.tables import write_table, write_text
 _PACKAGES = ("asyncio", "email", "encodings", "multiprocessing", "unittest", "xml")
 _FILES_EACH = 8
 _CHARACTERS_EACH = 20_000
+_REPLICATES = 20
 
 
 def command(
@@ -40,15 +41,13 @@ def command(
     packages = required_labels(data)
     names = sorted(set(packages))
     log.info("The first run compiles ctxtree's loops, and takes longer than later ones.")
-    clustering = ctxtree.SequenceClustering(n_clusters=len(names), metric="centred", alphabet="chars").fit(
-        data
-    )
-    clusters = clustering.labels_.tolist()
+    clustering = ctxtree.SequenceClustering(n_clusters=len(names), metric="centred", alphabet="chars")
+    clusters = clustering.fit(data).labels_.tolist()
     if folder:
         rows = zip(data.ids, clusters, packages, strict=True)
         write_table(["id", "cluster", "package"], rows, folder / "clusters.tsv")
         write_text([clustering.to_newick(data.ids)], folder / "tree.nwk")
-        ctxtree.report.ClusteringReport(clustering, data, bootstrap=20).save(folder / "report.html")
+        ctxtree.report.ClusteringReport(clustering, data, bootstrap=_REPLICATES).save(folder / "report.html")
         log.info("Wrote clusters.tsv, tree.nwk and report.html to %s", folder)
 
     tally = Counter(zip(packages, clusters, strict=True))
@@ -62,7 +61,6 @@ def command(
 
 def _library_files() -> Dataset:
     """The start of each of the largest files of a few packages."""
-
     library = Path(sysconfig.get_path("stdlib"))
     paths = []
     for package in _PACKAGES:
@@ -71,7 +69,8 @@ def _library_files() -> Dataset:
             for path in (library / package).rglob("*.py")
             if "test" not in path.relative_to(library).parts
         )
-        paths += sorted(sorted(files, key=lambda path: (-path.stat().st_size, path))[:_FILES_EACH])
+        largest = sorted(files, key=lambda path: (-path.stat().st_size, path))[:_FILES_EACH]
+        paths += sorted(largest)
     if not paths:
         raise InputError(f"this Python has no source files in {library}; try `ctxtree cluster` on your own")
     ids = [path.relative_to(library).as_posix() for path in paths]

@@ -1,21 +1,34 @@
 """ctxtree index"""
 
+from dataclasses import dataclass
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import ctxtree
 from ctxtree._support.progress import log
-from ctxtree.cli.options.estimators import SymbolOptions, refuse_unused
+from ctxtree.cli.options.estimators import AlphabetOptions, ThreadOptions
 from ctxtree.cli.options.files import InputOptions, ModelOutput, SkipShort
 from ctxtree.data.short_items import require_usable
+
+
+@dataclass(frozen=True, kw_only=True)
+class IndexOptions(AlphabetOptions, ThreadOptions):
+    """An index counts every position, and makes no random choice."""
+
+    end: Annotated[
+        bool | None,
+        Option(
+            "--end/--no-end", show_default=False, help="Index where sequences end. Default: in event logs."
+        ),
+    ] = None
 
 
 def command(
     inputs: Annotated[list[str], Argument(metavar="DATABASE", help="Files or folders to index.")],
     output: ModelOutput,
     reading: InputOptions,
-    settings: SymbolOptions,
+    options: IndexOptions,
     skip_short: SkipShort = False,
 ) -> None:
     """Index a database once, for `ctxtree search` to find relatives in it, with E-values.
@@ -24,9 +37,9 @@ def command(
     Example:
       ctxtree index database.fasta.gz -o database.index
     """
-    refuse_unused(["start"] * (settings.start != "pad"), "an index")
-    symbols = settings.reading(data := reading.read(inputs))
-    index = ctxtree.SequenceIndex(alphabet=symbols["alphabet"], end=symbols["end"], n_jobs=settings.threads)
+    data = reading.read(inputs)
+    end = data.end if options.end is None else options.end
+    index = ctxtree.SequenceIndex(alphabet=options.alphabet_for(data), end=end, n_jobs=options.threads)
     _, kept = require_usable(index.fit, data, skip_short)
     ctxtree.save(index, output)
     log.info("Wrote %s: an index of %d sequences", output, len(kept))

@@ -1,13 +1,12 @@
 """ctxtree matrix"""
 
-from functools import partial
-
 import numpy as np
 
-import ctxtree
+from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.limits import require_memory
 from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions, Scheduler, SkipShort
 from ctxtree.cli.options.metrics import ComparisonOptions, MatrixMetric
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.errors import InputError
 from ctxtree.io.writing.matrices import matrix_format, write_matrix
@@ -19,7 +18,7 @@ def command(
     inputs: Inputs,
     out: OutputOptions,
     reading: InputOptions,
-    settings: ComparisonOptions,
+    options: ComparisonOptions,
     metric: MatrixMetric = "kernel",
     skip_short: SkipShort = False,
     scheduler: Scheduler = None,
@@ -33,29 +32,41 @@ def command(
     Example:
       ctxtree matrix genomes/ --per-file --metric auto -o distances.phy
     """
-
+    from ctxtree.distances.choice import Purpose
+    from ctxtree.distances.comparison import comparison
+    from ctxtree.distances.stores import write_store
     from ctxtree.tiles.on_dask import connected
 
     store = out.output if out.output and out.output.suffix.lower() == ".zarr" else None
     if store is None:
-        matrix_format(out.output)
+        matrix_format(out.output)  # refuses an unknown suffix before the work
     elif out.as_json:
         raise InputError(f"--json cannot be written to {store}; end the name in .json")
     with connected(scheduler) as client:
-        data = settings.read(reading, inputs, metric := settings.settled(metric, "centred"))
-        metric = settings.for_strands(metric, data)
-        how = {"metric": metric, "random_state": settings.seed, "n_jobs": settings.threads, "client": client}
-        how |= (arguments := settings.arguments(data, metric))
-        settings.warn_of_default(metric, arguments, data)
-        items = data if arguments else settings.encoded(data)
+        given = options.for_auto()
+        data = options.read(reading, inputs, metric, given, Purpose.MATRIX)
+        metric = options.metric(metric, [data], given, Purpose.MATRIX)
+        settings = options.for_metric(metric, data, Purpose.MATRIX)
+        options.warn_of_default(metric, settings, data, Purpose.MATRIX)
         if store:
-            ctxtree.store_distances(items, store, skip_short=skip_short, **how)
+            write_store(data, store, metric, settings, skip_short, client)
             return
         require_memory(
             8 * len(data) ** 2, f"a matrix of {len(data):,} items", "write it to a .zarr store instead"
         )
-        matrix, kept = run_on_usable(partial(ctxtree.pairwise_distances, **how), items, skip_short)
-    if matrix is None or len(kept) < len(data):
-        known, matrix = matrix, np.full((len(data), len(data)), np.nan)
+
+        def distances(usable: Dataset) -> Floats:
+            return comparison(usable, metric, settings, Purpose.MATRIX).matrix(settings.n_jobs, client)
+
+        known, kept = run_on_usable(distances, data, skip_short)
+    write_matrix(_with_gaps(known, kept, len(data)), data.ids, out.output, as_json=out.as_json)
+
+
+def _with_gaps(known: Floats | None, kept: Indices, n_items: int) -> Floats:
+    """The records that were left out get NaN."""
+    if known is not None and len(kept) == n_items:
+        return known
+    matrix = np.full((n_items, n_items), np.nan)
+    if known is not None:
         matrix[np.ix_(kept, kept)] = known
-    write_matrix(matrix, data.ids, out.output, as_json=out.as_json)
+    return matrix

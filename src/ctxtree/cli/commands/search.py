@@ -1,7 +1,7 @@
 """ctxtree search"""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -9,11 +9,11 @@ import ctxtree
 from ctxtree.cli.fitted_model import is_model_file
 from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort
 from ctxtree.cli.options.metrics import ComparisonOptions, SearchMetric
-from ctxtree.data.alphabet import gathered
 from ctxtree.data.dataset import Dataset, joined_batches
-from ctxtree.data.settling import settle_alphabet
 from ctxtree.errors import InputError
-from ctxtree.tiles.on_dask import connected
+from ctxtree.searching.matches import Matches
+
+_USUAL_METRIC = "kernel"
 
 
 def command(
@@ -23,12 +23,12 @@ def command(
     ],
     *,
     top: Annotated[int, Option(metavar="K", help="The number of matches for each query.")] = 10,
-    metric: SearchMetric = "kernel",
+    metric: SearchMetric = _USUAL_METRIC,
     out: OutputOptions,
     skip_short: SkipShort = False,
     scheduler: Scheduler = None,
     reading: InputOptions,
-    settings: ComparisonOptions,
+    options: ComparisonOptions,
 ) -> None:
     """Find the nearest sequences to each query.
 
@@ -42,54 +42,50 @@ def command(
     """
     if queries == "-" and "-" in inputs:
         raise InputError("standard input can be the queries or the database, but not both")
-    from ctxtree.searching.search import Database, search_index, search_new_index
+    from ctxtree.distances.choice import Purpose
+    from ctxtree.searching.database import Database
+    from ctxtree.searching.search import search_database, search_index
+    from ctxtree.tiles.on_dask import connected
 
     asked = reading.unlabelled().read([queries])
-    metric = settings.settled(metric, "likelihood")
     if is_model_file(inputs[0]):
-        if len(inputs) > 1 or not isinstance(index := ctxtree.load(inputs[0]), ctxtree.SequenceIndex):
-            raise InputError(
-                f"{inputs[0]} is a model file, but not the one index from `ctxtree index` to search"
-            )
-        if (
-            metric not in ("kernel", "auto")
-            or scheduler
-            or settings != ComparisonOptions(threads=settings.threads, seed=settings.seed)
-        ):
-            raise InputError(f"{inputs[0]} is an index, so a metric and its settings do not apply")
-        return _write(
-            search_index(index.set_params(n_jobs=settings.threads), asked, top, skip_short),
-            asked.ids,
-            "distance",
-            out,
-        )
+        index = _stored_index(inputs)
+        _refuse_for_index(inputs[0], metric, scheduler, options)
+        found = search_index(index.set_params(n_jobs=options.threads), asked, top, skip_short)
+        _write(found, asked.ids, "distance", out)
+        return
     with connected(scheduler) as client:
         database = Database(lambda: reading.batches(inputs), inputs)
-        sample = joined_batches([asked, database.first])
-        settings.warn_of_default(
-            metric, arguments := settings.arguments(sample, metric), asked, searching=True
-        )
-        is_set = settings.alphabet != "auto" or settings.symbols or settings.end is not None
-        if metric == "auto" and is_set and not (settings.alphabet == "dna" and _are_genomes(asked)):
-            symbols = {name: settings.reading(sample)[name] for name in ("alphabet", "end")}
-            found = search_new_index(
-                asked, database, top, skip_short, client, n_jobs=settings.threads, **symbols
-            )
-        else:
-            how = {"random_state": settings.seed, "n_jobs": settings.threads, **arguments}
-            found = ctxtree.search(
-                asked, database, top, metric=metric, skip_short=skip_short, client=client, **how
-            )
+        assert isinstance(database.first, Dataset)
+        parts = [asked, database.first]
+        metric = options.metric(metric or _USUAL_METRIC, parts, options.for_auto(), Purpose.SEARCH)
+        settings = options.for_metric(metric, joined_batches(parts), Purpose.SEARCH)
+        options.warn_of_default(metric, settings, asked, Purpose.SEARCH)
+        found = search_database(asked, database, top, metric, settings, skip_short, client)
     _write(found, asked.ids, "cosine" if metric == "cosine" else "distance", out)
 
 
-def _are_genomes(data: Dataset) -> bool:
-    from ctxtree.distances.choice import are_genomes
+def _stored_index(inputs: list[str]) -> "ctxtree.SequenceIndex":
+    index = ctxtree.load(inputs[0])
+    if len(inputs) > 1 or not isinstance(index, ctxtree.SequenceIndex):
+        raise InputError(f"{inputs[0]} is a model file, but not the one index from `ctxtree index` to search")
+    return index
 
-    return are_genomes(gathered(data), settle_alphabet("dna", [], False))
+
+def _refuse_for_index(
+    path: str, metric: str | None, scheduler: str | None, options: ComparisonOptions
+) -> None:
+    unused = [name for name in options.changed() if name != "threads"]
+    if metric not in (None, "auto"):
+        unused.insert(0, "metric")
+    if scheduler:
+        unused.append("scheduler")
+    if unused:
+        flags = ", ".join("--" + name.replace("_", "-") for name in unused)
+        raise InputError(f"{path} is an index, so a metric and its settings do not apply: leave out {flags}")
 
 
-def _write(found: Any, queries: list[str], value: str, out: OutputOptions) -> None:
+def _write(found: Matches, queries: list[str], value: str, out: OutputOptions) -> None:
     named = {
         "match": found.indices + 1 if found.ids is None else found.ids,
         value: found.values,
@@ -98,13 +94,13 @@ def _write(found: Any, queries: list[str], value: str, out: OutputOptions) -> No
     }
     columns = {name: column for name, column in named.items() if column is not None}
 
-    def rows() -> Iterator[list[Any]]:
+    def rows() -> Iterator[list[object]]:
         for row, name in enumerate(queries):
-            if not (n_hits := int((found.indices[row] >= 0).sum())):
+            n_hits = int((found.indices[row] >= 0).sum())
+            if not n_hits:
                 yield [name, None, *[None] * len(columns)]
-            for rank, cells in enumerate(
-                zip(*(own[row, :n_hits].tolist() for own in columns.values()), strict=True), 1
-            ):
+            hits = zip(*(column[row, :n_hits].tolist() for column in columns.values()), strict=True)
+            for rank, cells in enumerate(hits, 1):
                 yield [name, rank, *cells]
 
     out.write(["query", "rank", *columns], rows())

@@ -1,24 +1,39 @@
 """The options that say how sequences are compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import chain
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_unused
+from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_given
 from ctxtree.cli.options.files import InputOptions, text_option
 from ctxtree.data.dataset import Dataset, joined_batches
 from ctxtree.data.sequences import gather
-from ctxtree.data.settling import alphabet_for, fit_alphabet, resolve_name
+from ctxtree.data.settling import alphabet_for
 
-# Named here, since the table of metrics takes seconds to import.
+# The metrics take seconds to import, so help names them here, and each method imports what it needs.
+if TYPE_CHECKING:
+    from ctxtree.distances.choice import Collections, Given, Purpose
+    from ctxtree.distances.settings import Settings, Symbols
+
 _DISTANCES = "auto (by the kind of data), divergence, kernel, bits, likelihood"
+_RECORDS_FOR_A_WARNING = 100
+
+
+def _if_typed(context: Context, metric: str) -> str | None:
+    """Help shows the default, but the command must know whether the user named it."""
+    source = context.get_parameter_source("metric")
+    return None if source is not None and source.name == "DEFAULT" else metric
+
+
 MatrixMetric = Annotated[
     str, Option(metavar="NAME", help=f"{_DISTANCES}, centred, tfidf, delta, or cosine for similarities.")
 ]
-SearchMetric = Annotated[str, Option(metavar="NAME", help=f"{_DISTANCES} or cosine.")]
+SearchMetric = Annotated[
+    str | None, Option(metavar="NAME", callback=_if_typed, help=f"{_DISTANCES} or cosine.")
+]
 ClusterMetric = Annotated[str, text_option("NAME", f"{_DISTANCES}, centred, tfidf or delta. Default: auto.")]
 
 
@@ -26,66 +41,97 @@ ClusterMetric = Annotated[str, text_option("NAME", f"{_DISTANCES}, centred, tfid
 class ComparisonOptions(EitherOptions):
     """The settings of the kernel or the model behind a metric."""
 
-    def named(self) -> list[str]:
-        """The settings that were given, but for the strands, which suit several metrics."""
-        given = [*self.given(KernelOptions), *self.only_for(ModelOptions, KernelOptions)]
-        return [name for name in given if name != "both_strands"]
+    def changed(self) -> list[str]:
+        """The options that do not have their defaults."""
+        values = vars(self)
+        return [field.name for field in fields(self) if values[field.name] != field.default]
 
-    def settled(self, name: str, for_model: str) -> str:
-        """What "auto" stands for if there are settings. The default models take a depth and no more."""
-        if name != "auto" or not self.named():
-            return name
-        return (
-            "kernel"
-            if not self.only_for(ModelOptions, KernelOptions) and self.given(KernelOptions).keys() - {"depth"}
-            else for_model
+    def for_auto(self, *, threshold: bool = False) -> "Given":
+        """What was given, in the terms of the library's choice of a metric."""
+        from ctxtree.distances.choice import Given
+
+        return Given(
+            model=bool(self.only_for(ModelOptions, KernelOptions)),
+            kernel=bool(self.given(KernelOptions).keys() - {"depth", "both_strands"}),
+            depth=self.depth is not None,
+            start=self.start != "pad",
+            both_strands=bool(self.both_strands),
+            threshold=threshold,
         )
 
-    def for_strands(self, name: str, data: Dataset) -> str:
-        """The metric "auto" might not honour --both-strands, except on genomes."""
-        return "kernel" if name == "auto" and self.both_strands and not hasattr(data, "summaries") else name
-
-    def arguments(self, data: Any, name: str) -> dict[str, Any]:
-        """The `kernel=` or `model=` of `pairwise_distances` and SequenceClustering, if the metric has one."""
-        from ctxtree.distances.table import metric_named
-
-        if name == "auto" or (metric := metric_named(name)).setting is None:
-            refuse_unused(self.named() + ["start"] * (self.start != "pad"), f"--metric {name}")
-            return {}
-        return self.kernel_or_model(data, metric.setting, f"--metric {name}", metric.default_estimator)
-
-    def read(self, reading: InputOptions, inputs: Sequence[str], name: str) -> Dataset:
+    def read(
+        self, reading: InputOptions, inputs: Sequence[str], name: str, given: "Given", purpose: "Purpose"
+    ) -> Dataset:
         """Genomes that are to be compared by their divergence are sampled as they come, and not kept."""
-        from ctxtree.distances.choice import are_genomes
-        from ctxtree.features.sketch import DNA
+        from ctxtree.distances.choice import sketches_suffice
         from ctxtree.features.sketches import sketched
 
         if name not in ("auto", "divergence"):
             return reading.read(inputs)
         batches = reading.batches(inputs)
-        first = gather(head := next(batches))
-        is_dna = (
-            self.symbols is None
-            and resolve_name(self.alphabet, [own[:100_000] for own in first.sequences]) == "dna"
-        )
-        if is_dna and are_genomes(first, DNA):
-            return sketched(chain([head], batches), self.threads)
-        return joined_batches([head, *batches])
+        first = next(batches)
+        if sketches_suffice(name, self._collections([first]), given, purpose):
+            return sketched(chain([first], batches), self.threads)
+        return joined_batches([first, *batches])
 
-    def encoded(self, data: Dataset) -> Any:
-        """For a metric with no kernel or model to carry the alphabet and the end, the items carry them."""
-        settings = self.reading(data)
-        if hasattr(data, "summaries") or (
-            self.alphabet == "auto" and self.symbols is None and not settings["end"]
-        ):
-            return data
-        return fit_alphabet(data, settings["alphabet"], end=settings["end"])
+    def metric(self, name: str, parts: Sequence[Dataset], given: "Given", purpose: "Purpose") -> str:
+        """The metric to set up. "auto" stays so if it leaves no setting for a kernel or a model to take."""
+        from ctxtree.distances.choice import INDEX, auto_metric
+        from ctxtree.distances.comparison import check_metric
 
-    def warn_of_default(
-        self, name: str, arguments: dict[str, Any], data: Dataset, searching: bool = False
-    ) -> None:
+        if check_metric(name, purpose) != "auto" or not any(given):
+            return name
+        choice = auto_metric(self._collections(parts), given, purpose)
+        return "auto" if choice.name == INDEX else choice.name
+
+    def for_metric(self, name: str, data: Dataset, purpose: "Purpose") -> "Settings":
+        """These options as the library takes them. Those that the metric does not have are refused."""
+        from ctxtree.distances.settings import Settings
+        from ctxtree.distances.table import metric_named
+
+        settings = Settings(random_state=self.seed, n_jobs=self.threads)
+        if name == "auto":
+            return replace(settings, symbols=self._symbols(data, purpose))
+        metric = metric_named(name)
+        what = f"--metric {name}"
+        if metric.setting is None:
+            refuse_given(dict.fromkeys(self._tree_settings(), True), what)
+            refuse_given({"both_strands": bool(self.both_strands) and not metric.always_both_strands}, what)
+            return replace(settings, symbols=self._symbols(data, purpose))
+        return replace(settings, **self.kernel_or_model(data, metric.setting, what, metric.default_estimator))
+
+    def warn_of_default(self, name: str, settings: "Settings", data: Dataset, purpose: "Purpose") -> None:
+        """The library is given a kernel, and so cannot tell that it is the default."""
         from ctxtree.distances.choice import warn_of_default
 
-        if name == "kernel" and not self.named():
-            items = gather(data[:100])
-            warn_of_default(items, alphabet_for(arguments["kernel"], [items]), searching)
+        if name == "kernel" and not self._tree_settings():
+            items = gather(data[:_RECORDS_FOR_A_WARNING])
+            warn_of_default(items, alphabet_for(settings.reader, [items]), purpose)
+
+    def _tree_settings(self) -> list[str]:
+        """Those that were given, but for the strands, which suit other metrics too."""
+        given = [*self.given(KernelOptions), *self.only_for(ModelOptions, KernelOptions)]
+        return [name for name in given if name != "both_strands"]
+
+    def _symbols(self, data: Dataset, purpose: "Purpose") -> "Symbols":
+        from ctxtree.distances.choice import Purpose
+        from ctxtree.distances.settings import Symbols
+
+        if purpose is not Purpose.SEARCH:
+            reading = self.reading(data)
+            return Symbols(alphabet=reading["alphabet"], start=reading["start"], end=reading["end"])
+        # A search has seen one batch, and an index settles what was left open on the whole database.
+        symbols = Symbols(alphabet=self._alphabet(data), start=self.start)
+        if self.end is not None:
+            symbols["end"] = self.end
+        return symbols
+
+    def _alphabet(self, data: Dataset) -> str | list[str]:
+        """As it was given: the library settles "auto"."""
+        return self.alphabet if self.symbols is None else self.alphabet_for(data)
+
+    def _collections(self, parts: Sequence[Dataset]) -> "Collections":
+        from ctxtree.distances.choice import Collections
+        from ctxtree.distances.metric import Reading
+
+        return Collections([gather(part) for part in parts], Reading(alphabet=self._alphabet(parts[0])))

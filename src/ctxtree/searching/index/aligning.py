@@ -1,31 +1,64 @@
 """The index of proteins or DNA: gapped contexts find diagonals, and the best candidates are aligned."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Flags, Indices, bounds_of, sums_by
+from ctxtree._support.arrays import Array, Codes, Flags, Floats, Indices, bounds_of, sums_by
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
+from ctxtree._support.types import Sequences
 from ctxtree.counting.strands import with_both_strands
-from ctxtree.data.alphabet import BREAK, GAP, Alphabet, Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.strangers import encoded_for_model
 from ctxtree.errors import LimitError
 from ctxtree.features.parts import Part
 from ctxtree.features.vocabulary import Vocabulary
 from ctxtree.searching.index import seeds
 from ctxtree.searching.index.hits import Hits, stored_lists
+from ctxtree.searching.index.layout import cell_columns, cell_columns_on_threads, laid_out
 from ctxtree.searching.index.scoring import scoring_for
 
 _PROTEIN = Part(
     ((1, 2, 3), (1, 3, 4), (1, 4, 5), (2, 3, 6), (1, 4, 7), (3, 4, 8)), start="skip", groups="murphy10"
 )
 _DNA_LAGS = (1, 2, 4, 7, 9, 12, 13, 15, 16, 17)  # the spaced seed of Ma, Tromp and Li (2002)
+_FEWEST_DNA_LAGS = 6
+_PLACES_A_CONTEXT = 30  # a seed of DNA is as long as leaves about so many
 _MOST_SYMBOLS = 300_000_000
-_DIAGONALS, _BANDED, _ALIGNED = 4000, 200, 5  # for each query
-_COMMONEST, _MOST_COMMON_HITS = 1 / 700, 5_000_000
-_BAND = 41
 _PIECE = 2000  # symbols of a query that are searched at a time
+
+# How many pass each stage, for a piece of a query, beside those for the hits that were asked for.
+_DIAGONALS = 4000
+_DIAGONALS_A_HIT = 20
+_BANDED = 200
+_ALIGNED = 5
+
+# A cell is passed over if it has more than this share of all places, and more than this number.
+_COMMONEST = 1 / 700
+_ALWAYS_RARE = 200
+_MOST_COMMON_HITS = 5_000_000
+# Where seeds hit more than so many times for each diagonal wanted, a diagonal needs the weight of so many.
+_FLOORS = ((100, 2.2), (10, 1.3))
+_ANY_SEED = 0.01
+
+_SEGMENTS = 3  # the most of one item that count
+# The logarithm of the search space is charged to each segment in one share, and to the item in the other.
+_SEGMENT_SHARE = 0.6
+_ITEM_SHARE = 0.4
+_BAND = 41
+_UNJOINED_PENALTY = 3  # in nats, on segments that the band did not join
+_LEAST_MARGIN = 50  # symbols of an item that are aligned beyond each end of the query
+
+
+class _Candidate(NamedTuple):
+    """An item that a piece of a query may match."""
+
+    piece: Array
+    item: int
+    merit: float
+    diagonal: int  # the best one
+    end: int  # a place in the piece, on that diagonal
 
 
 @stored_as("AligningIndex")
@@ -40,21 +73,20 @@ class AligningIndex:
     starts: Indices
 
     @classmethod
-    def of(cls, items: Encoded) -> Self:
+    def of(cls, items: Encoded, n_jobs: int | None = 1) -> Self:
         if items.size + len(items.sequence_bounds) > _MOST_SYMBOLS:
             raise LimitError(
                 f"the database has {items.size:,} symbols, past an index's limit of {_MOST_SYMBOLS:,}; "
                 "split it"
             )
-        # A small database can afford a shorter seed, which finds more.
-        n_lags = int(np.clip(np.log(max(items.size, 1) / 30) / np.log(4), 6, len(_DNA_LAGS)))
-        part = Part((_DNA_LAGS[:n_lags],), start="skip") if items.alphabet.traits.stranded else _PROTEIN
-        cells, (symbols, starts) = Vocabulary.of(part, items), _laid_out(items)
-        columns = _columns(cells, symbols)
-        bounds = bounds_of(sum(np.bincount(own[own >= 0], minlength=len(cells)) for own in columns))
-        places, ends = np.empty(bounds[-1], np.int32), bounds.copy()
-        for own in columns:
-            seeds.file_places(own, ends, places)
+        cells = Vocabulary.of(_dna_seed(items.size) if items.alphabet.traits.stranded else _PROTEIN, items)
+        symbols, starts = laid_out(items)
+        columns = cell_columns_on_threads(cells, symbols, n_jobs)
+        bounds = bounds_of(sum(np.bincount(row[row >= 0], minlength=len(cells)) for row in columns))
+        places = np.empty(bounds[-1], np.int32)
+        ends = bounds.copy()
+        for row in columns:
+            seeds.file_places(row, ends, places)
         return cls(cells, bounds, places, symbols, starts)
 
     def __len__(self) -> int:
@@ -64,118 +96,119 @@ class AligningIndex:
     def alphabet(self) -> Alphabet:
         return self.cells.reader.alphabet
 
-    def read(self, X: Any) -> Encoded:
+    def read(self, X: Sequences) -> Encoded:
         return encoded_for_model(self.alphabet, X, "queries")
 
     def hits(self, query: Encoded, top: int, hidden: Flags | None = None) -> Hits:
         """Items that are `hidden` are passed over."""
-        strands = _laid_out(with_both_strands(query) if self.alphabet.traits.stranded else query)[0]
-        whole = _laid_out(query)[0]
+        whole = laid_out(query)[0]
+        strands = laid_out(with_both_strands(query))[0] if self.alphabet.traits.stranded else whole
         # Each strand goes alone, or an item and its neighbour's other strand could share a diagonal.
         pieces = [piece for strand in strands.reshape(-1, len(whole)) for piece in _pieces_of(strand)]
-        found = [
-            (piece, *candidate) for piece in pieces for candidate in self._candidates(piece, top, hidden)
-        ]
-        chosen = {own[1]: own for own in sorted(found, key=lambda own: own[2])}  # each item's best piece
-        found = sorted(chosen.values(), key=lambda own: -own[2])[: _ALIGNED + top]
+        found = [candidate for piece in pieces for candidate in self._candidates(piece, top, hidden)]
+        found.sort(key=lambda candidate: candidate.merit)
+        best_of_item = {candidate.item: candidate for candidate in found}
+        found = sorted(best_of_item.values(), key=lambda candidate: -candidate.merit)[: _ALIGNED + top]
         if not found:
             return Hits(np.empty(0, np.int64), np.empty(0), np.empty(0))
-        scoring, items = scoring_for(self.alphabet), np.array([own[1] for own in found])
-        pairs = [self._facing(piece, item, diagonal, end) for piece, item, _, diagonal, end in found]
+
+        scoring = scoring_for(self.alphabet)
+        items = np.array([candidate.item for candidate in found])
+        pairs = [self._facing(candidate) for candidate in found]
         scores = np.array([scoring.aligner.score(a.astype(np.int32), b.astype(np.int32)) for a, b in pairs])
-        rates = scoring.rates(strands, [b for _, b in pairs])
+        rates = scoring.rates(strands, [target for _, target in pairs])
         evidence = rates * scores - np.log(scoring.constant * len(strands) * np.diff(self.starts)[items])
         # Not from the evidence, of which a query with few kinds of residue has none even against itself.
         perfect = max(np.maximum(scoring.matrix.diagonal()[whole[:_PIECE]], 0).sum(), 1)
-        return Hits.best(
-            items, (1 - scores / perfect).clip(0, 1).round(12), np.log(len(self)) - evidence, top
-        )
+        distances = (1 - scores / perfect).clip(0, 1).round(12)
+        return Hits.best(items, distances, np.log(len(self)) - evidence, top)
 
-    def _candidates(self, query: Array, top: int, hidden: Flags | None) -> list[tuple[int, float, int, int]]:
-        """The likeliest items, each with a score, its best diagonal, and a place in the query on that."""
-        diagonals = self._diagonals(query, _DIAGONALS + 20 * top)
+    def _candidates(self, query: Array, top: int, hidden: Flags | None) -> list[_Candidate]:
+        """The likeliest items: by their segments without gaps, and the best of them again with gaps."""
+        scoring = scoring_for(self.alphabet)
+        diagonals = self._diagonals(query, _DIAGONALS + _DIAGONALS_A_HIT * top)
         scores, ends = np.zeros((2, len(diagonals)), np.int64)
-        seeds.best_segments(query, self.symbols, scoring_for(self.alphabet).matrix, diagonals, scores, ends)
-        items = np.searchsorted(self.starts, diagonals - len(query) + ends, side="right") - 1
-        order = np.lexsort([-scores, items])
-        order = order[scores[order] > 0]
-        order = order if hidden is None else order[~hidden[items[order]]]
-        items, firsts, owner = np.unique(items[order], return_index=True, return_inverse=True)
-        # Further segments help by as much as they beat chance, since a gap may join them to the best.
-        rate = scoring_for(self.alphabet).ungapped_rate
+        seeds.best_segments(query, self.symbols, scoring.matrix, diagonals, scores, ends)
+        item_of = np.searchsorted(self.starts, diagonals - len(query) + ends, side="right") - 1
+        segments = np.lexsort([-scores, item_of])
+        segments = segments[scores[segments] > 0]
+        if hidden is not None:
+            segments = segments[~hidden[item_of[segments]]]
+        items, firsts, owners = np.unique(item_of[segments], return_index=True, return_inverse=True)
+        leading = segments[firsts]  # the best segment of each item
         space = np.log(np.diff(self.starts)[items] * len(query))
-        ranks, excess = np.arange(len(order)) - firsts[owner], rate * scores[order] - 0.6 * space[owner]
-        merits = (
-            sums_by(owner, np.where(ranks == 0, excess, np.maximum(excess, 0) * (ranks < 3)), len(items))
-            - 0.4 * space
-        )
-        best, scoring = np.argsort(-merits, kind="stable")[: _BANDED + top], scoring_for(self.alphabet)
-        gaps, banded = (
-            np.array([scoring.gap_open, scoring.gap_extend], np.int64),
-            np.zeros(len(best), np.int64),
-        )
-        seeds.banded_scores(
-            query,
-            self.symbols,
-            scoring.matrix,
-            gaps,
-            diagonals[order[firsts[best]]],
-            np.empty((2, _BAND + 1), np.int32),
-            banded,
-        )
-        merits[best] = np.maximum(scoring.rate * banded - space[best], merits[best] * scoring.rate / rate - 3)
+        merits = _merits(scoring.ungapped_rate * scores[segments], owners, firsts, space)
+
+        best = np.argsort(-merits, kind="stable")[: _BANDED + top]
+        gapped = scoring.rate * self._banded_scores(query, diagonals[leading[best]]) - space[best]
+        ungapped = merits[best] * scoring.rate / scoring.ungapped_rate - _UNJOINED_PENALTY
+        merits[best] = np.maximum(gapped, ungapped)
         best = best[np.argsort(-merits[best], kind="stable")[: _ALIGNED + top]]
-        leading = order[firsts[best]]
-        return list(
-            zip(
-                *(own.tolist() for own in (items[best], merits[best], diagonals[leading], ends[leading])),
-                strict=True,
-            )
-        )
+        columns = items[best], merits[best], diagonals[leading[best]], ends[leading[best]]
+        return [_Candidate(query, *row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+
+    def _banded_scores(self, query: Array, diagonals: Indices) -> Indices:
+        scoring = scoring_for(self.alphabet)
+        gaps = np.array([scoring.gap_open, scoring.gap_extend], np.int64)
+        rows = np.empty((2, _BAND + 1), np.int32)
+        scores = np.zeros(len(diagonals), np.int64)
+        seeds.banded_scores(query, self.symbols, scoring.matrix, gaps, diagonals, rows, scores)
+        return scores
 
     def _diagonals(self, query: Array, number: int) -> Indices:
-        columns = np.array(_columns(self.cells, query))
-        positions, columns = np.nonzero(columns >= 0)[1], columns[columns >= 0]
-        # The commonest cells would make most of the hits, and say least.
-        sizes = self.bounds[columns + 1] - self.bounds[columns]
-        is_rare = sizes <= max(_COMMONEST * len(self.symbols), 200)
-        # But in a large family of near copies every cell is common.
-        rarer_half = np.argsort(sizes, kind="stable")[: (len(sizes) + 1) // 2]
-        is_rare[rarer_half[np.cumsum(sizes[rarer_half]) <= _MOST_COMMON_HITS]] = True
-        positions, firsts, stops = (
-            positions[is_rare],
-            self.bounds[columns[is_rare]],
-            self.bounds[columns[is_rare] + 1],
-        )
-        weights, n_hits = (
-            np.log(2 * len(self.symbols) / np.maximum(stops - firsts, 1)).astype(np.float32),
-            int((stops - firsts).sum()),
-        )
+        """At most so many, on which the query's cells weigh most."""
+        positions, columns = self._rare_cells(query)
+        firsts = self.bounds[columns]
+        stops = self.bounds[columns + 1]
+        sizes = stops - firsts
+        n_hits = int(sizes.sum())
         if not n_hits:
             return np.empty(0, np.int64)
-        # Where hits abound, a diagonal needs more than one.
-        floor = np.average(weights, weights=stops - firsts) * (
-            2.2 if n_hits > 100 * number else 1.3 if n_hits > 10 * number else 0.01
-        )
-        found, scores = np.empty(n_hits, np.int64), np.empty(n_hits, np.float32)
+        weights = np.log(2 * len(self.symbols) / np.maximum(sizes, 1)).astype(np.float32)
+        needed = next((n_seeds for hits_each, n_seeds in _FLOORS if n_hits > hits_each * number), _ANY_SEED)
+        floor = np.average(weights, weights=sizes) * needed
+        found = np.empty(n_hits, np.int64)
+        scores = np.empty(n_hits, np.float32)
         sums = np.zeros(min(seeds.STRIP, len(self.symbols) + len(query)), np.float32)
         size = seeds.sum_diagonals(
             self.places, firsts, stops, len(query) - positions, weights, floor, sums, found, scores
         )
         return found[np.argpartition(-scores[:size], number)[:number]] if size > number else found[:size]
 
-    def _facing(self, query: Array, item: int, diagonal: int, end: int) -> tuple[Array, Array]:
-        """The sequence of the query that holds `end`, and what of the item lies near it on a diagonal."""
+    def _rare_cells(self, query: Array) -> tuple[Indices, Codes]:
+        """Where in the query they end, and their columns."""
+        by_pattern = cell_columns(self.cells, query)
+        positions = np.nonzero(by_pattern >= 0)[1]
+        columns = by_pattern[by_pattern >= 0]
+        # The commonest cells would make most of the hits, and say least.
+        sizes = self.bounds[columns + 1] - self.bounds[columns]
+        is_rare = sizes <= max(_COMMONEST * len(self.symbols), _ALWAYS_RARE)
+        # But in a large family of near copies every cell is common.
+        rarer_half = np.argsort(sizes, kind="stable")[: (len(sizes) + 1) // 2]
+        is_rare[rarer_half[np.cumsum(sizes[rarer_half]) <= _MOST_COMMON_HITS]] = True
+        return positions[is_rare], columns[is_rare]
+
+    def _facing(self, candidate: _Candidate) -> tuple[Array, Array]:
+        """The sequence of the query that holds the segment, and what of the item lies near it."""
+        query = candidate.piece
         walls = np.flatnonzero(np.concatenate([[True], query == len(self.alphabet) + 1, [True]])) - 1
-        after = np.searchsorted(walls, end)
-        first, stop, shift = walls[after - 1] + 1, walls[after], diagonal - len(query)
-        margin = 50 + (stop - first) // 4
-        return query[first:stop], self.symbols[
-            max(self.starts[item], first + shift - margin) : min(self.starts[item + 1], stop + shift + margin)
-        ]
+        after = np.searchsorted(walls, candidate.end)
+        first = walls[after - 1] + 1
+        stop = walls[after]
+        shift = candidate.diagonal - len(query)
+        margin = _LEAST_MARGIN + (stop - first) // 4
+        item_first = max(self.starts[candidate.item], first + shift - margin)
+        item_stop = min(self.starts[candidate.item + 1], stop + shift + margin)
+        return query[first:stop], self.symbols[item_first:item_stop]
 
     def _state(self) -> State:
-        return {name: getattr(self, name) for name in ("cells", "bounds", "places", "symbols", "starts")}
+        return {
+            "cells": self.cells,
+            "bounds": self.bounds,
+            "places": self.places,
+            "symbols": self.symbols,
+            "starts": self.starts,
+        }
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -185,34 +218,28 @@ class AligningIndex:
             alphabet.traits.molecular and not alphabet.end and not cells.part.words, "it indexes no molecules"
         )
         symbols = stored_array(state["symbols"], np.int8, (None,), 0, len(alphabet) + 1)
-        return cls(
-            cells,
-            *stored_lists(state, cells, len(symbols)),
-            symbols,
-            stored_bounds(state["starts"], len(symbols)),
-        )
+        bounds, places = stored_lists(state, cells, len(symbols))
+        return cls(cells, bounds, places, symbols, stored_bounds(state["starts"], len(symbols)))
+
+
+def _dna_seed(n_bases: int) -> Part:
+    """A small database can afford a shorter seed, which finds more."""
+    n_lags = np.log(max(n_bases, 1) / _PLACES_A_CONTEXT) / np.log(4)
+    return Part((_DNA_LAGS[: int(np.clip(n_lags, _FEWEST_DNA_LAGS, len(_DNA_LAGS)))],), start="skip")
 
 
 def _pieces_of(strand: Array) -> list[Array]:
-    return [strand[at : at + _PIECE] for at in range(0, max(len(strand) - _PIECE // 4, 1), 3 * _PIECE // 4)]
+    """Each overlaps the next by a quarter."""
+    overlap = _PIECE // 4
+    return [strand[at : at + _PIECE] for at in range(0, max(len(strand) - overlap, 1), _PIECE - overlap)]
 
 
-def _laid_out(items: Encoded) -> tuple[Array, Indices]:
-    """The codes of Scoring, with a wall after each sequence, and where each item starts among them."""
-    size = len(items.alphabet.known)
-    symbols = np.insert(items.codes.astype(np.int8), items.sequence_bounds[1:], size + 1)
-    starts = items.sequence_bounds[items.item_bounds] + items.item_bounds
-    symbols[symbols == BREAK] = size
-    return symbols[symbols != GAP], starts - np.searchsorted(np.flatnonzero(symbols == GAP), starts)
+def _merits(nats: Floats, owners: Indices, firsts: Indices, space: Floats) -> Floats:
+    """For each item, from the scores of its segments, which are in descending order.
 
-
-def _columns(cells: Vocabulary, symbols: Array) -> list[Codes]:
-    """For each pattern, the cell that ends at each position; none if it holds a wall or an ambiguity."""
-    reader, reach = cells.reader, int(cells.patterns.lags.max())
-    size = len(reader.alphabet.known)
-    table = np.append(
-        np.arange(size) if reader.view.group_of is None else reader.view.group_of[:size],
-        [reader.shown.marker] * 2,
-    )
-    stream = table.astype(np.int32)[np.concatenate([np.full(reach, size, np.int8), symbols])]
-    return [cells.columns_along(stream, pattern)[reach:] for pattern in range(len(cells.patterns.width))]
+    Further segments help by as much as they beat chance, since a gap may join them to the best.
+    """
+    ranks = np.arange(len(nats)) - firsts[owners]
+    excess = nats - _SEGMENT_SHARE * space[owners]
+    further = np.where(ranks < _SEGMENTS, np.maximum(excess, 0), 0)
+    return sums_by(owners, np.where(ranks == 0, excess, further), len(space)) - _ITEM_SHARE * space

@@ -1,7 +1,6 @@
 """SequenceIndex."""
 
-from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -11,6 +10,7 @@ from ctxtree._support.checks import check_flag, check_integer
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import map_threads, thread_count
+from ctxtree._support.types import AlphabetSetting, Column, Sequences
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Encoded
@@ -23,12 +23,15 @@ from ctxtree.searching.index.weighing import WeighingIndex
 from ctxtree.searching.matches import Matches
 
 Index = AligningIndex | WeighingIndex
+_BYTES_A_HIT = 40
 
 
-def index_for(items: Encoded, n_jobs: int | None) -> Index:
-    if items.alphabet.traits.molecular:
-        return AligningIndex.of(replace(items, alphabet=replace(items.alphabet, end=False)))
-    return WeighingIndex.of(items, n_jobs)
+def _index_for(items: Encoded, n_jobs: int | None) -> Index:
+    if not items.alphabet.traits.molecular:
+        return WeighingIndex.of(items, n_jobs)
+    if items.alphabet.end:
+        raise InputError(f"{option('end', True)} does not apply to an index of DNA or proteins, which aligns")
+    return AligningIndex.of(items, n_jobs)
 
 
 @stored_as("SequenceIndex")
@@ -44,7 +47,7 @@ class SequenceIndex(SequenceEstimator):
         The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
         of them.
     end : bool, default=False
-        Whether the end of a sequence counts as a symbol, as suits event logs.
+        Whether the end of a sequence counts as a symbol, as suits event logs. It is refused for molecules.
     n_jobs : int or None, default=-1
         The number of threads. -1 is all cores.
 
@@ -62,12 +65,14 @@ class SequenceIndex(SequenceEstimator):
     ([[1]], True)
     """
 
-    def __init__(self, *, alphabet: Any = "auto", end: bool = False, n_jobs: int | None = -1) -> None:
+    def __init__(
+        self, *, alphabet: AlphabetSetting = "auto", end: bool = False, n_jobs: int | None = -1
+    ) -> None:
         self.alphabet = alphabet
         self.end = end
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Sequences, y: Column = None) -> Self:
         """Index a database.
 
         Parameters
@@ -89,12 +94,13 @@ class SequenceIndex(SequenceEstimator):
             raise InputError(f"there are {len(items)} sequences, but {len(labels)} labels")
         refuse_short(items, counted_positions(items, 0, "pad"), "pad")
         with progress.task("Indexing"):
-            self._index = index_for(items, self.n_jobs)
-        self._ids, self._labels = (None if own is None else list(own) for own in (items.ids, labels))
+            self._index = _index_for(items, self.n_jobs)
+        self._ids = None if items.ids is None else list(items.ids)
+        self._labels = None if labels is None else list(labels)
         self.alphabet_ = self._index.alphabet
         return self
 
-    def search(self, queries: Any, top: int = 10) -> Matches:
+    def search(self, queries: Sequences, top: int = 10) -> Matches:
         """Find the best hits of each query.
 
         Parameters
@@ -110,10 +116,13 @@ class SequenceIndex(SequenceEstimator):
             As from `search`, with `evalues`. Where a query has fewer hits, the rest have the index -1.
         """
         check_is_fitted(self)
-        top, items = min(check_integer("top", top, 1), len(self._index)), self._index.read(queries)
+        top = min(check_integer("top", top, 1), len(self._index))
+        items = self._index.read(queries)
         refuse_short(items, counted_positions(items, 0, "pad"), "pad")
-        require_memory(40 * top * len(items), f"keeping {top * len(items):,} hits", f"lower {option('top')}")
-        indices, values = np.full((len(items), top), -1), np.full((len(items), top), np.nan)
+        n_hits = top * len(items)
+        require_memory(_BYTES_A_HIT * n_hits, f"keeping {n_hits:,} hits", f"lower {option('top')}")
+        indices = np.full((len(items), top), -1)
+        values = np.full(indices.shape, np.nan)
         evalues = np.full(values.shape, np.inf)
         found = map_threads(
             lambda at: self._index.hits(items.slice(at, at + 1), top), range(len(items)), self.n_jobs
@@ -121,11 +130,9 @@ class SequenceIndex(SequenceEstimator):
         with progress.task("Searching", len(items)) as advance:
             for row, hits in enumerate(found):
                 place = row, slice(len(hits.items))
-                indices[place], values[place], evalues[place] = (
-                    hits.items,
-                    hits.distances,
-                    np.exp(hits.log_evalues),
-                )
+                indices[place] = hits.items
+                values[place] = hits.distances
+                evalues[place] = np.exp(hits.log_evalues)
                 advance(1)
         return Matches.of(indices, values, self._ids, self._labels, evalues)
 
@@ -133,15 +140,11 @@ class SequenceIndex(SequenceEstimator):
         return {"index": self._index, "ids": self._ids, "labels": self._labels}
 
     def _restore(self, state: State) -> None:
-        expect(isinstance(index := state["index"], Index), "it has no index")
+        expect(isinstance(state["index"], Index), "it has no index")
         thread_count(self.n_jobs)
-        self._index, self._ids, self._labels, self.alphabet_ = (
-            index,
-            state["ids"],
-            state["labels"],
-            index.alphabet,
-        )
-        expect(
-            all(own is None or len(own) == len(index) for own in (self._ids, self._labels)),
-            "its ids do not match its items",
-        )
+        self._index = state["index"]
+        self._ids = state["ids"]
+        self._labels = state["labels"]
+        self.alphabet_ = self._index.alphabet
+        for names in (self._ids, self._labels):
+            expect(names is None or len(names) == len(self._index), "its ids do not match its items")

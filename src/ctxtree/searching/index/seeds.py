@@ -7,6 +7,7 @@ from ctxtree._support.arrays import Array, Codes, Indices
 from ctxtree._support.jit import ix, jit_bare
 
 STRIP = 2**16  # diagonals whose sums stay in the cache
+_NO_DIAGONAL = 2**40  # past any that an index can have
 
 
 @jit_bare
@@ -34,24 +35,31 @@ def sum_diagonals(
 
     `sums` has zeros for one strip. The lists are sorted, so strips that have no hit are passed over.
     """
-    size, first = 0, 0
-    while first < 2**40:
-        stop, following, listed = first + len(sums), 2**40, size
-        for own in range(len(cursors)):
-            at, end, shift, weight = cursors[own], stops[own], shifts[own] - first, weights[own]
+    size = 0
+    first = 0
+    while first < _NO_DIAGONAL:
+        stop = first + len(sums)
+        following = _NO_DIAGONAL
+        listed = size
+        for cell in range(len(cursors)):
+            at = cursors[cell]
+            end = stops[cell]
+            shift = shifts[cell] - first
+            weight = weights[cell]
             while at < end and places[ix(at)] + shift < len(sums):
                 diagonal = ix(places[ix(at)] + shift)
                 before = sums[diagonal]
                 sums[diagonal] = after = before + weight
                 if before < floor <= after and size < len(found):
-                    found[size], size = diagonal, size + 1
+                    found[size] = diagonal
+                    size += 1
                 at += 1
-            cursors[own] = at
+            cursors[cell] = at
             if at < end:
-                following = min(following, places[at] + shifts[own])
-        for own in range(listed, size):
-            scores[own] = sums[found[own]]
-            found[own] += first
+                following = min(following, places[at] + shifts[cell])
+        for entry in range(listed, size):
+            scores[entry] = sums[found[entry]]
+            found[entry] += first
         for at in range(len(sums)):
             sums[at] = 0
         first = max(stop, following)
@@ -69,8 +77,10 @@ def best_segments(
         for at in range(max(0, -shift), min(len(query), len(database) - shift)):
             running = max(running + matrix[ix(query[ix(at)]), ix(database[ix(at + shift)])], 0)
             if running > best:
-                best, end = running, at
-        scores[number], ends[number] = best, end
+                best = running
+                end = at
+        scores[number] = best
+        ends[number] = end
 
 
 @jit_bare
@@ -84,16 +94,22 @@ def banded_scores(
     scores: Indices,
 ) -> None:
     """The best local score with gaps near each diagonal, which is enough to choose what to align in full."""
-    width, opening, extension = rows.shape[1] - 1, gaps[0] + gaps[1], gaps[1]
+    width = rows.shape[1] - 1
+    opening = gaps[0] + gaps[1]
+    extension = gaps[1]
     for number in range(len(diagonals)):
-        shift, best = diagonals[number] - len(query) - width // 2, 0
+        shift = diagonals[number] - len(query) - width // 2
+        best = 0
         for at in range(width + 1):
             rows[0, at] = rows[1, at] = 0
         for at in range(len(query)):
-            own, across = matrix[ix(query[ix(at)])], 0
+            against = matrix[ix(query[ix(at)])]
+            across = 0
             for band in range(max(0, -at - shift), min(width, len(database) - at - shift)):
                 down = max(rows[0, ix(band + 1)] - opening, rows[1, ix(band + 1)] - extension)
-                score = max(rows[0, ix(band)] + own[ix(database[ix(at + shift + band)])], down, 0)
-                rows[0, ix(band)], rows[1, ix(band)] = max(score, across), down
-                across, best = max(score - opening, across - extension), max(best, score)
+                score = max(rows[0, ix(band)] + against[ix(database[ix(at + shift + band)])], down, 0)
+                rows[0, ix(band)] = max(score, across)
+                rows[1, ix(band)] = down
+                across = max(score - opening, across - extension)
+                best = max(best, score)
         scores[number] = best

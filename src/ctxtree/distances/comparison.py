@@ -1,0 +1,95 @@
+"""From a metric's name and its settings to items that are ready to compare."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from ctxtree._support.arrays import Floats
+from ctxtree._support.checks import check_choice
+from ctxtree._support.types import Sequences
+from ctxtree._support.wording import option
+from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.distances.choice import Choice, Collections, Purpose, auto_metric
+from ctxtree.distances.metric import SomeMetric, for_tiles
+from ctxtree.distances.settings import Settings, Symbols
+from ctxtree.distances.table import BY_PAIRS, DISTANCES, METRICS, metric_named
+from ctxtree.errors import InputError
+from ctxtree.estimator import SequenceEstimator
+from ctxtree.features.sketches import Sketches
+from ctxtree.tiles.blocks import Measure
+from ctxtree.tiles.runner import matrix
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Checked and encoded items, and how to compare them."""
+
+    name: str
+    rows: Encoded | Sketches  # as the metric reads them
+    columns: Encoded | Sketches | None
+    metric: SomeMetric
+    estimator: SequenceEstimator  # the kernel or the model, with its default filled in
+    measure: Measure | None  # None if every entry depends on all the items
+
+    @classmethod
+    def of(cls, choice: Choice, data: Collections, settings: Settings) -> Self:
+        """By a metric that has been chosen."""
+        metric = metric_named(choice.name, choice.view)
+        estimator = settings.estimator_for(choice.name)
+        parts = [metric.read(estimator, part, data.alphabet, settings.n_jobs) for part in data.parts]
+        for items in parts:
+            metric.refuse_short(estimator, items)
+        measure = None
+        if metric.by_pairs:
+            measure = metric.measure(estimator, parts[0].alphabet, settings.random_state)
+        columns = parts[1] if len(parts) > 1 else None
+        return cls(choice.name, parts[0], columns, metric, estimator, measure)
+
+    def matrix(self, n_jobs: int | None, client: "Client | None" = None) -> Floats:
+        self.check_client(client)
+        if self.measure is None:
+            return self.metric.whole_matrix(self.estimator, self.rows, n_jobs)
+        columns = None if self.columns is None else for_tiles(self.columns)
+        return matrix(self.measure, for_tiles(self.rows), columns, n_jobs, client)
+
+    def check_client(self, client: "Client | None") -> None:
+        if client is not None and self.measure is None:
+            raise InputError(
+                "this metric depends on the whole collection, so a cluster cannot share it out; "
+                f"choose another, or leave out {option('client')}"
+            )
+
+
+def comparison(
+    X: Sequences, name: str, settings: Settings, purpose: Purpose, Y: Sequences | None = None
+) -> Comparison:
+    """By the metric that a user named, which may be "auto"."""
+    parts = [gathered(X)]
+    if Y is not None and Y is not X:
+        parts.append(gathered(Y, "Y"))
+    if check_metric(name, purpose) == "auto" and not settings.symbols:
+        # Nobody chose to skip the first symbols, so short items must not be refused for it.
+        settings = replace(settings, symbols=Symbols(start="pad"))
+    data = Collections(parts, settings.reader)
+    choice = auto_metric(data, settings.given, purpose) if name == "auto" else Choice(name)
+    if purpose.needs_pairs and choice.name not in BY_PAIRS:
+        raise InputError(f"metric={name!r} depends on the whole collection, so it takes no Y: join Y to X")
+    refuse_unused(choice.name, settings, purpose)
+    return Comparison.of(choice, data, settings)
+
+
+def check_metric(name: str, purpose: Purpose) -> str:
+    """The name of a metric that can serve the purpose, or "auto"."""
+    offered = {Purpose.CLUSTERING: DISTANCES, Purpose.SEARCH: BY_PAIRS}.get(purpose, list(METRICS))
+    return check_choice("metric", name, ["auto", *offered])
+
+
+def refuse_unused(name: str, settings: Settings, purpose: Purpose) -> None:
+    """Refuse a setting that this metric would pass over."""
+    settings.refuse_unused_symbols(name)
+    if purpose is Purpose.CLUSTERING:  # it makes random choices of its own
+        return
+    if not metric_named(name).draws_with(settings.estimator_for(name), settings.random_state):
+        settings.refuse_seed(option("metric", name))

@@ -1,0 +1,64 @@
+"""Quick looks at a collection, on which the choice of a metric rests."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ctxtree._support.arrays import Indices, bounds_of, owners_of
+from ctxtree.data.alphabet import Encoded
+from ctxtree.data.sequences import Items
+from ctxtree.distances.divergence import Divergence
+from ctxtree.features.parts import Part
+from ctxtree.features.sketch import DNA, Sketch, lengths_of
+from ctxtree.features.sketches import Sketches
+from ctxtree.features.vocabulary import Vocabulary
+
+_MOST_FOR_DIVERGENCE = 5000  # items: it has no stand-in for collections that outgrow a matrix
+_SKETCHED_ITEMS = 200
+_CLOSE = 0.1  # past this divergence, short genomes share too few contexts to rank relatives
+_SHARE_WITH_A_RELATIVE = 0.75
+
+_STRETCH = 24  # bases, which is too many to share by chance
+_FEWEST_SHARED_STRETCHES = 10
+# The search for them reads so many sequences, and so many bases of each and in all.
+_SEARCHED_SEQUENCES = 1000
+_BASES_OF_EACH = 1000
+_BASES_IN_ALL = 200_000
+
+
+def usual_length(X: Items | Encoded) -> float:
+    """The median number of symbols in an item."""
+    return float(np.median(np.diff(bounds_of(lengths_of(X))[X.item_bounds])))
+
+
+def are_related(X: Items | Encoded) -> bool:
+    """Whether most items of DNA have another that is close."""
+    if len(X) > _MOST_FOR_DIVERGENCE:
+        return False
+    sketches = Sketches([Sketch.of(X, row) for row in _spread_over(len(X), _SKETCHED_ITEMS).tolist()])
+    is_close = Divergence(warns=False).compare(sketches, sketches) < _CLOSE
+    has_relative = is_close.sum(axis=1) > 1  # each is close to itself
+    return bool(has_relative.mean() >= _SHARE_WITH_A_RELATIVE)
+
+
+def share_stretches(X: Items | Encoded) -> bool:
+    """Whether some sequences of DNA have stretches in common, on either strand."""
+    rows = _spread_over(len(lengths_of(X)), _SEARCHED_SEQUENCES)
+    sample = _beginnings_as_items(X, rows).beginnings(_BASES_IN_ALL // len(rows))
+    stretches = Part((tuple(range(1, _STRETCH)),), start="skip", both_strands=True)
+    n_shared = (Vocabulary.of(stretches, sample).n_holders > 1).sum()
+    return bool(n_shared >= _FEWEST_SHARED_STRETCHES)
+
+
+def _spread_over(size: int, most: int) -> Indices:
+    return np.unique(np.linspace(0, size - 1, most).astype(np.int64))
+
+
+def _beginnings_as_items(X: Items | Encoded, rows: Indices) -> Encoded:
+    """The start of each of these sequences, as an item of its own."""
+    if isinstance(X, Encoded):
+        apart = replace(X, item_bounds=np.arange(len(X.sequence_bounds)), ids=None)
+        return apart.take(rows).beginnings(_BASES_OF_EACH)
+    names = [str(X.ids[item] if X.ids else item) for item in owners_of(X.item_bounds)[rows]]
+    beginnings = [X.sequences[row][:_BASES_OF_EACH] for row in rows]
+    return DNA.encode(Items(beginnings, np.arange(len(rows) + 1), names))
