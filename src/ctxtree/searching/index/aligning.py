@@ -234,7 +234,7 @@ def _pieces_of(strand: Array) -> list[Array]:
     return [strand[at : at + _PIECE] for at in range(0, max(len(strand) - overlap, 1), _PIECE - overlap)]
 
 
-def _merits(nats: Floats, owners: Indices, firsts: Indices, space: Floats) -> Floats:
+def _merits(nats: Array, owners: Indices, firsts: Indices, space: Floats) -> Floats:
     """For each item, from the scores of its segments, which are in descending order.
 
     Further segments help by as much as they beat chance, since a gap may join them to the best.

@@ -1,0 +1,50 @@
+"""E-values follow their formulas, and hits are ranked by them."""
+
+import numpy as np
+import pytest
+
+from ctxtree import SequenceIndex
+from ctxtree.data.settling import fit_alphabet
+from ctxtree.searching.index.hits import Hits
+from ctxtree.searching.index.scoring import scoring_for
+from ctxtree.searching.index.weighing import _log_evalues
+
+
+def test_the_evalue_of_dna_is_that_of_karlin_and_altschul():
+    random = np.random.default_rng(0)
+    query = "".join(random.permutation(list("ACGT" * 10)))
+    database = ["".join(random.choice(list("ACGT"), 200)) for _ in range(50)]
+    database[7] = database[7][:80] + query + database[7][120:]
+    found = SequenceIndex().fit(database).search([query], top=1)
+    both_strands = 2 * (len(query) + 1)
+    expected = 0.41 * both_strands * 50 * 201 * np.exp(-0.625 * 2 * len(query))
+    assert found.indices.tolist() == [[7]]
+    assert np.log(found.evalues[0, 0]) == pytest.approx(np.log(expected), abs=0.1)
+
+
+def test_a_shared_bias_of_composition_lowers_lambda():
+    even, biased = fit_alphabet(["ACGT" * 25, "AT" * 47 + "CG" * 3], "dna").codes.reshape(2, -1)
+    scoring = scoring_for(fit_alphabet(["ACGT"], "dna").alphabet)
+    assert scoring.rates(even, [even]) == pytest.approx(scoring.rate, rel=0.01)
+    assert scoring.rates(biased, [biased]) < 0.6 * scoring.rate
+
+
+def test_the_tail_of_cosines_is_extended_with_a_margin():
+    ranks = np.arange(1, 201)
+    roots = 0.3 - 0.02 * np.log(ranks)  # e times rarer with each 0.02
+    roots[0] = 0.6
+    found = _log_evalues(roots**2)
+    assert found[9:] == pytest.approx(np.log(ranks[9:]))
+    assert found[0] == pytest.approx(np.log(10) - (0.6 - roots[9]) / (0.02 * (1 + 2 / 3)))
+
+
+def test_among_few_hits_an_evalue_counts_those_as_good():
+    assert np.exp(_log_evalues(np.array([0.9, 0.5, 0.5, 0.1]))) == pytest.approx([1, 3, 3, 4])
+
+
+def test_perfect_matches_come_first_and_the_rest_by_evalue():
+    distances = np.array([0.2, 0.4, 0.0, 0.4, 0.5])
+    log_evalues = np.array([-5.0, -9, -3, -9, -1])
+    hits = Hits.best(np.array([10, 14, 12, 11, 13]), distances, log_evalues, top=4)
+    assert hits.items.tolist() == [12, 11, 14, 10]
+    assert hits.distances.tolist() == [0, 0.4, 0.4, 0.4]
