@@ -10,10 +10,13 @@ from released.surface import surface
 RELEASES = sorted(Path(__file__).parent.glob("surface-*.json"))
 CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 
+FOR_LABELS = ["--labels", "--label-field", "--label-pattern", "--file-labels", "--groups", "--weights"]
 # What is gone or has changed: the names, arguments, members or flags of each function, class or command.
 # One entry of CHANGELOG.md must set both the owner and the name as code.
 BREAKS = {
     "ctxtree fit": ["--threads"],
+    "ctxtree next": FOR_LABELS,
+    "ctxtree score": FOR_LABELS,
 }
 
 

@@ -46,12 +46,16 @@ def add_command(app: typer.Typer, name: str, module: ModuleType) -> None:
     parameters = inspect.signature(module.command, eval_str=True).parameters.values()
     headings: dict[str, str] = {}
     for parameter in parameters:
-        if is_dataclass(parameter.annotation):
+        if _is_group(parameter):
             headings |= _headings_in(parameter)
         else:
             headings[parameter.name] = COMMON
     help_class = command_class(headings, common=vars(module).get("COMMON_OPTIONS", ()))
     app.command(name, cls=help_class)(_flattened(module.command, list(parameters)))
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return is_dataclass(parameter.annotation)
 
 
 def _headings_in(group: inspect.Parameter) -> dict[str, str]:
@@ -67,7 +71,7 @@ def _flattened(command: Callable[..., None], parameters: list[inspect.Parameter]
     """The command as Typer takes it, with a parameter for each option."""
     options: dict[str, inspect.Parameter] = {}
     for parameter in [*parameters, *_IN_EVERY_COMMAND]:
-        if is_dataclass(parameter.annotation):
+        if _is_group(parameter):
             options |= inspect.signature(parameter.annotation).parameters
         else:
             options[parameter.name] = parameter
@@ -88,8 +92,8 @@ def _flattened(command: Callable[..., None], parameters: list[inspect.Parameter]
 
 def _argument(parameter: inspect.Parameter, values: Mapping[str, object]) -> object:
     """The value of one option, or a group made from the values of its fields."""
-    group = parameter.annotation
-    if isinstance(group, type) and is_dataclass(group):
+    if _is_group(parameter):
+        group = parameter.annotation
         return group(**{field.name: values[field.name] for field in fields(group)})
     return values[parameter.name]
 

@@ -1,12 +1,11 @@
 """ctxtree fit"""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import ctxtree
 from ctxtree._support.progress import log, task
-from ctxtree.cli.options.estimators import ModelOptions, refuse_given
+from ctxtree.cli.options.estimators import ModelOptions, changed_options, refuse_given
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput
 
 if TYPE_CHECKING:
@@ -27,6 +26,7 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
     """
     from ctxtree.models.counted import CountedModel
 
+    _refuse_labels(reading)
     if reading.covariates:
         _write_covariate_tree(inputs, output, reading, settings)
         return
@@ -44,6 +44,23 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
     log.info(
         "Wrote %s: %s of depth %d, from %d sequences", output, type(model).__name__, model.depth_, n_items
     )
+
+
+def _refuse_labels(reading: InputOptions) -> None:
+    """A table of labels is of use only for a column of weights."""
+    never_used = {
+        "--label-pattern": bool(reading.label_pattern),
+        "--file-labels": reading.file_labels,
+        "--groups": bool(reading.groups),
+    }
+    refuse_given(never_used, "`ctxtree fit`, which makes one model of all the records")
+    if not reading.weights:
+        for_weights = {
+            "--labels": bool(reading.labels),
+            "--label-field": bool(reading.label_field),
+            "--lineage": reading.lineage,
+        }
+        refuse_given(for_weights, "`ctxtree fit` without --weights")
 
 
 def _fitted_in_batches(
@@ -69,9 +86,7 @@ def _fitted_in_batches(
 def _write_covariate_tree(
     inputs: list[str], output: Path, reading: InputOptions, settings: ModelOptions
 ) -> None:
-    given = {field.name: getattr(settings, field.name) != field.default for field in fields(settings)}
-    del given["seed"]
-    given["weights"] = bool(reading.weights)
+    given = changed_options(settings, but=["seed"]) | {"--weights": bool(reading.weights)}
     refuse_given(given, "--covariates, which makes a tree of another kind")
     tree = ctxtree.CovariateTree(random_state=settings.seed).fit(reading.read(inputs))
     ctxtree.save(tree, output)

@@ -12,8 +12,8 @@ from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_integer
 from ctxtree.cli.fitted_model import load_model
 from ctxtree.cli.following import Follow, arriving, write_at_once
-from ctxtree.cli.options.estimators import refuse_given
-from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, text_option
+from ctxtree.cli.options.estimators import changed_options, refuse_given
+from ctxtree.cli.options.files import Inputs, ModelFile, OutputOptions, UnlabelledInputOptions, text_option
 from ctxtree.data.alphabet import Special
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _HEADER = ["id", "rank", "symbol", "probability"]
 _USUAL_TOP = 3
+# Lines are taken one by one as they come, so the other options for reading have no effect on them.
+_READING_OF_LINES = ("case_column", "event_column", "lifecycle", "missing", "no_quotes")
 
 
 def command(
@@ -43,7 +45,7 @@ def command(
         Path | None, text_option("FILE", "With --follow: keep the stream, to resume as MODEL.")
     ] = None,
     out: OutputOptions,
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
 ) -> None:
     """Predict what comes next in running cases, with a model from `ctxtree fit`.
 
@@ -61,7 +63,7 @@ def command(
     if not has_covariates:
         refuse_given({"--covariates": bool(reading.covariates)}, "a model that was fitted without them")
     if follow:
-        refuse_given({"--complete": complete, "--separator": bool(reading.separator)}, "--follow")
+        refuse_given({"--complete": complete} | changed_options(reading, but=_READING_OF_LINES), "--follow")
         _follow(_stream_of(model, half_life), inputs, reading, n_symbols, save, out)
         return
 
@@ -121,7 +123,7 @@ def _stream_of(model: object, half_life: float | None) -> "Stream":
 def _follow(
     stream: "Stream",
     inputs: list[str],
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
     top: int,
     save: Path | None,
     out: OutputOptions,

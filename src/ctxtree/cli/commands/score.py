@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +14,14 @@ from ctxtree._support.progress import log, task
 from ctxtree._support.threads import map_threads, thread_count
 from ctxtree.cli.fitted_model import load_model
 from ctxtree.cli.options.estimators import refuse_given
-from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, SkipShort, Threads
+from ctxtree.cli.options.files import (
+    Inputs,
+    ModelFile,
+    OutputOptions,
+    SkipShort,
+    Threads,
+    UnlabelledInputOptions,
+)
 from ctxtree.data.alphabet import Encoded, Special
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import gather
@@ -24,7 +30,7 @@ from ctxtree.data.spelling import spelled
 from ctxtree.data.strangers import encoded_for_model
 
 if TYPE_CHECKING:
-    from ctxtree.models.base import TreeModel
+    from ctxtree.models.fitted import FittedModel
 
 _SYMBOLS_A_PIECE = 2**17  # a thread's share of the work at one time; a batch has dozens
 
@@ -32,7 +38,7 @@ _SYMBOLS_A_PIECE = 2**17  # a thread's share of the work at one time; a batch ha
 def command(
     model_file: ModelFile,
     inputs: Inputs,
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
     out: OutputOptions,
     positions: Annotated[bool, Option("--positions", help="Write a row for each symbol.")] = False,
     unfinished: Annotated[
@@ -50,10 +56,12 @@ def command(
     Example:
       ctxtree score genome.model reads.fastq
     """
+    from ctxtree.models.base import fitted_model_of
+
     n_threads = thread_count(threads)
-    model = load_model(model_file)
+    model = fitted_model_of(load_model(model_file))
     refuse_given({"--covariates": bool(reading.covariates)}, "a model that was fitted without them")
-    if unfinished and not model.alphabet_.end:
+    if unfinished and not model.alphabet.end:
         log.info("This model never scores ends, so --unfinished is not needed")
     scoring = _Scoring(model, unfinished=unfinished, skip_short=skip_short, n_threads=n_threads)
     if positions:
@@ -69,24 +77,22 @@ def command(
 class _Scoring:
     """The rows for each batch of the input."""
 
-    model: "TreeModel"
+    model: "FittedModel"
     unfinished: bool
     skip_short: bool
     n_threads: int
 
     def item_rows(self, batch: Dataset) -> Iterator[list[object]]:
-        from ctxtree.models.base import as_running
+        from ctxtree.models.fitted import without_ends
 
         totals = np.full(len(batch), np.nan)
         with task("Scoring"):
-            items = encoded_for_model(self.model.alphabet_, batch)
-            scored = as_running(items, self.unfinished)
+            items = encoded_for_model(self.model.alphabet, batch)
+            scored = without_ends(items) if self.unfinished else items
             usable = self._usable(scored)
             if len(usable):
-                totals[usable] = self._on_threads(
-                    partial(self.model.score_samples, unfinished=self.unfinished),
-                    items if len(usable) == len(items) else items.take(usable),
-                )
+                kept = items if len(usable) == len(items) else items.take(usable)
+                totals[usable] = self._on_threads(self._totals, kept)
         n_scored = self._n_counted(scored).tolist()
         for name, count, total in zip(batch.ids, n_scored, totals.tolist(), strict=True):
             nats = 0.0 - total  # never -0.0
@@ -94,14 +100,12 @@ class _Scoring:
 
     def position_rows(self, batch: Dataset) -> Iterator[list[object]]:
         """The sequences of one item are numbered on, as if laid end to end."""
-        from ctxtree.models.base import surprisals
-
-        alphabet = self.model.alphabet_
+        alphabet = self.model.alphabet
         written = gather(batch)
         with task("Scoring"):
             items = encoded_for_model(alphabet, written)
             self._usable(items)  # a short item keeps its rows, whose bits are NA
-            all_bits = iter(self._on_threads(partial(surprisals, self.model), items) / math.log(2))
+            all_bits = iter(self._on_threads(self.model.surprisals, items) / math.log(2))
         ending = [Special.END] if alphabet.end else []
         for item, name in enumerate(batch.ids):
             sequences = range(*written.item_bounds[item : item + 2])
@@ -113,17 +117,23 @@ class _Scoring:
                 if not (self.unfinished and symbol is Special.END):
                     yield [name, position, symbol, bits]
 
+    def _totals(self, items: Encoded) -> Floats:
+        if self.unfinished:
+            return self.model.score_unfinished(items)
+        totals, _ = self.model.score_items(items)
+        return totals
+
     def _n_counted(self, items: Encoded) -> Indices:
         from ctxtree.counting.windows import counted_positions
 
-        return counted_positions(items, self.model.depth_, self.model.start_)
+        return counted_positions(items, self.model.depth, self.model.start)
 
     def _usable(self, items: Encoded) -> Indices:
         """The items that have a position to count. Any other is an error, or else draws a warning."""
         from ctxtree.counting.windows import refuse_short
 
         def check(remaining: Encoded) -> None:
-            refuse_short(remaining, self._n_counted(remaining), self.model.start_)
+            refuse_short(remaining, self._n_counted(remaining), self.model.start)
 
         return run_on_usable(check, items, self.skip_short)[1]
 

@@ -10,7 +10,7 @@ A command takes only the groups whose options have an effect in it:
     EitherOptions     all of them
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -28,6 +28,8 @@ from ctxtree.data.settling import resolve_name
 from ctxtree.errors import InputError
 
 if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
     from ctxtree.models.base import TreeModel
 
 # Classes are named, and not imported, since a command needs one of them at most.
@@ -245,6 +247,12 @@ class EitherOptions(ModelOptions, KernelOptions, SymbolOptions):
             return {"model": self.build_model(data, default)}
         refuse_given(dict.fromkeys(self.only_for(ModelOptions, KernelOptions), True), what)
         return {"kernel": self.build_kernel(data)}
+
+
+def changed_options(group: "DataclassInstance", *, but: Collection[str] = ()) -> dict[str, bool]:
+    """For `refuse_given`: whether each option of a group differs from its default."""
+    options = [field for field in fields(group) if field.name not in but]
+    return {field.name: getattr(group, field.name) != field.default for field in options}
 
 
 def refuse_given(given: Mapping[str, bool], what: str) -> None:
