@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.base import BaseEstimator
+from sklearn.dummy import DummyRegressor
 
 from ctxtree import Dataset, InputError, SequenceClassifier, SmoothedTree, evaluate, save
+from ctxtree.evaluation.outcomes import Evaluation, by_rank
 
 
 class Memory(BaseEstimator):
@@ -110,3 +112,98 @@ def test_the_command_keeps_the_chunks_of_a_file_together(dialect, run, tmp_path)
     rows = [line.split("\t") for line in table.read_text().splitlines()[1:]]
     assert len({(row[0].partition(":")[0], row[3]) for row in rows}) == 6
     assert (tmp_path / "figures" / "roc.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_folds_keep_the_classes_in_proportion_and_follow_the_seed():
+    texts = [f"text {number}" for number in range(60)]
+    labels = ["a"] * 55 + ["b"] * 5
+    first, again, other = (evaluate(Memory(), texts, labels, random_state=seed).folds for seed in (0, 0, 1))
+    assert np.bincount(first).tolist() == [12] * 5
+    assert sorted(first[55:]) == [0, 1, 2, 3, 4]
+    assert first.tolist() == again.tolist() != other.tolist()
+
+
+def test_there_are_as_many_folds_as_the_largest_class_can_fill():
+    assert evaluate(Memory(), list("pqrstu"), list("aaaabb")).description.startswith("4-fold")
+
+
+def test_each_fold_is_trained_with_its_groups():
+    seen = []
+
+    class Grouped(Memory):
+        def fit(self, X, y, groups=None):
+            seen.append(dict(zip(X, groups, strict=True)))
+            return super().fit(X, y)
+
+    group_of = dict(zip("pqrstuvw", "11223344", strict=True))
+    evaluate(Grouped(), list(group_of), list("aaaabbbb"), groups=list(group_of.values()))
+    assert len(seen) == 2
+    assert all(len(groups) == 4 and groups.items() <= group_of.items() for groups in seen)
+
+
+def test_a_regressor_is_tested_on_groups_that_it_has_not_seen():
+    result = evaluate(DummyRegressor(), list("pqrs"), [0, 0, 4, 4], groups=list("aabb"))
+    assert result.predicted.tolist() == [4, 4, 0, 0]
+    assert result.metrics == pytest.approx(
+        {"r2": -3, "pearson": -1, "spearman": -1, "rmse": 4, "mae": 4, "constant_rmse": 2}
+    )
+    with pytest.raises(InputError, match="two distinct sequences, or groups"):
+        evaluate(DummyRegressor(), list("pqrs"), [0, 0, 4, 4], groups=list("aaaa"))
+
+
+def test_figures_of_two_classes_worked_by_hand():
+    second = np.array([0.05, 0.05, 0.95, 0.35, 0.95])
+    truth = np.array([0, 0, 0, 1, 1])
+    result = Evaluation(
+        list("pqrst"), ["a", "b"], truth, np.column_stack([1 - second, second]), truth * 0, ""
+    )
+    # Four items are 0.95 sure, and three of them right; one is 0.65 sure, and wrong.
+    assert result.metrics["calibration_error"] == pytest.approx(0.8 * 0.2 + 0.2 * 0.65)
+    assert result.metrics["average_precision"] == pytest.approx(
+        metrics.average_precision_score(truth, second)
+    )
+    assert result.mistakes.tolist() == [2, 3]
+
+
+def test_figures_by_rank_worked_by_hand():
+    truth = [("a", "x"), ("a", "y"), ("b", "x"), ("b", "z"), ("b",)]
+    rows = by_rank(truth, ["a;x", "a", "a;x", None, "b;z"], ";")
+    figures = [(row["n"], row["given"], row["right"], row["accuracy"]) for row in rows]
+    assert figures == [(5, 0.8, 0.75, 0.6), (4, 0.5, 0.5, 0.25)]
+
+
+def test_next_symbols_are_tested_after_the_shortest_prefix():
+    model = SmoothedTree(depth=1).fit(["ababababab"])
+    results = [evaluate(model, ["bbab"], shortest_prefix=length) for length in (0, 2)]
+    assert [(result.n, result.metrics["accuracy"]) for result in results] == [(4, 0.5), (2, 1)]
+
+
+@pytest.mark.parametrize(
+    ("saved", "words"),
+    [
+        ("classifier", "--seed 1"),
+        ("classifier", "--groups label"),
+        ("classifier", "--weights label"),
+        ("classifier", "--lineage"),
+        ("classifier", "--regress"),
+        ("classifier", "--covariates time"),
+        ("classifier", "--confidence 0.5"),
+        ("classifier", "--shortest-prefix 0"),
+        ("model", "--seed 1"),
+        ("model", "--threads 1"),
+        ("model", "--regress"),
+        ("model", "--lineage"),
+        ("model", "--skip-short"),
+        ("model", "--per-class"),
+        ("model", "--confidence 0"),
+        ("model", "--covariates time"),
+        (None, "--covariates time"),
+        (None, "--confidence 0.5 --per-class --lineage"),
+    ],
+)
+def test_the_command_refuses_options_that_would_have_no_effect(saved, words, dialects, run, write, tmp_path):
+    inputs = [write("texts.csv", "text,label\nthe of,x/a\nand a,y/b\n")]
+    if saved:
+        save(dialects if saved == "classifier" else SmoothedTree(depth=1).fit(["the of"]), tmp_path / "saved")
+        inputs.insert(0, tmp_path / "saved")
+    assert f"{words.split()[0]} does not apply" in run("evaluate", *inputs, *words.split()).err

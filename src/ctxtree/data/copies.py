@@ -1,8 +1,6 @@
 """Copies of one item, which validation must keep on one side."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ctxtree._support.arrays import Array, Codes, Indices, compilable
 from ctxtree._support.hashing import mixed
@@ -10,38 +8,65 @@ from ctxtree._support.jit import ix, jit_bare, wide
 from ctxtree._support.progress import log
 from ctxtree.data.alphabet import GAP, Encoded
 
+# Groups stay apart if joining them would make one of over half the items, and so many times the largest.
+_MOST_GROWTH = 3
+_LAST_BASE = 3  # the code of T. A base and its complement add up to it
+_CODE_SHIFT = 3  # makes every code positive, those of breaks too
+
 
 def joined_by_copies(groups: Indices, items: Encoded) -> Indices:
     """The groups, merged wherever two hold the same item. DNA is the same as its reverse complement."""
-    hashes = np.zeros(len(items), np.uint64)
-    codes, bounds, item_bounds = (
-        compilable(a) for a in (items.codes, items.sequence_bounds, items.item_bounds)
-    )
-    _hash_items(codes, bounds, item_bounds, items.alphabet.traits.stranded, hashes)
-    _, firsts, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
-    if len(firsts) == len(groups):
+    _, first_copies, copy_of = np.unique(_hashes(items), return_index=True, return_inverse=True)
+    if len(first_copies) == len(groups):
         return groups
-    links = sparse.coo_array(
-        (np.ones(len(groups)), (groups, groups[firsts[copy_of]])), (groups.max() + 1,) * 2
-    )
-    joined = np.asarray(connected_components(links, directed=False)[1][groups], np.int64)
-    largest, before = np.bincount(joined).max(), np.bincount(groups).max()
-    if before > 1 and largest > max(len(groups) / 2, 3 * before):  # as when every user has written "ok"
+    joined = _components(groups, groups[first_copies[copy_of]])
+    largest_before = np.bincount(groups).max()
+    largest_after = np.bincount(joined).max()
+    if largest_before > 1 and largest_after > max(len(groups) / 2, _MOST_GROWTH * largest_before):
+        # As when every user has written "ok".
         log.warning("Most groups share a sequence with another, so its copies cannot be held out together")
         return groups
     return joined
 
 
+def _components(groups: Indices, linked: Indices) -> Indices:
+    """A new number for each item's group, which it shares with the group that the item is linked to."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    n_groups = groups.max() + 1
+    links = sparse.coo_array((np.ones(len(groups)), (groups, linked)), (n_groups, n_groups))
+    _, component_of = connected_components(links, directed=False)
+    return np.asarray(component_of[groups], np.int64)
+
+
+def _hashes(items: Encoded) -> Array:
+    hashes = np.zeros(len(items), np.uint64)
+    _hash_items(
+        compilable(items.codes),
+        compilable(items.sequence_bounds),
+        compilable(items.item_bounds),
+        items.alphabet.traits.stranded,
+        hashes,
+    )
+    return hashes
+
+
 @jit_bare
 def _hash_items(codes: Codes, bounds: Indices, item_bounds: Indices, stranded: bool, hashes: Array) -> None:
+    """An item's hash is the sum of its sequences', so their order does not matter. Nor do gaps."""
     for item in range(len(hashes)):
         for sequence in range(item_bounds[item], item_bounds[item + 1]):
-            first, stop = bounds[sequence], bounds[sequence + 1]
-            forward = backward = ix(1)
+            first = bounds[sequence]
+            stop = bounds[sequence + 1]
+            forward = ix(1)
+            backward = ix(1)
             for at in range(first, stop):
-                code, opposite = wide(codes[ix(at)]), wide(codes[ix(first + stop - 1 - at)])
+                code = wide(codes[ix(at)])
+                opposite = wide(codes[ix(first + stop - 1 - at)])
                 if code != GAP:
-                    forward = mixed(forward, code + 3)
+                    forward = mixed(forward, code + _CODE_SHIFT)
                 if opposite != GAP:
-                    backward = mixed(backward, (3 - opposite if opposite >= 0 else opposite) + 3)
+                    complement = _LAST_BASE - opposite if opposite >= 0 else opposite
+                    backward = mixed(backward, complement + _CODE_SHIFT)
             hashes[item] += min(forward, backward) if stranded else forward

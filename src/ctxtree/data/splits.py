@@ -1,48 +1,77 @@
-"""Every split and sample of labelled items. Splits keep groups whole and classes in proportion."""
+"""Every split and sample of items.
 
-from typing import Any, TypeAlias
+A split shuffles whole groups and then deals them out, so no group is ever on both sides. `groups` and
+`classes` are a number from 0 for each item.
+"""
+
+from collections.abc import Hashable
+from typing import TypeAlias
 
 import numpy as np
 
-from ctxtree._support.arrays import Indices
+from ctxtree._support.arrays import Indices, bounds_of
+from ctxtree._support.types import Column
 from ctxtree.errors import InputError
 
-Folds: TypeAlias = list[tuple[Indices, Indices]]
+Folds: TypeAlias = list[tuple[Indices, Indices]]  # the rows that each fold trains on, and those it tests
 
-_HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 8000
-_FEW_ITEMS = 100
+_HELD_OUT_SHARE = 0.2
+MOST_HELD_OUT = 8000  # items; a large collection holds out a smaller share
+_FEW_ITEMS = 100  # below this, `evened` trims the training sets
+_NEVER_TESTED = -1  # in place of a fold's number
 
 
-def group_codes(groups: Any, n_items: int) -> Indices:
-    """A number for each item's group. Without groups, each item is its own."""
+def group_codes(groups: Column, n_items: int) -> Indices:
+    """A number for each item's group. Without groups, each item is a group."""
     if groups is None:
         return np.arange(n_items)
-    numbers: dict[Any, int] = {}
+    numbers: dict[Hashable, int] = {}
     codes = np.array([numbers.setdefault(group, len(numbers)) for group in groups], np.int64)
     if len(codes) != n_items:
         raise InputError(f"there are {n_items} sequences and {len(codes)} groups: give one group for each")
     return codes
 
 
-def make_folds(classes: Indices, groups: Indices, n_folds: int, random: np.random.Generator) -> Folds:
-    """(train, test) pairs. A group that is all there is of some class always trains, so there may be none."""
-    n_groups = int(groups.max()) + 1
+def groups_per_class(classes: Indices, groups: Indices) -> Indices:
+    """How many groups have an item of each class."""
     pairs = np.unique(np.column_stack([groups, classes]), axis=0)
-    needed = pairs[np.bincount(pairs[:, 1])[pairs[:, 1]] == 1, 0]
-    # Groups are dealt out in the order of their rarest class, which spreads every class over the folds.
-    rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
-    rarest = np.full(n_groups, len(rarity))
-    np.minimum.at(rarest, groups, rarity[classes])
-    free = random.permutation(np.setdiff1d(groups, needed))
-    fold_of = np.full(n_groups, -1)
-    fold_of[free[np.argsort(rarest[free], kind="stable")]] = np.arange(len(free)) % n_folds
-    folds = [
-        (np.flatnonzero(fold_of[groups] != k), np.flatnonzero(fold_of[groups] == k)) for k in range(n_folds)
-    ]
+    return np.bincount(pairs[:, 1])
+
+
+def make_folds(classes: Indices, groups: Indices, n_folds: int, random: np.random.Generator) -> Folds:
+    """Folds that all train on every class. A class's only group is never tested, so there may be no fold."""
+    indispensable = groups[groups_per_class(classes, groups)[classes] == 1]
+    shuffled = random.permutation(np.setdiff1d(groups, indispensable))
+    folds = _folds(_dealt_in_turn(shuffled, classes, groups, n_folds), groups, n_folds)
     n_classes = len(np.unique(classes))
-    return [
-        (train, test) for train, test in folds if len(test) and len(np.unique(classes[train])) == n_classes
-    ]
+    return [(train, test) for train, test in folds if len(np.unique(classes[train])) == n_classes]
+
+
+def stratified_folds(classes: Indices, groups: Indices, n_folds: int, random: np.random.Generator) -> Folds:
+    """Folds that test every item once, with the classes in proportion as far as the groups allow."""
+    shuffled = random.permutation(np.unique(groups))
+    deal = _dealt_in_turn if len(shuffled) == len(groups) else _dealt_by_size
+    return _folds(deal(shuffled, classes, groups, n_folds), groups, n_folds)
+
+
+def plain_folds(groups: Indices, n_folds: int, random: np.random.Generator | np.random.RandomState) -> Folds:
+    """Folds that test every item once, for items that have no classes. Few groups give fewer folds."""
+    fold_of = np.full(groups.max() + 1, _NEVER_TESTED)
+    for fold, tested in enumerate(np.array_split(random.permutation(np.unique(groups)), n_folds)):
+        fold_of[tested] = fold
+    return _folds(fold_of, groups, n_folds)
+
+
+def hold_out(strata: Indices, groups: Indices, random: np.random.Generator) -> Indices:
+    """The same share of each stratum, by whole groups. Every stratum keeps some rows to fit."""
+    _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    group_strata = strata[first_rows]
+    n_groups = np.bincount(group_strata)[group_strata]
+    share = min(_HELD_OUT_SHARE, MOST_HELD_OUT / len(strata))
+    n_held_out = np.minimum(np.ceil(share * n_groups), n_groups - 1)
+    shuffled = np.argsort(random.random(len(group_strata)))
+    is_held_out = _places(group_strata, shuffled) < n_held_out
+    return np.flatnonzero(is_held_out[group_of])
 
 
 def evened(folds: Folds, classes: Indices) -> Folds:
@@ -53,18 +82,19 @@ def evened(folds: Folds, classes: Indices) -> Folds:
     if len(classes) >= _FEW_ITEMS or not folds:
         return folds
     fewest = np.min([np.bincount(classes[train]) for train, _ in folds], axis=0)
-    return [
-        (
-            train[_ranks(classes[train], np.roll(np.arange(len(train)), -test[0])) < fewest[classes[train]]],
-            test,
-        )
-        for train, test in folds
-    ]
+    trimmed = []
+    for train, test in folds:
+        # Each fold counts from another item, so that it is not always the same ones that are left out.
+        order = np.roll(np.arange(len(train)), -test[0])
+        is_kept = _places(classes[train], order) < fewest[classes[train]]
+        trimmed.append((train[is_kept], test))
+    return trimmed
 
 
 def enough_of(folds: Folds, n_tested: int) -> Folds:
     """The first folds that test so many items between them."""
-    return folds[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), n_tested)]
+    tested_so_far = np.cumsum([len(test) for _, test in folds])
+    return folds[: 1 + np.searchsorted(tested_so_far, n_tested)]
 
 
 def held_out(folds: Folds) -> Indices:
@@ -76,34 +106,61 @@ def sample_rows(classes: Indices, size: int, random: np.random.Generator) -> Ind
     """About `size` items, as even across the classes as their sizes allow."""
     if size >= len(classes):
         return np.arange(len(classes))
-    ranks = _ranks(classes, random.permutation(len(classes)))
-    return np.flatnonzero(ranks <= np.sort(ranks)[size - 1])
+    places = _places(classes, random.permutation(len(classes)))
+    return np.flatnonzero(places <= np.sort(places)[size - 1])
 
 
 def sample_by_root(strata: Indices, size: int, random: np.random.Generator) -> Indices:
     """A sample in which each stratum's share follows the square root of its size, so rare ones are seen."""
-    sizes = np.bincount(strata)[strata]
-    return np.sort(
-        np.argsort(_ranks(strata, np.argsort(random.random(len(strata)))) / np.sqrt(sizes), kind="stable")[
-            :size
-        ]
-    )
+    places = _places(strata, np.argsort(random.random(len(strata))))
+    turns = places / np.sqrt(np.bincount(strata)[strata])
+    return np.sort(np.argsort(turns, kind="stable")[:size])
 
 
-def hold_out(strata: Indices, groups: Indices, random: np.random.Generator) -> Indices:
-    """The same share of each stratum, by whole groups. Every stratum keeps some rows to fit."""
-    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    kinds = strata[firsts]
-    sizes = np.bincount(kinds)[kinds]
-    share = min(_HELD_OUT_SHARE, MOST_HELD_OUT / len(strata))
-    is_out = _ranks(kinds, np.argsort(random.random(len(kinds)))) < np.minimum(
-        np.ceil(share * sizes), sizes - 1
-    )
-    return np.flatnonzero(is_out[group_of])
+def _dealt_in_turn(shuffled: Indices, classes: Indices, groups: Indices, n_folds: int) -> Indices:
+    """The fold of each group. They go in the order of their rarest class, which spreads every class."""
+    rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
+    rarest = np.full(groups.max() + 1, len(rarity))
+    np.minimum.at(rarest, groups, rarity[classes])
+    fold_of = np.full(len(rarest), _NEVER_TESTED)
+    fold_of[_sorted_by(rarest, shuffled)] = np.arange(len(shuffled)) % n_folds
+    return fold_of
 
 
-def _ranks(strata: Indices, order: Indices) -> Indices:
+def _dealt_by_size(shuffled: Indices, classes: Indices, groups: Indices, n_folds: int) -> Indices:
+    """The fold of each group. Largest first, each goes to the fold that has least of its classes."""
+    pairs, counts = np.unique(np.column_stack([groups, classes]), axis=0, return_counts=True)
+    pair_bounds = bounds_of(np.bincount(pairs[:, 0]))
+    shares = counts / np.bincount(classes)[pairs[:, 1]]
+    group_sizes = np.bincount(groups)
+    fold_shares = np.zeros((n_folds, classes.max() + 1))
+    fold_sizes = np.zeros(n_folds, np.int64)
+    fold_of = np.full(len(group_sizes), _NEVER_TESTED)
+    for group in _sorted_by(-group_sizes, shuffled):
+        span = slice(pair_bounds[group], pair_bounds[group + 1])
+        present = pairs[span, 1]
+        crowding = fold_shares[:, present] @ shares[span]
+        fold = np.lexsort([fold_sizes, crowding])[0]  # of equally crowded folds, the smallest
+        fold_shares[fold, present] += shares[span]
+        fold_sizes[fold] += group_sizes[group]
+        fold_of[group] = fold
+    return fold_of
+
+
+def _folds(fold_of: Indices, groups: Indices, n_folds: int) -> Folds:
+    """The folds that have something to test, given the fold of each group."""
+    tests = (fold_of[groups] == fold for fold in range(n_folds))
+    return [(np.flatnonzero(~is_tested), np.flatnonzero(is_tested)) for is_tested in tests if is_tested.any()]
+
+
+def _sorted_by(keys: Indices, order: Indices) -> Indices:
+    """Elements sorted by their keys. Those with equal keys stay in this order."""
+    return order[np.argsort(keys[order], kind="stable")]
+
+
+def _places(strata: Indices, order: Indices) -> Indices:
     """Each element's place within its stratum, when all are taken in this order."""
-    order, ranks = order[np.argsort(strata[order], kind="stable")], np.empty(len(strata), np.int64)
-    ranks[order] = np.arange(len(strata)) - np.searchsorted(strata[order], strata[order])
-    return ranks
+    order = _sorted_by(strata, order)
+    places = np.empty(len(strata), np.int64)
+    places[order] = np.arange(len(strata)) - np.searchsorted(strata[order], strata[order])
+    return places

@@ -1,61 +1,65 @@
-"""The folds of `evaluate`, which test every item once and keep groups and copies whole."""
-
-import warnings
-from collections import Counter
+"""What `evaluate` asks of its folds: which items stay together, and whether there are enough to test."""
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Indices
 from ctxtree._support.wording import either, some
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.copies import joined_by_copies
-from ctxtree.data.splits import group_codes
+from ctxtree.data.splits import Folds, group_codes, groups_per_class, plain_folds, stratified_folds
 from ctxtree.errors import InputError
 
 
-def with_copies(groups: Array | None, items: Encoded, labels: Array) -> Array | None:
-    """The groups, joined wherever they hold the same sequence, unless a class could then not be tested."""
-    given, classes = group_codes(groups, len(items)), np.unique(labels, return_inverse=True)[1]
-    if (units := joined_by_copies(given, items)) is given:
+def with_copies(groups: Array | None, items: Encoded, labels: Array | None) -> Array | None:
+    """The groups, joined wherever they hold the same sequence, unless a class could then not be tested.
+
+    A regression has no labels.
+    """
+    given = group_codes(groups, len(items))
+    joined = joined_by_copies(given, items)
+    if joined is given:
         return groups
-    before, after = (np.bincount(np.unique([classes, own], axis=1)[0]) > 1 for own in (given, units))
-    if (before == after).all():
-        return units
+    classes = np.zeros(len(items), np.int64) if labels is None else _numbered(labels, len(items))
+    could_be_tested = groups_per_class(classes, given) > 1
+    can_be_tested = groups_per_class(classes, joined) > 1
+    if (can_be_tested == could_be_tested).all():
+        return joined
     progress.log.warning(
         "There are too few distinct sequences to keep copies in one fold, which flatters the result"
     )
     return groups
 
 
-def evaluation_folds(
-    labels: Array | None, groups: Array | None, n_items: int, folds: int, seed: int
-) -> list[Indices]:
-    """The items that each of scikit-learn's folds tests, so that every item is tested once."""
-    units = np.arange(n_items) if groups is None else groups
-    if labels is None:  # a regression
-        if (n_units := len(np.unique(units))) < 2:
-            raise InputError("cross-validation needs at least two distinct sequences, or groups")
-        splitter = GroupKFold(min(folds, n_units), shuffle=True, random_state=seed)
-        return [test for _, test in splitter.split(units, groups=units)]
-    sizes = Counter(label for label, _ in set(zip(labels.tolist(), units.tolist(), strict=True)))
+def regression_folds(groups: Array | None, n_items: int, n_folds: int, seed: int) -> Folds:
+    codes = _numbered(groups, n_items)
+    if not codes.any():
+        raise InputError("cross-validation needs at least two distinct sequences, or groups")
+    # With this kind of generator the folds are those of scikit-learn's shuffled GroupKFold.
+    return plain_folds(codes, min(n_folds, codes.max() + 1), np.random.RandomState(seed))
+
+
+def classification_folds(labels: Array, groups: Array | None, n_folds: int, seed: int) -> Folds:
+    """There are no more folds than the best supplied class has groups."""
+    names, classes = np.unique(labels, return_inverse=True)
+    if len(names) < 2:
+        raise InputError(f"every sequence has the label {names.tolist()[0]!r}: two classes are needed")
+    codes = _numbered(groups, len(labels))
+    n_groups = groups_per_class(classes, codes)
+    lone = sorted(map(str, names[n_groups == 1].tolist()))
     unit = (
         "sequence" if groups is None else "group (such as the chunks of one file, or copies of one sequence)"
     )
-    if len(sizes) < 2:
-        raise InputError(f"every sequence has the label {next(iter(sizes))!r}: two classes are needed")
-    lone = sorted(str(label) for label, size in sizes.items() if size == 1)
-    if len(sizes) - len(lone) < 2:
+    if len(names) - len(lone) < 2:
         raise InputError(
             f"cross-validation needs a class on both sides of a split, but there is only one {unit} of "
             f"{some(lone)}; add more, or {either('test on other data', 'give --test')}"
         )
     if lone:
         progress.log.warning("A class with only one %s cannot be labelled rightly: %s", unit, some(lone))
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    splitter = kind(min(folds, max(sizes.values())), shuffle=True, random_state=seed)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        splits = splitter.split(units, np.unique(labels, return_inverse=True)[1], groups)
-        return [test for _, test in splits if len(test)]
+    return stratified_folds(classes, codes, min(n_folds, n_groups.max()), np.random.default_rng(seed))
+
+
+def _numbered(names: Array | None, n_items: int) -> Indices:
+    """The number of each name in sorted order. Without names, every item has a different number."""
+    return np.arange(n_items) if names is None else np.unique(names, return_inverse=True)[1]

@@ -1,18 +1,19 @@
 """How well a model predicts the next symbol."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.checks import check_integer
+from ctxtree._support.types import Sequences
 from ctxtree.errors import InputError
-from ctxtree.models.base import every_distribution
+from ctxtree.evaluation.outcomes import LEAST_PROBABILITY
+from ctxtree.models.base import TreeModel, every_distribution
 from ctxtree.models.covariates.model import CovariateTree, distributions_in_log
 from ctxtree.models.likeliest import ranked
 
-_TOP = 3
+_TOP = 3  # the guesses of the second accuracy
 
 
 @dataclass(frozen=True)
@@ -31,30 +32,30 @@ class NextSymbolEvaluation:
     metrics: dict[str, float]
 
 
-def evaluate_model(model: Any, X: Any, shortest_prefix: int) -> NextSymbolEvaluation:
+def evaluate_model(
+    model: TreeModel | CovariateTree, X: Sequences, shortest_prefix: int
+) -> NextSymbolEvaluation:
     check_is_fitted(model)
-    alphabet, totals, shortest = (
-        model.alphabet_,
-        np.zeros(4),
-        check_integer("shortest_prefix", shortest_prefix),
-    )
-    parts = (
-        distributions_in_log(model, X)
-        if isinstance(model, CovariateTree)
-        else every_distribution(model, alphabet.encode(X))
-    )
-    for probabilities, came, places in parts:
-        probabilities, came = probabilities[places >= shortest], came[places >= shortest]
-        hits = ranked(probabilities, alphabet.symbols, _TOP) == came[:, None]
-        totals += (
-            len(came),
-            hits[:, 0].sum(),
-            hits.sum(),
-            -np.log(np.maximum(probabilities[np.arange(len(came)), came], 1e-15)).sum(),
-        )
-    if not totals[0]:
-        raise InputError(f"no sequence has a symbol to predict after its first {shortest}")
-    names = "accuracy", f"top_{_TOP}_accuracy", "log_loss"
-    return NextSymbolEvaluation(
-        int(totals[0]), dict(zip(names, (totals[1:] / totals[0]).tolist(), strict=True))
-    )
+    shortest_prefix = check_integer("shortest_prefix", shortest_prefix)
+    if isinstance(model, CovariateTree):
+        parts = distributions_in_log(model, X)
+    else:
+        parts = every_distribution(model, model.alphabet_.encode(X))
+    n = 0
+    n_right = 0
+    n_in_top = 0
+    loss = 0.0
+    for distributions, came, places in parts:
+        is_tested = places >= shortest_prefix
+        distributions = distributions[is_tested]
+        came = came[is_tested]
+        hits = ranked(distributions, model.alphabet_.symbols, _TOP) == came[:, None]
+        probabilities = distributions[np.arange(len(came)), came]
+        n += len(came)
+        n_right += int(hits[:, 0].sum())
+        n_in_top += int(hits.sum())
+        loss -= float(np.log(np.maximum(probabilities, LEAST_PROBABILITY)).sum())
+    if not n:
+        raise InputError(f"no sequence has a symbol to predict after its first {shortest_prefix}")
+    metrics = {"accuracy": n_right / n, f"top_{_TOP}_accuracy": n_in_top / n, "log_loss": loss / n}
+    return NextSymbolEvaluation(n, metrics)

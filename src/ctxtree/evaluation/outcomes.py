@@ -3,16 +3,47 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from sklearn import metrics
 
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Flags, Floats, Indices
+from ctxtree._support.types import Label
 
-_BINS = 10
-_AREAS = {"roc_auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
-_LEAST_PROBABILITY = 1e-15
+LEAST_PROBABILITY = 1e-15  # in a log-loss, so that one sure mistake does not make it infinite
+_N_BINS = 10  # of confidence, for the calibration error
+
+# "class" is a keyword, so this one cannot be written as a class.
+ClassFigures = TypedDict(
+    "ClassFigures",
+    {
+        "class": Label,
+        "n": int,
+        "precision": float,
+        "recall": float,
+        "f1": float,
+        "roc_auc": float,
+        "average_precision": float,
+    },
+)
+
+
+class RankFigures(TypedDict):
+    rank: int
+    example: str
+    n: int
+    given: float
+    right: float
+    accuracy: float
+
+
+class Reliability(NamedTuple):
+    """For each bin of confidence that has items."""
+
+    sizes: Indices
+    confidence: Floats
+    accuracy: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,12 +78,12 @@ class Evaluation:
     """
 
     ids: list[str]
-    classes: list[Any]
+    classes: list[Label]
     truth: Indices
     probabilities: Floats
     folds: Indices
     description: str
-    by_rank: list[dict[str, Any]] | None = None
+    by_rank: list[RankFigures] | None = None
 
     @cached_property
     def predicted(self) -> Indices:
@@ -68,24 +99,25 @@ class Evaluation:
         )
 
     @cached_property
-    def per_class(self) -> list[dict[str, Any]]:
+    def per_class(self) -> list[ClassFigures]:
         """Each class against all the rest. A value that is undefined is NaN."""
-        columns = metrics.precision_recall_fscore_support(
+        precision, recall, f1, sizes = metrics.precision_recall_fscore_support(
             self.truth, self.predicted, labels=range(len(self.classes)), zero_division=np.nan
         )
-        rows = []
-        for number, (precision, recall, f1, size) in enumerate(np.transpose(columns).tolist()):
-            row = {
-                "class": self.classes[number],
-                "n": int(size),
-                "precision": precision,
-                "recall": recall,
-                "f1": f1,
-            }
-            ranking = self.truth == number, self.probabilities[:, number]
-            for name, area in _AREAS.items():
-                row[name] = float(area(*ranking)) if 0 < size < len(self.truth) else math.nan
-            rows.append(row)
+        rows: list[ClassFigures] = []
+        for number, name in enumerate(self.classes):
+            roc_auc, average_precision = _areas(self.truth == number, self.probabilities[:, number])
+            rows.append(
+                {
+                    "class": name,
+                    "n": int(sizes[number]),
+                    "precision": float(precision[number]),
+                    "recall": float(recall[number]),
+                    "f1": float(f1[number]),
+                    "roc_auc": roc_auc,
+                    "average_precision": average_precision,
+                }
+            )
         return rows
 
     @cached_property
@@ -94,14 +126,14 @@ class Evaluation:
         present = [row for row in self.per_class if row["n"]]
         ranked = self.per_class[1:] if len(self.classes) == 2 else present
         sizes, confidence, accuracy = reliability(self)
-        own = np.maximum(self.probabilities[np.arange(len(self.truth)), self.truth], _LEAST_PROBABILITY)
+        of_truth = np.maximum(self.probabilities[np.arange(len(self.truth)), self.truth], LEAST_PROBABILITY)
         values = {
             "accuracy": np.mean(self.predicted == self.truth),
             "balanced_accuracy": np.mean([row["recall"] for row in present]),
             "macro_f1": np.mean([row["f1"] for row in present]),
             "roc_auc": np.mean([row["roc_auc"] for row in ranked]),
             "average_precision": np.mean([row["average_precision"] for row in ranked]),
-            "log_loss": metrics.log_loss(np.ones(len(own)), own, labels=[0, 1]),
+            "log_loss": metrics.log_loss(np.ones(len(of_truth)), of_truth, labels=[0, 1]),
             "calibration_error": np.average(np.abs(confidence - accuracy), weights=sizes),
             "majority_accuracy": max(row["n"] for row in present) / len(self.truth),
         }
@@ -117,31 +149,40 @@ class Evaluation:
         return f"<Evaluation: {self.description}; accuracy {self.metrics['accuracy']:.3f}>"
 
 
-def reliability(evaluation: Evaluation) -> tuple[Indices, Floats, Floats]:
-    """For each tenth of confidence that occurs: its items, their mean confidence, and their accuracy."""
+def reliability(evaluation: Evaluation) -> Reliability:
+    """How often the items of each degree of confidence were labelled rightly."""
     confidence = evaluation.probabilities.max(axis=1)
-    bins = np.unique(np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1), return_inverse=True)[1]
-    sizes = np.bincount(bins)
-    right = evaluation.predicted == evaluation.truth
-    return sizes, np.bincount(bins, confidence) / sizes, np.bincount(bins, right) / sizes
+    bins = np.minimum((confidence * _N_BINS).astype(np.int64), _N_BINS - 1)
+    _, bin_of, sizes = np.unique(bins, return_inverse=True, return_counts=True)
+    is_right = evaluation.predicted == evaluation.truth
+    return Reliability(sizes, np.bincount(bin_of, confidence) / sizes, np.bincount(bin_of, is_right) / sizes)
 
 
-def by_rank(truth: list[tuple[str, ...]], labels: list[str | None], separator: str) -> list[dict[str, Any]]:
+def by_rank(truth: list[tuple[str, ...]], labels: list[str | None], separator: str) -> list[RankFigures]:
     """Each rank counts the items whose true lineage reaches it."""
-    said, rows = [tuple(label.split(separator)) if label else () for label in labels], []
-    for depth in range(1, max(map(len, truth)) + 1):
-        pairs = [
-            (true[:depth], own[:depth]) for true, own in zip(truth, said, strict=True) if len(true) >= depth
-        ]
-        n_given, n_right = sum(len(own) == depth for _, own in pairs), sum(true == own for true, own in pairs)
-        shares = {"given": n_given / len(pairs), "right": n_right / n_given if n_given else math.nan}
+    predicted = [tuple(label.split(separator)) if label else () for label in labels]
+    rows = []
+    for rank in range(1, max(map(len, truth)) + 1):
+        tested = [item for item, lineage in enumerate(truth) if len(lineage) >= rank]
+        n_given = sum(len(predicted[item]) >= rank for item in tested)
+        n_right = sum(predicted[item][:rank] == truth[item][:rank] for item in tested)
         rows.append(
-            {
-                "rank": depth,
-                "example": pairs[0][0][-1],
-                "n": len(pairs),
-                **shares,
-                "accuracy": n_right / len(pairs),
-            }
+            RankFigures(
+                rank=rank,
+                example=truth[tested[0]][rank - 1],
+                n=len(tested),
+                given=n_given / len(tested),
+                right=n_right / n_given if n_given else math.nan,
+                accuracy=n_right / len(tested),
+            )
         )
     return rows
+
+
+def _areas(is_member: Flags, scores: Floats) -> tuple[float, float]:
+    """Under the ROC curve, and under that of precision and recall."""
+    if is_member.all() or not is_member.any():
+        return math.nan, math.nan
+    roc_auc = metrics.roc_auc_score(is_member, scores)
+    average_precision = metrics.average_precision_score(is_member, scores)
+    return float(roc_auc), float(average_precision)

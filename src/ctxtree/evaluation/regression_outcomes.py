@@ -40,15 +40,16 @@ class RegressionEvaluation:
     @cached_property
     def metrics(self) -> dict[str, float]:
         """A value that is undefined is NaN."""
-        pair = self.truth, self.predicted
-        vary = all(np.ptp(own) for own in pair)
+        truth = self.truth
+        predicted = self.predicted
+        both_vary = np.ptp(truth) > 0 and np.ptp(predicted) > 0
         values = {
-            "r2": metrics.r2_score(*pair) if np.ptp(self.truth) else math.nan,
-            "pearson": stats.pearsonr(*pair).statistic if vary else math.nan,
-            "spearman": stats.spearmanr(*pair).statistic if vary else math.nan,
-            "rmse": metrics.root_mean_squared_error(*pair),
-            "mae": metrics.mean_absolute_error(*pair),
-            "constant_rmse": self.truth.std(),
+            "r2": metrics.r2_score(truth, predicted) if np.ptp(truth) > 0 else math.nan,
+            "pearson": stats.pearsonr(truth, predicted).statistic if both_vary else math.nan,
+            "spearman": stats.spearmanr(truth, predicted).statistic if both_vary else math.nan,
+            "rmse": metrics.root_mean_squared_error(truth, predicted),
+            "mae": metrics.mean_absolute_error(truth, predicted),
+            "constant_rmse": truth.std(),
         }
         return {name: float(value) for name, value in values.items()}
 

@@ -1,24 +1,32 @@
 """The report of an evaluation."""
 
-from typing import Any
+from typing import Literal, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from ctxtree._support.arrays import Array
+from ctxtree._support.arrays import Flags, Floats
 from ctxtree.errors import InputTypeError
 from ctxtree.evaluation.outcomes import Evaluation, reliability
 from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
 from ctxtree.report.base import Report
 from ctxtree.report.style import FAINT, INK, RULE, colour, legend, name_axes, name_ticks, new_axes, shortened
 
-_MOST_COUNTED = 20  # classes for which the cells show their counts
-_MOST_NAMED = 70
-_MOST_CURVES = 6
-_MOST_FAINT_CURVES = 100
-_MISTAKES = 25
+_Area: TypeAlias = Literal["roc_auc", "average_precision"]
+
+# Numbers of classes, up to which:
+_MOST_COUNTED = 20  # the cells show their counts
+_MOST_IN_LARGE_TYPE = 30  # the names are in the usual size
+_MOST_NAMED = 70  # the axes name them
+_MOST_CURVES = 6  # each has a curve in its colour
+_MOST_FAINT_CURVES = 100  # each has a faint curve; past it, about so many have
+
+_INCHES_PER_LETTER = 0.075
+_DARK_SHARE = 0.36  # a cell with more of its row is dark, and needs white figures
+_MOST_PLAIN_POINTS = 1000  # more are drawn small and faint, and as an image
+_MISTAKES = 25  # that the page lists
 
 
 class EvaluationReport(Report):
@@ -57,7 +65,7 @@ class EvaluationReport(Report):
             regressor, "predictions" and "errors".
         """
         if isinstance(self._evaluation, RegressionEvaluation):
-            return {name: _scatter(self._evaluation, name == "errors") for name in ("predictions", "errors")}
+            return {"predictions": _predictions(self._evaluation), "errors": _errors(self._evaluation)}
         return {
             "confusion": _confusion(self._evaluation),
             "roc": _curves(self._evaluation, "roc_auc"),
@@ -65,7 +73,7 @@ class EvaluationReport(Report):
             "calibration": _calibration(self._evaluation),
         }
 
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         result = self._evaluation
         if isinstance(result, RegressionEvaluation):
             return {"result": result, "worst": result.mistakes[:_MISTAKES]}
@@ -79,56 +87,50 @@ class EvaluationReport(Report):
 
 
 def _confusion(result: Evaluation) -> Figure:
-    counts, n = result.confusion, len(result.classes)
+    counts = result.confusion
+    n_classes = len(result.classes)
     names = [shortened(name, 24) for name in result.classes]
-    room = 0.075 * max(map(len, names))
-    side = float(np.clip(2 + 0.5 * n + room, 3.6, 9))
+    name_width = _INCHES_PER_LETTER * max(map(len, names))
+    side = float(np.clip(2 + 0.5 * n_classes + name_width, 3.6, 9))
     figure, axes = new_axes(side, side)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     # The root keeps rare confusions visible.
     axes.imshow(np.sqrt(shares), "Blues", vmin=0, vmax=1, interpolation="none")
     axes.spines[:].set_visible(False)
-    if n <= _MOST_NAMED:
-        size = 9 if n <= 30 else 7
-        name_ticks(axes.xaxis, range(n), names, size=size, rotation=90 * (n * room > side - room - 1))
-        name_ticks(axes.yaxis, range(n), names, size=size)
-    for row, column in np.argwhere(counts) if n <= _MOST_COUNTED else ():
-        ink = "white" if shares[row, column] > 0.36 else INK
-        axes.text(column, row, f"{counts[row, column]:,}", size=9, color=ink, ha="center", va="center")
+    if n_classes <= _MOST_NAMED:
+        size = 9 if n_classes <= _MOST_IN_LARGE_TYPE else 7
+        fit_side_by_side = n_classes * name_width <= side - name_width - 1
+        name_ticks(axes.xaxis, range(n_classes), names, size=size, rotation=0 if fit_side_by_side else 90)
+        name_ticks(axes.yaxis, range(n_classes), names, size=size)
+    if n_classes <= _MOST_COUNTED:
+        for row, column in np.argwhere(counts):
+            ink = "white" if shares[row, column] > _DARK_SHARE else INK
+            axes.text(column, row, f"{counts[row, column]:,}", size=9, color=ink, ha="center", va="center")
     name_axes(axes, "predicted", "true")
     return figure
 
 
-def _curves(result: Evaluation, area: str) -> Figure:
-    def draw(members: Array, scores: Array, **look: Any) -> None:
-        if area == "roc_auc":
-            axes.plot(*roc_curve(members, scores)[:2], **look)
-        else:
-            precision, recall, _ = precision_recall_curve(members, scores)
-            axes.plot(recall, precision, drawstyle="steps-post", **look)
-
+def _curves(result: Evaluation, area: _Area) -> Figure:
     figure, axes = _unit_square()
-    numbers = [1] if len(result.classes) == 2 else list(range(len(result.classes)))
-    numbers = [number for number in numbers if not np.isnan(result.per_class[number][area])]
-    entries: list[tuple[str, str]] = []
-    for number in numbers[:: max(1, len(numbers) // _MOST_FAINT_CURVES)]:
-        few, row = len(numbers) <= _MOST_CURVES, result.per_class[number]
-        shade = colour(len(entries)) if few else RULE
-        draw(
-            result.truth == number,
-            result.probabilities[:, number],
-            color=shade,
-            linewidth=1.8 if few else 0.6,
-        )
-        entries.append((f"{shortened(row['class'], 20)} (area {row[area]:.3f})", shade))
-    if len(numbers) > _MOST_CURVES:
-        members = result.truth[:, None] == np.arange(len(result.classes))
-        draw(members.ravel(), result.probabilities.ravel(), color=colour(0), linewidth=2)
-        entries = [(f"each class; mean area {result.metrics[area]:.3f}", RULE), ("all pooled", colour(0))]
+    scored = [1] if len(result.classes) == 2 else range(len(result.classes))
+    numbers = [number for number in scored if not np.isnan(result.per_class[number][area])]
+    corner = "lower right" if area == "roc_auc" else "lower left"
     if not numbers:
         axes.text(0.5, 0.5, "undefined: only one class occurs", size=9, color=FAINT, ha="center")
+    elif len(numbers) <= _MOST_CURVES:
+        entries = []
+        for place, number in enumerate(numbers):
+            row = result.per_class[number]
+            _curve(axes, area, result.truth == number, result.probabilities[:, number], colour(place), 1.8)
+            entries.append((f"{shortened(row['class'], 20)} (area {row[area]:.3f})", colour(place)))
+        legend(axes, entries, loc=corner)
     else:
-        legend(axes, entries, loc="lower right" if area == "roc_auc" else "lower left")
+        for number in numbers[:: max(1, len(numbers) // _MOST_FAINT_CURVES)]:
+            _curve(axes, area, result.truth == number, result.probabilities[:, number], RULE, 0.6)
+        is_member = result.truth[:, None] == np.arange(len(result.classes))
+        _curve(axes, area, is_member.ravel(), result.probabilities.ravel(), colour(0), 2)
+        entries = [(f"each class; mean area {result.metrics[area]:.3f}", RULE), ("all pooled", colour(0))]
+        legend(axes, entries, loc=corner)
     if area == "roc_auc":
         axes.plot([0, 1], [0, 1], color=RULE, linestyle=":", zorder=0)
         name_axes(axes, "false positive rate", "true positive rate")
@@ -137,31 +139,48 @@ def _curves(result: Evaluation, area: str) -> Figure:
     return figure
 
 
+def _curve(axes: Axes, area: _Area, is_member: Flags, scores: Floats, shade: str, width: float) -> None:
+    if area == "roc_auc":
+        false_positive_rate, true_positive_rate, _ = roc_curve(is_member, scores)
+        axes.plot(false_positive_rate, true_positive_rate, color=shade, linewidth=width)
+    else:
+        precision, recall, _ = precision_recall_curve(is_member, scores)
+        axes.plot(recall, precision, drawstyle="steps-post", color=shade, linewidth=width)
+
+
 def _calibration(result: Evaluation) -> Figure:
     figure, axes = _unit_square()
     sizes, confidence, accuracy = reliability(result)
     axes.plot([0, 1], [0, 1], color=RULE, linestyle=":")
-    axes.scatter(confidence, accuracy, 10 + 200 * sizes / sizes.max(), colour(0), alpha=0.8, clip_on=False)
+    dot_areas = 10 + 200 * sizes / sizes.max()
+    axes.scatter(confidence, accuracy, dot_areas, colour(0), alpha=0.8, clip_on=False)
     name_axes(axes, "probability of the predicted class", "share that were right")
     return figure
 
 
-def _scatter(result: RegressionEvaluation, errors: bool) -> Figure:
-    figure, axes = new_axes(4.4, 4.2)
-    up, crowded = result.truth - errors * result.predicted, len(result.truth) > 1000
-    axes.scatter(
-        result.predicted,
-        up,
-        5 if crowded else 14,
-        colour(0),
-        alpha=0.3 if crowded else 0.7,
-        linewidths=0,
-        rasterized=crowded,
-    )
+def _predictions(result: RegressionEvaluation) -> Figure:
+    figure, axes = _scatter(result.predicted, result.truth)
     middle = float(result.predicted.mean())
-    axes.axline((middle, 0 if errors else middle), slope=float(not errors), color=FAINT, linestyle=":")
-    name_axes(axes, "predicted", "true minus predicted" if errors else "true")
+    axes.axline((middle, middle), slope=1.0, color=FAINT, linestyle=":")
+    name_axes(axes, "predicted", "true")
     return figure
+
+
+def _errors(result: RegressionEvaluation) -> Figure:
+    figure, axes = _scatter(result.predicted, result.truth - result.predicted)
+    middle = float(result.predicted.mean())
+    axes.axline((middle, 0), slope=0.0, color=FAINT, linestyle=":")
+    name_axes(axes, "predicted", "true minus predicted")
+    return figure
+
+
+def _scatter(across: Floats, up: Floats) -> tuple[Figure, Axes]:
+    figure, axes = new_axes(4.4, 4.2)
+    if len(across) > _MOST_PLAIN_POINTS:
+        axes.scatter(across, up, s=5, c=colour(0), alpha=0.3, linewidths=0, rasterized=True)
+    else:
+        axes.scatter(across, up, s=14, c=colour(0), alpha=0.7, linewidths=0, rasterized=False)
+    return figure, axes
 
 
 def _unit_square() -> tuple[Figure, Axes]:

@@ -1,9 +1,10 @@
 """ctxtree evaluate"""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,11 +12,18 @@ import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.fitted_model import is_model_file, load_trained
 from ctxtree.cli.options.classifier import ClassifierOptions
-from ctxtree.cli.options.estimators import refuse_unused
+from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import Confidence, InputOptions, OutputOptions, SkipShort, text_option
 from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
+
+if TYPE_CHECKING:
+    from ctxtree.evaluation.outcomes import Evaluation
+    from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
+    from ctxtree.models.base import TreeModel
+    from ctxtree.supervised.base import Supervised
 
 COMMON_OPTIONS = ("labels", "label_field", "groups", "report")
 
@@ -54,77 +62,145 @@ def command(
     Example:
       ctxtree evaluate proteins.fasta --label-field family --report cv.html
     """
-    from sklearn.base import is_regressor
-
     from ctxtree.decisions.lineage import USUAL_CONFIDENCE
-    from ctxtree.evaluation.evaluation import evaluate, warn_of_overlap
+    from ctxtree.evaluation.next_symbols import NextSymbolEvaluation
+    from ctxtree.supervised.base import Supervised
 
-    saved = is_model_file(inputs[0])
-    if folds is not None and (saved or test):
+    is_saved = is_model_file(inputs[0])
+    if folds is not None and (is_saved or test):
         raise InputError("--folds is for cross-validation: give it neither a model nor --test")
-    if saved:
-        if settings != ClassifierOptions(
-            threads=settings.threads, seed=settings.seed, regress=settings.regress
-        ):
-            raise InputError(f"{inputs[0]} is trained already, so settings of a classifier do not apply")
+    if is_saved:
         if bool(test) == bool(inputs[1:]):
             raise InputError("give the labelled sequences to test once, after the model")
-        classifier = load_trained(inputs[0], settings.threads, or_model=True)
-        if not hasattr(classifier, "recipe_"):
-            unused = {
+        _refuse_settings_of_training(inputs[0], settings, reading)
+        estimator = load_trained(inputs[0], settings.threads, or_model=True)
+        if not isinstance(estimator, Supervised):
+            only_for_labels = {
                 "per_class": per_class,
-                "predictions": predictions,
-                "report": drawing.wanted,
-                "confidence": confidence,
+                "predictions": bool(predictions),
+                "report": bool(drawing.report),
+                "figures": bool(drawing.figures),
+                "confidence": confidence is not None,
+                "skip_short": skip_short,
+                "regress": settings.regress,
+                "threads": settings.threads != ClassifierOptions.threads,
+                "lineage": reading.lineage,
             }
-            refuse_unused([name for name, given in unused.items() if given], "a model from `ctxtree fit`")
-            tested = evaluate(
-                classifier, reading.read(test or inputs[1:]), shortest_prefix=shortest_prefix or 0
-            )
-            return out.write(["metric", "value"], [("n", tested.n), *tested.metrics.items()])
-        if settings.regress and not is_regressor(classifier):
-            raise InputError(f"{inputs[0]} is a classifier, so --regress does not apply")
-        reading = replace(reading, lineage=getattr(classifier, "lineage", False))
+            refuse_given(only_for_labels, "a model from `ctxtree fit`")
+            _test_next_symbols(estimator, test or inputs[1:], shortest_prefix or 0, reading, out)
+            return
+        reading = _reading_for(estimator, inputs[0], reading, settings.regress)
         data = reading.labelled(test or inputs[1:])
     else:
-        settings.targets(data := reading.labelled(inputs))
-        classifier = settings.build(data, reading.lineage)
-    refuse_unused(["per_class"] * (per_class and is_regressor(classifier)), "a regressor")
-    refuse_unused(
-        ["confidence"] * (confidence is not None and not reading.lineage), "labels without --lineage"
-    )
-    refuse_unused(["shortest_prefix"] * (shortest_prefix is not None), "a classifier or a regressor")
-    if test and not saved:
-        settings.targets(tested := reading.labelled(test))
-        warn_of_overlap(data, tested)
-        require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
-        data = tested
+        data = reading.labelled(inputs)
+        settings.targets(data)  # refuses a record without one, before any work
+        estimator = settings.build(data, reading.lineage)
+
+    not_for_labels = {"shortest_prefix": shortest_prefix is not None, "covariates": bool(reading.covariates)}
+    refuse_given(not_for_labels, "a classifier or a regressor")
+    if isinstance(estimator, ctxtree.SequenceRegressor):
+        refuse_given({"per_class": per_class}, "a regressor")
+    if not reading.lineage:
+        refuse_given({"confidence": confidence is not None}, "labels without --lineage")
+    if per_class and not drawing.report:  # a report has the figures by rank too
+        refuse_given({"confidence": confidence is not None}, "--per-class, which judges whole lineages")
+
+    if test and not is_saved:
+        training_data = data
+        data = reading.labelled(test)
+        _train(estimator, training_data, data, settings, skip_short)
     job = partial(
-        evaluate,
-        classifier,
+        ctxtree.evaluate,
+        estimator,
         confidence=USUAL_CONFIDENCE if confidence is None else confidence,
         folds=folds,
         random_state=settings.seed,
     )
     result, _ = require_usable(job, data, skip_short)
+    assert not isinstance(result, NextSymbolEvaluation)
     log.info("%s", result.description)
     # Files come first, since a reader of standard output may stop early.
     if predictions:
         _write_predictions(result, OutputOptions(output=predictions))
     if drawing.wanted:
         drawing.write(ctxtree.report.EvaluationReport(result))
-    if reading.lineage and not per_class:
-        out.write(list(result.by_rank[0]), [list(row.values()) for row in result.by_rank])
-    elif per_class:
-        out.write(list(result.per_class[0]), [list(row.values()) for row in result.per_class])
+    _write_summary(result, per_class, out)
+
+
+def _refuse_settings_of_training(path: str, settings: ClassifierOptions, reading: InputOptions) -> None:
+    only_for_training = {
+        "seed": settings.seed != ClassifierOptions.seed,
+        "groups": bool(reading.groups),
+        "weights": bool(reading.weights),
+    }
+    refuse_given(only_for_training, f"{path}, which is trained already")
+    if settings != ClassifierOptions(threads=settings.threads, regress=settings.regress):
+        raise InputError(f"{path} is trained already, so settings of a classifier do not apply")
+
+
+def _reading_for(estimator: "Supervised", path: str, reading: InputOptions, regress: bool) -> InputOptions:
+    """Labels are read as those that a saved estimator was trained on."""
+    has_lineages = False
+    if isinstance(estimator, ctxtree.SequenceClassifier):
+        if regress:
+            raise InputError(f"{path} is a classifier, so --regress does not apply")
+        has_lineages = estimator.lineage
+    if not has_lineages:
+        refuse_given({"lineage": reading.lineage}, f"{path}, which was trained without it")
+    return replace(reading, lineage=has_lineages)
+
+
+def _test_next_symbols(
+    model: "TreeModel | ctxtree.CovariateTree",
+    inputs: list[str],
+    shortest_prefix: int,
+    reading: InputOptions,
+    out: OutputOptions,
+) -> None:
+    from ctxtree.evaluation.next_symbols import evaluate_model
+
+    if not isinstance(model, ctxtree.CovariateTree):
+        refuse_given({"covariates": bool(reading.covariates)}, "a model that was fitted without them")
+    result = evaluate_model(model, reading.unlabelled().read(inputs), shortest_prefix)
+    _write_metrics(result.n, result.metrics, out)
+
+
+def _train(
+    estimator: "Supervised", data: Dataset, test: Dataset, settings: ClassifierOptions, skip_short: bool
+) -> None:
+    from ctxtree.evaluation.overlap import warn_of_overlap
+
+    settings.targets(test)  # refuses a record without one, before any work
+    warn_of_overlap(data, test)
+    require_usable(lambda part: estimator.fit(part, settings.targets(part)), data, skip_short)
+
+
+def _write_summary(result: "Evaluation | RegressionEvaluation", per_class: bool, out: OutputOptions) -> None:
+    from ctxtree.evaluation.outcomes import Evaluation
+
+    if isinstance(result, Evaluation) and per_class:
+        _write_records(result.per_class, out)
+    elif isinstance(result, Evaluation) and result.by_rank:
+        _write_records(result.by_rank, out)
     else:
-        out.write(["metric", "value"], [("n", len(result.ids)), *result.metrics.items()])
+        _write_metrics(len(result.ids), result.metrics, out)
 
 
-def _write_predictions(result: Any, out: OutputOptions) -> None:
-    if not hasattr(result, "classes"):
+def _write_metrics(n_tested: int, metrics: Mapping[str, float], out: OutputOptions) -> None:
+    out.write(["metric", "value"], [("n", n_tested), *metrics.items()])
+
+
+def _write_records(records: Sequence[Mapping[str, object]], out: OutputOptions) -> None:
+    out.write(list(records[0]), [list(record.values()) for record in records])
+
+
+def _write_predictions(result: "Evaluation | RegressionEvaluation", out: OutputOptions) -> None:
+    from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
+
+    if isinstance(result, RegressionEvaluation):
         values = zip(result.ids, result.truth, result.predicted, result.folds + 1, strict=True)
-        return out.write(["id", "true", "value", "fold"], values)
+        out.write(["id", "true", "value", "fold"], values)
+        return
     names = result.classes
     columns = zip(result.ids, result.truth, result.predicted, result.folds, result.probabilities, strict=True)
     rows = ([name, names[true], names[best], fold + 1, *scores] for name, true, best, fold, scores in columns)
