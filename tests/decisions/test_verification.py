@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ctxtree import InputError, verify
+from ctxtree import InputError, SequenceSet, verify
 
 WORDS = [a + b for a in "bcdfghklmn" for b in ("a", "e", "o", "ut")]
 
@@ -20,9 +20,9 @@ def test_one_author_stands_out_and_others_do_not_at_any_length(impostors):
     same = [text(0, length, 2) for length in (600, 9000)]
     others = [text(author, 9000 if author % 2 else 500) for author in range(50, 80)]
     verdicts = verify([text(0, 3000), text(0, 900, 1)], same + others, impostors)
-    assert [own.p_value for own in verdicts[:2]] == [1 / 40] * 2
-    assert min(own.score for own in verdicts[:2]) > max(own.score for own in verdicts[2:])
-    assert np.mean([own.p_value < 0.05 for own in verdicts[2:]]) <= 0.1
+    assert [verdict.p_value for verdict in verdicts[:2]] == [1 / 40] * 2
+    assert min(verdict.score for verdict in verdicts[:2]) > max(verdict.score for verdict in verdicts[2:])
+    assert np.mean([verdict.p_value < 0.05 for verdict in verdicts[2:]]) <= 0.1
 
 
 def test_warnings(impostors, caplog):
@@ -53,3 +53,34 @@ def test_the_command(run, write, impostors, tmp_path):
     )
     assert (done.records[0]["id"], done.records[0]["p_value"]) == ("<q>.txt", "0.025")
     assert "&lt;q&gt;.txt" in page.read_text(encoding="utf-8")
+
+
+def test_the_p_value_is_the_larger_of_the_two_shares(impostors):
+    verdicts = verify([text(0, 3000)], [text(author, 500) for author in range(50, 62)], impostors)
+    differences = []
+    for verdict in verdicts:
+        near_known = np.sum(verdict.to_known >= verdict.likeness)
+        near_questioned = np.sum(verdict.to_questioned >= verdict.likeness)
+        assert verdict.p_value == (1 + max(near_known, near_questioned)) / 40
+        differences.append(near_known - near_questioned)
+    assert min(differences) < 0 < max(differences)  # each side decides some
+
+
+def test_the_nearest_impostor_is_the_one_most_like_the_questioned_text(impostors):
+    verdicts = verify([text(0, 3000)], [text(author, 3000, 1) for author in (30, 35)], impostors)
+    assert [verdict.nearest_impostor for verdict in verdicts] == ["29", "34"]
+
+
+def test_a_text_in_parts_is_read_straight_through(impostors):
+    whole = text(0, 900, 1)
+    cut = next(at for at in range(1000, 1100) if " " not in whole[at - 1 : at + 1])
+    one, parted = verify([text(0, 3000)], [whole, SequenceSet([whole[:cut], whole[cut:]])], impostors)
+    assert parted.score == one.score
+
+
+def test_covariates_are_refused(run, write):
+    path = write("known.txt", text(0, 50))
+    assert (
+        "--covariates does not apply"
+        in run("verify", path, path, "--impostors", path, "--covariates", "a").err
+    )

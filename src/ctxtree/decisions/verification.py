@@ -1,32 +1,28 @@
 """Whether questioned texts share an author with known ones, judged against impostors."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Flags, Floats, Indices, bounds_of, gather_spans, owners_of
+from ctxtree._support.arrays import Codes, Flags, Floats, bounds_of
+from ctxtree._support.types import Sequences
 from ctxtree._support.wording import some
 from ctxtree.counting.typography import plain_text
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import ids_of
 from ctxtree.data.settling import settle_alphabet
+from ctxtree.decisions.ranks import p_values
+from ctxtree.decisions.style import StyleSpace, piece_length_for
 from ctxtree.errors import InputError
-from ctxtree.features.parts import Part
-from ctxtree.features.vectors import Vectors
 
-# The commonest words and signs carry style, where rarer ones carry the topic.
-_KINDS = (
-    (Part(((),), words="letters", values="counts", norm="length"), 200),
-    (Part(((1,),), every_depth=True, words="letters", values="counts", norm="length"), 2000),
-)
-_SHORTEST_PIECE, _LONGEST_PIECE, _MOST_PIECES = 1000, 16_000, 20
-_FEWEST_IMPOSTORS, _ENOUGH_IMPOSTORS = 3, 20
+_FEWEST_IMPOSTORS = 3
+_ENOUGH_IMPOSTORS = 20  # for a p-value below 0.05
+_SHARED_PASSAGE = 300  # characters from the middle of one text, which mark another as a copy of it
+_LEAST_SPREAD = 1e-12  # keeps a score finite when all the impostors are alike
+_NOISE_EXPONENT = 0.25  # with n known texts, the spread of a text's likenesses is divided by n to this power
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +57,9 @@ class Verdict:
     to_questioned: Floats = field(repr=False)
 
 
-def verify(known: Any, questioned: Any, impostors: Any, *, n_jobs: int | None = -1) -> list[Verdict]:
+def verify(
+    known: Sequences, questioned: Sequences, impostors: Sequences, *, n_jobs: int | None = -1
+) -> list[Verdict]:
     """Ask whether each questioned text is by the author of the known ones.
 
     Parameters
@@ -90,33 +88,10 @@ def verify(known: Any, questioned: Any, impostors: Any, *, n_jobs: int | None = 
     >>> verdict.p_value < 0.05
     True
     """
-    parts = [
-        gathered(own, name)
-        for name, own in (("known", known), ("questioned", questioned), ("impostors", impostors))
-    ]
-    alphabet = settle_alphabet("chars", parts, False)
-    known, questioned, impostors = (plain_text(alphabet.encode(own)) for own in parts)
-    for items in known, questioned, impostors:
-        refuse_short(items, counted_positions(items, 0, "pad"), "pad")
-    impostors = replace(impostors, ids=ids_of(impostors))
-    known, impostors = known.take(known.distinct()[0]), _without_copies(impostors, known)
-
-    @cache
-    def styles(piece: int, skipped: bytes) -> tuple["_Style", Floats, Floats, list[str]]:
-        others = impostors.take(np.flatnonzero(~np.frombuffer(skipped, bool)))
-        if len(others) < _FEWEST_IMPOSTORS:
-            raise InputError(
-                f"at least {_FEWEST_IMPOSTORS} distinct impostors are needed, and {_ENOUGH_IMPOSTORS} for "
-                "a p-value of 0.05"
-            )
-        if len(others) < _ENOUGH_IMPOSTORS:
-            progress.log.warning(
-                f"With only {len(others)} impostors no p-value can fall below "
-                f"{1 / (len(others) + 1):.2f}; give at least {_ENOUGH_IMPOSTORS}"
-            )
-        style = _Style(others.followed_by(known), piece, n_jobs)
-        return style, style.own[: len(others)], style.own[len(others) :].mean(axis=0), ids_of(others)
-
+    known, questioned, impostors = _plain_texts(known=known, questioned=questioned, impostors=impostors)
+    known = _distinct(known)
+    impostors = _without_known(_distinct(replace(impostors, ids=ids_of(impostors))), known)
+    line_ups: dict[tuple[int, bytes], _LineUp] = {}  # by the length of the pieces and the impostors left out
     verdicts = []
     for number, name in enumerate(ids_of(questioned)):
         text = questioned.slice(number, number + 1)
@@ -125,102 +100,89 @@ def verify(known: Any, questioned: Any, impostors: Any, *, n_jobs: int | None = 
                 f"{questioned.name(number)} is among the known texts, whole or in part, so it is sure to "
                 "match"
             )
-        if (skipped := _overlaps(impostors, text)).any():
+        is_left_out = _overlaps(impostors, text)
+        if is_left_out.any():
             progress.log.warning(
                 f"{questioned.name(number)} is among the impostors, whole or in part, and is left out of them"
             )
-        shortest = min(text.size, known.lengths.max(), np.median(impostors.lengths))
-        piece = int(
-            np.clip(
-                2 ** int(np.log2(shortest / _SHORTEST_PIECE)) * _SHORTEST_PIECE,
-                _SHORTEST_PIECE,
-                _LONGEST_PIECE,
-            )
-        )
-        style, others, author, ids = styles(piece, skipped.tobytes())
-        verdicts.append(_judged(name, style.of(text)[0], author, others, ids, len(known)))
+        usual_length = np.median(impostors.lengths) if len(impostors) else np.inf
+        piece_length = piece_length_for(min(text.size, known.lengths.max(), usual_length))
+        key = (piece_length, is_left_out.tobytes())
+        if key not in line_ups:
+            others = impostors.take(np.flatnonzero(~is_left_out))
+            line_ups[key] = _LineUp(known, others, piece_length, n_jobs)
+        verdicts.append(line_ups[key].verdict(name, text))
     return verdicts
 
 
-class _Style:
-    """Standardised rates of common words. A text is the mean of its pieces, so length does not favour it."""
+class _LineUp:
+    """The styles of the author and of the impostors, among which questioned texts are placed."""
 
-    def __init__(self, texts: Encoded, piece: int, n_jobs: int | None) -> None:
-        self._piece, self._n_jobs, self._kinds = piece, n_jobs, []
-        pieces, owners = self._pieces(texts)
-        for part, number in _KINDS:
-            vectors = Vectors.of(
-                [part], pieces.beginnings(max(500_000 // len(pieces), 500)), 3 * number, n_jobs
-            )
-            rates = vectors.whole_matrix(pieces, n_jobs)
-            columns = np.argsort(-rates.sum(axis=0), kind="stable")[:number]
-            roots = np.sqrt(rates[:, columns].toarray())
-            weights = 1 / np.bincount(owners)[owners]
-            mean = np.average(roots, axis=0, weights=weights)
-            self._kinds.append(
-                (
-                    vectors,
-                    columns,
-                    mean,
-                    np.sqrt(np.average((roots - mean) ** 2, axis=0, weights=weights)) + 1e-6,
-                )
-            )
-        self.own = self.of(texts)
+    def __init__(self, known: Encoded, impostors: Encoded, piece_length: int, n_jobs: int | None) -> None:
+        n_impostors = len(impostors)
+        _check_number_of_impostors(n_impostors)
+        self._space, styles = StyleSpace.fit(impostors.followed_by(known), piece_length, n_jobs)
+        # What is like every impostor is not like anyone in particular.
+        self._centre = styles[:n_impostors].mean(axis=0)
+        self._author = styles[n_impostors:].mean(axis=0) - self._centre
+        # With this factor, each impostor is measured from the mean of the rest.
+        self._impostors = (styles[:n_impostors] - self._centre) * n_impostors / (n_impostors - 1)
+        self._ids = ids_of(impostors)
+        self._n_known = len(known)
+        self._n_jobs = n_jobs
 
-    def of(self, texts: Encoded) -> Floats:
-        pieces, owners = self._pieces(texts)
-        scores = np.hstack(
-            [
-                normalize(
-                    np.clip(
-                        (np.sqrt(vectors.whole_matrix(pieces, self._n_jobs)[:, columns].toarray()) - mean)
-                        / spread,
-                        -6,
-                        6,
-                    )
-                )
-                for vectors, columns, mean, spread in self._kinds
-                if len(columns)
-            ]
-        )
-        return np.asarray(
-            np.add.reduceat(scores, np.flatnonzero(np.diff(owners, prepend=-1)))
-            / np.bincount(owners)[:, None]
+    def verdict(self, name: str, text: Encoded) -> Verdict:
+        """The pair must stand out both among the author's likenesses to impostors, and among the text's."""
+        style = self._space.styles(text, self._n_jobs)[0] - self._centre
+        likeness = float(style @ self._author)
+        to_known = self._impostors @ self._author
+        to_text = self._impostors @ style
+        known_spread = to_known.std() + _LEAST_SPREAD
+        # Several known texts average out their noise, which single impostors do not.
+        text_spread = (to_text.std() + _LEAST_SPREAD) / self._n_known**_NOISE_EXPONENT
+        [p_among_known] = p_values(np.array([likeness]), to_known)
+        [p_among_text] = p_values(np.array([likeness]), to_text)
+        return Verdict(
+            id=name,
+            score=float(likeness / known_spread + likeness / text_spread) / 2,
+            p_value=float(max(p_among_known, p_among_text)),
+            nearest_impostor=self._ids[to_text.argmax()],
+            impostor_ids=self._ids,
+            likeness=likeness,
+            to_known=to_known,
+            to_questioned=to_text,
         )
 
-    def _pieces(self, texts: Encoded) -> tuple[Encoded, Indices]:
-        counts = np.clip(texts.lengths // self._piece, 1, _MOST_PIECES)
-        owners = owners_of(bounds := bounds_of(counts))
-        room = texts.lengths[owners] // counts[owners]
-        starts = bounds_of(texts.lengths)[owners] + (np.arange(len(owners)) - bounds[owners]) * room
-        positions, edges = gather_spans(starts, starts + np.minimum(room, 2 * self._piece))
-        return Encoded(texts.alphabet, texts.codes[positions], edges, np.arange(len(edges))), owners
+
+def _check_number_of_impostors(number: int) -> None:
+    if number < _FEWEST_IMPOSTORS:
+        raise InputError(
+            f"at least {_FEWEST_IMPOSTORS} distinct impostors are needed, and {_ENOUGH_IMPOSTORS} for "
+            "a p-value of 0.05"
+        )
+    if number < _ENOUGH_IMPOSTORS:
+        progress.log.warning(
+            f"With only {number} impostors no p-value can fall below {1 / (number + 1):.2f}; "
+            f"give at least {_ENOUGH_IMPOSTORS}"
+        )
 
 
-def _judged(name: str, text: Floats, author: Floats, others: Floats, ids: list[str], n_known: int) -> Verdict:
-    """The pair must stand out both among the author's likenesses to impostors, and among the text's."""
-    # What is like every impostor is not like anyone in particular.
-    centre = others.mean(axis=0)
-    text, author, others = text - centre, author - centre, (others - centre) * len(others) / (len(others) - 1)
-    likeness, to_known, to_text = float(text @ author), others @ author, others @ text
-    # Several known texts average out their noise, which single impostors do not.
-    spreads = to_known.std() + 1e-12, (to_text.std() + 1e-12) / n_known**0.25
-    n_closer = max((to_known >= likeness).sum(), (to_text >= likeness).sum())
-    score = float(np.mean(likeness / np.array(spreads)))
-    return Verdict(
-        name,
-        score,
-        float(1 + n_closer) / (1 + len(others)),
-        ids[to_text.argmax()],
-        ids,
-        likeness,
-        to_known,
-        to_text,
-    )
+def _plain_texts(**collections: Sequences) -> list[Encoded]:
+    """The collections in one alphabet, without letter case and typography."""
+    given = [gathered(texts, argument) for argument, texts in collections.items()]
+    alphabet = settle_alphabet("chars", given, False)
+    plain = [plain_text(alphabet.encode(texts)) for texts in given]
+    for texts in plain:
+        refuse_short(texts, counted_positions(texts, 0, "pad"), "pad")
+    return plain
 
 
-def _without_copies(impostors: Encoded, known: Encoded) -> Encoded:
-    impostors = impostors.take(impostors.distinct()[0])
+def _distinct(texts: Encoded) -> Encoded:
+    first_copies, _ = texts.distinct()
+    return texts.take(first_copies)
+
+
+def _without_known(impostors: Encoded, known: Encoded) -> Encoded:
     is_known = np.any([_overlaps(impostors, known.slice(at, at + 1)) for at in range(len(known))], axis=0)
     if is_known.any():
         progress.log.warning(
@@ -231,19 +193,20 @@ def _without_copies(impostors: Encoded, known: Encoded) -> Encoded:
 
 
 def _overlaps(texts: Encoded, text: Encoded) -> Flags:
-    """Which texts hold the middle of this one, or have their own middles in it."""
+    """Which texts are this one, hold its middle, or have their middles in it."""
+    whole = text.codes.tobytes()
+    middle = _middle(text.codes)
+    result = np.zeros(len(texts), bool)
+    for number, (start, stop) in enumerate(pairwise(bounds_of(texts.lengths))):
+        codes = texts.codes[start:stop]
+        other = codes.tobytes()
+        if min(len(codes), text.size) < _SHARED_PASSAGE:
+            result[number] = other == whole
+        else:
+            result[number] = middle in other or _middle(codes) in whole
+    return result
 
-    def middle(spelled: bytes) -> bytes:
-        return spelled[max(len(spelled) // 8 * 4 - 600, 0) :][:1200]
 
-    one, each = (
-        text.codes.tobytes(),
-        [texts.codes[a:b].tobytes() for a, b in pairwise(bounds_of(texts.lengths))],
-    )
-    return np.array(
-        [
-            own == one or (min(len(own), len(one)) >= 1200 and (middle(one) in own or middle(own) in one))
-            for own in each
-        ],
-        bool,
-    )
+def _middle(codes: Codes) -> bytes:
+    start = max(len(codes) // 2 - _SHARED_PASSAGE // 2, 0)
+    return codes[start : start + _SHARED_PASSAGE].tobytes()

@@ -1,7 +1,8 @@
 """The cosine Delta: how alike two texts' departures from the usual rates of common words are."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
@@ -9,6 +10,7 @@ from sklearn.preprocessing import normalize
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.limits import require_memory
+from ctxtree._support.types import Seed, SparseMatrix
 from ctxtree._support.wording import option
 from ctxtree.counting.typography import plain_text, plain_text_like, require_characters
 from ctxtree.counting.windows import short_error
@@ -19,89 +21,142 @@ from ctxtree.errors import InputError
 from ctxtree.features.parts import Part
 from ctxtree.features.vectors import Vectors
 
-# Each kind of cell, how many of the commonest count, its share, and the most symbols of a text read for it.
-_KINDS = (
-    (Part(((),), words="letters", values="counts", norm="length"), 2000, 1.0, 10**9),
-    (Part(((1, 2, 3),), values="counts", norm="length"), 2000, 0.2, 150_000),
-)
-_SAMPLE_SYMBOLS = 1_500_000  # from which the cells are taken
-_FEWEST_ITEMS = 3
+WORDS = Part(((),), words="letters", values="counts", norm="length")
+_LETTER_GROUPS = Part(((1, 2, 3),), values="counts", norm="length")
+
+_CONSTANT_SPREAD = 1e-9  # a rate that varies by no more than this is constant but for rounding
 
 
-class _Profile(NamedTuple):
-    """The rates of one kind of cell in a collection."""
+@dataclass(frozen=True, eq=False)
+class CommonCells:
+    """The commonest cells of some texts, with the mean and spread of the square root of each one's rate."""
 
     vectors: Vectors
     columns: Indices
     mean: Floats
     spread: Floats
-    rates: Floats
+
+    @classmethod
+    def fit(
+        cls,
+        vectors: Vectors,
+        texts: Encoded,
+        n_cells: int,
+        n_jobs: int | None,
+        *,
+        weights: Floats | None = None,
+        added_spread: float = 0.0,
+    ) -> tuple[Self, Floats]:
+        """The commonest of the cells of `vectors`, and the texts' `roots` for them."""
+        rates = vectors.whole_matrix(texts, n_jobs)
+        columns = np.argsort(-rates.sum(axis=0), kind="stable")[:n_cells]
+        roots = _roots(rates, columns)
+        mean = np.average(roots, axis=0, weights=weights)
+        spread = np.sqrt(np.average((roots - mean) ** 2, axis=0, weights=weights))
+        return cls(vectors, columns, mean, spread + added_spread), roots
+
+    def roots(self, texts: Encoded, n_jobs: int | None) -> Floats:
+        """The square roots of the rates, with a row for each text."""
+        return _roots(self.vectors.whole_matrix(texts, n_jobs), self.columns)
+
+    def standardised(self, roots: Floats, limit: float = np.inf) -> Floats:
+        """Z-scores within ±`limit`, as rows of unit length. A cell that has no spread scores 0."""
+        scores = (roots - self.mean) / np.where(self.spread > _CONSTANT_SPREAD, self.spread, np.inf)
+        if not scores.size:
+            return scores
+        return np.asarray(normalize(np.clip(scores, -limit, limit, out=scores), copy=False))
+
+
+def _roots(rates: SparseMatrix, columns: Indices) -> Floats:
+    return np.asarray(np.sqrt(rates[:, columns].toarray(), dtype=np.float64))
+
+
+class _Kind(NamedTuple):
+    """A kind of cell that the metric compares."""
+
+    part: Part
+    n_cells: int  # how many of the commonest count
+    weight: float  # in the squared distance
+    most_symbols: int  # that are read of each text
+
+    def read(self, texts: Encoded) -> Encoded:
+        return texts.beginnings(self.most_symbols) if texts.lengths.max() > self.most_symbols else texts
+
+
+_KINDS = (_Kind(WORDS, 2000, 1.0, 10**9), _Kind(_LETTER_GROUPS, 2000, 0.2, 150_000))
+# Candidate cells come from the beginnings of the texts: so many symbols in all, and at least so many of each.
+_SAMPLE_SYMBOLS = 1_500_000
+_SHORTEST_SAMPLE = 2000
+_CANDIDATES_PER_CELL = 5
+_FEWEST_TEXTS = 3
+_MOST_RESAMPLED_TEXTS = 2000  # each replicate is a whole matrix
+_BYTES_PER_PAIR = 16  # the matrix, and its symmetric copy
+_DECIMALS = 7  # of a distance, since the rates have single precision
 
 
 class DeltaMetric(Metric):
-    setting, by_pairs = None, False
+    setting = None
+    by_pairs = False
 
-    def read(self, estimator: Any, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Encoded:
+    def read(self, estimator: object, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Encoded:
         require_characters("delta", alphabet)
-        if len(X) < _FEWEST_ITEMS:
+        if len(X) < _FEWEST_TEXTS:
             raise InputError(
-                f"{option('metric', 'delta')} needs at least {_FEWEST_ITEMS} texts, to tell what is usual"
+                f"{option('metric', 'delta')} needs at least {_FEWEST_TEXTS} texts, to tell what is usual"
             )
         return plain_text(alphabet.encode(X), letters_only=True)
 
-    def refuse_short(self, estimator: Any, items: Encoded) -> None:
-        if len(short := np.flatnonzero(items.lengths < 2)):
+    def refuse_short(self, estimator: object, items: Encoded) -> None:
+        short = np.flatnonzero(items.lengths < 2)
+        if len(short):
             raise short_error(items, short, "it has no words;")
 
-    def whole_matrix(self, estimator: Any, items: Encoded, n_jobs: int | None) -> Floats:
-        require_memory(16 * len(items) ** 2, f"Delta among {len(items):,} texts", "use fewer")
-        return _distances(_standardised(_profiles(items, n_jobs)))
+    def whole_matrix(self, estimator: object, items: Encoded, n_jobs: int | None) -> Floats:
+        require_memory(_BYTES_PER_PAIR * len(items) ** 2, f"Delta among {len(items):,} texts", "use fewer")
+        _, scores = _fit(items, n_jobs)
+        return _distances(scores)
 
     def to_new(
-        self, estimator: Any, known: Any, X: Items | Encoded, random_state: Any, n_jobs: int | None
+        self, estimator: object, known: Encoded, X: Items | Encoded, random_state: Seed, n_jobs: int | None
     ) -> Floats:
         new = plain_text_like(X, known.alphabet, letters_only=True)
         self.refuse_short(estimator, new)
-        profiles = _profiles(known, n_jobs)
-        others = [
-            own._replace(rates=_rates(own.vectors, new, kind[3], n_jobs)[:, own.columns].toarray())
-            for own, kind in zip(profiles, _KINDS, strict=True)
+        cells_by_kind, known_scores = _fit(known, n_jobs)
+        new_scores = [
+            cells.standardised(cells.roots(kind.read(new), n_jobs))
+            for kind, cells in zip(_KINDS, cells_by_kind, strict=True)
         ]
-        return _distances(_standardised(others), _standardised(profiles))
+        return _distances(_side_by_side(new_scores), known_scores)
 
     def resampler(self, items: Encoded, n_jobs: int | None) -> Callable[[np.random.Generator], Floats] | None:
-        if len(items) > 2000:
+        if len(items) > _MOST_RESAMPLED_TEXTS:
             return None
-        scores = _standardised(_profiles(items, n_jobs))
-        return lambda random: _distances(scores[:, random.integers(scores.shape[1], size=scores.shape[1])])
+        _, scores = _fit(items, n_jobs)
+        n_cells = scores.shape[1]
+        return lambda random: _distances(scores[:, random.integers(n_cells, size=n_cells)])
 
 
-def _profiles(items: Encoded, n_jobs: int | None) -> list[_Profile]:
-    sample, profiles = items.beginnings(max(_SAMPLE_SYMBOLS // len(items), 2000)), []
-    for part, number, _, most in _KINDS:
-        vectors = Vectors.of([part], sample, 5 * number, n_jobs)
-        rates = _rates(vectors, items, most, n_jobs)
-        columns = np.argsort(-rates.sum(axis=0), kind="stable")[:number]
-        rates = rates[:, columns].toarray()
-        roots = np.sqrt(rates, dtype=np.float64)
-        profiles.append(_Profile(vectors, columns, roots.mean(axis=0), roots.std(axis=0), rates))
-    return profiles
+def _fit(texts: Encoded, n_jobs: int | None) -> tuple[list[CommonCells], Floats]:
+    """The common cells of each kind, and the texts' scores on all of them."""
+    sample = texts.beginnings(max(_SAMPLE_SYMBOLS // len(texts), _SHORTEST_SAMPLE))
+    cells_by_kind = []
+    scores = []
+    for kind in _KINDS:
+        candidates = Vectors.of([kind.part], sample, _CANDIDATES_PER_CELL * kind.n_cells, n_jobs)
+        cells, roots = CommonCells.fit(candidates, kind.read(texts), kind.n_cells, n_jobs)
+        cells_by_kind.append(cells)
+        scores.append(cells.standardised(roots))
+    return cells_by_kind, _side_by_side(scores)
 
 
-def _rates(vectors: Vectors, items: Encoded, most: int, n_jobs: int | None) -> Any:
-    return vectors.whole_matrix(items.beginnings(most) if items.lengths.max() > most else items, n_jobs)
-
-
-def _standardised(profiles: list[_Profile]) -> Floats:
-    parts = [
-        (np.sqrt(own.rates, dtype=np.float64) - own.mean) / np.where(own.spread > 1e-9, own.spread, np.inf)
-        for own in profiles
-    ]
-    return np.hstack(
-        [normalize(own) * kind[2] ** 0.5 for own, kind in zip(parts, _KINDS, strict=True) if own.size]
-    )
+def _side_by_side(scores_by_kind: Sequence[Floats]) -> Floats:
+    return np.hstack([scores * kind.weight**0.5 for kind, scores in zip(_KINDS, scores_by_kind, strict=True)])
 
 
 def _distances(rows: Floats, columns: Floats | None = None) -> Floats:
-    distances = euclidean_distances(normalize(rows), None if columns is None else normalize(columns))
-    return np.asarray((distances + distances.T) / 2 if columns is None else distances).round(7)
+    if columns is None:
+        distances = euclidean_distances(normalize(rows))
+        distances = (distances + distances.T) / 2
+    else:
+        distances = euclidean_distances(normalize(rows), normalize(columns))
+    return np.asarray(distances).round(_DECIMALS)

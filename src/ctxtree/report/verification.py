@@ -1,13 +1,14 @@
 """The report of a verification."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from matplotlib.figure import Figure
 
 from ctxtree.decisions.verification import Verdict
 from ctxtree.report.base import Report, listed
 from ctxtree.report.style import FAINT, INK, RULE, colour, literal, name_axes, new_axes, shortened
+
+_LONGEST_NAME = 24
 
 
 class VerificationReport(Report):
@@ -40,27 +41,28 @@ class VerificationReport(Report):
         dict of str to Figure
             Matplotlib figures, named "impostors_1", "impostors_2" and so on.
         """
-        return {f"impostors_{number}": _among(own) for number, own in enumerate(self._verdicts, 1)}
+        return {f"impostors_{number}": _among(verdict) for number, verdict in enumerate(self._verdicts, 1)}
 
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         return {"verdicts": self._verdicts}
 
 
 def _among(verdict: Verdict) -> Figure:
     figure, axes = new_axes(6.5, 4.6)
-    axes.scatter(verdict.to_known, verdict.to_questioned, 22, colour(0), alpha=0.6, linewidths=0)
+    axes.scatter(verdict.to_known, verdict.to_questioned, s=22, c=colour(0), alpha=0.6, linewidths=0)
     axes.axvline(verdict.likeness, color=RULE, linestyle=":", zorder=0)
     axes.axhline(verdict.likeness, color=RULE, linestyle=":", zorder=0)
-    axes.scatter([verdict.likeness], [verdict.likeness], 130, colour(5), marker="*")
+    axes.scatter([verdict.likeness], [verdict.likeness], s=130, c=colour(5), marker="*")
+    # The impostors that are nearest to each side are named, and so is the text.
     marks = [
         (verdict.impostor_ids[at], verdict.to_known[at], verdict.to_questioned[at], FAINT)
         for at in {verdict.to_known.argmax(), verdict.to_questioned.argmax()}
     ]
     for name, across, up, ink in [*sorted(marks), (verdict.id, verdict.likeness, verdict.likeness, INK)]:
         axes.annotate(
-            shortened(name, 24),
+            shortened(name, _LONGEST_NAME),
             (across, up),
-            (0, 7),
+            xytext=(0, 7),
             textcoords="offset points",
             size=8,
             color=ink,

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 import ctxtree
-from ctxtree.cli.options.files import InputOptions, OutputOptions, Threads, text_option
+from ctxtree.cli.options.estimators import ThreadOptions, refuse_given
+from ctxtree.cli.options.files import InputOptions, OutputOptions, text_option
 from ctxtree.cli.options.reports import ReportOptions
 
 COMMON_OPTIONS = ("report",)
@@ -21,7 +22,7 @@ def command(
     drawing: ReportOptions,
     out: OutputOptions,
     reading: InputOptions,
-    threads: Threads = -1,
+    running: ThreadOptions,
 ) -> None:
     """Ask whether questioned texts are by the author of the known ones.
 
@@ -31,9 +32,12 @@ def command(
     Example:
       ctxtree verify austen/ letter.txt --impostors others/ --report verdict.html
     """
-    texts = (reading.unlabelled().read(paths) for paths in ([known], [questioned], impostors))
-    verdicts = ctxtree.verify(*texts, n_jobs=threads)
+    refuse_given({"covariates": bool(reading.covariates)}, "verify")
+    reading = reading.unlabelled()
+    verdicts = ctxtree.verify(
+        reading.read([known]), reading.read([questioned]), reading.read(impostors), n_jobs=running.threads
+    )
     if drawing.wanted:
         drawing.write(ctxtree.report.VerificationReport(verdicts))
-    columns = ["id", "score", "p_value", "nearest_impostor"]
-    out.write(columns, ([getattr(own, name) for name in columns] for own in verdicts))
+    rows = ([verdict.id, verdict.score, verdict.p_value, verdict.nearest_impostor] for verdict in verdicts)
+    out.write(["id", "score", "p_value", "nearest_impostor"], rows)
