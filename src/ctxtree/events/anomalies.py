@@ -1,40 +1,35 @@
 """AnomalyDetector."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import OutlierMixin, clone
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Indices
 from ctxtree._support.checks import check_flag, check_number, check_random_state
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
+from ctxtree._support.threads import map_threads, thread_count
+from ctxtree._support.types import AlphabetSetting, Seed, Sequences, SparseMatrix
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import counted_positions, refuse_short
-from ctxtree.data.alphabet import Special, gathered
+from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
-from ctxtree.data.stretches import symbols_of
-from ctxtree.errors import InputError
+from ctxtree.data.splits import group_codes, held_out, plain_folds
+from ctxtree.errors import InputError, ModelFileError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.events.oddities import SURPRISE_WEIGHTS, Oddities, oddities_of, profiles_of
-from ctxtree.models.likeliest import likeliest
+from ctxtree.events.anomaly_scores import AnomalyScores, distinct_profiles
+from ctxtree.events.findings import Finding, findings_of, least_false_alarm
 from ctxtree.models.smoothed.model import SmoothedTree
 
-_FOLDS = 10
-
-
-class Finding(NamedTuple):
-    """`reason` is "order", "early end", "late end" or "counts". `position` counts from 0."""
-
-    anomaly: bool
-    p_value: float
-    position: int
-    symbol: Hashable
-    expected: Hashable
-    reason: str
+_N_FOLDS = 10
+_LARGEST_GROUP = 0.9  # as a share of the items. Holding out a larger one would leave too little to learn from
+_LARGEST_ROOT = 1e6  # of a count in a stored profile
 
 
 @stored_as("AnomalyDetector")
@@ -57,6 +52,8 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         Whether sequences are finished, so that where they end counts.
     random_state : int, Generator or None, default=0
         The seed of the folds.
+    n_jobs : int or None, default=-1
+        The number of threads that fit the folds. -1 is all cores.
 
     Attributes
     ----------
@@ -80,23 +77,26 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         *,
         false_alarm: float = 0.01,
         depth: int | str = "auto",
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         end: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
+        n_jobs: int | None = -1,
     ) -> None:
         self.false_alarm = false_alarm
         self.depth = depth
         self.alphabet = alphabet
         self.end = end
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Sequences, y: object = None) -> Self:
         """Learn from normal sequences, and set the threshold on them as each is held out.
 
         Parameters
         ----------
         X : collection of sequences
             Normal ones, or mostly so. A rate of 0.01 takes about 200.
+            The groups of a Dataset are held out whole.
         y : None
             Ignored. It is there for scikit-learn's pipelines.
 
@@ -105,20 +105,22 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         self
             The fitted estimator.
         """
-        if (least := least_false_alarm(len(self._fit(X)))) > self.false_alarm:
+        n_normal = len(self._fit(X))
+        least = least_false_alarm(n_normal)
+        if least > self.false_alarm:
             progress.log.warning(
-                f"{len(self._usual)} sequences cannot hold false alarms to {self.false_alarm:g}: up to "
+                f"{n_normal} sequences cannot hold false alarms to {self.false_alarm:g}: up to "
                 f"{least:.2g} will be false"
             )
         return self
 
-    def fit_predict(self, X: Any, y: Any = None) -> Indices:
+    def fit_predict(self, X: Sequences, y: object = None) -> Indices:
         """Find the anomalies among the sequences themselves, each judged by the others.
 
         Parameters
         ----------
         X : collection of sequences
-            Mostly normal ones.
+            Mostly normal ones. Those in a group of a Dataset are judged by the other groups.
         y : None
             Ignored. It is there for scikit-learn's pipelines.
 
@@ -127,14 +129,15 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         ndarray of shape (n_items,)
             1, or -1 for an anomaly. At most the share `false_alarm` are -1.
         """
-        if len(findings := self._fit(X)) * self.false_alarm < 1:
+        findings = self._fit(X)
+        if len(findings) * self.false_alarm < 1:
             progress.log.warning(
                 f"None of {len(findings)} sequences can raise an alarm at a rate of {self.false_alarm:g}: "
                 f"look at the lowest p-values, or give {option('false_alarm')} at least 1/{len(findings)}"
             )
         return _signs(findings)
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Sequences) -> Indices:
         """Say which sequences are anomalies.
 
         Parameters
@@ -149,7 +152,7 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         """
         return _signs(self.findings(X))
 
-    def findings(self, X: Any = None) -> list[Finding]:
+    def findings(self, X: Sequences = None) -> list[Finding]:
         """Say how unusual each sequence is, and where.
 
         Parameters
@@ -165,150 +168,99 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         if X is None:
-            if self._own is None:
+            if self._training_findings is None:
                 raise InputError("a saved detector does not keep its sequences: give X")
-            return self._own
-        items = self.alphabet_.encode(X := gathered(X))
+            return self._training_findings
+        given = gathered(X)
+        items = self.alphabet_.encode(given)
         refuse_short(items, counted_positions(items, 0, "pad"), "pad")
-        return self._judged(oddities_of(self.model_, self._profiles, items), X, False)
+        scores = AnomalyScores.of(items, self.model_, self._profiles)
+        return findings_of(given, self.alphabet_, scores, self._held_out, self.false_alarm, among_them=False)
 
-    def _fit(self, X: Any) -> list[Finding]:
-        check_number("false_alarm", self.false_alarm, 0, 1, exclusive=True)
+    def _fit(self, X: Sequences) -> list[Finding]:
+        self._check_settings()
         random = check_random_state(self.random_state)
-        items = fit_alphabet(X := gathered(X), self.alphabet, end=check_flag("end", self.end))
+        given = gathered(X)
+        items = fit_alphabet(given, self.alphabet, end=check_flag("end", self.end))
         refuse_short(items, counted_positions(items, 0, "pad"), "pad")
         if len(items) < 2:
             raise InputError(
                 f"one sequence is too few to tell what is normal; cut a long one up with {option('chunk')}"
             )
-        model = SmoothedTree(depth=self.depth, end=self.end, random_state=int(random.integers(2**31))).fit(
-            items
+        model = SmoothedTree(depth=self.depth, end=self.end, random_state=int(random.integers(2**31)))
+        model.fit(items)
+        scores = _held_out_scores(model, items, _groups_to_hold_out(X, len(items)), random, self.n_jobs)
+        findings = findings_of(
+            given, items.alphabet, scores, scores.values, self.false_alarm, among_them=True
         )
-        tests, parts = np.array_split(random.permutation(len(items)), min(_FOLDS, len(items))), []
-        for test in tests:
-            rest = items.take(np.setdiff1d(np.arange(len(items)), test))
-            parts.append(
-                oddities_of(
-                    clone(model).set_params(depth=model.depth_).fit(rest),
-                    profiles_of(rest, random),
-                    items.take(test),
-                )
-            )
-        held_out = Oddities(
-            *(np.concatenate(own)[np.concatenate(tests).argsort()] for own in zip(*parts, strict=True))
-        )
-        self.model_, self.alphabet_, self._profiles, self._usual = (
-            model,
-            items.alphabet,
-            profiles_of(items, random),
-            held_out.values,
-        )
-        self._own: list[Finding] | None = self._judged(held_out, X, True)
-        return self._own
-
-    def _judged(self, odd: Oddities, X: Any, are_own: bool) -> list[Finding]:
-        """The lesser tail decides, and the greater breaks its ties."""
-        usual, tails, n = _tails(self._usual, self._usual), _tails(odd.values, self._usual), len(self._usual)
-        ranks = [own.min(axis=1) + own.max(axis=1) / (n + 1) for own in (usual, tails)]
-        p_values = (np.searchsorted(np.sort(ranks[0]), ranks[1], side="right") + (not are_own)) / (
-            n + (not are_own)
-        )
-        alarms = p_values <= (self.false_alarm if are_own else max(self.false_alarm, 1 / (n + 1)))
-        symbols, findings = self.alphabet_.symbols, []
-        for item, (position, came, expected, place, counted, count, usual_count) in enumerate(
-            odd.details.tolist()
-        ):
-            if tails[item, 1] < tails[item, 0] and (
-                tails[item, 0] > max(self.false_alarm * n, 1) or not alarms[item]
-            ):
-                what: tuple[int, Any, Any, str] = (
-                    place,
-                    symbols[counted],
-                    f"{usual_count} of these, not {count}",
-                    "counts",
-                )
-            else:
-                what = position, symbols[came], symbols[expected], _reason(symbols[came], symbols[expected])
-            spelled = (
-                symbols_of(X, item, what[0], what[0] + 1, self.alphabet_) if what[1] is Special.UNSEEN else []
-            )
-            findings.append(
-                Finding(
-                    bool(alarms[item]),
-                    float(p_values[item]),
-                    what[0],
-                    spelled[0] if spelled else what[1],
-                    *what[2:],
-                )
-            )
+        self.model_ = model
+        self.alphabet_ = items.alphabet
+        self._profiles = distinct_profiles(items, random)
+        self._held_out = scores.values
+        self._training_findings: list[Finding] | None = findings
         return findings
+
+    def _check_settings(self) -> None:
+        check_number("false_alarm", self.false_alarm, 0, 1, exclusive=True)
+        thread_count(self.n_jobs)
 
     def _state(self) -> State:
         profiles = self._profiles
-        arrays = profiles.data, profiles.indices.astype(np.int64), profiles.indptr.astype(np.int64)
-        return {"model": self.model_, "usual": self._usual, "profiles": arrays}
+        arrays = (profiles.data, profiles.indices.astype(np.int64), profiles.indptr.astype(np.int64))
+        return {"model": self.model_, "usual": self._held_out, "profiles": arrays}
 
     def _restore(self, state: State) -> None:
-        expect(
-            isinstance(model := state["model"], SmoothedTree) and hasattr(model, "alphabet_"),
-            "it has no model",
-        )
-        check_number("false_alarm", self.false_alarm, 0, 1, exclusive=True)
-        self.model_, self.alphabet_, self._own = model, model.alphabet_, None
-        self._usual, (roots, columns, bounds) = (
-            stored_array(state["usual"], np.float64, (None, 2), 0),
-            state["profiles"],
-        )
-        columns = stored_array(columns, np.int64, (None,), 0, len(model.alphabet_) - 1)
-        arrays = (
-            stored_array(roots, np.float64, columns.shape, 0, 1e6),
-            columns,
-            stored_bounds(bounds, len(columns)),
-        )
-        expect(len(self._usual) and len(bounds) > 1, "it has no normal sequences")
-        self._profiles = sparse.csr_array(arrays, (len(bounds) - 1, len(model.alphabet_)))
+        model = state["model"]
+        expect(isinstance(model, SmoothedTree), "it has no model")
+        try:
+            check_is_fitted(model)
+        except NotFittedError:
+            raise ModelFileError("it has no model") from None
+        self._check_settings()
+        self.model_ = model
+        self.alphabet_ = model.alphabet_
+        self._training_findings = None
+        self._held_out = stored_array(state["usual"], np.float64, (None, 2), 0)
+        roots, columns, bounds = state["profiles"]
+        n_symbols = len(model.alphabet_)
+        columns = stored_array(columns, np.int64, (None,), 0, n_symbols - 1)
+        roots = stored_array(roots, np.float64, columns.shape, 0, _LARGEST_ROOT)
+        bounds = stored_bounds(bounds, len(columns))
+        expect(len(self._held_out) and len(bounds) > 1, "it has no normal sequences")
+        self._profiles = sparse.csr_array((roots, columns, bounds), (len(bounds) - 1, n_symbols))
 
 
-def least_false_alarm(n_normal: int) -> float:
-    """The lowest rate that can be held, since a new item can set a record in either of the two oddities."""
-    return 2 / (n_normal + 1)
+def _groups_to_hold_out(X: Sequences, n_items: int) -> Indices:
+    """The groups of a Dataset. Copies are not joined, since a repeated trace is what is normal in a log."""
+    groups = group_codes(X.groups if isinstance(X, Dataset) else None, n_items)
+    sizes = np.bincount(groups)
+    if sizes.max() <= _LARGEST_GROUP * n_items:
+        return groups
+    progress.log.info(
+        f"One file or group has {sizes.max():,} of the {n_items:,} sequences, so they are held out one by one"
+    )
+    singles = len(sizes) + np.arange(n_items)
+    return np.where(groups == sizes.argmax(), singles, groups)
 
 
-def running_alarms(
-    detector: AnomalyDetector, events: Iterable[tuple[str, Any]]
-) -> Iterator[tuple[str, Finding]]:
-    """Each event that makes its case more surprising than nearly all normal ones. None ends a case."""
-    model, alphabet, usual = detector.model_, detector.alphabet_, detector._usual[:, 0]
-    rate = max(detector.false_alarm, 1 / (1 + len(usual)))
-    cases: dict[str, tuple[int, list[Any], Floats]] = {}
-    for case, symbol in events:
-        position, history, worst = cases.pop(case, (0, [], np.zeros(len(SURPRISE_WEIGHTS))))
-        if symbol is None and not (alphabet.end and position):
-            continue
-        code = len(alphabet) - 1 if symbol is None else alphabet.encode([[symbol]]).codes[0]
-        chances = model.predict_proba([history])
-        worst = -np.sort(-np.append(worst[:-1], -np.log(chances[0, code]) if code >= 0 else 0))
-        p_value = float(1 + (usual >= worst @ SURPRISE_WEIGHTS - 1e-5).sum()) / (1 + len(usual))
-        if symbol is not None:  # what has raised an alarm does not count towards another
-            cases[case] = position + 1, [*history, symbol][-max(model.depth_, 1) :], worst * (p_value > rate)
-        if code >= 0 and p_value <= rate:
-            came, expected = Special.END if symbol is None else symbol, likeliest(chances, alphabet)[0]
-            yield case, Finding(True, p_value, position, came, expected, _reason(came, expected))
+def _held_out_scores(
+    model: SmoothedTree, items: Encoded, groups: Indices, random: np.random.Generator, n_jobs: int | None
+) -> AnomalyScores:
+    """The scores of each item against the folds that it is not in."""
+    folds = plain_folds(groups, _N_FOLDS, random)
 
+    def jobs() -> Iterator[tuple[Indices, Indices, SparseMatrix]]:
+        # Profiles are drawn here, in order, so that the result does not depend on the threads.
+        for train, test in folds:
+            yield train, test, distinct_profiles(items.take(train), random)
 
-def _reason(came: Hashable, expected: Hashable) -> str:
-    return "early end" if came is Special.END else "late end" if expected is Special.END else "order"
+    def score(job: tuple[Indices, Indices, SparseMatrix]) -> AnomalyScores:
+        train, test, profiles = job
+        fold_model = clone(model).set_params(depth=model.depth_).fit(items.take(train))
+        return AnomalyScores.of(items.take(test), fold_model, profiles)
 
-
-def _tails(values: Floats, usual: Floats) -> Floats:
-    """How many of the usual values are as large."""
-    return np.column_stack(
-        [
-            len(usual) - np.searchsorted(np.sort(known), own)
-            for own, known in zip(values.T, usual.T, strict=True)
-        ]
-    ).astype(float)
+    return AnomalyScores.merged(list(map_threads(score, jobs(), n_jobs)), held_out(folds))
 
 
 def _signs(findings: list[Finding]) -> Indices:
-    return np.array([-1 if own.anomaly else 1 for own in findings])
+    return np.array([-1 if finding.anomaly else 1 for finding in findings])

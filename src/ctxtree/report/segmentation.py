@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,6 +9,8 @@ from matplotlib.figure import Figure
 from ctxtree.events.change_points.segmentation import Segmentation
 from ctxtree.report.base import Report, listed
 from ctxtree.report.style import FAINT, colour, name_axes, new_figure
+
+_LEAST_SHOWN = 0.001  # the probability that a number of changes needs to get a bar
 
 
 class SegmentationReport(Report):
@@ -30,9 +31,10 @@ class SegmentationReport(Report):
 
     _template = "segmentation.html"
 
-    def __init__(self, segmentations: Any) -> None:
+    def __init__(self, segmentations: Segmentation | Mapping[str, Segmentation]) -> None:
         named = segmentations if isinstance(segmentations, Mapping) else {"The sequence": segmentations}
-        self._named = dict(zip(named, listed(named.values(), Segmentation, "segment"), strict=False))
+        shown = listed(named.values(), Segmentation, "segment")
+        self._named = dict(zip(named, shown, strict=False))
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -42,9 +44,9 @@ class SegmentationReport(Report):
         dict of str to Figure
             Matplotlib figures, named "changes_1", "changes_2" and so on.
         """
-        return {f"changes_{number}": _changes(own) for number, own in enumerate(self._named.values(), 1)}
+        return {f"changes_{number}": _changes(found) for number, found in enumerate(self._named.values(), 1)}
 
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         return {"named": self._named}
 
 
@@ -53,11 +55,12 @@ def _changes(found: Segmentation) -> Figure:
     places, numbers = figure.subplots(1, 2, width_ratios=[4, 1])
     for number, (start, stop) in enumerate(pairwise([0, *found.change_points, found.length])):
         places.axvspan(start, stop, color=colour(number), alpha=0.15, linewidth=0)
-    for own in found.places[1]:
-        places.plot(found.places[0], own.cumsum(), drawstyle="steps-post", color=FAINT, linewidth=1)
+    positions, probabilities_by_change = found.places
+    for probabilities in probabilities_by_change:
+        places.plot(positions, probabilities.cumsum(), drawstyle="steps-post", color=FAINT, linewidth=1)
     places.set(xlim=(0, found.length), ylim=(0, 1.02))
     name_axes(places, "position", "each change has come by here")
-    shown = np.flatnonzero(found.n_changes_proba > 0.001)
+    shown = np.flatnonzero(found.n_changes_proba > _LEAST_SHOWN)
     numbers.bar(list(map(str, shown)), found.n_changes_proba[shown], color=colour(0))
     name_axes(numbers, "changes", "probability")
     for axes in places, numbers:

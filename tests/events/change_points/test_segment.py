@@ -22,17 +22,15 @@ def test_the_posterior_matches_enumeration(text, depth):
     }
     for number in range(min(3, n - 1) + 1):
         spans = {cuts: list(pairwise([0, *cuts, n])) for cuts in combinations(range(1, n), number)}
-        priors = {cuts: math.prod(b - a for a, b in own) for cuts, own in spans.items()}
+        priors = {cuts: math.prod(b - a for a, b in segments) for cuts, segments in spans.items()}
         weights.append(
             {
-                cuts: priors[cuts] / sum(priors.values()) * math.prod(map(evidence.get, own))
-                for cuts, own in spans.items()
+                cuts: priors[cuts] / sum(priors.values()) * math.prod(map(evidence.get, segments))
+                for cuts, segments in spans.items()
             }
         )
-    totals, found = (
-        np.array([sum(own.values()) for own in weights]),
-        segment(text, depth, max_changes=3, alphabet=list("ab")),
-    )
+    totals = np.array([sum(by_cuts.values()) for by_cuts in weights])
+    found = segment(text, depth, max_changes=3, alphabet=list("ab"))
     assert found.n_changes_proba == pytest.approx(totals / totals.sum(), abs=1e-9)
     chosen = weights[len(found.change_points)]
     assert chosen[tuple(at - depth for at in found.change_points)] == pytest.approx(max(chosen.values()))
@@ -74,3 +72,24 @@ def test_a_log_drifts_between_cases(run, write, tmp_path):
         ["c0", "1", "60"],
         ["c60", "61", "100"],
     ]
+
+
+def test_an_interval_is_the_middle_95_percent():
+    random = np.random.default_rng(0)
+    halves = [random.choice(list("ab"), 150, p=[rate, 1 - rate]) for rate in (0.3, 0.7)]
+    found = segment("".join(np.concatenate(halves)), 0, max_changes=2)
+    positions, [probabilities] = found.places
+    [(first, last)] = found.intervals
+    assert probabilities[positions < first].sum() < 0.025 <= probabilities[positions <= first].sum()
+    assert probabilities[positions > last].sum() <= 0.025 < probabilities[positions >= last].sum()
+
+
+def test_each_option_has_its_effect_or_is_refused(run, write):
+    records = write("records.lines", "abababab\n" * 6 + "aabbaabb\n" * 6)
+    assert len({row["id"] for row in run("segment", records).records}) == 12
+    assert [row["start"] for row in run("segment", records, "--together").records] == ["1", "7"]
+    assert "more than 1 changes" in run("segment", records, "--together", "--max-changes", 1).err
+    assert "--together does not apply" in run("segment", write("one.txt", "abababab"), "--together").err
+    assert "--covariates does not apply" in run("segment", records, "--covariates", "user").err
+    for words in (["--seed", 1], ["--start", "pad"], ["--end"]):
+        assert "No such option" in run("segment", records, *words).err

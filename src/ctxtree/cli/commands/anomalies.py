@@ -1,18 +1,29 @@
 """ctxtree anomalies"""
 
-from collections.abc import Iterator
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.following import Follow, arriving, write_at_once
-from ctxtree.cli.options.estimators import SymbolOptions, refuse_unused, typed
+from ctxtree.cli.options.estimators import AlphabetOptions, SeedOptions, ThreadOptions, refuse_given, typed
 from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions, text_option
 from ctxtree.errors import InputError
 
+if TYPE_CHECKING:
+    from ctxtree.events.findings import Finding
+
 _HEADER = ["id", "anomaly", "p_value", "position", "symbol", "expected", "reason"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _DetectorOptions(AlphabetOptions, SeedOptions, ThreadOptions):
+    end: Annotated[
+        bool,
+        Option("--end/--no-end", show_default=False, help="Judge where sequences end too. Default: yes."),
+    ] = True
 
 
 def command(
@@ -28,11 +39,11 @@ def command(
     follow: Follow = False,
     out: OutputOptions,
     reading: InputOptions,
-    settings: SymbolOptions,
+    settings: _DetectorOptions,
 ) -> None:
     """Find sequences that are unlike normal ones.
 
-    Writes id, anomaly (1 or 0), p_value, and the oddest point of each: its position, the symbol there, what
+    Writes id, anomaly (1 or 0), p_value, and the most unusual point of each: its position, the symbol there, what
     was expected, and the reason. Sequences are taken as finished, unless --no-end is given. With --follow, a
     row is written for each alarm as it happens.
 
@@ -40,41 +51,50 @@ def command(
     Example:
       ctxtree anomalies today.csv --normal march.csv --case-column case --event-column activity
     """
-    from ctxtree.events.anomalies import least_false_alarm
+    from ctxtree.events.findings import least_false_alarm
+    from ctxtree.events.running_alarms import running_alarms
 
-    refuse_unused(["start"] * (settings.start != "pad") + ["weights"] * bool(reading.weights), "anomalies")
+    refuse_given({"weights": bool(reading.weights), "covariates": bool(reading.covariates)}, "anomalies")
     if follow and not normal:
         raise InputError("--follow needs --normal, to know what to expect")
-    known = (reading := reading.unlabelled()).read(normal or inputs)
-    how = {
-        "alphabet": settings.alphabet_for(known),
-        "end": settings.end is not False,
-        "random_state": settings.seed,
-    }
-    detector = ctxtree.AnomalyDetector(false_alarm=false_alarm, depth=typed(depth), **how)
-    (detector.fit if normal else detector.fit_predict)(known)
+    # Only the sequences that the detector learns from need to have groups.
+    ungrouped = replace(reading, groups=None).unlabelled()
+    known = replace(ungrouped, groups=reading.groups).read(normal or inputs)
+    detector = ctxtree.AnomalyDetector(
+        false_alarm=false_alarm,
+        depth=typed(depth),
+        alphabet=settings.alphabet_for(known),
+        end=settings.end,
+        random_state=settings.seed,
+        n_jobs=settings.threads,
+    )
     if follow:
-        return write_at_once(
-            _HEADER, _alarms(detector, arriving(inputs, reading, detector.alphabet_.known)), out
-        )
-    data = reading.read(inputs) if normal else known
-    findings = detector.findings(data if normal else None)
-    rate = max(false_alarm, least_false_alarm(len(known))) if normal else false_alarm
-    log.info(
-        f"{sum(own.anomaly for own in findings):,} of {len(data):,} raise an alarm; up to "
-        f"{rate * len(data):.1f} may by chance"
-    )
-    out.write(
-        _HEADER,
-        (
-            [name, int(own.anomaly), own.p_value, own.position + 1, *own[3:]]
-            for name, own in zip(data.ids, findings, strict=True)
-        ),
-    )
+        detector.fit(known)
+        alarms = running_alarms(detector, arriving(inputs, ungrouped, detector.alphabet_.known))
+        write_at_once(_HEADER, (_row(case, finding) for case, finding in alarms), out)
+        return
+    if normal:
+        detector.fit(known)
+        data = ungrouped.read(inputs)
+        findings = detector.findings(data)
+        rate = max(false_alarm, least_false_alarm(len(known)))
+    else:
+        detector.fit_predict(known)
+        data = known
+        findings = detector.findings()
+        rate = false_alarm
+    n_alarms = sum(finding.anomaly for finding in findings)
+    log.info(f"{n_alarms:,} of {len(data):,} raise an alarm; up to {rate * len(data):.1f} may by chance")
+    out.write(_HEADER, map(_row, data.ids, findings))
 
 
-def _alarms(detector: Any, events: Iterator[tuple[str, Any]]) -> Iterator[list[Any]]:
-    from ctxtree.events.anomalies import running_alarms
-
-    for case, own in running_alarms(detector, events):
-        yield [case, 1, own.p_value, own.position + 1, *own[3:]]
+def _row(name: str, finding: "Finding") -> list[object]:
+    return [
+        name,
+        int(finding.anomaly),
+        finding.p_value,
+        finding.position + 1,
+        finding.symbol,
+        finding.expected,
+        finding.reason,
+    ]

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from typer import Option
 
 import ctxtree
 from ctxtree._support.progress import log
-from ctxtree.cli.options.estimators import SymbolOptions, refuse_unused, typed
+from ctxtree.cli.options.estimators import AlphabetOptions, ThreadOptions, refuse_given, typed
 from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions
 from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.dataset import Dataset
+
+if TYPE_CHECKING:
+    from ctxtree.events.change_points.segmentation import Segmentation
 
 COMMON_OPTIONS = ("report",)
 
@@ -27,7 +31,8 @@ def command(
     drawing: ReportOptions,
     out: OutputOptions,
     reading: InputOptions,
-    settings: SymbolOptions,
+    symbols: AlphabetOptions,
+    running: ThreadOptions,
 ) -> None:
     """Find where each sequence changes, or where the process behind an event log does.
 
@@ -39,29 +44,47 @@ def command(
     Example:
       ctxtree segment genome.fasta --report changes.html
     """
-    refuse_unused(["start"] * (settings.start != "pad") + ["end"] * (settings.end is not None), "segment")
-    data = reading.unlabelled().read(inputs)
-    if data.attributes and "time" in data.attributes[0]:
-        data = data[np.argsort([np.fmin.reduce(own["time"]) for own in data.attributes], kind="stable")]
-    together = (together or data.end) and len(data) > 1
-    parts = {"The log": data} if together else {name: data[at : at + 1] for at, name in enumerate(data.ids)}
-    how: dict[str, Any] = {
-        "max_changes": max_changes,
-        "alphabet": settings.alphabet_for(data),
-        "n_jobs": settings.threads,
-    }
-    found = {name: ctxtree.segment(part, typed(depth), **how) for name, part in parts.items()}
-    for name, own in found.items():
-        log.info(
-            f"{name}: {len(own.change_points)} changes, with probability {own.n_changes_proba.max():.2f}"
+    refuse_given({"covariates": bool(reading.covariates)}, "segment")
+    data = _in_order_of_time(reading.unlabelled().read(inputs))
+    if len(data) == 1:
+        refuse_given({"together": together}, "a single record; leave it out, or cut the record with --chunk")
+    between_records = (together or data.end) and len(data) > 1
+    if between_records:
+        parts = {"The log": data}
+    else:
+        parts = {name: data[number : number + 1] for number, name in enumerate(data.ids)}
+    alphabet = symbols.alphabet_for(data)
+    found = {
+        name: ctxtree.segment(
+            part, typed(depth), max_changes=max_changes, alphabet=alphabet, n_jobs=running.threads
         )
+        for name, part in parts.items()
+    }
+    for name, segmentation in found.items():
+        probability = segmentation.n_changes_proba.max()
+        log.info(f"{name}: {len(segmentation.change_points)} changes, with probability {probability:.2f}")
     if drawing.wanted:
         drawing.write(ctxtree.report.SegmentationReport(found))
+    rows = (
+        [data.ids[start] if between_records else name, start + 1, stop, earliest + 1, latest + 1]
+        for name, segmentation in found.items()
+        for start, stop, earliest, latest in _segments(segmentation)
+    )
+    out.write(["id", "start", "stop", "start_from", "start_to"], rows)
 
-    def rows() -> Iterator[list[Any]]:
-        for name, own in found.items():
-            spans = pairwise([0, *own.change_points, own.length])
-            for (start, stop), (low, high) in zip(spans, [(0, 0), *own.intervals], strict=True):
-                yield [data.ids[start] if together else name, start + 1, stop, low + 1, high + 1]
 
-    out.write(["id", "start", "stop", "start_from", "start_to"], rows())
+def _in_order_of_time(data: Dataset) -> Dataset:
+    """The cases of a log in the order that they began. Records without times stay as they are."""
+    if not data.attributes or "time" not in data.attributes[0]:
+        return data
+    beginnings = [np.fmin.reduce(case["time"]) for case in data.attributes]
+    ordered: Dataset = data[np.argsort(beginnings, kind="stable")]
+    return ordered
+
+
+def _segments(segmentation: "Segmentation") -> Iterator[tuple[int, int, int, int]]:
+    """The start and stop of each, and the earliest and latest that it may start."""
+    spans = pairwise([0, *segmentation.change_points, segmentation.length])
+    intervals = [(0, 0), *segmentation.intervals]
+    for (start, stop), (earliest, latest) in zip(spans, intervals, strict=True):
+        yield start, stop, earliest, latest

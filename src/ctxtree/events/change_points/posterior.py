@@ -14,24 +14,41 @@ class Posterior(NamedTuple):
     places: Floats  # given that number, for each change, the probability of each grid point
 
 
-def posterior_on(grid: Indices, evidence: Floats, most: int) -> Posterior:
+def posterior_on(grid: Indices, evidence: Floats, max_changes: int) -> Posterior:
     """The number of changes is uniform, and the prior on their places is the product of the lengths.
 
     A point of a coarse grid stands for as many positions as lie between it and its nearer neighbour.
     """
-    n, numbers = int(grid[-1]), np.arange(min(most, len(grid) - 2) + 1)
-    widths = np.log(np.concatenate([[1], np.minimum(np.diff(grid)[:-1], np.diff(grid)[1:]), [1]]))
-    plain = evidence + np.log(np.maximum(grid - grid[:, None], 1))
-    forward, backward, best = [plain[0] + widths], [plain[:, -1]], [plain[0]]
+    n = int(grid[-1])
+    numbers = np.arange(min(max_changes, len(grid) - 2) + 1)
+    gaps = np.diff(grid)
+    log_widths = np.log(np.concatenate([[1], np.minimum(gaps[:-1], gaps[1:]), [1]]))
+    segments = evidence + np.log(np.maximum(grid - grid[:, None], 1))  # from each point to each later one
+
+    # Entry k of each list is for k changes on the way, and has a logarithm for each point.
+    forward = [segments[0] + log_widths]  # the sum over all ways from the start to the point
+    backward = [segments[:, -1]]  # the sum over all ways from the point to the end
+    best = [segments[0]]  # the best way from the start to the point
     for _ in numbers[1:]:
-        forward.append(logsumexp(forward[-1][:, None] + plain, axis=0) + widths)
-        backward.append(logsumexp(plain + widths + backward[-1], axis=1))
-        best.append((best[-1][:, None] + plain).max(axis=0))
+        forward.append(logsumexp(forward[-1][:, None] + segments, axis=0) + log_widths)
+        backward.append(logsumexp(segments + log_widths + backward[-1], axis=1))
+        best.append((best[-1][:, None] + segments).max(axis=0))
+
     # Over all placings of k changes, the products of the lengths add up to C(n + k, 2k + 1).
-    totals = gammaln(n + numbers + 1) - gammaln(2 * numbers + 2) - gammaln(n - numbers)
-    probabilities = softmax(np.array(forward)[:, -1] - totals)
-    k, cuts = int(probabilities.argmax()), [len(grid) - 1]
-    for before in reversed(best[:k]):
-        cuts.append(int((before + plain[:, cuts[-1]]).argmax()))
-    places = np.array([softmax(forward[at] + backward[k - 1 - at]) for at in range(k)]).reshape(k, len(grid))
-    return Posterior(probabilities, np.array(cuts[:0:-1], np.int64), places)
+    log_totals = gammaln(n + numbers + 1) - gammaln(2 * numbers + 2) - gammaln(n - numbers)
+    probabilities = softmax(np.array(forward)[:, -1] - log_totals)
+    n_changes = int(probabilities.argmax())
+    places = np.empty((n_changes, len(grid)))
+    for change in range(n_changes):
+        places[change] = softmax(forward[change] + backward[n_changes - 1 - change])
+    return Posterior(probabilities, _traced_back(best[:n_changes], segments), places)
+
+
+def _traced_back(best: list[Floats], segments: Floats) -> Indices:
+    """The points of the best segmentation that has a change for each entry of `best`."""
+    points = np.empty(len(best), np.int64)
+    following = len(segments) - 1
+    for change in reversed(range(len(best))):
+        following = int((best[change] + segments[:, following]).argmax())
+        points[change] = following
+    return points

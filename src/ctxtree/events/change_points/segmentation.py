@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, cast
 
 import numpy as np
 from sklearn.base import clone
@@ -12,6 +11,7 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_integer
 from ctxtree._support.limits import MAX_DEPTH
+from ctxtree._support.types import AlphabetSetting, OneSequence
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import origins_of, refuse_short, windows_of
 from ctxtree.data.alphabet import Encoded
@@ -20,12 +20,17 @@ from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.stretches import stretches
 from ctxtree.errors import LimitError
 from ctxtree.events.change_points.evidence import Evidence
-from ctxtree.events.change_points.posterior import Posterior, posterior_on
+from ctxtree.events.change_points.grid import credible_interval, refined_posterior
 from ctxtree.models.ctw.model import CTW
 from ctxtree.models.tree import Tree
 
-_EXACT, _COARSE, _KEPT, _AROUND, _MOST_ROUNDS = 400, 200, 40, 17, 12  # points of a grid, and its refinements
 _MOST_SYMBOLS = 100_000_000
+_MOST_CHANGES = 100
+_TAIL = 0.025  # on each side of a 95% interval
+_SYMBOLS_PER_CONTEXT = 4  # on average, at the depth that "auto" chooses
+_PRIOR = 0.5  # the pseudocount of each symbol,
+_MOST_PRIOR_MASS = 4  # unless that of all the symbols would pass this
+_LEAST_EPSILON = 1e-300  # keeps its logarithm finite for a large alphabet
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +65,21 @@ class Segmentation:
     @cached_property
     def trees(self) -> list[Tree]:
         """The most probable tree of each segment."""
-        items, spans = self._items, pairwise([0, *self.change_points, self.length])
-        parts = (
-            items.slice(a, b) if len(items) > 1 else stretches(items, np.array([a]), np.array([b]))
-            for a, b in spans
-        )
-        return [clone(self._model).fit(part).tree_ for part in parts]
+        spans = pairwise([0, *self.change_points, self.length])
+        return [clone(self._model).fit(self._part(start, stop)).tree_ for start, stop in spans]
+
+    def _part(self, start: int, stop: int) -> Encoded:
+        if len(self._items) > 1:
+            return self._items.slice(start, stop)
+        return stretches(self._items, np.array([start]), np.array([stop]))
 
 
 def segment(
-    sequence: Any,
+    sequence: OneSequence,
     depth: int | str = "auto",
     *,
     max_changes: int = 20,
-    alphabet: Any = "auto",
+    alphabet: AlphabetSetting = "auto",
     n_jobs: int | None = -1,
 ) -> Segmentation:
     """Find where a sequence changes, with no training data.
@@ -106,73 +112,66 @@ def segment(
     >>> len(segment("ab" * 100 + "aab" * 60, depth=1).change_points)
     1
     """
-    is_many = isinstance(sequence, Dataset) and len(sequence) > 1
     X = sequence if isinstance(sequence, Dataset) else [sequence]
-    items, most = (
-        fit_alphabet(X, alphabet, end=is_many and sequence.end),
-        check_integer("max_changes", max_changes, 1, 100),
-    )
+    between_items = len(X) > 1
+    items = fit_alphabet(X, alphabet, end=between_items and sequence.end)
+    max_changes = check_integer("max_changes", max_changes, 1, _MOST_CHANGES)
     if items.size > _MOST_SYMBOLS:
         raise LimitError(
             f"{items.size:,} symbols are past the limit of {_MOST_SYMBOLS:,}; cut them up with "
             f"{option('chunk')}"
         )
-    size = max(len(items.alphabet.known) + items.alphabet.end, 2)
+    n_symbols = _n_symbols(items)
     if isinstance(depth, str) and depth == "auto":
-        depth = int(
-            np.clip(np.log(items.size / 4 + 1) / np.log(size), 1, 5 if size <= 4 else 3 if size <= 16 else 2)
-        )
-    model = CTW(
-        depth=check_integer("depth, unless 'auto',", depth, 0, MAX_DEPTH),
-        epsilon=max(2.0 ** (1 - size), 1e-300),
-        prior=min(0.5, 4 / size),
-        start="pad",
-        end=items.alphabet.end,
-    )
-    windows = windows_of(items, int(depth), start := "pad" if is_many else "skip")
+        depth = _auto_depth(items.size, n_symbols)
+    depth = check_integer("depth, unless 'auto',", depth, 0, MAX_DEPTH)
+    epsilon = max(2.0 ** (1 - n_symbols), _LEAST_EPSILON)
+    prior = min(_PRIOR, _MOST_PRIOR_MASS / n_symbols)
+
+    # A change can come only between units. These are the items, or else the windows of the one sequence.
+    start = "pad" if between_items else "skip"
+    windows = windows_of(items, depth, start)
     refuse_short(items, np.diff(windows.item_bounds), start)
-    bounds = windows.item_bounds if is_many else np.arange(len(windows) + 1)
-    # The stand-in for unseen symbols never occurs here, and must not dilute the prior.
-    evidence = Evidence(windows, bounds, cast(float, model.epsilon), model.prior, size)
+    if between_items:
+        unit_bounds = windows.item_bounds
+        positions = np.arange(len(items) + 1)
+    else:
+        unit_bounds = np.arange(len(windows) + 1)
+        positions = np.append(origins_of(items, depth, start), items.size)
+
+    evidence = Evidence(windows, unit_bounds, epsilon, prior, n_symbols)
     with progress.task("Segmenting"):
-        grid, found = _refined(evidence, len(bounds) - 1, most, n_jobs)
-    if len(found.best) == most:
-        progress.log.warning(f"There may be more than {most} changes: raise {option('max_changes')}")
-    length = len(items) if is_many else items.size
-    intervals = np.array([_interval(grid, own, 0.025) for own in found.places], np.int64).reshape(-1, 2)
-    positions = np.arange(length + 1) if is_many else np.append(origins_of(items, int(depth), start), length)
+        grid, posterior = refined_posterior(evidence, len(unit_bounds) - 1, max_changes, n_jobs)
+    if len(posterior.best) == max_changes:
+        progress.log.warning(f"There may be more than {max_changes} changes: raise {option('max_changes')}")
+    intervals = [credible_interval(grid, probabilities, _TAIL) for probabilities in posterior.places]
     return Segmentation(
-        positions[grid[found.best]].tolist(),
-        list(map(tuple, positions[intervals].tolist())),
-        found.numbers,
-        length,
-        int(depth),
-        (positions[grid], found.places),
-        items,
-        model,
+        change_points=positions[grid[posterior.best]].tolist(),
+        intervals=[(int(positions[first]), int(positions[last])) for first, last in intervals],
+        n_changes_proba=posterior.numbers,
+        length=int(positions[-1]),
+        depth=depth,
+        places=(positions[grid], posterior.places),
+        _items=items,
+        _model=CTW(depth=depth, epsilon=epsilon, prior=prior, start="pad", end=items.alphabet.end),
     )
 
 
-def _refined(evidence: Evidence, n: int, most: int, n_jobs: int | None) -> tuple[Indices, Posterior]:
-    def even(first: int, last: int, number: int) -> Indices:
-        return np.unique(np.linspace(first, last, number).round().astype(np.int64))
-
-    grid = even(0, n, n + 1 if n <= _EXACT else _COARSE + 1)
-    coarse, widths = grid[:: _COARSE // _KEPT], np.inf
-    for round_number in range(_MOST_ROUNDS):
-        found = posterior_on(grid, evidence.among(grid, n_jobs), most)
-        if n <= _EXACT or not len(found.best):
-            break
-        spans = [_interval(grid, own, 0.001) for own in found.places]
-        earlier, widths = widths, np.mean([np.log(last - first + _AROUND) for first, last in spans])
-        if widths > earlier - 0.2 or round_number == _MOST_ROUNDS - 1:
-            break
-        fine = [even(max(first - 1, 0), min(last + 1, n), _AROUND) for first, last in spans]
-        grid = np.unique(np.concatenate([coarse, [n], grid[found.best], *fine]))
-    return grid, found
+def _n_symbols(items: Encoded) -> int:
+    """The stand-in for unseen symbols never occurs here, and must not dilute the prior."""
+    n_symbols = len(items.alphabet.known)
+    if items.alphabet.end:
+        n_symbols += 1
+    return max(n_symbols, 2)
 
 
-def _interval(grid: Indices, probabilities: Floats, tail: float) -> tuple[int, int]:
-    """Widened to the neighbouring points of the grid, since nothing between them was tried."""
-    first, last = np.clip(np.searchsorted(probabilities.cumsum(), [tail, 1 - tail]), 1, len(grid) - 2)
-    return int(grid[first - 1]) + 1, int(grid[last + 1]) - 1
+def _auto_depth(length: int, n_symbols: int) -> int:
+    """The depth whose contexts the sequence can fill, with a lower ceiling for a larger alphabet."""
+    if n_symbols <= 4:
+        deepest = 5
+    elif n_symbols <= 16:
+        deepest = 3
+    else:
+        deepest = 2
+    filled = np.log(length / _SYMBOLS_PER_CONTEXT + 1) / np.log(n_symbols)
+    return int(np.clip(filled, 1, deepest))
