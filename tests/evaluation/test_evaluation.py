@@ -193,6 +193,7 @@ def test_next_symbols_are_tested_after_the_shortest_prefix():
         ("model", "--threads 1"),
         ("model", "--regress"),
         ("model", "--lineage"),
+        ("model", "--label-field label"),
         ("model", "--skip-short"),
         ("model", "--per-class"),
         ("model", "--confidence 0"),

@@ -185,3 +185,4 @@ def test_each_option_has_its_effect_or_is_refused(run, write, monkeypatch):
     assert run(*words, 1, "--no-end").out != plain
     assert "--covariates does not apply" in run(*words, 1, "--covariates", "user").err
     assert "No such option" in run(*words, 1, "--start", "skip").err
+    assert "No such option" in run(*words, 1, "--weights", "size").err

@@ -1,6 +1,6 @@
 """The cosine Delta: how alike two texts' departures from the usual rates of common words are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from ctxtree.counting.typography import plain_text, plain_text_like, require_cha
 from ctxtree.counting.windows import short_error
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
-from ctxtree.distances.metric import Metric
+from ctxtree.distances.metric import Metric, Reading, Resampler
 from ctxtree.errors import InputError
 from ctxtree.features.parts import Part
 from ctxtree.features.vectors import Vectors
@@ -94,11 +94,11 @@ _BYTES_PER_PAIR = 16  # the matrix, and its symmetric copy
 _DECIMALS = 7  # of a distance, since the rates have single precision
 
 
-class DeltaMetric(Metric):
+class DeltaMetric(Metric[Reading, Encoded]):
     setting = None
     by_pairs = False
 
-    def read(self, estimator: object, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Encoded:
+    def read(self, estimator: Reading, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None) -> Encoded:
         require_characters("delta", alphabet)
         if len(X) < _FEWEST_TEXTS:
             raise InputError(
@@ -106,18 +106,18 @@ class DeltaMetric(Metric):
             )
         return plain_text(alphabet.encode(X), letters_only=True)
 
-    def refuse_short(self, estimator: object, items: Encoded) -> None:
+    def refuse_short(self, estimator: Reading, items: Encoded) -> None:
         short = np.flatnonzero(items.lengths < 2)
         if len(short):
             raise short_error(items, short, "it has no words;")
 
-    def whole_matrix(self, estimator: object, items: Encoded, n_jobs: int | None) -> Floats:
+    def whole_matrix(self, estimator: Reading, items: Encoded, n_jobs: int | None) -> Floats:
         require_memory(_BYTES_PER_PAIR * len(items) ** 2, f"Delta among {len(items):,} texts", "use fewer")
         _, scores = _fit(items, n_jobs)
         return _distances(scores)
 
     def to_new(
-        self, estimator: object, known: Encoded, X: Items | Encoded, random_state: Seed, n_jobs: int | None
+        self, estimator: Reading, known: Encoded, X: Items | Encoded, random_state: Seed, n_jobs: int | None
     ) -> Floats:
         new = plain_text_like(X, known.alphabet, letters_only=True)
         self.refuse_short(estimator, new)
@@ -128,7 +128,7 @@ class DeltaMetric(Metric):
         ]
         return _distances(_side_by_side(new_scores), known_scores)
 
-    def resampler(self, items: Encoded, n_jobs: int | None) -> Callable[[np.random.Generator], Floats] | None:
+    def resampler(self, items: Encoded, n_jobs: int | None) -> Resampler | None:
         if len(items) > _MOST_RESAMPLED_TEXTS:
             return None
         _, scores = _fit(items, n_jobs)

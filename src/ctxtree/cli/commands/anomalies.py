@@ -9,7 +9,7 @@ import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.following import Follow, arriving, write_at_once
 from ctxtree.cli.options.estimators import AlphabetOptions, SeedOptions, ThreadOptions, refuse_given, typed
-from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions, text_option
+from ctxtree.cli.options.files import Inputs, OutputOptions, UnlabelledInputOptions, text_option
 from ctxtree.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +26,18 @@ class _DetectorOptions(AlphabetOptions, SeedOptions, ThreadOptions):
     ] = True
 
 
+@dataclass(frozen=True, kw_only=True)
+class _GroupedInputOptions(UnlabelledInputOptions):
+    heading = "Groups"
+
+    groups: Annotated[
+        str | None,
+        text_option(
+            "NAME|TABLE", "A field, column or table of groups of normal sequences, to hold out whole."
+        ),
+    ] = None
+
+
 def command(
     inputs: Inputs,
     *,
@@ -38,14 +50,14 @@ def command(
     depth: Annotated[str, Option(metavar="N", help="The longest context, or auto.")] = "auto",
     follow: Follow = False,
     out: OutputOptions,
-    reading: InputOptions,
+    reading: _GroupedInputOptions,
     settings: _DetectorOptions,
 ) -> None:
     """Find sequences that are unlike normal ones.
 
-    Writes id, anomaly (1 or 0), p_value, and the most unusual point of each: its position, the symbol there, what
-    was expected, and the reason. Sequences are taken as finished, unless --no-end is given. With --follow, a
-    row is written for each alarm as it happens.
+    Writes id, anomaly (1 or 0), p_value, and the most unusual point of each: its position, the symbol
+    there, what was expected, and the reason. Sequences are taken as finished, unless --no-end is given. With
+    --follow, a row is written for each alarm as it happens.
 
     \b
     Example:
@@ -54,12 +66,12 @@ def command(
     from ctxtree.events.findings import least_false_alarm
     from ctxtree.events.running_alarms import running_alarms
 
-    refuse_given({"weights": bool(reading.weights), "covariates": bool(reading.covariates)}, "anomalies")
+    refuse_given({"covariates": bool(reading.covariates)}, "anomalies")
     if follow and not normal:
         raise InputError("--follow needs --normal, to know what to expect")
     # Only the sequences that the detector learns from need to have groups.
-    ungrouped = replace(reading, groups=None).unlabelled()
-    known = replace(ungrouped, groups=reading.groups).read(normal or inputs)
+    ungrouped = replace(reading, groups=None)
+    known = reading.read(normal or inputs)
     detector = ctxtree.AnomalyDetector(
         false_alarm=false_alarm,
         depth=typed(depth),

@@ -85,6 +85,10 @@ def command(
                 "regress": settings.regress,
                 "threads": settings.threads != ClassifierOptions.threads,
                 "lineage": reading.lineage,
+                "labels": bool(reading.labels),
+                "label_field": bool(reading.label_field),
+                "label_pattern": bool(reading.label_pattern),
+                "file_labels": reading.file_labels,
             }
             refuse_given(only_for_labels, "a model from `ctxtree fit`")
             _test_next_symbols(estimator, test or inputs[1:], shortest_prefix or 0, reading, out)
@@ -161,7 +165,7 @@ def _test_next_symbols(
 
     if not isinstance(model, ctxtree.CovariateTree):
         refuse_given({"covariates": bool(reading.covariates)}, "a model that was fitted without them")
-    result = evaluate_model(model, reading.unlabelled().read(inputs), shortest_prefix)
+    result = evaluate_model(model, reading.read(inputs), shortest_prefix)
     _write_metrics(result.n, result.metrics, out)
 
 

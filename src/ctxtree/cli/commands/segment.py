@@ -10,7 +10,7 @@ from typer import Option
 import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.options.estimators import AlphabetOptions, ThreadOptions, refuse_given, typed
-from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions
+from ctxtree.cli.options.files import Inputs, OutputOptions, UnlabelledInputOptions
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.data.dataset import Dataset
 
@@ -30,7 +30,7 @@ def command(
     ] = False,
     drawing: ReportOptions,
     out: OutputOptions,
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
     symbols: AlphabetOptions,
     running: ThreadOptions,
 ) -> None:
@@ -45,7 +45,7 @@ def command(
       ctxtree segment genome.fasta --report changes.html
     """
     refuse_given({"covariates": bool(reading.covariates)}, "segment")
-    data = _in_order_of_time(reading.unlabelled().read(inputs))
+    data = _in_order_of_time(reading.read(inputs))
     if len(data) == 1:
         refuse_given({"together": together}, "a single record; leave it out, or cut the record with --chunk")
     between_records = (together or data.end) and len(data) > 1

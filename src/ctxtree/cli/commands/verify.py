@@ -6,7 +6,7 @@ from typer import Argument
 
 import ctxtree
 from ctxtree.cli.options.estimators import ThreadOptions, refuse_given
-from ctxtree.cli.options.files import InputOptions, OutputOptions, text_option
+from ctxtree.cli.options.files import OutputOptions, UnlabelledInputOptions, text_option
 from ctxtree.cli.options.reports import ReportOptions
 
 COMMON_OPTIONS = ("report",)
@@ -21,7 +21,7 @@ def command(
     ],
     drawing: ReportOptions,
     out: OutputOptions,
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
     running: ThreadOptions,
 ) -> None:
     """Ask whether questioned texts are by the author of the known ones.
@@ -33,7 +33,6 @@ def command(
       ctxtree verify austen/ letter.txt --impostors others/ --report verdict.html
     """
     refuse_given({"covariates": bool(reading.covariates)}, "verify")
-    reading = reading.unlabelled()
     verdicts = ctxtree.verify(
         reading.read([known]), reading.read([questioned]), reading.read(impostors), n_jobs=running.threads
     )
