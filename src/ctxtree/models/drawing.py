@@ -1,25 +1,22 @@
-"""A tree as text, HTML, DOT or a figure: each context with its count and the symbols likeliest to follow."""
+"""A tree as text, HTML or DOT: each context with its count and the symbols likeliest to follow."""
 
 import html
 import math
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
-from ctxtree._support.arrays import owners_of, sums_by
+from ctxtree._support.arrays import Floats, owners_of, sums_by
 from ctxtree._support.checks import check_integer
 from ctxtree.data.alphabet import Special
 from ctxtree.models.tree_nodes import TreeNodes
 
+_SYMBOLS_KEPT = 33  # of each context: three times as many as a figure has colours
 _SYMBOLS_SHOWN = 4
-_LEAST_SHOWN = 0.005
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and four more from Paul Tol.
-_COLOURS = "#0072B2 #E69F00 #009E73 #CC79A7 #56B4E9 #D55E00 #F0E442 #332288 #882255 #999933 #44AA99".split()  # noqa: SIM905
-_OTHER = "#DDDDDD"
+_LEAST_SHOWN = 0.005  # a smaller probability would be shown as 0.00
+_LEAST_LOG = -700  # below this, a probability is close to underflowing
 
 
 @dataclass(frozen=True)
@@ -43,9 +40,8 @@ class Row:
 
     @property
     def likeliest(self) -> list[str]:
-        shown = self.following[:1] + [
-            pair for pair in self.following[1:_SYMBOLS_SHOWN] if pair[1] >= _LEAST_SHOWN
-        ]
+        others = self.following[1:_SYMBOLS_SHOWN]
+        shown = self.following[:1] + [(name, share) for name, share in others if share >= _LEAST_SHOWN]
         return [f"{name} {probability:.2f}" for name, probability in shown]
 
 
@@ -53,13 +49,7 @@ def rows_of(tree: TreeNodes, max_nodes: int | None) -> list[Row]:
     """The root and the most visited of the other nodes."""
     owners = owners_of(tree._cell_start)
     totals = sums_by(owners, tree._cell_count, len(tree._parent))
-    visits = totals.copy()  # raised to the largest below, so that a chosen node's parent is chosen too
-    for level in range(int(tree._levels[-1]), 0, -1):
-        nodes = np.flatnonzero(tree._levels == level)
-        np.maximum.at(visits, tree._parent[nodes], visits[nodes])
-    ranked = np.argsort(-visits, kind="stable")
-    most = None if max_nodes is None else check_integer("max_nodes", max_nodes, 1)
-    chosen = set(ranked[tree._member[ranked]][:most].tolist())
+    chosen = _most_visited(tree, totals, max_nodes)
     alphabet = tree._alphabet
     is_text = alphabet.kind == "bytes" or (isinstance(alphabet.join([]), str) and alphabet.kind != "words")
     rows: list[Row] = []
@@ -72,18 +62,19 @@ def rows_of(tree: TreeNodes, max_nodes: int | None) -> list[Row]:
             elif not tree._member[child]:
                 yield from shown_below(child, longer)
 
-    def names(codes: Any) -> list[str]:
+    def names(codes: Iterable[int]) -> list[str]:
         return [_name(symbol, alphabet.kind) for symbol in alphabet.decode(codes)]
 
     def add(node: int, codes: tuple[int, ...], parent: int, lasts: tuple[bool, ...]) -> None:
         cells = np.arange(*tree._cell_start[node : node + 2])
-        cells = cells[np.argsort(-tree._cell_probability[cells], kind="stable")[: 3 * len(_COLOURS)]]
+        cells = cells[np.argsort(-tree._cell_probability[cells], kind="stable")[:_SYMBOLS_KEPT]]
         following = list(
             zip(names(tree._cell_symbol[cells]), tree._cell_probability[cells].tolist(), strict=True)
         )
-        context = ("".join(names(codes)) if is_text else _in_runs(names(codes))) or "(root)"
-        rows.append(Row(parent, lasts, context, float(totals[node]), following))
-        row, children = len(rows) - 1, list(shown_below(node, codes))
+        context = "".join(names(codes)) if is_text else _in_runs(names(codes))
+        row = len(rows)
+        rows.append(Row(parent, lasts, context or "(root)", float(totals[node]), following))
+        children = list(shown_below(node, codes))
         for place, child in enumerate(children, 1):
             add(*child, row, (*lasts, place == len(children)))
 
@@ -91,26 +82,42 @@ def rows_of(tree: TreeNodes, max_nodes: int | None) -> list[Row]:
     return rows
 
 
+def _most_visited(tree: TreeNodes, totals: Floats, max_nodes: int | None) -> set[int]:
+    visits = totals.copy()  # raised to the largest below, so that a chosen node's parent is chosen too
+    for level in range(int(tree._levels[-1]), 0, -1):
+        nodes = np.flatnonzero(tree._levels == level)
+        np.maximum.at(visits, tree._parent[nodes], visits[nodes])
+    ranked = np.argsort(-visits, kind="stable")
+    most = None if max_nodes is None else check_integer("max_nodes", max_nodes, 1)
+    return set(ranked[tree._member[ranked]][:most].tolist())
+
+
 def caption(tree: TreeNodes, n_shown: int) -> str:
     n_nodes, n_leaves, depth = tree._sizes
     parts = [
-        f"{n_nodes:,} context{'s' * (n_nodes > 1)}",
+        f"{n_nodes:,} {'contexts' if n_nodes > 1 else 'context'}",
         f"{n_leaves:,} {'leaves' if n_leaves > 1 else 'leaf'}",
+        f"depth {depth}",
     ]
-    parts.append(f"depth {depth}")
-    for name, value in (("prior", tree.log_prior), ("posterior", tree.log_posterior)):
-        if value is not None:
-            parts.append(
-                f"{name} {math.exp(value):.4g}" if not -math.inf < value < -700 else f"log {name} {value:.1f}"
-            )
-    return ", ".join(parts) + (f"; the {n_shown:,} most visited are shown" if n_shown < n_nodes else "")
+    for name, log_value in (("prior", tree.log_prior), ("posterior", tree.log_posterior)):
+        if log_value is None:
+            continue
+        if -math.inf < log_value < _LEAST_LOG:
+            parts.append(f"log {name} {log_value:.1f}")
+        else:
+            parts.append(f"{name} {math.exp(log_value):.4g}")
+    text = ", ".join(parts)
+    if n_shown < n_nodes:
+        text += f"; the {n_shown:,} most visited are shown"
+    return text
 
 
 def as_text(tree: TreeNodes, max_nodes: int | None) -> str:
     rows = rows_of(tree, max_nodes)
     table = [("context", "count", "next symbol")]
     table += [(row.branches + row.context, row.shown_count, ", ".join(row.likeliest)) for row in rows]
-    left, middle = (max(len(line[column]) for line in table) for column in (0, 1))
+    left = max(len(context) for context, _, _ in table)
+    middle = max(len(count) for _, count, _ in table)
     lines = [
         f"{context:<{left}}  {count:>{middle}}  {following}".rstrip() for context, count, following in table
     ]
@@ -140,49 +147,6 @@ def as_dot(tree: TreeNodes, max_nodes: int | None) -> str:
     return "\n".join([*lines, "}"])
 
 
-def as_figure(tree: TreeNodes, max_nodes: int | None) -> Any:
-    from matplotlib.figure import Figure
-    from matplotlib.patches import Patch
-
-    rows = rows_of(tree, max_nodes)
-    weight: Counter[str] = Counter()
-    for row in rows:
-        weight.update(dict(row.following))
-    colour_of = dict(zip((name for name, _ in weight.most_common()), _COLOURS, strict=False))
-    # Lengths are in inches, for 9-point text.
-    text_width = max(0.2 * len(row.lasts) + 0.08 * len(row.context) for row in rows) + 0.9
-    figure = Figure(figsize=(max(text_width, 2.5) + 4.5, 1.6 + 0.22 * len(rows)), layout="constrained")
-    left, right = figure.subplots(1, 2, sharey=True, width_ratios=[text_width, 4])
-    plain = {"fontsize": 9, "va": "center", "parse_math": False}
-    for y, row in enumerate(rows):
-        x = 0.2 * len(row.lasts)
-        left.text(x, y, row.context, **plain)
-        left.text(text_width, y, row.shown_count, ha="right", color="#555555", **plain)
-        if row.parent >= 0:
-            left.plot(
-                [x - 0.14, x - 0.14, x - 0.03], [row.parent + 0.4, y, y], color="#888888", linewidth=0.8
-            )
-        shares = [dict(row.following).get(name, 0.0) for name in colour_of]
-        shares.append(max(0.0, 1 - sum(shares)) if row.following else 0.0)
-        right.barh(y, shares, 0.75, np.cumsum(shares) - shares, color=[*colour_of.values(), _OTHER])
-    left.set(xlim=(0, text_width), ylim=(len(rows) - 0.4, -0.6))
-    left.set_axis_off()
-    left.set_title("context, oldest first", loc="left", fontsize=9)
-    left.set_title("count" * (text_width > 2), loc="right", fontsize=9)
-    right.set(xlim=(0, 1), yticks=[])
-    right.set_title("probability of the next symbol", loc="left", fontsize=9)
-    right.tick_params(labelsize=8)
-    right.spines[["left", "right", "top"]].set_visible(False)
-    handles = [Patch(color=colour) for colour in (*colour_of.values(), _OTHER)]
-    legend = figure.legend(
-        handles, [*colour_of, "other"], loc="outside lower center", ncols=4, frameon=False, fontsize=9
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
-    figure.suptitle(caption(tree, len(rows)).replace("; ", ";\n"), fontsize=9)
-    return figure
-
-
 def _in_runs(names: list[str]) -> str:
     runs = ((name, len(list(run))) for name, run in groupby(names))
     return " → ".join(name if length == 1 else f"{name} ×{length}" for name, length in runs)
@@ -194,4 +158,6 @@ def _name(symbol: Hashable, kind: str) -> str:
         text = ascii(chr(symbol))[1:-1]  # type: ignore[arg-type]
     else:
         text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(symbol))
-    return "␣" if text == " " else text or "''"
+    if text == " ":
+        return "␣"
+    return text or "''"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices, aligned_empty, bounds_of, owners_of
+from ctxtree._support.arrays import Codes, Floats, Indices, aligned_empty, bounds_of, owners_of
 from ctxtree._support.jit import ix, jit_bare, jit_part
 from ctxtree._support.simd import WIDTH, load, load_indices, store
 from ctxtree.counting.build import sort_prefix
@@ -58,19 +58,24 @@ class _Nodes(NamedTuple):
 def forest_of(trees: Sequence[LogTree], n_symbols: int) -> Forest:
     """Each root starts a tree."""
 
-    def joined(name: str) -> Array:
-        return np.concatenate([getattr(tree, name) for tree in trees])
-
     bounds = bounds_of([len(tree.parent) for tree in trees])
-    parent, symbol = joined("parent"), joined("symbol")
+    parent = np.concatenate([tree.parent for tree in trees])
     parent = np.where(parent < 0, -1, parent + bounds[owners_of(bounds)])
+    symbol = np.concatenate([tree.symbol for tree in trees])
     order, tree_of, context_start, context_parent = _merged(parent, symbol, n_symbols)
     cell_start = bounds_of(np.concatenate([tree.cell_start[1:] - tree.cell_start[:-1] for tree in trees]))
     if trees[0].are_changes:
         parent.fill(-1)
-    excess = joined("cell_excess")
-    nodes = _Nodes(parent, tree_of, joined("log_floor"), cell_start, joined("cell_symbol"), excess)
-    room = len(parent) + len(excess) + np.diff(cell_start)[parent[parent >= 0]].sum()
+    nodes = _Nodes(
+        parent,
+        tree_of,
+        log_floor=np.concatenate([tree.log_floor for tree in trees]),
+        cell_start=cell_start,
+        cell_symbol=np.concatenate([tree.cell_symbol for tree in trees]),
+        cell_excess=np.concatenate([tree.cell_excess for tree in trees]),
+    )
+    # At most a term for each node's floor, for each of its cells, and for each of its parent's.
+    room = len(parent) + len(nodes.cell_excess) + np.diff(cell_start)[parent[parent >= 0]].sum()
     forest = Forest(
         int(context_start[1]),
         context_parent,
@@ -91,19 +96,26 @@ def forest_of(trees: Sequence[LogTree], n_symbols: int) -> Forest:
 
 def _merged(parent: Indices, symbol: Codes, n_symbols: int) -> tuple[Indices, Indices, Indices, Codes]:
     """The nodes in the order of their contexts, each one's tree, and each context's start and parent."""
-    roots, context, tree_of = np.flatnonzero(parent < 0), np.full(len(parent), -1), np.empty_like(parent)
-    context[roots], tree_of[roots] = 0, np.arange(len(roots))
-    order, waiting, n_contexts = [roots], np.flatnonzero(parent >= 0), 1
+    roots = np.flatnonzero(parent < 0)
+    context = np.full(len(parent), -1)
+    context[roots] = 0
+    tree_of = np.empty_like(parent)
+    tree_of[roots] = np.arange(len(roots))
+    order = [roots]
+    waiting = np.flatnonzero(parent >= 0)
+    n_contexts = 1
     while len(waiting):
         ready = context[parent[waiting]] >= 0
-        level, waiting = waiting[ready], waiting[~ready]
+        level = waiting[ready]
+        waiting = waiting[~ready]
         tree_of[level] = tree_of[parent[level]]
         keys = context[parent[level]] * (n_symbols + 1) + symbol[level]
         ranks = np.argsort(keys)
         order.append(level[ranks])
         context[order[-1]] = n_contexts - 1 + np.cumsum(np.diff(keys[ranks], prepend=-1) > 0)
         n_contexts = context[order[-1][-1]] + 1
-    nodes, starts = np.concatenate(order), bounds_of(np.bincount(context))
+    nodes = np.concatenate(order)
+    starts = bounds_of(np.bincount(context))
     return nodes, tree_of, starts, context[parent[nodes[starts[:-1]]]].astype(np.int32)
 
 
@@ -116,12 +128,16 @@ def _cells(nodes: _Nodes, node: int) -> range:
 def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, scratch: Indices) -> None:
     """A counting sort of each context's terms. A symbol that a node and its parent both have makes one term.
 
-    `scratch` has three rows, with a zero for each symbol and for the floor.
+    `scratch` has three rows, with a zero for each symbol and for the floor. `following` counts a symbol's
+    terms, and then points at its next free one. The other rows hold the last node, plus 1, for which the
+    symbol was counted and placed. Flags are added, not tested, to keep branches out of the inner loops.
     """
     following, counted_for, placed_for = scratch[0], scratch[1], scratch[2]
     for context in range(len(bounds) - 1):
-        members, first = order[bounds[context] : bounds[context + 1]], forest.feature_start[context]
-        symbols, size = forest.feature_symbol[first:], 0
+        members = order[bounds[context] : bounds[context + 1]]
+        first = forest.feature_start[context]
+        symbols = forest.feature_symbol[first:]
+        size = 0
         for node in members:
             for source in node, nodes.parent[node]:
                 for cell in _cells(nodes, source):
@@ -130,20 +146,26 @@ def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, 
                     following[ix(symbol)] += counted_for[ix(symbol)] != node + 1
                     counted_for[ix(symbol)] = node + 1
         sort_prefix(symbols, size)
-        symbols[size], following[-1] = len(following) - 1, len(members)
+        symbols[size] = len(following) - 1
+        following[-1] = len(members)
         forest.feature_start[context + 1] = first + size + 1
         for feature in range(first, first + size + 1):
-            symbol, start = ix(forest.feature_symbol[ix(feature)]), forest.term_start[ix(feature)]
-            forest.term_start[ix(feature + 1)], following[symbol] = start + following[symbol], start
+            symbol = ix(forest.feature_symbol[ix(feature)])
+            start = forest.term_start[ix(feature)]
+            forest.term_start[ix(feature + 1)] = start + following[symbol]
+            following[symbol] = start
         for place, node in enumerate(members):
-            above, tree, term = nodes.parent[node], nodes.tree[node], ix(following[-1] + place)
+            above = nodes.parent[node]
+            tree = nodes.tree[node]
+            term = ix(following[-1] + place)
             forest.term_tree[term] = tree
             forest.term_change[term] = nodes.log_floor[node] - nodes.log_floor[above] * (above >= 0)
             for source, sign in (node, 1.0), (above, -1.0):
                 for cell in _cells(nodes, source):
                     symbol = ix(nodes.cell_symbol[ix(cell)])
                     following[symbol] += placed_for[symbol] != node + 1
-                    term, placed_for[symbol] = ix(following[symbol] - 1), node + 1
+                    term = ix(following[symbol] - 1)
+                    placed_for[symbol] = node + 1
                     forest.term_tree[term] = tree
                     forest.term_change[term] += sign * nodes.cell_excess[ix(cell)]
         for symbol in symbols[:size]:
@@ -160,6 +182,7 @@ def log_likelihoods(forest: Forest, index: ItemIndex, n_symbols: int) -> Floats:
 
 @jit_bare
 def _score(forest: Forest, index: ItemIndex, found: Codes, feature_of: Codes, scores: Floats) -> None:
+    """`found` and `feature_of` are scratch: the index's node by context, and its feature by symbol."""
     links, dense_row, dense, entry_start, entry_item, entry_count, _ = index
     child_start, symbol, cell_start, cell_symbol = links
     for context in range(len(found)):
@@ -172,21 +195,23 @@ def _score(forest: Forest, index: ItemIndex, found: Codes, feature_of: Codes, sc
         feature_of[-1] = len(cell_symbol) + node
         for cell in range(cell_start[node], cell_start[node + 1]):
             feature_of[ix(cell_symbol[ix(cell)])] = cell
-        for own in range(forest.feature_start[context], forest.feature_start[context + 1]):
-            feature = feature_of[ix(forest.feature_symbol[ix(own)])]
+        for forest_feature in range(forest.feature_start[context], forest.feature_start[context + 1]):
+            feature = feature_of[ix(forest.feature_symbol[ix(forest_feature)])]
             if feature < 0:
                 continue
-            terms = range(forest.term_start[ix(own)], forest.term_start[ix(own + 1)])
+            terms = range(forest.term_start[ix(forest_feature)], forest.term_start[ix(forest_feature + 1)])
             if dense_row[ix(feature)] >= 0:
                 counts = dense[ix(dense_row[ix(feature)])]
                 for term in terms:
-                    row, change = scores[ix(forest.term_tree[ix(term)])], forest.term_change[ix(term)]
+                    row = scores[ix(forest.term_tree[ix(term)])]
+                    change = forest.term_change[ix(term)]
                     for item in range(0, len(row), WIDTH):
                         store(row, item, load(row, item) + change * load_indices(counts, item))
             else:
                 entries = range(entry_start[ix(feature)], entry_start[ix(feature + 1)])
                 for term in terms:
-                    row, change = scores[ix(forest.term_tree[ix(term)])], forest.term_change[ix(term)]
+                    row = scores[ix(forest.term_tree[ix(term)])]
+                    change = forest.term_change[ix(term)]
                     for entry in entries:
                         row[ix(entry_item[ix(entry)])] += change * entry_count[ix(entry)]
         for cell in range(cell_start[node], cell_start[node + 1]):

@@ -1,11 +1,13 @@
 """Windows for what is not a plain pass over sequences: histories, given pairs and a gap to fill."""
 
+from collections.abc import Hashable, Sized
 from dataclasses import replace
-from typing import Any
+from numbers import Integral
 
 import numpy as np
 
 from ctxtree._support.arrays import Codes, bounds_of
+from ctxtree._support.types import AlphabetSetting, OneSequence, Sequences
 from ctxtree.counting.windows import Windows, origins_of, windows_of
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items, Plain, SequenceSet, gather, plain
@@ -15,7 +17,8 @@ from ctxtree.errors import InputError, InputTypeError
 
 def windows_after(histories: Encoded, depth: int, targets: Codes | int = 0) -> Windows:
     """One window after each history, as one item. Markers stand for whatever a history lacks."""
-    if (several := np.flatnonzero(np.diff(histories.item_bounds) != 1)).size:
+    several = np.flatnonzero(np.diff(histories.item_bounds) != 1)
+    if len(several):
         raise InputTypeError(f"{histories.name(int(several[0]))} must be one sequence, not a SequenceSet")
     bounds = histories.sequence_bounds
     extended = replace(
@@ -24,7 +27,10 @@ def windows_after(histories: Encoded, depth: int, targets: Codes | int = 0) -> W
         sequence_bounds=bounds + np.arange(len(bounds)),
     )
     windows = windows_of(extended, depth, "pad")
-    return windows.take(windows.item_bounds[1:] - 1 - histories.alphabet.end)
+    last = windows.item_bounds[1:] - 1
+    if histories.alphabet.end:  # the last window is then that of the end symbol
+        last -= 1
+    return windows.take(last)
 
 
 def context_lengths(windows: Windows) -> Codes:
@@ -35,10 +41,12 @@ def context_lengths(windows: Windows) -> Codes:
     return lengths
 
 
-def encode_pairs(contexts: Any, symbols: Any, alphabet: Any, end: bool) -> tuple[Encoded, Codes]:
+def encode_pairs(
+    contexts: Sequences, symbols: OneSequence, alphabet: AlphabetSetting, end: bool
+) -> tuple[Encoded, Codes]:
     """Contexts and the symbols that followed them, in an alphabet settled on both."""
     before = gather(contexts, "contexts")
-    following = plain(symbols if hasattr(symbols, "__len__") else list(symbols), "symbols")
+    following = plain(symbols if isinstance(symbols, Sized) else list(symbols), "symbols")
     if len(following) != len(before):
         raise InputError(f"there are {len(before)} contexts but {len(following)} symbols; give one for each")
     example = next((sequence for sequence in before.sequences if len(sequence)), following)
@@ -47,12 +55,14 @@ def encode_pairs(contexts: Any, symbols: Any, alphabet: Any, end: bool) -> tuple
     settled = settle_alphabet(alphabet, [before, after], end)
     targets = settled.encode(after)
     wrong = np.flatnonzero(targets.lengths != 1)
-    if len(wrong) or len(wrong := np.flatnonzero(targets.codes < 0)):
+    if not len(wrong):
+        wrong = np.flatnonzero(targets.codes < 0)
+    if len(wrong):
         raise InputError(f"symbols[{wrong[0]}] is {following[wrong[0]]!r}, not one symbol of the alphabet")
     return settled.encode(before), targets.codes
 
 
-def encode_one(alphabet: Alphabet, sequence: Any, name: str) -> Encoded:
+def encode_one(alphabet: Alphabet, sequence: OneSequence, name: str) -> Encoded:
     """A single sequence as a collection of one."""
     if isinstance(sequence, SequenceSet):
         raise InputTypeError(f"{name} must be one sequence, not a SequenceSet")
@@ -65,7 +75,8 @@ def windows_around(before: Encoded, after: Encoded, depth: int, candidates: Code
     joined = Encoded(before.alphabet, codes, bounds_of([len(codes)]), bounds_of([1]))
     windows = windows_of(joined, depth, "pad")
     gap = int(windows.positions[origins_of(joined, depth, "pad") == len(before.codes)][0])
-    offsets = windows.positions[(windows.positions >= gap) & (windows.positions <= gap + depth)] - gap + depth
+    sees_gap = (windows.positions >= gap) & (windows.positions <= gap + depth)
+    offsets = windows.positions[sees_gap] - gap + depth
     streams = np.tile(windows.stream[gap - depth : gap + depth + 1], (len(candidates), 1))
     streams[:, depth] = candidates
     positions = np.arange(len(candidates))[:, None] * streams.shape[1] + offsets
@@ -73,9 +84,12 @@ def windows_around(before: Encoded, after: Encoded, depth: int, candidates: Code
     return Windows(streams.reshape(-1), positions.reshape(-1), windows.lags, windows.n_symbols, bounds)
 
 
-def _as_sequence(symbol: Any, like: Plain) -> Plain:
+def _as_sequence(symbol: Hashable, like: Plain) -> Plain:
+    """One symbol as a sequence of the same kind as `like`."""
     if isinstance(like, str) and isinstance(symbol, str):
         return str(symbol)
     if isinstance(like, bytes) and isinstance(symbol, bytes):
         return symbol
-    return bytes([symbol]) if isinstance(like, bytes) and symbol in range(256) else [symbol]
+    if isinstance(like, bytes) and isinstance(symbol, Integral) and int(symbol) in range(256):
+        return bytes([int(symbol)])
+    return [symbol]

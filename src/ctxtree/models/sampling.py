@@ -11,9 +11,12 @@ from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet, Special
 from ctxtree.errors import InputError, LimitError
 
-MAX_OPEN_LENGTH = 1_000_000
+MAX_OPEN_LENGTH = 1_000_000  # of a sample that runs until it ends
+# These bound the cache of distributions.
+_REMEMBERED_CONTEXTS = 2**18
 _REMEMBERED_VALUES = 2**23
 
+# It takes a context, the most codes to draw, whether the sequence may end, and a generator.
 Draw = Callable[[tuple[int, ...], int | None, bool, np.random.Generator], list[int]]
 
 
@@ -22,7 +25,7 @@ def drawer(distributions: Callable[[Windows], Floats], alphabet: Alphabet) -> Dr
     unseen = [len(alphabet.known)] if Special.UNSEEN in alphabet.symbols else []
     end = [len(alphabet) - 1] if alphabet.end else []
 
-    @lru_cache(maxsize=min(2**18, _REMEMBERED_VALUES // len(alphabet)))
+    @lru_cache(maxsize=min(_REMEMBERED_CONTEXTS, _REMEMBERED_VALUES // len(alphabet)))
     def cumulative(context: tuple[int, ...], may_end: bool) -> Floats:
         weights = distributions(Windows.from_rows(np.array([[*context, 0]], np.int32), len(alphabet)))[0]
         weights[unseen if may_end else unseen + end] = 0

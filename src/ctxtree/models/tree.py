@@ -3,10 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, overload
 
 from ctxtree.models import drawing
+from ctxtree.models.tree_figure import as_figure
 from ctxtree.models.tree_nodes import Context, TreeNodes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CONTEXTS_IN_REPR = 50
 
 
 class Tree(TreeNodes):
@@ -39,17 +45,19 @@ class Tree(TreeNodes):
     @property
     def contexts(self) -> "Contexts":
         """Every node, depth first from the root."""
-        return Contexts(self._sizes[0], lambda: (context for context, _ in self._walk()))
+        return Contexts(self._sizes.n_nodes, lambda: (context for context, _ in self._walk()))
 
     @property
     def leaves(self) -> "Contexts":
         """The nodes without children, including those of a complete tree that the data never visited."""
-        return Contexts(self._sizes[1], lambda: (context for context, is_leaf in self._walk() if is_leaf))
+        return Contexts(
+            self._sizes.n_leaves, lambda: (context for context, is_leaf in self._walk() if is_leaf)
+        )
 
     @property
     def depth(self) -> int:
         """The length of the longest context."""
-        return self._sizes[2]
+        return self._sizes.depth
 
     @property
     def prior(self) -> float | None:
@@ -91,7 +99,7 @@ class Tree(TreeNodes):
         """
         return drawing.as_dot(self, max_nodes)
 
-    def to_figure(self, *, max_nodes: int | None = 60) -> Any:
+    def to_figure(self, *, max_nodes: int | None = 60) -> "Figure":
         """Draw the tree, with a bar of probabilities for each context.
 
         Parameters
@@ -104,7 +112,7 @@ class Tree(TreeNodes):
         matplotlib.figure.Figure
             A new figure.
         """
-        return drawing.as_figure(self, max_nodes)
+        return as_figure(self, max_nodes)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -113,7 +121,7 @@ class Tree(TreeNodes):
         return drawing.as_html(self, 60)
 
     def __len__(self) -> int:
-        return self._sizes[0]
+        return self._sizes.n_nodes
 
     def __bool__(self) -> bool:
         return True
@@ -127,7 +135,8 @@ class Contexts(Sequence[Context]):
     """Contexts that are made as they are read. They compare equal to a list or a set of the same ones."""
 
     def __init__(self, size: int, generate: Callable[[], Iterator[Context]]) -> None:
-        self._size, self._generate = size, generate
+        self._size = size
+        self._generate = generate
 
     def __len__(self) -> int:
         return self._size
@@ -135,7 +144,13 @@ class Contexts(Sequence[Context]):
     def __iter__(self) -> Iterator[Context]:
         return self._generate()
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Context: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Context]: ...
+
+    def __getitem__(self, index: int | slice) -> Context | list[Context]:
         chosen = range(self._size)[index]
         if isinstance(chosen, int):
             return next(islice(self, chosen, None))
@@ -143,7 +158,7 @@ class Contexts(Sequence[Context]):
             return list(self)[index]
         return list(islice(self, chosen.start, chosen.stop, chosen.step))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[list[Context]]]:
         return list, (list(self),)
 
     def __reversed__(self) -> Iterator[Context]:
@@ -155,4 +170,7 @@ class Contexts(Sequence[Context]):
         return set(self) == other if isinstance(other, Set) else list(self) == list(other)
 
     def __repr__(self) -> str:
-        return repr(self[:50]) if self._size <= 50 else f"{repr(self[:50])[:-1]}, ... {self._size:,} in all]"
+        shown = repr(self[:_CONTEXTS_IN_REPR])
+        if self._size <= _CONTEXTS_IN_REPR:
+            return shown
+        return f"{shown[:-1]}, ... {self._size:,} in all]"

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,12 @@ class Completion:
     def splits(self, node: int, depth: int) -> bool:
         """Whether a node splits. Node -1 is one that is not stored."""
         return bool(self.split[node] if node >= 0 else self.open_levels[depth])
+
+
+class Sizes(NamedTuple):
+    n_nodes: int
+    n_leaves: int
+    depth: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +63,8 @@ class TreeNodes:
     def _splits_at(self) -> list[int]:
         """The splits at each depth of a complete tree, in Python's integers since they can be vast."""
         assert self._completion is not None
-        open_levels, n_children = self._completion.open_levels, self._alphabet.n_context_symbols
+        open_levels = self._completion.open_levels
+        n_children = self._alphabet.n_context_symbols
         splits_at = np.bincount(self._levels[self._completion.split], minlength=len(open_levels)).tolist()
         stored_at = np.bincount(
             self._levels[self._symbol != self._alphabet.marker], minlength=len(open_levels)
@@ -68,28 +75,32 @@ class TreeNodes:
         return list(splits_at)
 
     @cached_property
-    def _sizes(self) -> tuple[int, int, int]:
-        """Nodes, leaves and depth."""
+    def _sizes(self) -> Sizes:
         if self._completion is None:
-            return (
-                int(self._member.sum()),
-                int((np.diff(self._child_start) == 0).sum()),
-                int(self._levels[-1]),
-            )
+            n_leaves = int((np.diff(self._child_start) == 0).sum())
+            return Sizes(int(self._member.sum()), n_leaves, int(self._levels[-1]))
         n_splits = sum(self._splits_at)
-        n_nodes = 1 + n_splits * (self._alphabet.n_context_symbols + self._completion.padded)
-        return n_nodes, n_nodes - n_splits, sum(splits > 0 for splits in self._splits_at)
+        n_nodes = 1 + n_splits * len(self._child_codes)
+        return Sizes(n_nodes, n_nodes - n_splits, sum(splits > 0 for splits in self._splits_at))
+
+    @property
+    def _child_codes(self) -> list[int]:
+        """The symbols that lead from a split of a complete tree to its children."""
+        codes = list(range(self._alphabet.n_context_symbols))
+        if self._completion and self._completion.padded:
+            codes.append(self._alphabet.marker)
+        return codes
 
     def _children(self, node: int) -> range:
         return range(self._child_start[node], self._child_start[node + 1]) if node >= 0 else range(0)
 
     def _walk(self, node: int = 0, codes: tuple[int, ...] = ()) -> Iterator[tuple[Context, bool]]:
         """Each context from this node down, and whether it is a leaf. Node -1 is one that is not stored."""
-        alphabet, completion = self._alphabet, self._completion
+        alphabet = self._alphabet
+        completion = self._completion
         children = {int(self._symbol[child]): child for child in self._children(node)}
         if completion and codes[:1] != (alphabet.marker,) and completion.splits(node, len(codes)):
-            every = [*range(alphabet.n_context_symbols), *[alphabet.marker] * completion.padded]
-            children = dict.fromkeys(every, -1) | children
+            children = dict.fromkeys(self._child_codes, -1) | children
         if node < 0 or self._member[node]:
             yield alphabet.decode(codes), not children
         for code, child in children.items():

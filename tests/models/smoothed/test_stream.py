@@ -14,7 +14,7 @@ cases = st.lists(st.text("abc", min_size=4, max_size=9), min_size=1, max_size=4)
 def test_it_predicts_as_a_fit_on_the_same_events(first, later, depth, end, start, random):
     model = SmoothedTree(depth=depth, discount=0.6, alphabet=list("abc"), end=end, start=start)
     stream, rests = model.fit(first).stream(), [iter(case) for case in later]
-    turns = [case for case, own in enumerate(later) for _ in own]
+    turns = [case for case, events in enumerate(later) for _ in events]
     random.shuffle(turns)
     for case in turns:
         stream.update(case, next(rests[case]))

@@ -6,9 +6,13 @@ import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
 
-_FOLDS, _DEEPEST, _FEWEST = 5, 12, 20
+_FOLDS = 5
+_DEEPEST = 12
+_FEWEST = 20  # events at a node that may split
 _STRENGTHS = np.array([2.0, 10.0, 50.0, 200.0])  # how many events a parent's prediction is worth to a child
-_LEAST_GAIN, _MARGIN = 3.0, 1.0  # nats, and standard errors
+_LEAST_GAIN = 3.0  # nats that a split must add
+_MARGIN = 1.0  # standard errors that are taken off a gain
+_MOST_BINS_A_KEY = 8  # sparser keys are renumbered before they are counted
 
 
 class Nodes(NamedTuple):
@@ -21,32 +25,50 @@ class Nodes(NamedTuple):
     probabilities: Floats
 
 
+class _Waiting(NamedTuple):
+    """A node that is yet to be made."""
+
+    parent: int
+    value: int
+    depth: int
+    rows: Indices
+    above: Floats  # the parent's prediction without each fold, and last with them all
+    strength: float
+
+
 def grown(
     codes: list[Indices], targets: Indices, cases: Indices, n_symbols: int, random: np.random.Generator
 ) -> Nodes:
+    """The tree for each variable's codes, given each row's target and case."""
     fold_of = random.permutation(cases.max() + 1)[cases] % _FOLDS
     nodes: list[tuple[int, int, int, int, Floats]] = []
-    # Each waiting node has its parent's prediction without each fold, and last with them all.
-    waiting = [(-1, 0, 0, np.arange(len(targets)), np.full((_FOLDS + 1, n_symbols), 1 / n_symbols), 1.0)]
+    uniform = np.full((_FOLDS + 1, n_symbols), 1 / n_symbols)
+    waiting = [
+        _Waiting(parent=-1, value=0, depth=0, rows=np.arange(len(targets)), above=uniform, strength=1.0)
+    ]
     while waiting:
-        parent, value, depth, rows, above, strength = waiting.pop()
-        folds, came = fold_of[rows], targets[rows]
-        counts = np.bincount(folds * n_symbols + came, minlength=_FOLDS * n_symbols).reshape(_FOLDS, -1)
-        counts = counts.sum(axis=0) - np.vstack([counts, np.zeros(n_symbols)])
-        own = (counts + strength * above) / (counts.sum(axis=1, keepdims=True) + strength)
-        splits = [
-            (*_gain(column[rows], folds, came, own[folds, came]), -at)
-            for at, column in enumerate(codes)
-            if depth < _DEEPEST and len(rows) >= _FEWEST
-        ]
-        gain, strength, variable = max(splits, default=(0, 0, 0))
-        nodes.append((parent, value, -variable if gain > _LEAST_GAIN else -1, len(rows), own[-1]))
-        if gain > _LEAST_GAIN:
-            values = codes[-variable][rows]
-            waiting += [
-                (len(nodes) - 1, code, depth + 1, rows[values == code], own, strength)
-                for code in np.unique(values)[::-1]
-            ]
+        node = waiting.pop()
+        rows = node.rows
+        folds = fold_of[rows]
+        came = targets[rows]
+        by_fold = np.bincount(folds * n_symbols + came, minlength=_FOLDS * n_symbols).reshape(_FOLDS, -1)
+        counts = by_fold.sum(axis=0) - np.vstack([by_fold, np.zeros(n_symbols)])
+        predicted = (counts + node.strength * node.above) / (
+            counts.sum(axis=1, keepdims=True) + node.strength
+        )
+        splits = []
+        if node.depth < _DEEPEST and len(rows) >= _FEWEST:
+            splits = [_gain(column[rows], folds, came, predicted[folds, came]) for column in codes]
+        gain, strength = max(splits, default=(0.0, 0.0))
+        variable = splits.index((gain, strength)) if gain > _LEAST_GAIN else -1
+        number = len(nodes)
+        nodes.append((node.parent, node.value, variable, len(rows), predicted[-1]))
+        if variable >= 0:
+            values = codes[variable][rows]
+            for code in np.unique(values)[::-1]:
+                waiting.append(
+                    _Waiting(number, code, node.depth + 1, rows[values == code], predicted, strength)
+                )
     return Nodes(*map(np.array, zip(*nodes, strict=True)))
 
 
@@ -54,11 +76,12 @@ def _gain(values: Indices, folds: Indices, came: Indices, before: Floats) -> tup
     """The held-out log-likelihood that a split adds, less what luck could; and its best strength."""
 
     def in_other_folds(keys: Indices) -> Indices:
-        if keys.max() > 8 * len(keys):
+        if keys.max() > _MOST_BINS_A_KEY * len(keys):
             keys = np.unique(keys, return_inverse=True)[1]
         return np.asarray(np.bincount(keys)[keys] - np.bincount(keys * _FOLDS + folds)[keys * _FOLDS + folds])
 
-    counts, totals = in_other_folds(values * (came.max() + 1) + came), in_other_folds(values)
+    counts = in_other_folds(values * (came.max() + 1) + came)
+    totals = in_other_folds(values)
     gains = np.log((counts / before + _STRENGTHS[:, None]) / (totals + _STRENGTHS[:, None]))
     sure = gains.sum(axis=1) - _MARGIN * np.sqrt(len(values)) * gains.std(axis=1)
     return float(sure.max()), float(_STRENGTHS[sure.argmax()])

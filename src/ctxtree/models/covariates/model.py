@@ -1,7 +1,7 @@
-"""CovariateTree."""
+"""A model of the next event whose tree can ask about attributes and times, as well as earlier events."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -10,6 +10,7 @@ from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, ow
 from ctxtree._support.checks import check_integer, check_random_state
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.types import Seed
 from ctxtree._support.wording import option, some
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset
@@ -25,6 +26,9 @@ from ctxtree.models.smoothed.model import SmoothedTree
 # The tree can miss a rare pattern of events, so a model of the events alone has this share of each
 # prediction.
 _PLAIN_SHARE = 1 / 3
+
+_SYMBOLS_SHOWN = 3
+_LEAST_SHOWN = 0.01
 
 
 @stored_as("CovariateTree")
@@ -55,10 +59,10 @@ class CovariateTree(SequenceEstimator):
     ['refuse']
     """
 
-    def __init__(self, *, random_state: Any = 0) -> None:
+    def __init__(self, *, random_state: Seed = 0) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Dataset, y: object = None) -> Self:
         """Learn from finished cases.
 
         Parameters
@@ -73,13 +77,16 @@ class CovariateTree(SequenceEstimator):
         self
             The fitted estimator.
         """
-        columns, items = columns_of(X), fit_alphabet(X, "tokens", end=True)
+        columns = columns_of(X)
+        items = fit_alphabet(X, "tokens", end=True)
         require_memory(
             len(items.alphabet) * items.size, "a tree over so many kinds of event", "merge rare ones"
         )
-        variables = [own for name, values in columns.items() for own in Variable.candidates(name, values)]
+        variables = [
+            variable for name, values in columns.items() for variable in Variable.candidates(name, values)
+        ]
         cases = owners_of(bounds_of(items.lengths + 1))
-        codes = [own.codes(columns[own.name]) for own in variables]
+        codes = [variable.codes(columns[variable.name]) for variable in variables]
         nodes = grown(
             codes, _targets(items), cases, len(items.alphabet), check_random_state(self.random_state)
         )
@@ -89,7 +96,7 @@ class CovariateTree(SequenceEstimator):
         self._keep(items.alphabet, [variables[at] for at in used], nodes._replace(variable=numbers))
         return self
 
-    def predict_proba(self, histories: Any) -> Floats:
+    def predict_proba(self, histories: Dataset) -> Floats:
         """Give the distribution of the next event of each running case.
 
         Parameters
@@ -103,11 +110,10 @@ class CovariateTree(SequenceEstimator):
             A column for each of `alphabet_.symbols`.
         """
         leaves = self._leaves(histories)
-        return self._mixed(
-            leaves[np.cumsum([len(case) + 1 for case in histories]) - 1], self._plain.predict_proba(histories)
-        )
+        last_prefixes = np.cumsum([len(case) + 1 for case in histories]) - 1
+        return self._mixed(leaves[last_prefixes], self._plain.predict_proba(histories))
 
-    def predict(self, histories: Any) -> Array:
+    def predict(self, histories: Dataset) -> Array:
         """Give the likeliest next event of each running case.
 
         Parameters
@@ -136,52 +142,56 @@ class CovariateTree(SequenceEstimator):
             A line for each node: its condition, its number of events, and the likeliest next events.
         """
         check_is_fitted(self)
-        nodes, depths, lines = self._nodes, {-1: -1}, []
-        best = ranked(nodes.probabilities, self.alphabet_.symbols, 3)
-        for node in np.sort(
-            np.argsort(-nodes.size, kind="stable")[: check_integer("max_nodes", max_nodes, 1)]
-        ).tolist():
+        nodes = self._nodes
+        most_visited = np.argsort(-nodes.size, kind="stable")[: check_integer("max_nodes", max_nodes, 1)]
+        best = ranked(nodes.probabilities, self.alphabet_.symbols, _SYMBOLS_SHOWN)
+        depths = {-1: -1}
+        lines = []
+        for node in np.sort(most_visited).tolist():
             depths[node] = depths[nodes.parent[node]] + 1
-            condition = (
-                self._variables[nodes.variable[nodes.parent[node]]].spelled(nodes.value[node])
-                if node
-                else "always"
+            chances = ", ".join(
+                f"{self.alphabet_.symbols[code]} {nodes.probabilities[node, code]:.2f}"
+                for code in best[node]
+                if nodes.probabilities[node, code] >= _LEAST_SHOWN
             )
-            chances = (
-                f"{self.alphabet_.symbols[at]} {nodes.probabilities[node, at]:.2f}"
-                for at in best[node]
-                if nodes.probabilities[node, at] >= 0.01
-            )
-            lines.append(f"{'  ' * depths[node]}{condition}  (n={nodes.size[node]:,})  {', '.join(chances)}")
+            lines.append(f"{'  ' * depths[node]}{self._condition(node)}  (n={nodes.size[node]:,})  {chances}")
         return "\n".join(lines)
+
+    def _condition(self, node: int) -> str:
+        """What leads to a node from its parent."""
+        if node == 0:
+            return "always"
+        variable: Variable = self._variables[self._nodes.variable[self._nodes.parent[node]]]
+        return variable.spelled(self._nodes.value[node])
 
     def _mixed(self, leaves: Indices, plain: Floats) -> Floats:
         return np.asarray((1 - _PLAIN_SHARE) * self._nodes.probabilities[leaves] + _PLAIN_SHARE * plain)
 
-    def _leaves(self, log: Any) -> Indices:
+    def _leaves(self, log: Dataset) -> Indices:
         """The deepest node that each prefix reaches."""
         check_is_fitted(self)
-        columns, nodes = (
-            columns_of(log, [own.name for own in self._variables if not len(own.edges)]),
-            self._nodes,
-        )
-        if lacking := [own.name for own in self._variables if own.name not in columns]:
+        nodes = self._nodes
+        columns = columns_of(log, [variable.name for variable in self._variables if not len(variable.edges)])
+        lacking = [variable.name for variable in self._variables if variable.name not in columns]
+        if lacking:
             raise InputError(
                 f"the model asks about {some(lacking)}; read the log with {option('time_column')} and "
                 f"{option('covariates')} as for training"
             )
-        codes = [own.codes(columns[own.name]) for own in self._variables]
+        codes = [variable.codes(columns[variable.name]) for variable in self._variables]
         leaves = np.zeros(len(columns["events so far"]), np.int64)
         rows = {0: np.arange(len(leaves))}
-        for node, (parent, value) in enumerate(
-            zip(nodes.parent[1:].tolist(), nodes.value[1:].tolist(), strict=True), 1
-        ):
-            rows[node] = rows[parent][codes[nodes.variable[parent]][rows[parent]] == value]
+        for node in range(1, len(nodes.parent)):
+            parent = int(nodes.parent[node])
+            answers = codes[nodes.variable[parent]][rows[parent]]
+            rows[node] = rows[parent][answers == nodes.value[node]]
             leaves[rows[node]] = node
         return leaves
 
     def _keep(self, alphabet: Alphabet, variables: list[Variable], nodes: Nodes) -> None:
-        self.alphabet_, self._variables, self._nodes = alphabet, variables, nodes
+        self.alphabet_ = alphabet
+        self._variables = variables
+        self._nodes = nodes
         uses = np.bincount(nodes.variable + 1, nodes.size, len(variables) + 1)[1:]
         self.variables_ = list(dict.fromkeys(variables[at].name for at in np.argsort(-uses, kind="stable")))
 
@@ -193,16 +203,23 @@ class CovariateTree(SequenceEstimator):
         } | self._nodes._asdict()
 
     def _restore(self, state: State) -> None:
-        alphabet, variables, n = state["alphabet"], list(state["variables"]), len(state["parent"])
+        alphabet = state["alphabet"]
+        variables = list(state["variables"])
+        n_nodes = len(state["parent"])
         expect(
-            isinstance(alphabet, Alphabet) and all(isinstance(own, Variable) for own in variables),
+            isinstance(alphabet, Alphabet) and all(isinstance(variable, Variable) for variable in variables),
             "it has no tree",
         )
-        columns = [stored_array(state[name], np.int64, (n,), -1) for name in Nodes._fields[:4]]
-        nodes = Nodes(*columns, stored_array(state["probabilities"], np.float64, (n, len(alphabet)), 0, 1))  # type: ignore[call-arg]
+        nodes = Nodes(
+            parent=stored_array(state["parent"], np.int64, (n_nodes,), -1),
+            value=stored_array(state["value"], np.int64, (n_nodes,), -1),
+            variable=stored_array(state["variable"], np.int64, (n_nodes,), -1),
+            size=stored_array(state["size"], np.int64, (n_nodes,), -1),
+            probabilities=stored_array(state["probabilities"], np.float64, (n_nodes, len(alphabet)), 0, 1),
+        )
         is_tree = (
-            n
-            and (nodes.parent < np.arange(n)).all()
+            n_nodes
+            and (nodes.parent < np.arange(n_nodes)).all()
             and (nodes.parent[1:] >= 0).all()
             and (nodes.variable[nodes.parent[1:]] >= 0).all()
         )
@@ -217,10 +234,13 @@ class CovariateTree(SequenceEstimator):
 
 def distributions_in_log(model: CovariateTree, log: Dataset) -> Iterator[tuple[Floats, Codes, Indices]]:
     """As `every_distribution`."""
-    leaves, done = model._leaves(log), 0
+    leaves = model._leaves(log)
+    done = 0
     for plain, came, places in every_distribution(model._plain, model.alphabet_.encode(log)):
-        yield model._mixed(leaves[done : (done := done + len(came))], plain), came, places
+        yield model._mixed(leaves[done : done + len(came)], plain), came, places
+        done += len(came)
 
 
-def _targets(items: Encoded) -> Any:
+def _targets(items: Encoded) -> Indices:
+    """What follows each prefix: each case's events, and then its end."""
     return np.insert(items.codes, items.sequence_bounds[1:], len(items.alphabet) - 1).astype(np.int64)

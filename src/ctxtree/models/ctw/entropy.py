@@ -16,8 +16,10 @@ from ctxtree.counting.walk import find
 from ctxtree.errors import LimitError
 from ctxtree.models.ctw.posterior import Posterior
 
+# The length of each source's run follows the size of the training data, within bounds.
 _STEPS_A_POSITION = 10
-_FEWEST_STEPS, _MOST_STEPS = 20_000, 500_000
+_FEWEST_STEPS = 20_000
+_MOST_STEPS = 500_000
 _ROOM = 2**24  # values in the table of the nodes that one run reaches
 
 
@@ -30,19 +32,21 @@ class EntropyRate(NamedTuple):
 
 
 def entropy_rate(posterior: Posterior, level: float, n_draws: int, rng: np.random.Generator) -> EntropyRate:
-    c, prior, alphabet = posterior.counts, posterior.prior, posterior.alphabet
-    n_steps = int(np.clip(_STEPS_A_POSITION * c.totals[0], _FEWEST_STEPS, _MOST_STEPS))
-    opening = np.full(c.depth, alphabet.marker, np.int32)
+    counts = posterior.counts
+    prior = posterior.prior
+    alphabet = posterior.alphabet
+    n_steps = int(np.clip(_STEPS_A_POSITION * counts.totals[0], _FEWEST_STEPS, _MOST_STEPS))
+    opening = np.full(counts.depth, alphabet.marker, np.int32)
     if not posterior.padded:
-        deepest = c.totals[c.level_start[-2] :]
-        opening[:] = c.context(int(c.level_start[-2] + deepest.argmax())) if len(deepest) else 0
+        deepest = counts.totals[counts.level_start[-2] :]
+        opening[:] = counts.context(int(counts.level_start[-2] + deepest.argmax())) if len(deepest) else 0
     # The last row stands for any node without data.
     odds = np.append(posterior.odds, prior.log_stop - prior.log_split)
     shares = np.exp(np.vstack([posterior.shares, np.log(prior.weights)]))
     end = len(alphabet) - 1 if alphabet.end else -1
 
     def run(seed: int) -> float:
-        return _run(c.links, c.cell_count, odds, shares, prior.alphas, opening, end, n_steps, seed)
+        return _run(counts.links, counts.cell_count, odds, shares, prior.alphas, opening, end, n_steps, seed)
 
     rates = []
     with progress.task("Drawing sources", n_draws) as advance:
@@ -92,31 +96,43 @@ def _run(
     """One source's entropy rate, or NaN if it outgrows the table. A node is drawn when first reached."""
     child_start, symbol, cell_start, cell_symbol = trie
     np.random.seed(seed)
-    depth, marker = len(opening), alphas.shape[1]
+    depth = len(opening)
+    marker = alphas.shape[1]
     room = _ROOM // marker + 2
     # A split's row lists its children, and a leaf's its cumulative weights. A split has the entropy -1.
-    rows, entropies, origin = np.empty((room, marker + 1)), np.empty(room), np.empty(room, np.int32)
+    rows = np.empty((room, marker + 1))
+    entropies = np.empty(room)
+    origin = np.empty(room, np.int32)
     history = np.empty(depth + 1, np.int32)
-    size, total, burn_in, drawn = 0, 0.0, n_steps // 10, end
+    size = 0
+    total = 0.0
+    burn_in = n_steps // 10
+    drawn = end
     for step in range(burn_in + n_steps):
         history[depth] = drawn
         for at in range(depth):
             history[at] = opening[at] if drawn == end else history[at + 1]
-        place, node, level, code = 0, 0, 0, 0
+        place = 0
+        node = 0
+        level = 0
+        code = 0
         while True:
             if place == size:
                 if size == room:
                     return np.nan
-                size, origin[place] = size + 1, node
+                size = size + 1
+                origin[place] = node
                 may_split = level < depth and code != marker
                 if may_split and np.random.random() * (1 + math.exp(odds[node])) < 1:
                     entropies[place] = -1
                     for y in range(marker + 1):
                         rows[place, y] = 0
                 else:
-                    part, left = 0, np.random.random()
+                    part = 0
+                    left = np.random.random()
                     while part < len(alphas) - 1 and left >= shares[node, part]:
-                        part, left = part + 1, left - shares[node, part]
+                        left -= shares[node, part]
+                        part += 1
                     for y in range(marker):
                         rows[place, y] = alphas[part, y]
                     for cell in range(cell_start[node], cell_start[node + 1] if node >= 0 else 0):
@@ -124,14 +140,18 @@ def _run(
                     entropies[place] = max(_draw_leaf(rows[place, :marker]), 0.0)
             if entropies[place] >= 0:
                 break
-            code, level = history[depth - 1 - level], level + 1
+            code = history[depth - 1 - level]
+            level = level + 1
             if rows[place, code] == 0:
                 rows[place, code] = size
                 node = find(child_start, symbol, origin[place], code) if origin[place] >= 0 else -1
             place = int(rows[place, code])
-        total += entropies[place] * (step >= burn_in)
+        if step >= burn_in:
+            total += entropies[place]
+        # A binary search without branches, for the symbol that comes next.
         wanted = np.random.random() * rows[place, marker - 1]
-        drawn, span = 0, marker
+        drawn = 0
+        span = marker
         while span > 1:
             half = span >> 1
             drawn += half * (rows[place, drawn + half - 1] <= wanted)

@@ -12,7 +12,7 @@ from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.models.ctw import weighting
 
-_STEP = 2**18
+_STEP = 2**18  # cells in one call of compiled code, so that Ctrl-C is seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +41,18 @@ class TreePrior:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
+    """The posterior over complete trees. Each part of it is worked out on first use."""
+
     alphabet: Alphabet
     counts: ContextCounts
     prior: TreePrior
     padded: bool
 
     @cached_property
-    def own(self) -> Floats:
+    def leaf_evidence(self) -> Floats:
         """The log-probability of each node's counts if it is a leaf."""
         if len(self.prior.weights) == 1:
-            return self._under(0)
+            return self._evidence_under(0)
         from scipy.special import logsumexp  # slow to import, and only a mixture needs it
 
         return np.asarray(logsumexp(self._joint, axis=1))
@@ -60,7 +62,7 @@ class Posterior:
         """The log posterior weight of each Dirichlet at each node."""
         if len(self.prior.weights) == 1:
             return np.zeros((self.counts.n_nodes, 1))
-        return self._joint - self.own[:, None]
+        return self._joint - self.leaf_evidence[:, None]
 
     @property
     def log_evidence(self) -> float:
@@ -73,26 +75,41 @@ class Posterior:
 
     def weigh(self, depth: int) -> tuple[float, Floats]:
         """The log evidence and the odds of the trees no deeper than this."""
-        c, prior = self.counts, self.prior
-        levels = c.level_start[: depth + 2]
+        counts = self.counts
+        prior = self.prior
+        levels = counts.level_start[: depth + 2]
         return weighting.weigh(
-            levels, c.parent, c.symbol, c.n_symbols, self.own, prior.log_stop, prior.log_split
+            levels,
+            counts.parent,
+            counts.symbol,
+            counts.n_symbols,
+            self.leaf_evidence,
+            prior.log_stop,
+            prior.log_split,
         )
 
     def predict(self, windows: Windows, whole: bool) -> Floats:
         """A column with P of each window's target, or if `whole` a column for every symbol."""
-        c, prior = self.counts, self.prior
+        counts = self.counts
+        prior = self.prior
         mixture = self._scales, prior.alphas, prior.weights / prior.alpha_sums
-        stream, positions = windows.stream, windows.positions
         return weighting.predict(
-            c.links, c.cell_count, self.odds, *mixture, self.padded, stream, positions, whole
+            counts.links,
+            counts.cell_count,
+            self.odds,
+            *mixture,
+            self.padded,
+            windows.stream,
+            windows.positions,
+            whole,
         )
 
     def predict_and_learn(self, cells: Codes) -> Floats:
         """log P of each of these deepest cells, given the counts and the cells before it."""
-        c, prior = self.counts, self.prior
-        links = c.cell_node, c.cell_parent, c.cell_symbol
-        state = c.cell_count.copy(), c.totals.copy(), self.odds.copy(), self.shares.copy()
+        counts = self.counts
+        prior = self.prior
+        links = counts.cell_node, counts.cell_parent, counts.cell_symbol
+        state = counts.cell_count.copy(), counts.totals.copy(), self.odds.copy(), self.shares.copy()
         values = np.empty(len(cells))
         for first in range(0, len(cells), _STEP):
             span = slice(first, first + _STEP)
@@ -106,17 +123,21 @@ class Posterior:
         means = (counts[:, None] + self.prior.alphas.T[symbols]) / (totals[:, None] + self.prior.alpha_sums)
         return np.asarray((np.exp(self.shares[nodes]) * means).sum(axis=1))
 
-    def _under(self, part: int) -> Floats:
-        c, alphas = self.counts, self.prior.alphas[part]
+    def _evidence_under(self, part: int) -> Floats:
+        """As `leaf_evidence`, for one Dirichlet of the mixture."""
+        counts = self.counts
+        alphas = self.prior.alphas[part]
         even = bool((alphas == alphas[0]).all())
         total = self.prior.alpha_sums[part]
-        return weighting.dirichlet_evidence(c.cell_start, c.cell_symbol, c.cell_count, alphas, total, even)
+        return weighting.dirichlet_evidence(
+            counts.cell_start, counts.cell_symbol, counts.cell_count, alphas, total, even
+        )
 
     @cached_property
     def _joint(self) -> Floats:
         parts = range(len(self.prior.weights))
         return np.asarray(
-            np.stack([self._under(part) for part in parts], axis=1) + np.log(self.prior.weights)
+            np.stack([self._evidence_under(part) for part in parts], axis=1) + np.log(self.prior.weights)
         )
 
     @cached_property

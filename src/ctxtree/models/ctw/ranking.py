@@ -25,6 +25,7 @@ from ctxtree.models.ctw.trees import (
     missing_children,
     node_at,
 )
+from ctxtree.models.ctw.weighting import TIE
 from ctxtree.models.tree import Tree
 
 MAX_TOP_TREES = 1000
@@ -36,16 +37,23 @@ class _Reversal(NamedTuple):
 
 
 class Ranking:
+    """The best decision at each node, with data or without, and the regret of reversing it."""
+
     def __init__(self, posterior: Posterior) -> None:
-        self.posterior, self.counts = posterior, posterior.counts
-        depth, stop, split = self.counts.depth, posterior.prior.log_stop, posterior.prior.log_split
-        unvisited, self.open_levels = np.zeros(depth + 1), np.zeros(depth + 1, bool)
+        self.posterior = posterior
+        self.counts = posterior.counts
+        depth = self.counts.depth
+        stop = posterior.prior.log_stop
+        split = posterior.prior.log_split
+        unvisited = np.zeros(depth + 1)
+        self.open_levels = np.zeros(depth + 1, bool)
         self.level_regret = [math.inf] * (depth + 1)
         for level in range(depth - 1, -1, -1):
             below = split + posterior.alphabet.n_context_symbols * unvisited[level + 1]
-            self.open_levels[level] = below > stop + 1e-13
-            unvisited[level], self.level_regret[level] = max(stop, below), abs(stop - below)
-        self.splits, self.regret = best_splits(posterior, posterior.own, stop, split, unvisited)
+            self.open_levels[level] = below > stop + TIE
+            unvisited[level] = max(stop, below)
+            self.level_regret[level] = abs(stop - below)
+        self.splits, self.regret = best_splits(posterior, posterior.leaf_evidence, stop, split, unvisited)
 
     def best(self, k: int) -> list[Tree]:
         """Fewer than k come back if fewer have any prior probability."""
@@ -73,13 +81,17 @@ class Ranking:
     def _below(self, path: Path, k: int) -> list[_Reversal]:
         """The cheapest reversals that come into play when the decision at this node is reversed."""
         node = node_at(self.counts, path)
-        if self.splits[node] if node >= 0 else self.open_levels[len(path)]:
+        splits = self.splits[node] if node >= 0 else self.open_levels[len(path)]
+        if splits:  # it becomes a leaf
             return []
-        return self._among(children_of(self.counts, np.array([node] * (node >= 0), np.int64)), path, k)
+        if node < 0:
+            return self._among(np.empty(0, np.int64), path, k)
+        return self._among(children_of(self.counts, np.array([node], np.int64)), path, k)
 
     def _among(self, roots: Indices, above: Path | None, k: int) -> list[_Reversal]:
         """The k cheapest reversals in the best subtrees of these nodes and of their unvisited siblings."""
-        counts, every = self.counts, range(self.posterior.alphabet.n_context_symbols)
+        counts = self.counts
+        every = range(self.posterior.alphabet.n_context_symbols)
         nodes, splits = grow(counts, self.splits.__getitem__, roots)
         inner = nodes[splits]
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit, xlogy
@@ -33,11 +33,13 @@ MAX_DRAWN_SPLITS = 100_000  # of nodes without data, in one tree
 
 
 def best_splits(
-    posterior: Posterior, own: Floats, stop: float, split: float, unvisited: Floats
+    posterior: Posterior, leaf_score: Floats, stop: float, split: float, unvisited: Floats
 ) -> tuple[Flags, Floats]:
-    c, n_children = posterior.counts, posterior.alphabet.n_context_symbols
-    trie = c.level_start, c.child_start, c.symbol, c.n_symbols
-    return weighting.maximise(*trie, n_children, own, stop, split, unvisited)
+    """As `weighting.maximise`."""
+    counts = posterior.counts
+    n_children = posterior.alphabet.n_context_symbols
+    trie = counts.level_start, counts.child_start, counts.symbol, counts.n_symbols
+    return weighting.maximise(*trie, n_children, leaf_score, stop, split, unvisited)
 
 
 def children_of(counts: ContextCounts, nodes: Indices) -> Indices:
@@ -46,7 +48,8 @@ def children_of(counts: ContextCounts, nodes: Indices) -> Indices:
 
 def grow(counts: ContextCounts, decide: Callable[[Indices], Flags], roots: Indices) -> tuple[Indices, Flags]:
     """The visited nodes that hang from these roots, and whether each splits."""
-    levels, decisions = [roots], [decide(roots)]
+    levels = [roots]
+    decisions = [decide(roots)]
     while decisions[-1].any():
         levels.append(children_of(counts, levels[-1][decisions[-1]]))
         decisions.append(decide(levels[-1]))
@@ -66,9 +69,10 @@ def assemble(
 ) -> Tree:
     """The tree of `grow`'s result. A node without data splits as `open_levels` says, but for exceptions."""
     counts = posterior.counts
-    parent, symbol = np.searchsorted(nodes, counts.parent[nodes]), counts.symbol[nodes]
+    parent = np.searchsorted(nodes, counts.parent[nodes])
+    symbol = counts.symbol[nodes]
     parent[0] = -1
-    log_likelihood = float(posterior.own[nodes[~splits]].sum())
+    log_likelihood = float(posterior.leaf_evidence[nodes[~splits]].sum())
     if exceptions:
         nodes, parent, symbol, splits = _with_unvisited(
             counts, (nodes, parent, symbol, splits), open_levels, exceptions
@@ -77,7 +81,9 @@ def assemble(
     sizes = np.zeros(len(nodes), np.int64)
     sizes[nodes >= 0] = np.diff(visited_bounds)
     bounds = bounds_of(sizes)
-    owners, symbols, seen = owners_of(bounds), counts.cell_symbol[cells], counts.cell_count[cells]
+    owners = owners_of(bounds)
+    symbols = counts.cell_symbol[cells]
+    seen = counts.cell_count[cells]
     means = posterior.leaf_means(nodes[owners], symbols, seen, sums_by(owners, seen)[owners])
     links = parent.astype(np.int32), symbol, np.ones(len(nodes), bool)
     completion = Completion(splits, open_levels, posterior.padded)
@@ -93,7 +99,8 @@ def pruned(posterior: Posterior, criterion: str) -> Tree:
     counts = posterior.counts
     frequencies = counts.cell_count / counts.totals[counts.cell_node]
     fits = sums_by(counts.cell_node, xlogy(counts.cell_count, frequencies), counts.n_nodes)
-    price = (counts.n_symbols - 1) * (math.log(max(counts.totals[0], 1)) / 2 if criterion == "bic" else 1)
+    parameter_price = math.log(max(counts.totals[0], 1)) / 2 if criterion == "bic" else 1
+    price = (counts.n_symbols - 1) * parameter_price
     splits, _ = best_splits(posterior, fits - price, 0.0, 0.0, np.zeros(counts.depth + 1))
     grown = grow(counts, splits.__getitem__, np.zeros(1, np.int64))
     return assemble(posterior, *grown, np.zeros(counts.depth + 1, bool), {})
@@ -101,7 +108,8 @@ def pruned(posterior: Posterior, criterion: str) -> Tree:
 
 def draw(posterior: Posterior, rng: np.random.Generator) -> Tree:
     """A tree from the posterior. Where there is no data, that is the prior."""
-    counts, n_children = posterior.counts, posterior.alphabet.n_context_symbols
+    counts = posterior.counts
+    n_children = posterior.alphabet.n_context_symbols
     epsilon = math.exp(posterior.prior.log_split)
 
     def decide(nodes: Indices) -> Flags:
@@ -111,7 +119,9 @@ def draw(posterior: Posterior, rng: np.random.Generator) -> Tree:
     unvisited_splits: dict[Path, bool] = {}
 
     def branch(path: Path, free: Array, number: int) -> None:
-        for code in rng.choice(free, number, replace=False).tolist() if len(path) + 1 < counts.depth else []:
+        if len(path) + 1 >= counts.depth:
+            return
+        for code in rng.choice(free, number, replace=False).tolist():
             unvisited_splits[(*path, code)] = True
             if len(unvisited_splits) > MAX_DRAWN_SPLITS:
                 raise LimitError(
@@ -122,7 +132,8 @@ def draw(posterior: Posterior, rng: np.random.Generator) -> Tree:
 
     inner = nodes[splits]
     n_visited = counts.child_start[inner + 1] - counts.child_start[inner]
-    n_visited -= counts.symbol[counts.child_start[inner + 1] - 1] == counts.n_symbols
+    has_marker_child = counts.symbol[counts.child_start[inner + 1] - 1] == counts.n_symbols
+    n_visited[has_marker_child] -= 1
     numbers = rng.binomial(n_children - n_visited, epsilon)
     for node, number in zip(inner[numbers > 0], numbers[numbers > 0], strict=True):
         branch(counts.context(node)[::-1], missing_children(posterior, node), number)
@@ -137,7 +148,8 @@ def missing_children(posterior: Posterior, node: int) -> Indices:
 
 
 def _log_prior(posterior: Posterior, splits_at: list[int]) -> float:
-    n_children, prior = posterior.alphabet.n_context_symbols, posterior.prior
+    n_children = posterior.alphabet.n_context_symbols
+    prior = posterior.prior
     nodes_at = [1, *(splits * n_children for splits in splits_at)]
     n_splits = sum(splits_at)
     n_stops = sum(nodes_at[: posterior.counts.depth]) - n_splits
@@ -158,7 +170,8 @@ def _with_unvisited(
 
     def place_of(path: Path) -> int:
         if path not in places:
-            if (node := node_at(counts, path)) >= 0:
+            node = node_at(counts, path)
+            if node >= 0:
                 places[path] = int(np.searchsorted(nodes, node))
             else:
                 added.append(
@@ -169,11 +182,13 @@ def _with_unvisited(
 
     for path in exceptions:
         place_of(path)
-    columns: Iterable[tuple[Array, Any]] = zip(stored, zip(*added, strict=True), strict=True)
+    columns: Iterable[tuple[Array, tuple[int, ...]]] = zip(stored, zip(*added, strict=True), strict=True)
     nodes, parent, symbol, splits = (np.append(old, np.array(new, old.dtype)) for old, new in columns)
     rank = np.full(len(nodes), -1)
     rank[0] = 0
-    while len(level := np.flatnonzero((rank < 0) & (rank[parent] >= 0))):
-        rank[level[np.lexsort((symbol[level], rank[parent[level]]))]] = rank.max() + 1 + np.arange(len(level))
+    while (rank < 0).any():
+        level = np.flatnonzero((rank < 0) & (rank[parent] >= 0))
+        in_order = level[np.lexsort((symbol[level], rank[parent[level]]))]
+        rank[in_order] = rank.max() + 1 + np.arange(len(level))
     order = np.argsort(rank)
     return nodes[order], np.where(parent >= 0, rank[parent], -1)[order], symbol[order], splits[order]

@@ -13,15 +13,17 @@ from ctxtree._support.jit import jit, jit_inline
 from ctxtree.counting.counts import TrieLinks
 from ctxtree.counting.walk import find
 
-_TABLE = 256
-_TIE = 1e-13
+TIE = 1e-13  # log scores that are closer than this differ by rounding alone
+_TABLE = 256  # the terms of whole counts below this are worked out once
+_STIRLING_FROM = 1e4
+_NEGLIGIBLE_GAP = 40  # a term that is so many nats smaller is lost to rounding
 _CERTAIN = 700.0  # log-odds past which exp overflows
 
 
 @jit_inline
 def _log_rising(b: float, n: float) -> float:
     """log Γ(b + n) - log Γ(b)."""
-    if b < 1e4:
+    if b < _STIRLING_FROM:
         return math.lgamma(b + n) - math.lgamma(b)
     # Stirling's series, since the two terms would cancel.
     return (b + n - 0.5) * math.log1p(n / b) + n * (math.log(b) - 1) - n / (12 * b * (b + n))
@@ -30,7 +32,7 @@ def _log_rising(b: float, n: float) -> float:
 @jit_inline
 def _log_add(x: float, y: float) -> float:
     gap = abs(x - y)
-    return max(x, y) + (math.log1p(math.exp(-gap)) if gap < 40 else 0.0)
+    return max(x, y) + (math.log1p(math.exp(-gap)) if gap < _NEGLIGIBLE_GAP else 0.0)
 
 
 @jit
@@ -38,9 +40,11 @@ def dirichlet_evidence(
     cell_start: Codes, cell_symbol: Codes, cell_count: Floats, alphas: Floats, total: float, even: bool
 ) -> Floats:
     """The log-probability of each node's counts under one Dirichlet, whose parameters are `even` or not."""
-    of_symbol, of_total = np.empty(_TABLE), np.empty(_TABLE)
+    of_symbol = np.empty(_TABLE)
+    of_total = np.empty(_TABLE)
     for n in range(_TABLE):
-        of_symbol[n], of_total[n] = _log_rising(alphas[0], n), _log_rising(total, n)
+        of_symbol[n] = _log_rising(alphas[0], n)
+        of_total[n] = _log_rising(total, n)
     values = np.empty(len(cell_start) - 1)
     for node in range(len(values)):
         value = seen = 0.0
@@ -58,14 +62,22 @@ def dirichlet_evidence(
 
 @jit
 def weigh(
-    level_start: Indices, parent: Codes, symbol: Codes, marker: int, own: Floats, stop: float, split: float
+    level_start: Indices,
+    parent: Codes,
+    symbol: Codes,
+    marker: int,
+    leaf_evidence: Floats,
+    stop: float,
+    split: float,
 ) -> tuple[float, Floats]:
     """The log evidence of the levels in `level_start`, and the odds of each node."""
-    first_deepest, n_nodes = level_start[-2], level_start[-1]
+    first_deepest = level_start[-2]
+    n_nodes = level_start[-1]
     odds = np.zeros(n_nodes)  # until a node's turn comes, this gathers the evidence of its children
     evidence = 0.0
     for node in range(n_nodes - 1, -1, -1):
-        evidence, below = own[node], odds[node]
+        evidence = leaf_evidence[node]
+        below = odds[node]
         if node >= first_deepest or symbol[node] == marker:
             odds[node] = np.inf
         else:
@@ -84,7 +96,7 @@ def maximise(
     symbol: Codes,
     marker: int,
     n_children: int,
-    own: Floats,
+    leaf_score: Floats,
     stop: float,
     split: float,
     unvisited: Floats,
@@ -93,21 +105,28 @@ def maximise(
 
     `unvisited[d]` is the best value of a subtree without data at depth d. Ties go to the leaf.
     """
-    depth, n_nodes = len(level_start) - 2, len(own)
-    best, splits, regret = np.empty(n_nodes), np.empty(n_nodes, np.bool_), np.empty(n_nodes)
+    depth = len(level_start) - 2
+    n_nodes = len(leaf_score)
+    best = np.empty(n_nodes)
+    splits = np.empty(n_nodes, np.bool_)
+    regret = np.empty(n_nodes)
     for level in range(depth, -1, -1):
         for node in range(level_start[level], level_start[level + 1]):
             if level == depth or symbol[node] == marker:
-                best[node], splits[node], regret[node] = own[node], False, np.inf
+                best[node] = leaf_score[node]
+                splits[node] = False
+                regret[node] = np.inf
                 continue
-            below, missing = split, n_children
+            below = split
+            missing = n_children
             for child in range(np.uint32(child_start[node]), np.uint32(child_start[node + 1])):
                 below += best[child]
                 missing -= symbol[child] != marker
             below += missing * unvisited[level + 1]
-            here = stop + own[node]
-            splits[node] = below - here > _TIE * (1 + abs(below))
-            best[node], regret[node] = max(here, below), abs(here - below)
+            here = stop + leaf_score[node]
+            splits[node] = below - here > TIE * (1 + abs(below))
+            best[node] = max(here, below)
+            regret[node] = abs(here - below)
     return splits, regret
 
 
@@ -131,17 +150,21 @@ def predict(
     """
     child_start, symbol, cell_start, cell_symbol = trie
     n_parts, marker = alphas.shape
-    result, prior_part = np.zeros((len(positions), marker if whole else 1)), np.empty(n_parts)
+    result = np.zeros((len(positions), marker if whole else 1))
+    prior_part = np.empty(n_parts)
     for window in range(len(positions)):
         at = positions[window]
-        target, node, left = stream[at], 0, 1.0
+        target = stream[at]
+        node = 0
+        left = 1.0
         for part in range(n_parts):
             prior_part[part] = 0.0
         while node >= 0 and left > 0:
             at -= 1
             is_last = odds[node] > _CERTAIN or (not padded and stream[at] == marker)
             ratio = 0.0 if is_last else math.exp(-max(odds[node], -_CERTAIN))
-            weight, scale = left / (1 + ratio), 0.0
+            weight = left / (1 + ratio)
+            scale = 0.0
             left = weight * ratio
             for part in range(n_parts):
                 prior_part[part] += weight * scales[node, part]
@@ -177,23 +200,26 @@ def predict_and_learn(
 ) -> Floats:
     """log P of each deepest cell in turn. Counts, totals, odds and shares are updated in place."""
     n_parts = len(alphas)
-    values, by_part = np.empty(len(cells)), np.empty(n_parts)
+    values = np.empty(len(cells))
+    by_part = np.empty(n_parts)
     for window in range(len(cells)):
-        cell, below = cells[window], -1.0
+        cell = cells[window]
+        below = -1.0
         target = cell_symbol[cell]
         while cell >= 0:
-            node, own = cell_node[cell], 0.0
+            node = cell_node[cell]
+            here = 0.0
             for part in range(n_parts):
                 by_part[part] = (cell_count[cell] + alphas[part, target]) / (totals[node] + alpha_sums[part])
-                own += by_part[part] * (math.exp(shares[node, part]) if n_parts > 1 else 1.0)
+                here += by_part[part] * (math.exp(shares[node, part]) if n_parts > 1 else 1.0)
             for part in range(n_parts if n_parts > 1 else 0):
-                shares[node, part] += math.log(by_part[part] / own)
-            if below >= 0 and below != own:
+                shares[node, part] += math.log(by_part[part] / here)
+            if below >= 0 and below != here:
                 lesser = 1 / (1 + math.exp(abs(odds[node])))
-                mixed = own + lesser * (below - own) if odds[node] > 0 else below + lesser * (own - below)
-                odds[node] += math.log(own / below)
-                own = mixed
-            below = own
+                mixed = here + lesser * (below - here) if odds[node] > 0 else below + lesser * (here - below)
+                odds[node] += math.log(here / below)
+                here = mixed
+            below = here
             cell_count[cell] += 1
             totals[node] += 1
             cell = cell_parent[cell]

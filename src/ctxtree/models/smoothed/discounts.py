@@ -18,9 +18,21 @@ from ctxtree.models.smoothed.smoothing import N_KINDS, N_SUMS, summary_of
 _CENTRE = np.array([1.2, -0.7, -1.0, -0.5, -3.0])
 _SPREAD = np.array([1.0, 1.0, 1.0, 2.0, 2.0])
 _RAW_LIMIT = 20.0
-_CONCENTRATION = 3
-FITTED_PATHS = 30_000
+_CONCENTRATION = 3  # its column in a table
+_LEVEL_SCALE = 0.5  # of the offsets of a level or a kind, against those that all share
+
+FITTED_PATHS = 30_000  # about the most that a table is fitted on
+_CURVATURE_A_VISIT = 0.01  # a guess, which only scales the variables for the optimiser
+_OPTIMISER_OPTIONS = {"maxiter": 60, "ftol": 1e-5}
+
+# AdaGrad's rate, and how its sums of squares fade towards their starting value, 1.
 _ONLINE_RATE = 0.3
+_SQUARES_KEPT = 0.99
+_SQUARES_RESTORED = 0.01
+# Batches start small, and grow by one for every so many symbols that have been learned.
+_SMALLEST_BATCH = 16
+_BATCH_GROWS_EVERY = 32
+_LARGEST_BATCH = 1024
 
 
 def fixed_table(discount: float, depth: int) -> Floats:
@@ -42,7 +54,9 @@ class LeftOut:
     def of(cls, tables: Sequence[ContextCounts], most: int = FITTED_PATHS) -> Self:
         """A sample over several models' counts. It is evenly spaced, so it depends on the counts alone."""
         total = sum(float(counts.cell_count[: counts.cell_start[1]].sum()) for counts in tables)
-        spacing, paths, weights = max(total / most, 1.0), [], []
+        spacing = max(total / most, 1.0)
+        paths = []
+        weights = []
         for counts in tables:
             cells = counts.leaf_cells()
             drawn = counts.cell_count[cells]
@@ -68,7 +82,7 @@ class LeftOut:
         # Scaling by the square root of the data behind each offset makes the problem well conditioned.
         visits = self.weights @ (self.paths[:, :, 4] > 0)
         behind = np.concatenate([[visits.sum()], visits, np.repeat(visits / N_KINDS, N_KINDS)])
-        scale = 1 / np.sqrt(1 + 0.01 * behind[:, None])
+        scale = 1 / np.sqrt(1 + _CURVATURE_A_VISIT * behind[:, None])
 
         def loss(scaled: Floats) -> tuple[float, Floats]:
             offsets = scaled.reshape(-1, N_SUMS) * scale
@@ -77,8 +91,7 @@ class LeftOut:
             return penalty - float((values * self.weights).sum()), ((offsets - gradient) * scale).ravel()
 
         start = _no_offsets(n_levels).ravel()
-        options = {"maxiter": 60, "ftol": 1e-5}
-        best = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", options=_OPTIMISER_OPTIONS).x
         return _table_of(best.reshape(-1, N_SUMS) * scale, n_levels)
 
     def log_likelihood(self, table: Floats) -> float:
@@ -90,7 +103,7 @@ class LeftOut:
 def paths_of(counts: ContextCounts, cells: Codes) -> Floats:
     """The paths of these deepest cells, each with one observation left out."""
     nodes = np.searchsorted(counts.cell_start, cells, side="right") - 1
-    return _traced(counts, cells, nodes, (counts.cell_count, *summary_of(counts)), False)
+    return _traced(counts, cells, nodes, (counts.cell_count, *summary_of(counts)), learn=False)
 
 
 def _traced(
@@ -98,7 +111,8 @@ def _traced(
 ) -> Floats:
     paths = np.empty((len(cells), trie.depth + 1, N_SUMS + 2))
     links = trie.level_start, trie.parent, trie.cell_parent
-    cells, nodes = cells.astype(np.int32), nodes.astype(np.int32)
+    cells = cells.astype(np.int32)
+    nodes = nodes.astype(np.int32)
     smoothing.trace_paths(cells, nodes, *links, *counts, learn, np.empty((len(cells), 2)), paths)
     return paths
 
@@ -110,22 +124,23 @@ def predict_and_learn(trie: ContextCounts, cells: Codes, table: Floats | None) -
     """
     n = trie.cell_count
     # The root's cells hold everything that was counted.
-    m, sums = (
-        summary_of(trie)
-        if n[: trie.cell_start[1]].any()
-        else (np.zeros(len(n)), np.zeros((trie.n_nodes, N_SUMS)))
-    )
+    if n[: trie.cell_start[1]].any():
+        m, sums = summary_of(trie)
+    else:
+        m = np.zeros(len(n))
+        sums = np.zeros((trie.n_nodes, N_SUMS))
     nodes = trie.cell_node[cells]
     offsets = _no_offsets(trie.depth + 1)
     squares = np.ones_like(offsets)
-    values, first = np.empty(len(cells)), 0
+    values = np.empty(len(cells))
+    first = 0
     while first < len(cells):
         # The table changes between batches only, and their bounds do not depend on what is yet to come.
-        batch = slice(first, first + min(16 + first // 32, 1024))
-        paths = _traced(trie, cells[batch], nodes[batch], (n, m, sums), True)
+        batch = slice(first, first + min(_SMALLEST_BATCH + first // _BATCH_GROWS_EVERY, _LARGEST_BATCH))
+        paths = _traced(trie, cells[batch], nodes[batch], (n, m, sums), learn=True)
         if table is None:
             values[batch], gradient = _evaluate(offsets, paths, np.ones(len(paths)), trie.n_symbols)
-            squares = 0.99 * squares + np.square(gradient) + 0.01
+            squares = _SQUARES_KEPT * squares + np.square(gradient) + _SQUARES_RESTORED
             offsets += _ONLINE_RATE * gradient / np.sqrt(squares)
         else:
             values[batch], _ = smoothing.predict_paths(paths, np.ones(len(paths)), table, trie.n_symbols)
@@ -139,8 +154,8 @@ def _no_offsets(n_levels: int) -> Floats:
 
 
 def _table_of(offsets: Floats, n_levels: int) -> Floats:
-    own = offsets[1 + n_levels :].reshape(n_levels, N_KINDS, N_SUMS)
-    raw = _CENTRE + _SPREAD * (offsets[0] + 0.5 * (offsets[1 : 1 + n_levels, None] + own))
+    by_kind = offsets[1 + n_levels :].reshape(n_levels, N_KINDS, N_SUMS)
+    raw = _CENTRE + _SPREAD * (offsets[0] + _LEVEL_SCALE * (offsets[1 : 1 + n_levels, None] + by_kind))
     raw = np.clip(raw, -_RAW_LIMIT, _RAW_LIMIT)
     table: Floats = expit(raw)
     table[..., _CONCENTRATION] = np.exp(raw[..., _CONCENTRATION])
@@ -155,4 +170,5 @@ def _evaluate(offsets: Floats, paths: Floats, weights: Floats, n_symbols: int) -
     slope[..., _CONCENTRATION] = table[..., _CONCENTRATION]
     raw = gradient * slope * _SPREAD
     by_level = raw.sum(axis=1)
-    return values, np.vstack([by_level.sum(axis=0), 0.5 * by_level, 0.5 * raw.reshape(-1, N_SUMS)])
+    by_kind = raw.reshape(-1, N_SUMS)
+    return values, np.vstack([by_level.sum(axis=0), _LEVEL_SCALE * by_level, _LEVEL_SCALE * by_kind])

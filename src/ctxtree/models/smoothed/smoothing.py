@@ -83,11 +83,15 @@ def trace_paths(
         for window in range(len(cells)):
             later = ix(min(window + _AHEAD, len(cells) - 1))
             _look_ahead(cells[later], nodes[later], parent, cell_parent, n, m, sums)
-            cell, node, path = ix(cells[window]), ix(nodes[window]), paths[window, level]
+            cell = ix(cells[window])
+            node = ix(nodes[window])
+            path = paths[window, level]
             if nodes[window] < level_start[level]:
                 path[:] = 0.0
                 continue
-            step, change, old = changes[window, 0], changes[window, 1], m[cell]
+            step = changes[window, 0]
+            change = changes[window, 1]
+            old = m[cell]
             new = old + change
             node_sums = sums[node]
             first = _part(new, 0) - _part(old, 0)
@@ -96,13 +100,18 @@ def trace_paths(
                 for which in range(N_SUMS):
                     path[which] = node_sums[which]
                     node_sums[which] += shifts[which]
-                path[N_SUMS], path[N_SUMS + 1] = old, n[cell]
-                m[cell], n[cell] = new, n[cell] + step
+                path[N_SUMS] = old
+                path[N_SUMS + 1] = n[cell]
+                m[cell] = new
+                n[cell] = n[cell] + step
             else:
                 for which in range(N_SUMS):
                     path[which] = node_sums[which] + shifts[which]
-                path[N_SUMS], path[N_SUMS + 1] = new, n[cell] + step
-            cells[window], nodes[window], changes[window, 1] = cell_parent[cell], parent[node], first
+                path[N_SUMS] = new
+                path[N_SUMS + 1] = n[cell] + step
+            cells[window] = cell_parent[cell]
+            nodes[window] = parent[node]
+            changes[window, 1] = first
 
 
 @jit_part
@@ -130,9 +139,12 @@ def predict_paths(paths: Floats, weights: Floats, table: Floats, n_symbols: int)
     for window in range(len(paths)):
         reached = 0
         while reached < n_levels and paths[window, reached, 4] > _EMPTY:
-            level, reached = reached, reached + 1
-            kind, m = _kind(paths[window, level, 0]), paths[window, level, 5]
-            freed, share = table[level, kind, 3], table[level, kind, 4]
+            level = reached
+            reached = reached + 1
+            kind = _kind(paths[window, level, 0])
+            m = paths[window, level, 5]
+            freed = table[level, kind, 3]
+            share = table[level, kind, 4]
             total = paths[window, level, 3] + share * (paths[window, level, 4] - paths[window, level, 3])
             scale[level] = 1.0 / (freed + total)
             kept = m + share * (paths[window, level, 6] - m)
@@ -144,7 +156,8 @@ def predict_paths(paths: Floats, weights: Floats, table: Floats, n_symbols: int)
         values[window] = np.log(p[reached])
         pull = weights[window] / p[reached]
         for level in range(reached - 1, -1, -1):
-            kind, m = _kind(paths[window, level, 0]), paths[window, level, 5]
+            kind = _kind(paths[window, level, 0])
+            m = paths[window, level, 5]
             here = pull * scale[level]
             for which in range(3):
                 gradient[level, kind, which] += here * (
@@ -176,7 +189,8 @@ def interpolate(
             if cell_start[node] == cell_start[node + 1]:
                 continue
             kind = _kind(sums[node, 0])
-            freed, share = table[level, kind, 3], table[level, kind, 4]
+            freed = table[level, kind, 3]
+            share = table[level, kind, 4]
             scale = 1.0 / (freed + sums[node, 3] + share * (sums[node, 4] - sums[node, 3]))
             for which in range(3):
                 freed += table[level, kind, which] * sums[node, which]

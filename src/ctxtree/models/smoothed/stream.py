@@ -6,7 +6,6 @@ dropped.
 """
 
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -21,8 +20,10 @@ from ctxtree.data.spelling import is_missing
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
 
-_START = -1
-_RESCALE_AT, _FAINT = 16.0, 0.02
+_START = -1  # the marker, whose code must stay the same as symbols are added
+_RESCALE_AT = 16.0  # the weight of an event at which all counts are scaled back
+_FAINT = 0.02  # of an event: rescaling drops a count that has faded to this
+_ROUNDING = 1e-9
 _LONGEST_IDLE = 32  # half-lives, after which an open case's history is forgotten
 
 # For each symbol seen after a context: its count, and how much of that it has passed on to the shorter
@@ -50,10 +51,12 @@ class Stream(SequenceEstimator):
 
     def update(self, case: Hashable, symbol: Hashable) -> None:
         """Learn that `symbol` came next in `case`, which begins if it is not open."""
-        if (code := self._code_of.get(symbol)) is None:
+        code = self._code_of.get(symbol)
+        if code is None:
             code = self._new_code(symbol)
         if code >= 0:
-            self._learn(context := self._cases.get(case, self._empty), code)
+            context = self._cases.get(case, self._empty)
+            self._learn(context, code)
             self._cases[case] = (code, *context)[: self._depth]
         elif code == BREAK:
             self._cases[case] = self._empty
@@ -62,24 +65,30 @@ class Stream(SequenceEstimator):
 
     def predict_proba(self, case: Hashable) -> Floats:
         """The distribution of the next symbol of `case`, in the order of `symbols_`."""
-        context, nodes, discount = self._cases.get(case, self._empty), self._nodes, self._discount
-        probabilities, left = [0.0] * len(self.symbols_), 1.0
+        context = self._cases.get(case, self._empty)
+        nodes = self._nodes
+        discount = self._discount
+        probabilities = [0.0] * len(self.symbols_)
+        left = 1.0
         for length in range(len(context), -1, -1):
-            if node := nodes.get(context[:length]):
+            node = nodes.get(context[:length])
+            if node:
                 total = freed = 0.0
                 for count, passed in node.values():
-                    total, freed = total + count, freed + passed
+                    total += count
+                    freed += passed
                 # Faded counts give way to the shorter context.
                 scale = left / max(total, self._weight)
                 for code, (count, passed) in node.items():
                     probabilities[code] += (count - discount * passed) * scale
                 left -= (total - discount * freed) * scale
         left /= len(probabilities)
-        return np.array([own + left for own in probabilities])
+        return np.array([probability + left for probability in probabilities])
 
     def close(self, case: Hashable) -> None:
         """End `case` and let go of it. A model with ends learns that it ended here."""
-        if (context := self._cases.pop(case, None)) is not None and self._alphabet.end:
+        context = self._cases.pop(case, None)
+        if context is not None and self._alphabet.end:
             self._learn(context, len(self._alphabet) - 1)
         self._last_seen.pop(case, None)
 
@@ -87,13 +96,19 @@ class Stream(SequenceEstimator):
         self, alphabet: Alphabet, depth: int, start: str, discount: float, later: Iterable[Hashable] = ()
     ) -> None:
         half_life = self.half_life if self.half_life is None else check_number("half_life", self.half_life, 1)
-        self._alphabet, self._depth, self._start, self._discount = alphabet, depth, start, discount
-        self.symbols_, self._code_of = list(alphabet.symbols), dict(alphabet.code_of)
+        self._alphabet = alphabet
+        self._depth = depth
+        self._start = start
+        self._discount = discount
+        self.symbols_ = list(alphabet.symbols)
+        self._code_of = dict(alphabet.code_of)
         self._empty: tuple[int, ...] = (_START,)[:depth]
         self._nodes: dict[tuple[int, ...], _Node] = {}  # by context, nearest symbol first
         self._cases: dict[Hashable, tuple[int, ...]] = {}
         self._last_seen: dict[Hashable, int] = {}
-        self._weight, self._growth, self._n_rescalings = 1.0, 2 ** (1 / half_life) if half_life else 1.0, 0
+        self._weight = 1.0
+        self._growth = 2 ** (1 / half_life) if half_life else 1.0
+        self._n_rescalings = 0
         for symbol in later:
             self._new_code(symbol)
 
@@ -121,24 +136,25 @@ class Stream(SequenceEstimator):
             except KeyError:
                 cell = self._nodes.setdefault(context[:length], {})[code] = [0.0, 0.0]
             cell[0] += amount
-            if (amount := min(cell[0], self._weight) - cell[1]) <= 0:
+            amount = min(cell[0], self._weight) - cell[1]
+            if amount <= 0:
                 return
             cell[1] += amount
 
     def _rescale(self) -> None:
-        weight, self._weight, self._n_rescalings = self._weight, 1.0, self._n_rescalings + 1
-        faded = (
-            (
-                context,
-                {
-                    code: [count / weight, passed / weight]
-                    for code, (count, passed) in node.items()
-                    if count > _FAINT * weight
-                },
-            )
-            for context, node in self._nodes.items()
-        )
-        self._nodes = {context: node for context, node in faded if node}
+        weight = self._weight
+        self._weight = 1.0
+        self._n_rescalings += 1
+        remaining = {}
+        for context, node in self._nodes.items():
+            faded = {
+                code: [count / weight, passed / weight]
+                for code, (count, passed) in node.items()
+                if count > _FAINT * weight
+            }
+            if faded:
+                remaining[context] = faded
+        self._nodes = remaining
         oldest = self._n_rescalings - _LONGEST_IDLE / np.log2(_RESCALE_AT)
         self._last_seen = {case: seen for case, seen in self._last_seen.items() if seen >= oldest}
         self._cases = {case: self._cases[case] for case in self._last_seen if case in self._cases}
@@ -147,49 +163,45 @@ class Stream(SequenceEstimator):
         cells = [
             (context, code, *cell) for context, node in self._nodes.items() for code, cell in node.items()
         ]
-        own = {
-            name: getattr(self, f"_{name}")
-            for name in (
-                "alphabet",
-                "depth",
-                "start",
-                "discount",
-                "weight",
-                "cases",
-                "last_seen",
-                "n_rescalings",
-            )
+        return {
+            "alphabet": self._alphabet,
+            "depth": self._depth,
+            "start": self._start,
+            "discount": self._discount,
+            "weight": self._weight,
+            "cases": self._cases,
+            "last_seen": self._last_seen,
+            "n_rescalings": self._n_rescalings,
+            "later": self.symbols_[len(self._alphabet) :],
+            "cells": cells,
         }
-        return own | {"later": self.symbols_[len(self._alphabet) :], "cells": cells}
 
     def _restore(self, state: State) -> None:
         expect(isinstance(state["alphabet"], Alphabet), "its stream has no alphabet")
-        depth, discount = (
-            check_integer("depth", state["depth"], 0, MAX_DEPTH),
-            check_number("discount", state["discount"], 0, 1),
-        )
-        self._begin(
-            state["alphabet"], depth, check_choice("start", state["start"], STARTS), discount, state["later"]
-        )
+        depth = check_integer("depth", state["depth"], 0, MAX_DEPTH)
+        discount = check_number("discount", state["discount"], 0, 1)
+        start = check_choice("start", state["start"], STARTS)
+        self._begin(state["alphabet"], depth, start, discount, state["later"])
         for context, code, count, passed in state["cells"]:
-            cell = [check_number("a count", count, 0), check_number("a count", passed, 0, count * (1 + 1e-9))]
-            self._nodes.setdefault(tuple(context), {})[
-                check_integer("a code", code, 0, len(self.symbols_) - 1)
-            ] = cell
-        self._weight, self._n_rescalings = (
-            check_number("weight", state["weight"], 1, _RESCALE_AT),
-            int(state["n_rescalings"]),
-        )
-        self._cases, self._last_seen = (
-            {case: tuple(own) for case, own in state["cases"].items()},
-            dict(state["last_seen"]),
-        )
+            count = check_number("a count", count, 0)
+            passed = check_number("a count", passed, 0, count * (1 + _ROUNDING))
+            code = check_integer("a code", code, 0, len(self.symbols_) - 1)
+            self._nodes.setdefault(tuple(context), {})[code] = [count, passed]
+        self._weight = check_number("weight", state["weight"], 1, _RESCALE_AT)
+        self._n_rescalings = int(state["n_rescalings"])
+        self._cases = {case: tuple(context) for case, context in state["cases"].items()}
+        self._last_seen = dict(state["last_seen"])
 
 
 def stream_of(
-    alphabet: Alphabet, counts: ContextCounts | None, depth: int, start: str, discount: float, half_life: Any
+    alphabet: Alphabet,
+    counts: ContextCounts | None,
+    depth: int,
+    start: str,
+    discount: float,
+    half_life: float | None,
 ) -> Stream:
-    """One that starts from these counts."""
+    """A stream that starts from these counts."""
     stream = Stream(half_life=half_life)
     stream._begin(alphabet, depth, start, discount)
     if counts is not None:
@@ -197,7 +209,9 @@ def stream_of(
         for parent, symbol in zip(counts.parent[1:].tolist(), counts.symbol[1:].tolist(), strict=True):
             contexts.append((*contexts[parent], _START if symbol == alphabet.marker else symbol))
         is_leaf = np.diff(counts.child_start)[counts.cell_node] == 0
-        cells = (own[is_leaf].tolist() for own in (counts.cell_node, counts.cell_symbol, counts.cell_count))
+        cells = (
+            column[is_leaf].tolist() for column in (counts.cell_node, counts.cell_symbol, counts.cell_count)
+        )
         for node, code, count in zip(*cells, strict=True):
             stream._add(contexts[node], code, count)
     return stream
