@@ -28,7 +28,6 @@ from .io.writing.matrices import write_matrix as write_matrix
 from .kernel.combinations import KernelProduct as KernelProduct
 from .kernel.combinations import KernelSum as KernelSum
 from .kernel.entropy import EntropyKernel as EntropyKernel
-from .kernel.gaussian import CellGaussian as CellGaussian
 from .kernel.overlap import TreeOverlapKernel as TreeOverlapKernel
 from .kernel.weighting import ContextTreeKernel as ContextTreeKernel
 from .models.covariates.model import CovariateTree as CovariateTree
@@ -38,7 +37,6 @@ from .models.incomplete.gibbs import GibbsMixture as GibbsMixture
 from .models.incomplete.progressive import ProgressiveMixture as ProgressiveMixture
 from .models.incomplete.selected import SelectedTree as SelectedTree
 from .models.smoothed.model import SmoothedTree as SmoothedTree
-from .models.smoothed.stream import Stream as Stream
 from .models.tree import Tree as Tree
 from .priors.dirichlet import DirichletMixture as DirichletMixture
 from .searching.index.index import SequenceIndex as SequenceIndex
@@ -46,7 +44,7 @@ from .searching.search import search as search
 from .storage.matrix_store import open_distances as open_distances
 from .storage.model_file import load as load
 from .storage.model_file import save as save
-from .storage.values import _unpickle as _unpickle
+from .storage.pickles import _unpickle as _unpickle
 from .supervised.classifier import SequenceClassifier as SequenceClassifier
 from .supervised.regressor import SequenceRegressor as SequenceRegressor
 

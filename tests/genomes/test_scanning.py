@@ -123,4 +123,4 @@ def test_substitutions_and_motifs(run, words, write, tmp_path):
 )
 def test_the_class_to_score_is_told_by_its_name(positive, negative):
     classes = sorted([positive, negative])
-    assert classes[positive_class(SimpleNamespace(classes_=np.array(classes)))] == positive
+    assert classes[positive_class(SimpleNamespace(outcomes=classes))] == positive

@@ -17,14 +17,15 @@ from ctxtree import (
     SequenceClassifier,
     SequenceRegressor,
     SequenceSet,
+    TreeOverlapKernel,
     load,
     save,
 )
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.splits import make_folds
 from ctxtree.kernel.gram import Gram
-from ctxtree.scoring.calibration import calibrate
-from ctxtree.training import training
+from ctxtree.training.calibration import calibrate
+from ctxtree.training.solvers import kernels
 from ctxtree.training.solvers.ridge import fit_ridge
 
 KINDS = {
@@ -107,11 +108,23 @@ def test_identical_sequences_give_even_odds(method):
 
 
 def test_it_moves_to_landmarks_by_itself(monkeypatch, caplog):
-    monkeypatch.setattr(training, "MOST_EXACT", 50)
+    monkeypatch.setattr(kernels, "MOST_EXACT", 50)
     with caplog.at_level(logging.INFO, "ctxtree"):
-        fitted = SequenceClassifier(recipe="overlap").fit(*planted("dna", [40, 40]))
+        fitted = SequenceClassifier(kernel=TreeOverlapKernel(depth=9, prior=0.01)).fit(
+            *planted("dna", [40, 40])
+        )
     assert "Nystroem" in caplog.text
     assert fitted.score(*planted("dna", [10, 10], seed=1)) == 1
+
+
+def test_the_svm_is_that_of_the_slides_and_can_be_pinned():
+    X, y = planted("protein", [10, 10])
+    fitted = SequenceClassifier(method="svm").fit(X, y)
+    given = SequenceClassifier(method="svm", kernel=ContextTreeKernel(start="pad")).fit(X, y)
+    pinned = SequenceClassifier(recipe=fitted.recipe_).fit(X, y)
+    assert fitted.kernel_.get_params() == ContextTreeKernel(start="pad").get_params()
+    assert np.array_equal(fitted.predict_proba(X), given.predict_proba(X))
+    assert np.array_equal(fitted.predict_proba(X), pinned.predict_proba(X))
 
 
 def test_it_works_in_a_grid_search():
@@ -134,9 +147,9 @@ def test_it_works_in_a_grid_search():
         ({}, ["ACGT", "GGCC"], [1, "1"], "all strings or all whole numbers"),
         ({}, ["ACGT", "GGCC"], [0.5, 1.5], "SequenceRegressor"),
         ({}, Dataset(ids=["a", "blank"], sequences=["ACGT", "NN"]), [0, 1], "record 'blank' has no position"),
-        ({"start": "skip", "recipe": "overlap"}, ["ACGT" * 5, "GGCC"], [0, 1], r"X\[1\] has no position"),
+        ({"start": "skip", "recipe": "motifs"}, ["ACGT" * 5, "GGCC"], [0, 1], r"X\[1\] has no position"),
         ({"method": "forest"}, ["ACGT", "GGCC"], [0, 1], "method must be"),
-        ({"recipe": "style"}, ["ACGT", "GGCC"], [0, 1], "'gapped', 'stranded'"),
+        ({"recipe": "style"}, ["ACGT", "GGCC"], [0, 1], "'motifs', 'composition'"),
         ({"C": -1}, ["ACGT", "GGCC"], [0, 1], "C, unless 'auto', must be"),
         ({"kernel": "rbf"}, ["ACGT", "GGCC"], [0, 1], "a ctxtree kernel"),
         ({"method": "svm", "model": CTW()}, ["ACGT", "GGCC"], [0, 1], "choose one"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from reference.vectors import reverse_complement
 
-from ctxtree import Dataset, InputError, SequenceClassifier, evaluate, explain
+from ctxtree import ContextTreeKernel, Dataset, InputError, SequenceClassifier, evaluate, explain
 
 METHODS = ["auto", "linear", "svm", "generative"]
 
@@ -123,9 +123,9 @@ def test_weights(method):
     ("setting", "arguments", "message"),
     [
         ({"method": "linear", "C": 1}, {}, "takes no kernel, model or C"),
-        ({"method": "linear", "recipe": "gapped"}, {}, "and this method"),
+        ({"method": "linear", "recipe": "interactions"}, {}, "and this method"),
         ({"method": "generative"}, {"sample_weight": [1, 2, 1, 1]}, "cannot be honoured"),
-        ({"recipe": "gapped", "both_strands": False}, {}, "cannot be honoured"),
+        ({"kernel": ContextTreeKernel(both_strands=True), "both_strands": False}, {}, "cannot be honoured"),
         ({"alphabet": "chars", "both_strands": True}, {}, "needs alphabet='dna'"),
         ({"class_weight": {"c": 2}}, {}, "not among the labels"),
         ({}, {"sample_weight": [1, -1, 1, 1]}, "must not be negative"),

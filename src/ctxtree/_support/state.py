@@ -6,7 +6,7 @@ are the file format. Compiled code trusts its indices, so everything read back i
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -17,6 +17,13 @@ State: TypeAlias = dict[str, Any]
 C = TypeVar("C", bound=type)
 
 STORED_NAMES: dict[type, str] = {}
+
+
+@runtime_checkable
+class StoredEstimator(Protocol):
+    """What tells an estimator from the other stored classes, without importing scikit-learn."""
+
+    def get_params(self, deep: bool = True) -> State: ...
 
 
 def stored_as(name: str) -> Callable[[C], C]:

@@ -6,20 +6,16 @@ from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.state import State, stored_array, stored_as
 from ctxtree.data.lineages import ranks_of
 from ctxtree.data.splits import group_codes
-from ctxtree.decisions.typicality import levels_in
-from ctxtree.scoring.calibration import by_class
-from ctxtree.training.problem import Trials
 
 USUAL_CONFIDENCE = 0.8
-# Beside each held-out item as it is: the weights of the same with its class, or its whole taxon, unknown.
-_NEW_CLASS, _NEW_TAXON = 0.13, 0.02
-_FEWEST_TRIALS, _N_FEATURES = 200, 21
+N_FEATURES = 21  # the products of every two of the six plain features
+# Lengths count from a short read to a whole marker gene, and are measured against a usual read.
+_SHORTEST, _USUAL_LENGTH, _LONGEST = 50, 300, 2000
 
 
 @stored_as("Lineages")
@@ -31,103 +27,69 @@ class Lineages:
     sizes: Indices
     coefficients: Floats
 
-    @classmethod
-    def of(cls, labels: list[str], classes: Indices, trials: Trials | None) -> Self:
-        """`trials` are given where their levels can tell that a taxon is new."""
-        n_ranks = max(map(len, ranks_of(labels)[0]))
-        whole = cls(labels, np.bincount(classes), np.zeros((n_ranks, _N_FEATURES)))
-        if trials is not None and len(trials.rows) >= _FEWEST_TRIALS:
-            for rank in range(n_ranks):
-                whole.coefficients[rank] = whole._fitted(rank, trials, classes[trials.rows])
-        return whole
-
     @cached_property
-    def _taxa(self) -> Indices:
+    def taxa(self) -> Indices:
         """For each rank, a number for each class's taxon; -1 if its lineage stops above."""
         paths = ranks_of(self.labels)[0]
         numbers = [
             group_codes((path[:depth] for path in paths), len(paths))
             for depth in range(1, len(self.coefficients) + 1)
         ]
-        return np.where(np.arange(len(numbers))[:, None] < list(map(len, paths)), numbers, -1)
+        has_rank = np.arange(len(numbers))[:, None] < [len(path) for path in paths]
+        return np.where(has_rank, numbers, -1)
 
-    def confidences(self, logs: Floats, scores: Floats, levels: Floats, lengths: Indices) -> Floats:
+    def confidences(self, logs: Floats, scores: Floats, likeness: Floats, lengths: Indices) -> Floats:
         """For each rank of each item's likeliest class. They never rise, and are 0 past its end."""
-        best, columns = logs.argmax(axis=1), []
-        for taxa, coefficients in zip(self._taxa, self.coefficients, strict=True):
+        best = logs.argmax(axis=1)
+        columns = []
+        for taxa, coefficients in zip(self.taxa, self.coefficients, strict=True):
             if coefficients.any():
-                own = expit(self._features(taxa, best, by_class(scores), levels, lengths) @ coefficients)
+                log_odds = self.features(taxa, best, scores, likeness, lengths) @ coefficients
+                confidence = np.exp(-np.logaddexp(0, -log_odds))
             else:
-                own = np.minimum((np.exp(logs) * (taxa == taxa[best, None])).sum(axis=1), 1)
-            columns.append(own * (taxa[best] >= 0))
+                in_taxon = taxa == taxa[best, None]
+                confidence = np.minimum((np.exp(logs) * in_taxon).sum(axis=1), 1)
+            columns.append(np.where(taxa[best] >= 0, confidence, 0))
         return np.asarray(np.minimum.accumulate(np.transpose(columns), axis=1))
 
     def cut(self, best: Indices, confidences: Floats, least: float) -> tuple[Array, Floats]:
         """The lineages down to the last rank that is sure enough, or None; and how sure that is."""
-        (paths, separator), depths = (
-            ranks_of(self.labels),
-            ((confidences >= least) & (confidences > 0)).sum(axis=1),
-        )
-        names = [separator.join(paths[own][:depth]) or None for own, depth in zip(best, depths, strict=True)]
+        paths, separator = ranks_of(self.labels)
+        depths = ((confidences >= least) & (confidences > 0)).sum(axis=1)
+        names = [
+            separator.join(paths[number][:depth]) or None for number, depth in zip(best, depths, strict=True)
+        ]
         return np.array(names, object), confidences[np.arange(len(best)), np.maximum(depths - 1, 0)]
 
-    def _fitted(self, rank: int, trials: Trials, truth: Indices) -> Floats:
-        from sklearn.linear_model import LogisticRegression
-
-        taxa, scores, levels = self._taxa[rank], by_class(trials.scores), levels_in(trials)
-        if taxa.max() < 1:
-            return np.zeros(_N_FEATURES)
-        cases = []
-        for hidden, weight in (
-            (False, 1),
-            (np.arange(len(taxa)) == truth[:, None], _NEW_CLASS),
-            (taxa == taxa[truth, None], _NEW_TAXON),
-        ):
-            known = np.where(hidden, scores.min(axis=1, keepdims=True) - 1e-9, scores)
-            best = known.argmax(axis=1)
-            cases.append(
-                (
-                    self._features(taxa, best, known, levels, trials.lengths),
-                    taxa[best] == taxa[truth],
-                    weight * (taxa[best] >= 0) * (taxa[truth] >= 0),
-                )
-            )
-        features, right, weights = map(np.concatenate, zip(*cases, strict=True))
-        if not (weights[right].any() and weights[~right].any()):
-            return np.zeros(_N_FEATURES)
-        centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
-        model = LogisticRegression(max_iter=500).fit(
-            (features - centre) / spread, right, sample_weight=weights
-        )
-        coefficients: Floats = model.coef_[0] / spread
-        coefficients[0] += model.intercept_[0] - coefficients @ centre  # the first feature is 1
-        return coefficients
-
-    def _features(
-        self, taxa: Indices, best: Indices, scores: Floats, levels: Floats, lengths: Indices
+    def features(
+        self, taxa: Indices, best: Indices, scores: Floats, likeness: Floats, lengths: Indices
     ) -> Floats:
-        """The leads over the best and third class of other taxa, the level, length and size; and products."""
+        """The leads over the best and third class of other taxa, likeness, length and size; and products."""
         rows = np.arange(len(best))
-        others = np.sort(np.where(taxa == taxa[best, None], scores.min(axis=1, keepdims=True), scores))
-        leads = np.log1p(np.maximum(scores[rows, best] - others[:, [-1, -min(3, len(taxa))]].T, 0))
+        in_taxon = taxa == taxa[best, None]
+        others = np.sort(np.where(in_taxon, scores.min(axis=1, keepdims=True), scores))
+        rivals = others[:, [-1, -min(3, len(taxa))]].T
         plain = [
             np.ones(len(best)),
-            *leads,
-            levels[rows, best],
-            np.log(np.clip(lengths, 50, 2000) / 300),
+            *np.log1p(np.maximum(scores[rows, best] - rivals, 0)),
+            likeness[rows, best],
+            np.log(np.clip(lengths, _SHORTEST, _LONGEST) / _USUAL_LENGTH),
             np.log(self.sizes[best]),
         ]
         return np.column_stack([a * b for a, b in combinations_with_replacement(plain, 2)])
 
     def _state(self) -> State:
-        return {name: getattr(self, name) for name in ("labels", "sizes", "coefficients")}
+        return {"labels": self.labels, "sizes": self.sizes, "coefficients": self.coefficients}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        labels = list(map(str, state["labels"]))
-        shape = max(map(len, ranks_of(labels)[0])), _N_FEATURES
+        labels = [str(label) for label in state["labels"]]
         return cls(
             labels,
             stored_array(state["sizes"], np.int64, (len(labels),), 1),
-            stored_array(state["coefficients"], np.float64, shape, -1e50, 1e50),
+            stored_array(state["coefficients"], np.float64, (n_ranks_of(labels), N_FEATURES), -1e50, 1e50),
         )
+
+
+def n_ranks_of(labels: list[str]) -> int:
+    return max(len(path) for path in ranks_of(labels)[0])

@@ -1,19 +1,18 @@
-"""What explanations, profiles and scans share: a classifier's classes, and its scores for stretches."""
+"""What explanations, profiles and scans share: finding a Predictor and its classes, and scoring stretches."""
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats
+from ctxtree._support.types import Label
 from ctxtree._support.wording import either, some
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.supervised.regressor import SequenceRegressor
+from ctxtree.scoring.predictor import ClassPredictor, Predictor
 
 _YES = re.compile(r"(?<![a-z])(pos(itive)?|yes|true|peak|bound|fg|foreground)s?(?![a-z])")
 _NO = re.compile(
@@ -21,36 +20,34 @@ _NO = re.compile(
 )
 
 
-def fitted_classifier(classifier: Any, or_regressor: bool = False) -> Any:
-    """The classifier itself, or the best one of a search such as GridSearchCV."""
-    classifier = getattr(classifier, "best_estimator_", classifier)
-    if hasattr(classifier, "decision_function") or (
-        or_regressor and isinstance(classifier, SequenceRegressor)
-    ):
-        check_is_fitted(classifier)
-        if hasattr(classifier, "alphabet_"):
-            return classifier
-    raise InputTypeError(f"a trained SequenceClassifier is needed, not a {type(classifier).__name__}")
+def predictor_in(model: object) -> Predictor:
+    """That of a classifier, of a regressor, or of the best one of a search such as GridSearchCV."""
+    if isinstance(model, Predictor):
+        return model
+    from ctxtree.supervised.base import Supervised, predictor_of  # the command line never gets this far
+
+    estimator = getattr(model, "best_estimator_", model)  # scikit-learn's searches share no public class
+    if not isinstance(estimator, Supervised):
+        raise InputTypeError(f"a trained SequenceClassifier is needed, not a {type(estimator).__name__}")
+    predictor: Predictor = predictor_of(estimator)
+    return predictor
 
 
-def classes_of(classifier: Any) -> list[Any]:
-    """A regressor's value is taken as the lead of one class over another."""
-    return list(classifier.classes_.tolist()) if hasattr(classifier, "classes_") else ["lower", "higher"]
+def with_classes(predictor: Predictor) -> ClassPredictor:
+    if not isinstance(predictor, ClassPredictor):
+        raise InputTypeError("a trained SequenceClassifier is needed, not a SequenceRegressor")
+    return predictor
 
 
-def class_number(classifier: Any, label: Any) -> int:
+def class_number(predictor: Predictor, label: Label) -> int:
     """The shell gives labels as strings, though a classifier trained in Python may have numbers."""
-    classes = classes_of(classifier)
-    names = list(map(str, classes))
-    if label not in classes and str(label) not in names:
+    classes = predictor.outcomes
+    names = [str(name) for name in classes]
+    if label in classes:
+        return classes.index(label)
+    if str(label) not in names:
         raise InputError(f"the classifier has no class {label!r}; it has {some(names, 10)}")
-    return classes.index(label) if label in classes else names.index(str(label))
-
-
-def class_scores(classifier: Any, items: Encoded) -> Floats:
-    """`decision_function`, with a column for every class even if there are two."""
-    scores: Floats = getattr(classifier, "decision_function", classifier.predict)(items)
-    return scores if scores.ndim == 2 else np.stack([np.zeros_like(scores), scores], axis=1)
+    return names.index(str(label))
 
 
 def where_possible(score: Callable[[Encoded], Floats], items: Encoded, n_columns: int) -> Floats:
@@ -62,19 +59,19 @@ def where_possible(score: Callable[[Encoded], Floats], items: Encoded, n_columns
     return result
 
 
-def positive_class(model: Any) -> int:
-    names = [str(label).casefold() for label in classes_of(model)]
+def positive_class(predictor: Predictor) -> int:
+    """Of two classes, the one whose name says yes, or else the second."""
+    names = [str(label).casefold() for label in predictor.outcomes]
+    flag = either("label=", "--for")
     if len(names) > 2:
-        raise InputError(
-            f"say which class to score with {either('label=', '--for')}: the classifier has {some(names, 10)}"
-        )
-    # A name that denies the other, as "nonpromoter" does, is the surest sign.
-    denies = [bool(re.fullmatch(rf"(no[nt]?|un)\W?_?{re.escape(b)}", a)) for a, b in (names, names[::-1])]
-    signs = [
-        (-no, -bool(_NO.search(own)), bool(_YES.search(own))) for own, no in zip(names, denies, strict=True)
-    ]
-    number = int(signs[1] >= signs[0])
-    progress.log.info(
-        f"Scoring the class {classes_of(model)[number]!r} (change it with {either('label=', '--for')})"
-    )
+        raise InputError(f"say which class to score with {flag}: the classifier has {some(names, 10)}")
+    first, second = names
+    number = 1 if _signs_of_yes(second, first) >= _signs_of_yes(first, second) else 0
+    progress.log.info(f"Scoring the class {predictor.outcomes[number]!r} (change it with {flag})")
     return number
+
+
+def _signs_of_yes(name: str, other: str) -> tuple[bool, bool, bool]:
+    """The surest first: a name that denies the other, as "nonpromoter" does, is not the positive one."""
+    denies_other = re.fullmatch(rf"(no[nt]?|un)\W?_?{re.escape(other)}", name)
+    return not denies_other, not _NO.search(name), bool(_YES.search(name))

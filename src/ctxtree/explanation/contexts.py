@@ -13,20 +13,23 @@ from ctxtree.features.parts import Part, Reader
 from ctxtree.features.words import words_of
 
 PASSAGE = 4000  # the most symbols that are examined closely
-_PEAKS, _REPEATS = 16, 60
-_PEAK_LEVELS = 0.1, 0.25, 0.5
+_PEAKS, _REPEATS = 16, 60  # the candidates of each kind
+_PEAK_LEVELS = 0.1, 0.25, 0.5  # shares of a peak's height, at which runs are cut
+_REACH, _REACH_IN_MOLECULES = 6, 10  # of a run, to each side of its peak
+# Hiding the middle of a motif does nearly as much as hiding all of it, so in molecules length is favoured.
+_POWER_OF_LENGTH = 0.15
+_COMMON_LETTER = 40  # it stands more often than once in so many symbols
+_MOST_OVERLAP = 0.1  # of the smaller of two contexts
 
-Found = list[
-    tuple[Indices, float]
-]  # for each context: a row of positions for each occurrence, and its effect
+# For each context: a row of positions for each occurrence, and its effect.
+Found = list[tuple[Indices, float]]
 
 
 def without_gaps(item: Encoded) -> tuple[Encoded, Indices]:
     """And the positions that are left."""
     solid = np.flatnonzero(item.codes != GAP)
-    return replace(
-        item, codes=item.codes[solid], sequence_bounds=np.searchsorted(solid, item.sequence_bounds)
-    ), solid
+    bounds = np.searchsorted(solid, item.sequence_bounds)
+    return replace(item, codes=item.codes[solid], sequence_bounds=bounds), solid
 
 
 def strongest_passage(weights: Floats, length: int = PASSAGE) -> slice:
@@ -44,7 +47,7 @@ def exact_contexts(item: Encoded, weights: Floats, top: int) -> Found:
     item, solid = without_gaps(item)
     weights = weights[solid]
     found = best_contexts(
-        item, weights, lambda masks: np.array([weights[np.unique(own)].sum() for own in masks]), top
+        item, weights, lambda masks: np.array([weights[np.unique(mask)].sum() for mask in masks]), top
     )
     return [(solid[places], effect) for places, effect in found]
 
@@ -53,15 +56,17 @@ def best_contexts(
     item: Encoded, weights: Floats, effects_of: Callable[[Sequence[Indices]], Floats], top: int
 ) -> Found:
     """Among the runs around the peaks, and the strings that repeat most."""
-    # Hiding the middle of a motif does nearly as much as hiding all of it, so there length is favoured.
-    reach, length_bonus = (10, 0.15) if item.alphabet.traits.molecular else (6, 0.0)
-    item, passage = _unseen_apart(item), strongest_passage(weights)
+    molecular = item.alphabet.traits.molecular
+    reach = _REACH_IN_MOLECULES if molecular else _REACH
+    power = _POWER_OF_LENGTH if molecular else 0.0
+    item = _unseen_apart(item)
+    passage = strongest_passage(weights)
     near = stretches(item, np.array([passage.start]), np.array([passage.stop]))
     strings = [tuple(item.codes[a:b].tolist()) for a, b in _peaks(weights, max(top, _PEAKS), reach)]
     places = [find(item, string) for string in dict.fromkeys(strings + repeated_strings(near, _REPEATS))]
-    places = [own for own in places if len(own) and not _is_common_letter(own, item)]
-    effects = effects_of([own.ravel() for own in places])
-    merits = effects * np.array([own.shape[1] ** length_bonus / len(own) ** 0.5 for own in places])
+    places = [rows for rows in places if len(rows) and not _is_common_letter(rows, item)]
+    effects = effects_of([rows.ravel() for rows in places])
+    merits = effects * np.array([rows.shape[1] ** power / len(rows) ** 0.5 for rows in places])
     kept = sorted(_apart(places, merits, item.size), key=lambda at: -effects[at])[:top]
     return [(places[at], float(effects[at])) for at in kept]
 
@@ -78,15 +83,15 @@ def _best_words(item: Encoded, weights: Floats, top: int) -> Found:
     """Whole words and signs, in either letter case."""
     reader = Reader(Part(((),), groups="casefold", words="letters"), item.alphabet)
     words = words_of(reader.view.seen(item).codes, item.sequence_bounds, reader.roles)
-    sums, unseen = (
-        np.concatenate([[0], own.cumsum()])
-        for own in (weights, item.codes == item.alphabet.code_of.get(Special.UNSEEN))
-    )
-    is_odd = unseen[words.stops] > unseen[words.starts]
-    numbers = np.unique(np.where(is_odd, words.starts, words.hashes), return_inverse=True)[1]
-    effects, found = sums_by(numbers, sums[words.stops] - sums[words.starts]), []
+    sums = np.concatenate([[0], weights.cumsum()])
+    unseen = np.concatenate([[0], np.cumsum(item.codes == item.alphabet.code_of.get(Special.UNSEEN))])
+    has_unseen = unseen[words.stops] > unseen[words.starts]
+    numbers = np.unique(np.where(has_unseen, words.starts, words.hashes), return_inverse=True)[1]
+    effects = sums_by(numbers, sums[words.stops] - sums[words.starts])
+    found = []
     for number in np.argsort(-effects, kind="stable")[: min(top, (effects > 1e-9).sum())]:
-        starts, stops = words.starts[numbers == number], words.stops[numbers == number]
+        starts = words.starts[numbers == number]
+        stops = words.stops[numbers == number]
         found.append((starts[:, None] + np.arange(stops[0] - starts[0]), float(effects[number])))
     return found
 
@@ -110,7 +115,7 @@ def _peaks(weights: Floats, number: int, reach: int) -> list[tuple[int, int]]:
 
 def _is_common_letter(places: Indices, item: Encoded) -> bool:
     """Hiding every e breaks most of the contexts in a text, and so says nothing of e itself."""
-    common = places.shape[1] == 1 and len(places) > max(4, len(item.codes) / 40)
+    common = places.shape[1] == 1 and len(places) > max(4, len(item.codes) / _COMMON_LETTER)
     return common and not item.alphabet.traits.of_tokens
 
 
@@ -118,8 +123,11 @@ def _apart(places: list[Indices], merits: Floats, length: int) -> list[int]:
     """Contexts that do not owe their effects to one another: of two that overlap, the better one."""
     kept: dict[int, Flags] = {}
     for at in np.argsort(-merits, kind="stable")[: (merits > 1e-9).sum()]:
-        own = np.zeros(length, bool)
-        own[places[at]] = True
-        if all((own & other).sum() < 0.1 * min(own.sum(), other.sum()) for other in kept.values()):
-            kept[int(at)] = own
+        covered = np.zeros(length, bool)
+        covered[places[at]] = True
+        if all(
+            (covered & other).sum() < _MOST_OVERLAP * min(covered.sum(), other.sum())
+            for other in kept.values()
+        ):
+            kept[int(at)] = covered
     return list(kept)

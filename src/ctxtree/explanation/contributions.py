@@ -13,27 +13,30 @@ def contributions(form: LinearForm, item: Encoded) -> tuple[Floats, float]:
     A cell's term is shared evenly among its occurrences, then among the symbols of each, and then among the
     characters of a word.
     """
-    vectors, weights, bias = form.tree.vectors, np.zeros(item.size), form.bias
+    vectors = form.tree.vectors
+    weights = np.zeros(item.size)
+    bias = form.bias
     for number, cells in enumerate(vectors.vocabularies):
-        stream, (starts, stops) = cells.reader.stream(item), cells.reader.sources(item)
-        rows, of_cell = vectors.rows(number, stream), np.zeros(len(cells))
-        of_cell[rows.columns] = (
+        stream = cells.reader.stream(item)
+        rows = vectors.rows(number, stream)
+        an_occurrence = np.zeros(len(cells))
+        an_occurrence[rows.columns] = (
             form.weights(vectors.bounds[number] + rows.columns) * rows.values / rows.counts
         )
-        is_symbol, along = stops > starts, np.zeros(len(starts))
+        starts, stops = cells.reader.sources(item)
+        is_symbol = stops > starts
+        along_stream = np.zeros(len(starts))
         for pattern, width in enumerate(cells.patterns.width):
-            columns, lags = cells.columns_along(stream.codes, pattern), cells.patterns.lags[pattern, :width]
+            columns = cells.columns_along(stream.codes, pattern)
+            lags = cells.patterns.lags[pattern, :width]
             targets = np.flatnonzero(columns >= 0)
-            terms, n_symbols = (
-                of_cell[columns[targets]],
-                sum(is_symbol[targets - lag].astype(np.int8) for lag in lags),
-            )
+            terms = an_occurrence[columns[targets]]
+            n_symbols = sum(is_symbol[targets - lag].astype(np.int8) for lag in lags)
             bias += float(terms[n_symbols == 0].sum())  # an end, with no symbol in its context
             terms /= np.maximum(n_symbols, 1)
             for lag in lags:
-                along[targets - lag] += terms
+                along_stream[targets - lag] += terms
         sizes = stops - starts
-        weights += sums_by(
-            gather_spans(starts, stops)[0], np.repeat(along / np.maximum(sizes, 1), sizes), item.size
-        )
+        positions = gather_spans(starts, stops)[0]
+        weights += sums_by(positions, np.repeat(along_stream / np.maximum(sizes, 1), sizes), item.size)
     return weights, bias

@@ -1,27 +1,29 @@
 """Which contexts and positions drove a classifier's decision."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_integer
+from ctxtree._support.types import Label, Sequences
 from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Alphabet, Encoded, gathered, text_of
 from ctxtree.data.dataset import ids_of
 from ctxtree.data.stretches import stretches, symbols_of
-from ctxtree.explanation import classes as decisions
 from ctxtree.explanation.attribution import attribute
+from ctxtree.explanation.classes import class_number, predictor_in
 from ctxtree.explanation.contexts import PASSAGE, exact_contexts
 from ctxtree.explanation.contributions import contributions
 from ctxtree.explanation.masking import Masking
-from ctxtree.scoring.linear_form import linear_form
+from ctxtree.scoring.calibration import log_softmax
+from ctxtree.scoring.predictor import ClassPredictor, Predictor
 
-_MOST_PASSAGES = 1000
+_MOST_PASSAGES = 1000  # that are scored to find the strongest
 
 
 class Evidence(NamedTuple):
@@ -64,9 +66,9 @@ class Explanation:
     """
 
     id: str
-    label: Any
+    label: Label
     probability: float
-    rival: Any
+    rival: Label
     lead: float
     contexts: list[Evidence]
     start: int
@@ -81,7 +83,7 @@ class Explanation:
         return f"<Explanation of {self.id!r}: {self.label!r} rather than {self.rival!r}, for {contexts}>"
 
 
-def explain(classifier: Any, X: Any, *, label: Any = None, top: int = 10) -> list[Explanation]:
+def explain(classifier: object, X: Sequences, *, label: Label = None, top: int = 10) -> list[Explanation]:
     """Find the evidence for each sequence's class against the best other.
 
     A tree of weights is explained exactly. For any other classifier, stretches of the sequence are hidden in
@@ -114,39 +116,70 @@ def explain(classifier: Any, X: Any, *, label: Any = None, top: int = 10) -> lis
     >>> why.label, why.rival, len(why.weights)
     ('pair', 'triple', 8)
     """
-    classifier, X = decisions.fitted_classifier(classifier, or_regressor=True), gathered(X)
-    top, classes = check_integer("top", top, 1), decisions.classes_of(classifier)
-    asked = None if label is None else decisions.class_number(classifier, label)
-    items, explanations = classifier.alphabet_.encode(X), []
-    all_scores = decisions.class_scores(classifier, items)
-    probabilities = softmax(all_scores, axis=1)
-    if not hasattr(classifier, "classes_"):
-        asked, probabilities = 1 if asked is None else asked, probabilities * np.nan
+    predictor = predictor_in(classifier)
+    X = gathered(X)
+    top = check_integer("top", top, 1)
+    asked = None if label is None else class_number(predictor, label)
+    if asked is None and not isinstance(predictor, ClassPredictor):
+        asked = class_number(predictor, "higher")
+    items = predictor.alphabet.encode(X)
+    all_scores = predictor.outcome_scores(items)
+    explanations = []
     with progress.task("Explaining", len(items)) as advance:
         for number, (name, scores) in enumerate(zip(ids_of(X), all_scores, strict=True)):
-            item, chosen = items.slice(number, number + 1), int(scores.argmax()) if asked is None else asked
-            rival = next(int(other) for other in np.argsort(-scores, kind="stable") if other != chosen)
-            lead, start, bias = float(scores[chosen] - scores[rival]), 0, None
-            numbers = np.arange(len(classes))
-            if form := linear_form(classifier, (numbers == chosen) * 1.0 - (numbers == rival)):
-                weights, bias = contributions(form, item)
-                shown, found = item, exact_contexts(item, weights, top)
-            else:
-                start, masking = _passage(Masking(classifier, item, chosen, rival, lead))
-                shown, lead, (weights, found) = masking.item, masking.lead, attribute(masking, top)
-            symbols = symbols_of(X, number, start, start + shown.size, item.alphabet)
-            contexts = [
-                Evidence(_text(shown, symbols, places[0]), effect, (start + places[:, 0]).tolist())
-                for places, effect in found
-            ]
-            decision = classes[chosen], float(probabilities[number, chosen]), classes[rival], lead
+            chosen = int(scores.argmax()) if asked is None else asked
+            spell = partial(symbols_of, X, number, alphabet=items.alphabet)
             explanations.append(
-                Explanation(
-                    name, *decision, contexts, start, symbols, weights, item.size, item.alphabet, bias
-                )
+                _explained(predictor, name, items.slice(number, number + 1), scores, chosen, spell, top)
             )
             advance(1)
     return explanations
+
+
+def _explained(
+    predictor: Predictor,
+    name: str,
+    item: Encoded,
+    scores: Floats,
+    chosen: int,
+    spell: Callable[[int, int], list[Hashable]],
+    top: int,
+) -> Explanation:
+    """`spell` gives the symbols from one position to another as the user wrote them."""
+    rival = next(int(other) for other in np.argsort(-scores, kind="stable") if other != chosen)
+    lead = float(scores[chosen] - scores[rival])
+    contrast = np.zeros(len(scores))
+    contrast[[chosen, rival]] = 1, -1
+    bias: float | None = None
+    if form := predictor.linear_form(contrast):
+        start = 0
+        shown = item
+        weights, bias = contributions(form, item)
+        found = exact_contexts(item, weights, top)
+    else:
+        start, masking = _passage(Masking(predictor, item, chosen, rival, lead))
+        shown = masking.item
+        lead = masking.lead
+        weights, found = attribute(masking, top)
+    symbols = spell(start, start + shown.size)
+    has_probabilities = isinstance(predictor, ClassPredictor)
+    return Explanation(
+        id=name,
+        label=predictor.outcomes[chosen],
+        probability=float(np.exp(log_softmax(scores[None])[0, chosen])) if has_probabilities else np.nan,
+        rival=predictor.outcomes[rival],
+        lead=lead,
+        contexts=[
+            Evidence(_text(shown, symbols, places[0]), effect, (start + places[:, 0]).tolist())
+            for places, effect in found
+        ],
+        start=start,
+        symbols=symbols,
+        weights=weights,
+        length=item.size,
+        alphabet=item.alphabet,
+        bias=bias,
+    )
 
 
 def _passage(whole: Masking) -> tuple[int, Masking]:
@@ -166,6 +199,6 @@ def _passage(whole: Masking) -> tuple[int, Masking]:
 
 def _text(item: Encoded, symbols: list[Hashable], positions: Indices) -> str:
     alphabet = item.alphabet
-    folded = alphabet.traits.folds_case
-    own = alphabet.decode(item.codes[positions]) if folded else [symbols[at] for at in positions]
-    return text_of(own, alphabet)
+    if alphabet.traits.folds_case:
+        return text_of(alphabet.decode(item.codes[positions]), alphabet)
+    return text_of([symbols[at] for at in positions], alphabet)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices, bounds_of
 from ctxtree.data.alphabet import BREAK, Encoded
-from ctxtree.explanation.classes import class_scores, classes_of, where_possible
+from ctxtree.explanation.classes import where_possible
+from ctxtree.scoring.predictor import Predictor
 
 _BATCH_SYMBOLS = 2**21
 
@@ -21,7 +20,7 @@ class Masking:
     A hidden symbol becomes an ambiguity code. Random symbols in its place would bring evidence of their own.
     """
 
-    classifier: Any
+    predictor: Predictor
     item: Encoded
     chosen: int
     rival: int
@@ -29,9 +28,7 @@ class Masking:
 
     def leads(self, items: Encoded) -> Floats:
         """NaN for an item that has no position to count."""
-        scores = where_possible(
-            partial(class_scores, self.classifier), items, len(classes_of(self.classifier))
-        )
+        scores = where_possible(self.predictor.outcome_scores, items, len(self.predictor.outcomes))
         return scores[:, self.chosen] - scores[:, self.rival]
 
     def effects(self, masks: Sequence[Indices]) -> Floats:
@@ -45,5 +42,6 @@ class Masking:
         for copy, positions in zip(codes, masks, strict=True):
             copy[positions] = BREAK
         lengths = np.diff(self.item.sequence_bounds)
-        bounds = bounds_of(np.tile(lengths, len(masks))), np.arange(len(masks) + 1) * len(lengths)
-        return Encoded(self.item.alphabet, codes.reshape(-1), *bounds)
+        sequence_bounds = bounds_of(np.tile(lengths, len(masks)))
+        item_bounds = np.arange(len(masks) + 1) * len(lengths)
+        return Encoded(self.item.alphabet, codes.reshape(-1), sequence_bounds, item_bounds)

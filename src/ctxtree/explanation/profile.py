@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +10,17 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_integer
 from ctxtree._support.limits import require_memory
+from ctxtree._support.types import Label, Sequences
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import ids_of
-from ctxtree.data.stretches import stretches
+from ctxtree.data.stretches import stretches, window_starts
 from ctxtree.errors import InputError
-from ctxtree.explanation.classes import fitted_classifier, where_possible
+from ctxtree.explanation.classes import predictor_in, where_possible, with_classes
+from ctxtree.scoring.predictor import ClassPredictor
 
 _MOST_WINDOWS = 2000  # unless a step is given
-_BATCH_SYMBOLS = 2**20
+_SHORTEST_WINDOW = 20
+_BATCH_SYMBOLS, _BATCH_WINDOWS = 2**20, 4096
 _CHANGE_COST = 0.75  # in window lengths of unanimous votes
 
 
@@ -26,7 +29,7 @@ class Segment(NamedTuple):
 
     start: int
     stop: int
-    label: Any
+    label: Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,7 @@ class Profile:
     """
 
     id: str
-    classes: list[Any]
+    classes: list[Label]
     starts: Indices
     stops: Indices
     probabilities: Floats
@@ -56,7 +59,7 @@ class Profile:
 
 
 def rolling_profile(
-    classifier: Any, X: Any, *, window: int | None = None, step: int | None = None
+    classifier: object, X: Sequences, *, window: int | None = None, step: int | None = None
 ) -> list[Profile]:
     """Classify a window that slides along each sequence, and find where the class changes.
 
@@ -86,18 +89,20 @@ def rolling_profile(
     >>> [segment.label for segment in profile.segments]
     ['pair', 'triple']
     """
-    classifier, X = fitted_classifier(classifier), gathered(X)
+    predictor = with_classes(predictor_in(classifier))
+    X = gathered(X)
     window = None if window is None else check_integer("window", window, 1)
     step = None if step is None else check_integer("step", step, 1)
-    items, profiles = classifier.alphabet_.encode(X), []
+    items = predictor.alphabet.encode(X)
+    classes = predictor.outcomes
+    profiles = []
     for number, name in enumerate(ids_of(X)):
         item = items.slice(number, number + 1)
         starts, stops = _windows(len(item.codes), window, step)
-        probabilities = _probabilities(classifier, item, starts, stops)
+        probabilities = _probabilities(predictor, item, starts, stops)
         if np.isnan(probabilities).all():
-            classifier.predict_proba(item)  # names the record, if all of it is too short
+            predictor.probabilities(item)  # names the record, if all of it is too short
             raise InputError(f"no window of {items.name(number)} has a position to count; use a longer one")
-        classes = classifier.classes_.tolist()
         segments = _segments(probabilities, starts, stops, classes)
         profiles.append(Profile(name, classes, starts, stops, probabilities, segments))
     return profiles
@@ -105,29 +110,30 @@ def rolling_profile(
 
 def _windows(length: int, window: int | None, step: int | None) -> tuple[Indices, Indices]:
     if window is None:
-        window = int(float(f"{max(min(10 * length**0.5, length / 4), length / _MOST_WINDOWS, 20):.1g}"))
+        usual = max(min(10 * length**0.5, length / 4), length / _MOST_WINDOWS, _SHORTEST_WINDOW)
+        window = int(float(f"{usual:.1g}"))  # a round number
     window = min(window, length)
     if step is None:
         step = max(window // 4, min(window, length // _MOST_WINDOWS), 1)
-    starts = np.unique(np.append(np.arange(0, length - window, step), length - window))
+    starts = window_starts(length, window, step)
     return starts, starts + window
 
 
-def _probabilities(classifier: Any, item: Encoded, starts: Indices, stops: Indices) -> Floats:
-    shape = len(starts), len(classifier.classes_)
+def _probabilities(predictor: ClassPredictor, item: Encoded, starts: Indices, stops: Indices) -> Floats:
+    shape = len(starts), len(predictor.classes)
     require_memory(32 * shape[0] * shape[1], f"a profile of {shape[0]:,} windows", "use a larger step")
     result = np.empty(shape)
-    size = int(np.clip(_BATCH_SYMBOLS // max(stops[0], 1), 1, 4096))
+    size = int(np.clip(_BATCH_SYMBOLS // max(stops[0], 1), 1, _BATCH_WINDOWS))
     with progress.task("Profiling", len(starts)) as advance:
         for first in range(0, len(starts), size):
             batch = slice(first, first + size)
             windows = stretches(item, starts[batch], stops[batch])
-            result[batch] = where_possible(classifier.predict_proba, windows, shape[1])
+            result[batch] = where_possible(predictor.probabilities, windows, shape[1])
             advance(len(windows))
     return result
 
 
-def _segments(probabilities: Floats, starts: Indices, stops: Indices, classes: list[Any]) -> list[Segment]:
+def _segments(probabilities: Floats, starts: Indices, stops: Indices, classes: list[Label]) -> list[Segment]:
     """The labelling that collects the most votes, less a cost for each change: Viterbi's algorithm."""
     # Scaled within each window, so that a timid classifier gets the same segments as a bold one.
     votes = np.nan_to_num(probabilities - probabilities.min(axis=1, keepdims=True))

@@ -10,7 +10,9 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Indices, bounds_of, owners_of
 from ctxtree.data.alphabet import BREAK, GAP, Encoded, text_of
 
-_MOST_SYMBOLS = 3_000_000
+_MOST_SYMBOLS = 3_000_000  # that are searched for markers
+_LONGEST_REPEAT = 6
+_LONGEST_MARKER, _LONGEST_OF_FEW_SYMBOLS, _FEW_SYMBOLS = 8, 12, 5
 _NOISE = 0.25  # the variance of the square root of a Poisson count
 _SHORTLIST = 40  # for each group and length
 
@@ -36,11 +38,12 @@ def find(item: Encoded, string: tuple[int, ...]) -> Indices:
 
 
 def repeated_strings(item: Encoded, number: int) -> list[tuple[int, ...]]:
-    """Those that cover most of an item, evenly from the lengths 1 to 6."""
-    stream, strings = _stream(item)[0], []
-    for length, starts, names in _levels(stream, 6):
+    """Those that cover most of an item, evenly from each length."""
+    stream = _stream(item)[0]
+    strings = []
+    for length, starts, names in _repeats_by_length(stream, _LONGEST_REPEAT):
         _, first, counts = np.unique(names, return_index=True, return_counts=True)
-        best = starts[first[np.argsort(-counts, kind="stable")[: number // 6]]]
+        best = starts[first[np.argsort(-counts, kind="stable")[: number // _LONGEST_REPEAT]]]
         strings += [tuple(stream[at : at + length].tolist()) for at in best]
     return strings
 
@@ -55,11 +58,14 @@ def markers(items: Encoded, groups: Indices, top: int = 8) -> tuple[list[list[Ma
     stream, owners = _stream(items)
     lengths = np.maximum(np.bincount(owners[stream >= 0], minlength=len(items)), 1)
     members = sparse.csr_array((np.ones(len(items)), (groups, np.arange(len(items)))))
-    sizes, symbols = np.bincount(groups), np.bincount(groups, lengths)
+    sizes = np.bincount(groups)
+    symbols = np.bincount(groups, lengths)
     found: list[list[tuple[float, tuple[int, ...], list[float]]]] = [[] for _ in sizes]
-    longest = (12 if len(items.alphabet) <= 5 else 8) if len(sizes) > 1 else 0
+    longest = _LONGEST_OF_FEW_SYMBOLS if len(items.alphabet) <= _FEW_SYMBOLS else _LONGEST_MARKER
+    if len(sizes) == 1:  # there is nothing to set it apart from
+        longest = 0
     with progress.task("Finding contexts", longest) as advance:
-        for length, starts, names in _levels(stream, longest):
+        for length, starts, names in _repeats_by_length(stream, longest):
             counts = sparse.csr_array(
                 (np.ones(len(names)), (owners[starts], names)), (len(items), names.max() + 1)
             )
@@ -72,18 +78,20 @@ def markers(items: Encoded, groups: Indices, top: int = 8) -> tuple[list[list[Ma
             totals = np.array([table.sum(axis=0) for table in tables])
             for group, size in enumerate(sizes):
                 cells = slice(*tables[0].indptr[group : group + 2])
-                own, inside = tables[0].indices[cells], np.array([table.data[cells] for table in tables])
-                inside, outside = inside / size, (totals[:, own] - inside) / (len(items) - size)
+                present = tables[0].indices[cells]
+                sums = np.array([table.data[cells] for table in tables])
+                inside = sums / size
+                outside = (totals[:, present] - sums) / (len(items) - size)
                 spread = inside[1] - inside[0] ** 2 + outside[1] - outside[0] ** 2
                 scores = (inside[0] - outside[0]) / np.sqrt(spread + _NOISE)
                 inside[3] *= 1000 * size / symbols[group]
                 outside[3] *= 1000 * (len(items) - size) / (symbols.sum() - symbols[group])
                 for at in np.argsort(-scores, kind="stable")[: min(_SHORTLIST, (scores > 0).sum())]:
-                    string = tuple(stream[example[own[at]] :][:length].tolist())
+                    string = tuple(stream[example[present[at]] :][:length].tolist())
                     figures = [side[row, at] for row in (2, 3) for side in (inside, outside)]
                     found[group].append((round(scores[at], 9), string, figures))
             advance(1)
-    return [_distinct(own, items, top) for own in found], most
+    return [_distinct(of_group, items, top) for of_group in found], most
 
 
 def _distinct(
@@ -119,16 +127,19 @@ def _stream(items: Encoded) -> tuple[Indices, Indices]:
     return stream[stream != GAP], owners[stream != GAP]
 
 
-def _levels(stream: Indices, longest: int) -> Iterator[tuple[int, Indices, Indices]]:
+def _repeats_by_length(stream: Indices, longest: int) -> Iterator[tuple[int, Indices, Indices]]:
     """For each length: where the strings that occur more than once start, and a number for each string."""
-    starts, names = np.arange(len(stream)), np.zeros(len(stream), np.int64)
+    starts = np.arange(len(stream))
+    names = np.zeros(len(stream), np.int64)
     base = stream.max(initial=0) + 1
     for length in range(1, longest + 1):
         last = stream[starts + length - 1]
-        starts, keys = starts[last >= 0], (names * base + last)[last >= 0]
+        starts = starts[last >= 0]
+        keys = (names * base + last)[last >= 0]
         _, names, counts = np.unique(keys, return_inverse=True, return_counts=True)
         repeated = counts > 1
-        starts, names = starts[repeated[names]], (np.cumsum(repeated) - 1)[names[repeated[names]]]
+        starts = starts[repeated[names]]
+        names = (np.cumsum(repeated) - 1)[names[repeated[names]]]
         if len(starts) == 0:
             return
         yield length, starts, names

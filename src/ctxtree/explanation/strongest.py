@@ -1,15 +1,21 @@
 """The contexts that weigh most in a tree of weights as a whole."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_integer
+from ctxtree._support.types import Label
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
-from ctxtree.explanation.classes import classes_of, fitted_classifier
-from ctxtree.scoring.linear_form import LinearForm, linear_form
+from ctxtree.explanation.classes import predictor_in
+from ctxtree.features.vectors import Vectors
+from ctxtree.scoring.linear_form import LinearForm
+from ctxtree.scoring.predictor import Predictor
+
+_SPARE = 4  # cells for each that is listed, since several may have one name
+_POWER_OF_SHARE = 0.1  # so small that it only breaks near ties
 
 
 class Weighted(NamedTuple):
@@ -20,7 +26,7 @@ class Weighted(NamedTuple):
     share: float
 
 
-def strongest_contexts(classifier: Any, *, top: int = 10) -> dict[Any, list[Weighted]]:
+def strongest_contexts(classifier: object, *, top: int = 10) -> dict[Label, list[Weighted]]:
     """List the contexts that speak most for each class, whatever the sequence.
 
     Parameters
@@ -45,26 +51,27 @@ def strongest_contexts(classifier: Any, *, top: int = 10) -> dict[Any, list[Weig
     >>> strongest_contexts(classifier)["yes"][0].context
     'good'
     """
-    classifier, top = fitted_classifier(classifier, or_regressor=True), check_integer("top", top, 1)
-    classes, result = classes_of(classifier), {}
-    for number, label in enumerate(classes):
-        form = form_against_rest(classifier, number)
-        weights, vectors = cell_weights(form), form.tree.vectors
-        shares = np.concatenate([own.n_holders / own.n_items for own in vectors.vocabularies])
+    predictor = predictor_in(classifier)
+    top = check_integer("top", top, 1)
+    result = {}
+    for number, label in enumerate(predictor.outcomes):
+        form = form_against_rest(predictor, number)
+        weights = cell_weights(form)
+        shares = shares_of_items(form.tree.vectors)
         found: dict[str, Weighted] = {}
-        for column in strongest_columns(weights, shares, 4 * top).tolist():
-            name = vectors.name(column)
+        for column in strongest_columns(weights, shares, _SPARE * top).tolist():
+            name = form.tree.vectors.name(column)
             found.setdefault(name, Weighted(name, float(weights[column]), float(shares[column])))
         result[label] = list(found.values())[:top]
     return result
 
 
-def form_against_rest(classifier: Any, chosen: int) -> LinearForm:
-    n_classes = len(classes_of(classifier))
-    form = linear_form(classifier, np.where(np.arange(n_classes) == chosen, 1, -1 / (n_classes - 1)))
+def form_against_rest(predictor: Predictor, chosen: int) -> LinearForm:
+    n_classes = len(predictor.outcomes)
+    form = predictor.linear_form(np.where(np.arange(n_classes) == chosen, 1, -1 / (n_classes - 1)))
     if form is None:
         raise InputError(
-            f"this needs a tree of weights, which the recipe {classifier.recipe_!r} does not make; "
+            f"this needs a tree of weights, which the recipe {predictor.recipe!r} does not make; "
             f"train with {option('method', 'linear')}"
         )
     return form
@@ -74,15 +81,20 @@ def cell_weights(form: LinearForm) -> Floats:
     """What one occurrence of each cell adds, before a vector is scaled."""
     vectors = form.tree.vectors
     factors = [
-        own * cells.part.weight**0.5
-        for (own, _), cells in zip(vectors.factors, vectors.vocabularies, strict=True)
+        of_cells * cells.part.weight**0.5
+        for (of_cells, _), cells in zip(vectors.factors, vectors.vocabularies, strict=True)
     ]
     return np.asarray(form.weights(np.arange(vectors.n_columns)) * np.concatenate(factors))
 
 
+def shares_of_items(vectors: Vectors) -> Floats:
+    """For each cell, the share of the training items that had it."""
+    return np.concatenate([cells.n_holders / cells.n_items for cells in vectors.vocabularies])
+
+
 def strongest_columns(weights: Floats, shares: Floats, number: int) -> Indices:
     """Of two cells with nearly one weight, the one that more items had is the better evidence."""
-    merits = weights * shares**0.1
+    merits = weights * shares**_POWER_OF_SHARE
     best = np.argpartition(-merits, min(number, len(merits) - 1))[:number] if len(merits) else np.arange(0)
     best = best[merits[best] > 0]
     return best[np.lexsort([best, -merits[best]])]

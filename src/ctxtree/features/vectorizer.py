@@ -14,7 +14,7 @@ from ctxtree._support.arrays import Array
 from ctxtree._support.checks import check_choice, check_flag, check_integer
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State, expect, stored_as
-from ctxtree._support.threads import thread_count
+from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, Sequences, SparseMatrix
 from ctxtree.counting.views import checked_lags
 from ctxtree.data.settling import fit_alphabet
@@ -224,6 +224,6 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
     def _restore(self, state: State) -> None:
         vectors = state["vectors"]
         expect(isinstance(vectors, Vectors) and len(vectors.vocabularies) == 1, "it has no cells")
-        thread_count(self.n_jobs)
+        check_n_jobs(self.n_jobs)
         self._vectors = vectors
         self.alphabet_ = vectors.alphabet

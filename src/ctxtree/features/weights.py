@@ -112,7 +112,6 @@ class WeightTree:
     weights: DenseWeights | SparseWeights
     intercepts: Floats
     scale: float = 1.0
-    kernel = None
 
     @property
     def alphabet(self) -> Alphabet:

@@ -1,19 +1,27 @@
 """A model's strongest cells, laid over each other into a few motifs."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ctxtree._support.arrays import Flags, Floats
 from ctxtree._support.checks import check_integer
+from ctxtree._support.types import Label
 from ctxtree.errors import InputError
-from ctxtree.explanation.classes import class_number, classes_of, fitted_classifier, positive_class
-from ctxtree.explanation.strongest import cell_weights, form_against_rest, strongest_columns
+from ctxtree.explanation.classes import class_number, positive_class, predictor_in
+from ctxtree.explanation.strongest import cell_weights, form_against_rest, shares_of_items, strongest_columns
 from ctxtree.scoring.linear_form import LinearForm
+from ctxtree.scoring.predictor import Predictor
 
-_CELLS, _FRAME, _ROUNDS = 600, 64, 6
+_CELLS = 600  # the strongest, which are gathered
+_FRAME = 64  # the positions that a motif can grow over
+_WIDEST_CELL = 16
+_ROUNDS = 6
+_STANDS_OUT = 1.7  # times an even share, for a symbol to be named in the consensus
+# Shares of the best covered position: the pseudocount in matching, the least that is kept, what counts as
+# fully covered, and the pseudocount of the result.
+_MATCHING_PSEUDOCOUNT, _LEAST_COVER, _FULL_COVER, _PSEUDOCOUNT = 0.15, 0.15, 0.4, 0.02
 _FIT = 0.62  # of a perfect match, for a cell to join a motif
 
 
@@ -35,14 +43,14 @@ class Motif:
         Its part of the weight of the class's strongest contexts.
     """
 
-    label: Any
+    label: Label
     consensus: str
     symbols: str
     matrix: Floats = field(repr=False)
     share: float
 
 
-def find_motifs(classifier: Any, *, label: Any = None, top: int = 3) -> list[Motif]:
+def find_motifs(classifier: object, *, label: Label = None, top: int = 3) -> list[Motif]:
     """Gather the strongest contexts of a model of DNA or proteins into motifs.
 
     Parameters
@@ -67,81 +75,91 @@ def find_motifs(classifier: Any, *, label: Any = None, top: int = 3) -> list[Mot
     >>> "TGACTCAG" in find_motifs(classifier)[0].consensus
     True
     """
-    classifier, top = fitted_classifier(classifier, or_regressor=True), check_integer("top", top, 1)
-    if not (alphabet := classifier.alphabet_).traits.molecular:
-        raise InputError(f"motifs need a model of DNA or proteins, not of {alphabet.kind!r}")
-    classes, symbols, motifs = classes_of(classifier), "".join(alphabet.known), []
-    numbers = (
-        [class_number(classifier, label)]
-        if label is not None
-        else [positive_class(classifier)]
-        if len(classes) == 2
-        else range(len(classes))
-    )
-    for number in numbers:
-        cells, weights = _strongest(form_against_rest(classifier, number), len(symbols))
-        found: list[tuple[float, Floats]] = []
-        left = weights > 0
-        while left.any() and len(found) < 2 * top:
-            counts, members = _grown(cells[left], weights[left], classifier.both_strands_)
-            found.append((float(weights[left][members].sum() / weights.sum()), _as_probabilities(counts)))
-            left[np.flatnonzero(left)[members]] = False
-        for share, matrix in sorted(found, key=lambda own: -own[0])[:top]:
-            unsure = "N" if len(symbols) == 4 else "X"
-            consensus = "".join(
-                symbols[row.argmax()] if row.max() > 1.7 / len(row) else unsure for row in matrix
-            )
-            motifs.append(Motif(classes[number], consensus, symbols, matrix, share))
+    predictor = predictor_in(classifier)
+    top = check_integer("top", top, 1)
+    if not predictor.alphabet.traits.molecular:
+        raise InputError(f"motifs need a model of DNA or proteins, not of {predictor.alphabet.kind!r}")
+    if label is not None:
+        numbers = [class_number(predictor, label)]
+    elif len(predictor.outcomes) == 2:
+        numbers = [positive_class(predictor)]
+    else:
+        numbers = list(range(len(predictor.outcomes)))
+    motifs = [motif for number in numbers for motif in _motifs_of_class(predictor, number, top)]
     if not motifs:
-        raise InputError(f"the recipe {classifier.recipe_!r} has no contexts to make motifs of")
+        raise InputError(f"the recipe {predictor.recipe!r} has no contexts to make motifs of")
     return motifs
 
 
-def _strongest(form: LinearForm, size: int) -> tuple[Floats, Floats]:
+def _motifs_of_class(predictor: Predictor, number: int, top: int) -> list[Motif]:
+    symbols = "".join(map(str, predictor.alphabet.known))
+    unsure = "N" if predictor.alphabet.traits.stranded else "X"
+    cells, weights = _strongest(form_against_rest(predictor, number), len(symbols))
+    motifs: list[Motif] = []
+    left = weights > 0
+    while left.any() and len(motifs) < 2 * top:  # a later one may gather more weight than an earlier one
+        counts, members = _grown(cells[left], weights[left], predictor.both_strands)
+        matrix = _as_probabilities(counts)
+        consensus = "".join(
+            symbols[row.argmax()] if row.max() > _STANDS_OUT / len(row) else unsure for row in matrix
+        )
+        share = float(weights[left][members].sum() / weights.sum())
+        motifs.append(Motif(predictor.outcomes[number], consensus, symbols, matrix, share))
+        left[np.flatnonzero(left)[members]] = False
+    return sorted(motifs, key=lambda motif: -motif.share)[:top]
+
+
+def _strongest(form: LinearForm, n_symbols: int) -> tuple[Floats, Floats]:
     """Each cell as a matrix of positions by symbols, with empty rows where it passes over one."""
-    vectors, weights = form.tree.vectors, cell_weights(form)
-    shares = np.concatenate([own.n_holders / own.n_items for own in vectors.vocabularies])
-    cells, kept = [], []
-    for column in strongest_columns(weights, shares, _CELLS).tolist():
-        number = int(np.searchsorted(vectors.bounds, column, side="right")) - 1
-        own, at = vectors.vocabularies[number], column - vectors.bounds[number]
-        lags = own.patterns.lags[own.pattern[at], : own.patterns.width[own.pattern[at]]]
-        group_of = np.arange(size) if own.reader.view.group_of is None else own.reader.view.group_of[:size]
-        members = own.symbols[at, : len(lags), None] == group_of
-        if len(lags) > 1 and lags[-1] < _FRAME // 4 and not own.part.columns and members.any(axis=1).all():
-            cells.append(np.zeros((_FRAME // 4, size)))
-            cells[-1][lags[-1] - lags] = members / members.sum(axis=1, keepdims=True)
+    vectors = form.tree.vectors
+    weights = cell_weights(form)
+    matrices = []
+    kept = []
+    for column in strongest_columns(weights, shares_of_items(vectors), _CELLS).tolist():
+        part = int(np.searchsorted(vectors.bounds, column, side="right")) - 1
+        cells = vectors.vocabularies[part]
+        cell = column - vectors.bounds[part]
+        pattern = cells.pattern[cell]
+        lags = cells.patterns.lags[pattern, : cells.patterns.width[pattern]]
+        group_of = cells.reader.view.group_of
+        codes = np.arange(n_symbols) if group_of is None else group_of[:n_symbols]
+        members = cells.symbols[cell, : len(lags), None] == codes
+        if len(lags) > 1 and lags[-1] < _WIDEST_CELL and not cells.part.columns and members.any(axis=1).all():
+            matrix = np.zeros((_WIDEST_CELL, n_symbols))
+            matrix[lags[-1] - lags] = members / members.sum(axis=1, keepdims=True)
+            matrices.append(matrix)
             kept.append(weights[column])
-    return np.array(cells), np.array(kept)
+    return np.array(matrices), np.array(kept)
 
 
 def _grown(cells: Floats, weights: Floats, both_strands: bool) -> tuple[Floats, Flags]:
     """From the first cell: place every cell where it fits best, and count those that fit well."""
-    width, size = cells.shape[1:]
-    ways = np.stack([cells, cells[:, ::-1, ::-1]][: 1 + both_strands], axis=1)
-    counts, members = np.zeros((_FRAME, size)), np.arange(len(cells)) == 0
+    width, n_symbols = cells.shape[1:]
+    strands = np.stack([cells, cells[:, ::-1, ::-1]] if both_strands else [cells], axis=1)
+    members = np.arange(len(cells)) == 0
+    counts = np.zeros((_FRAME, n_symbols))
     counts[_FRAME // 2 - width // 2 :][:width] = cells[0] * weights[0]
     for _ in range(_ROUNDS):
         # A position that few cells cover neither helps nor hurts.
-        smoothed = counts + 0.15 * counts.sum(axis=1).max() / size
-        odds = np.log(smoothed / smoothed.sum(axis=1, keepdims=True) * size)
+        smoothed = counts + _MATCHING_PSEUDOCOUNT * counts.sum(axis=1).max() / n_symbols
+        odds = np.log(smoothed / smoothed.sum(axis=1, keepdims=True) * n_symbols)
         fits = np.einsum(
-            "cwls,osl->cwo", ways, sliding_window_view(odds, width, axis=0), optimize=True
+            "cwls,osl->cwo", strands, sliding_window_view(odds, width, axis=0), optimize=True
         ).reshape(len(cells), -1)
         members = fits.max(axis=1) >= _FIT * cells.sum(axis=(1, 2)) * odds.max()
-        members[0], counts = True, np.zeros_like(counts)
+        members[0] = True
+        counts = np.zeros_like(counts)
         for cell in np.flatnonzero(members):
-            way, offset = divmod(int(fits[cell].argmax()), _FRAME - width + 1)
-            counts[offset : offset + width] += ways[cell, way] * weights[cell]
+            strand, offset = divmod(int(fits[cell].argmax()), _FRAME - width + 1)
+            counts[offset : offset + width] += strands[cell, strand] * weights[cell]
     return counts, members
 
 
 def _as_probabilities(counts: Floats) -> Floats:
     """Trimmed to what is well covered. A position fades to even odds as fewer cells name it."""
-    cover = counts.sum(axis=1)
-    covered = np.flatnonzero(cover >= 0.15 * cover.max())
-    counts, cover = (own[covered[0] : covered[-1] + 1] for own in (counts, cover))
-    padded = (
-        counts + (np.maximum(0.4 * cover.max() - cover, 0)[:, None] + 0.02 * cover.max()) / counts.shape[1]
-    )
+    most = counts.sum(axis=1).max()
+    covered = np.flatnonzero(counts.sum(axis=1) >= _LEAST_COVER * most)
+    counts = counts[covered[0] : covered[-1] + 1]
+    lacking = np.maximum(_FULL_COVER * most - counts.sum(axis=1, keepdims=True), 0)
+    padded = counts + (lacking + _PSEUDOCOUNT * most) / counts.shape[1]
     return np.asarray(padded / padded.sum(axis=1, keepdims=True))

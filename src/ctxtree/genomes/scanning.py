@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, groupby
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,22 +13,27 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Codes, Floats, Indices
 from ctxtree._support.checks import check_integer, check_number
 from ctxtree._support.limits import MAX_RECORD_LENGTH
+from ctxtree._support.types import Label, OneSequence, Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset, ids_of
 from ctxtree.data.sequences import gather
-from ctxtree.decisions.held_out import held_out_of
+from ctxtree.data.stretches import window_starts
 from ctxtree.errors import InputError
 from ctxtree.explanation.classes import (
     class_number,
-    fitted_classifier,
     positive_class,
+    predictor_in,
     where_possible,
+    with_classes,
 )
 from ctxtree.io.reader import read_pieces
+from ctxtree.scoring.predictor import ClassPredictor, Predictor
 
 _BATCH_SYMBOLS = 2**21
 _STEP = 0.6  # of a window: every stretch of two fifths of one then lies whole in some window
+
+_LIKE_LENGTH = 1.5  # a threshold holds for windows within this factor of the training items' length
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,42 +63,41 @@ class Track:
 class WindowScore:
     """The score of one class, in windows of one length."""
 
-    model: Any
+    predictor: Predictor
     number: int
     window: int
 
     @classmethod
-    def of(cls, model: Any, label: Any, window: int | None) -> Self:
-        model = fitted_classifier(model, or_regressor=True)
-        number = positive_class(model) if label is None else class_number(model, label)
+    def of(cls, model: object, label: Label, window: int | None) -> Self:
+        predictor = predictor_in(model)
+        number = positive_class(predictor) if label is None else class_number(predictor, label)
         if window is None:
-            if getattr(model, "classes_", None) is None:
+            if not isinstance(predictor, ClassPredictor):
                 raise InputError(
                     f"give {option('window')}, such as the length of the regressor's training sequences"
                 )
-            window = held_out_of(model).usual_length
+            window = predictor.required_held_out().usual_length
             progress.log.info(
                 f"Window: {window:,}, as long as the training items (change it with {option('window')})"
             )
-        return cls(model, number, check_integer("window", window, 1, MAX_RECORD_LENGTH))
+        return cls(predictor, number, check_integer("window", window, 1, MAX_RECORD_LENGTH))
 
     def __call__(self, items: Encoded) -> Floats:
-        if not hasattr(self.model, "classes_"):
-            return (2 * self.number - 1) * where_possible(
-                lambda own: self.model.predict(own)[:, None], items, 1
-            )[:, 0]
-        return where_possible(self.model.predict_log_odds, items, len(self.model.classes_))[:, self.number]
+        if isinstance(self.predictor, ClassPredictor):
+            return where_possible(self.predictor.log_odds, items, len(self.predictor.classes))[:, self.number]
+        values = where_possible(self.predictor.scores, items, 1)[:, 0]
+        return values if self.predictor.outcomes[self.number] == "higher" else -values
 
 
 def scan(
-    classifier: Any,
-    X: Any,
+    classifier: object,
+    X: Sequences,
     *,
-    label: Any = None,
+    label: Label = None,
     window: int | None = None,
     step: int | None = None,
     false_positive_rate: float | None = None,
-    reading: Mapping[str, Any] | None = None,
+    reading: Mapping[str, object] | None = None,
 ) -> Iterator[Track]:
     """Slide a classifier along sequences, in bounded memory.
 
@@ -135,15 +139,13 @@ def scan(
     )
     if false_positive_rate is None:
         return tracks
-    rate, held_out = (
-        check_number("false_positive_rate", false_positive_rate, 1e-12, 0.5),
-        held_out_of(fitted_classifier(classifier)),
-    )
+    rate = check_number("false_positive_rate", false_positive_rate, 1e-12, 0.5)
+    held_out = with_classes(scoring.predictor).required_held_out()
     threshold = held_out.threshold(scoring.number, rate)
     progress.log.info(
         f"Peaks reach log-odds of {threshold:.2f}, as {rate:g} of windows like the other classes would"
     )
-    if not 0.67 < scoring.window / held_out.usual_length < 1.5:
+    if not 1 / _LIKE_LENGTH < scoring.window / held_out.usual_length < _LIKE_LENGTH:
         progress.log.warning(
             f"That rate holds for windows of about {held_out.usual_length:,}, the length of the training "
             "items"
@@ -151,22 +153,25 @@ def scan(
     return _peaks(tracks, threshold)
 
 
-def _is_path(item: Any) -> bool:
+def _is_path(item: object) -> bool:
     """A name such as "genome.fa" spells a protein too, but no sequence is a file with a suffix."""
     return isinstance(item, os.PathLike) or (isinstance(item, str) and "." in item and os.path.isfile(item))
 
 
-def pieces_of(X: Any, reading: Mapping[str, Any] | None) -> Iterator[tuple[str, Iterable[Any]]]:
+def pieces_of(
+    X: Sequences, reading: Mapping[str, object] | None
+) -> Iterator[tuple[str, Iterable[OneSequence]]]:
     if isinstance(X, str | os.PathLike) or (isinstance(X, list) and X and all(map(_is_path, X))):
         return read_pieces(X, **reading or {})
-    if len(items := gather(X)) != len(items.sequences):
+    items = gather(X)
+    if len(items) != len(items.sequences):
         raise InputError(
             "positions are those of single sequences: give the parts of a SequenceSet one by one"
         )
-    return ((name, [own]) for name, own in zip(ids_of(items), items.sequences, strict=True))
+    return ((name, [sequence]) for name, sequence in zip(ids_of(items), items.sequences, strict=True))
 
 
-def _codes(alphabet: Alphabet, name: str, pieces: Iterable[Any]) -> Iterator[Codes]:
+def _codes(alphabet: Alphabet, name: str, pieces: Iterable[OneSequence]) -> Iterator[Codes]:
     done = 0
     for piece in pieces:
         # Words and bytes are counted only once a text is encoded whole.
@@ -179,31 +184,34 @@ def _codes(alphabet: Alphabet, name: str, pieces: Iterable[Any]) -> Iterator[Cod
             yield codes
 
 
-def _tracks(scoring: WindowScore, name: str, pieces: Iterable[Any], step: int) -> Iterator[Track]:
+def _tracks(scoring: WindowScore, name: str, pieces: Iterable[OneSequence], step: int) -> Iterator[Track]:
     """`codes` start at `offset`. The last window is flush with the end."""
-    window, alphabet = scoring.window, scoring.model.alphabet_
-    codes, offset, start, covered = np.empty(0, np.int32), 0, 0, 0
-    for more in chain(_codes(alphabet, name, pieces), [None]):
-        codes = codes if more is None else np.concatenate([codes, more])
-        if (more is not None and len(codes) < _BATCH_SYMBOLS + 2 * window) or not len(codes):
+    window = scoring.window
+    codes = np.empty(0, np.int32)
+    offset = next_start = covered = 0
+    for more in chain(_codes(scoring.predictor.alphabet, name, pieces), [None]):
+        is_last = more is None
+        if more is not None:
+            codes = np.concatenate([codes, more])
+        if not len(codes) or (not is_last and len(codes) < _BATCH_SYMBOLS + 2 * window):
             continue
-        width, end = min(window, offset + len(codes)), offset + len(codes)
-        starts = np.arange(start, end - width, step)
-        if more is None:
-            starts = np.append(starts, end - width)
+        end = offset + len(codes)
+        width = min(window, end)
+        starts = window_starts(end, width, step, first=next_start)
+        if not is_last:  # the sequence goes on, so no window is flush with this end
+            starts = starts[:-1]
         if len(starts):
             stops = np.minimum(starts + (width + step) // 2, starts + width)
-            stops[-1] = end if more is None else stops[-1]
-            firsts = np.maximum(np.append(covered, stops[:-1]), starts)
+            if is_last:
+                stops[-1] = end
+            middles = np.column_stack([np.maximum(np.append(covered, stops[:-1]), starts), stops])
             yield Track(
-                name,
-                starts,
-                starts + width,
-                _scores(scoring, codes, starts - offset, width),
-                np.column_stack([firsts, stops]),
+                name, starts, starts + width, _scores(scoring, codes, starts - offset, width), middles
             )
-            start, covered = int(starts[-1]) + step, int(stops[-1])
-        codes, offset = codes[-width:], end - width
+            next_start = int(starts[-1]) + step
+            covered = int(stops[-1])
+        codes = codes[-width:]
+        offset = end - width
 
 
 def _scores(scoring: WindowScore, codes: Codes, starts: Indices, width: int) -> Floats:
@@ -215,7 +223,7 @@ def _scores(scoring: WindowScore, codes: Codes, starts: Indices, width: int) -> 
         if len(rows):
             numbers = np.arange(len(rows) + 1)
             scores[rows] = scoring(
-                Encoded(scoring.model.alphabet_, windows.ravel(), numbers * width, numbers)
+                Encoded(scoring.predictor.alphabet, windows.ravel(), numbers * width, numbers)
             )
     return scores
 
@@ -223,12 +231,12 @@ def _scores(scoring: WindowScore, codes: Codes, starts: Indices, width: int) -> 
 def _peaks(tracks: Iterator[Track], threshold: float) -> Iterator[Track]:
     """Windows that overlap or touch are joined, and keep the best score."""
     for name, parts in groupby(tracks, lambda track: track.id):
-        high = [
-            (own.starts[above], own.stops[above], own.scores[above])
-            for own in parts
-            for above in [own.scores >= threshold]
-        ]
+        high = []
+        for track in parts:
+            above = track.scores >= threshold
+            high.append((track.starts[above], track.stops[above], track.scores[above]))
         starts, stops, scores = map(np.concatenate, zip(*high, strict=True))
-        if len(firsts := np.flatnonzero(starts > np.append(-1, stops[:-1])[: len(starts)])):
+        firsts = np.flatnonzero(starts > np.append(-1, stops[:-1])[: len(starts)])
+        if len(firsts):
             spans = np.column_stack([starts[firsts], np.maximum.reduceat(stops, firsts)])
             yield Track(name, spans[:, 0], spans[:, 1], np.maximum.reduceat(scores, firsts), spans)

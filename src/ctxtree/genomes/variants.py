@@ -1,21 +1,21 @@
 """How much each allele changes a classifier's log-odds."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ctxtree._support import progress
+from ctxtree._support.types import FilePath, Label, Sequences
 from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError, LimitError
 from ctxtree.genomes.scanning import WindowScore, pieces_of
-from ctxtree.io.source import table_source
+from ctxtree.io.source import Source, table_source
 from ctxtree.io.vcf import Allele, read_alleles
 
-_LONGEST_SATURATED = 5000
+_LONGEST_SATURATED = 5000  # every substitution is scored, and listed
 _BATCH = 4096
 
 
@@ -35,13 +35,13 @@ class Effect(NamedTuple):
 
 
 def variant_effects(
-    classifier: Any,
-    X: Any,
-    variants: str | os.PathLike[str] | None = None,
+    classifier: object,
+    X: Sequences,
+    variants: FilePath | None = None,
     *,
-    label: Any = None,
+    label: Label = None,
     window: int | None = None,
-    reading: Mapping[str, Any] | None = None,
+    reading: Mapping[str, object] | None = None,
 ) -> list[Effect]:
     """Give each allele's change in log-odds, in a window that is centred on it.
 
@@ -71,42 +71,51 @@ def variant_effects(
     >>> from ctxtree import SequenceClassifier, variant_effects
     >>> X, y = ["ACACACACAC", "CACACACAAC", "GGAGGAGGAG", "GAGGAGGAGG"], [0, 0, 1, 1]
     >>> effects = variant_effects(SequenceClassifier().fit(X, y), ["GGAGGCGGAG"])
-    >>> max(effects, key=lambda own: own.effect).id
+    >>> max(effects, key=lambda allele: allele.effect).id
     '0:6:C>A'
     """
     score = WindowScore.of(classifier, label, window)
-    if not (alphabet := score.model.alphabet_).traits.molecular:
+    alphabet = score.predictor.alphabet
+    if not alphabet.traits.molecular:
         raise InputError(f"variants need a model of DNA or proteins, not of {alphabet.kind!r}")
-    source, waiting = None if variants is None else table_source(variants, "utf-8"), defaultdict(list)
-    for number, allele in enumerate(read_alleles(source) if source else ()):
-        waiting[allele.sequence].append((number, allele))
-    found: list[tuple[int, Effect]] = []
-    names = []
-    for name, pieces in pieces_of(X, reading):
-        names.append(name)
-        if source is None or name in waiting:
+    if variants is None:
+        effects = []
+        for name, pieces in pieces_of(X, reading):
             text = "".join(pieces)
-            numbered = (
-                waiting.pop(name)
-                if source
-                else list(enumerate(_substitutions(name, text, alphabet), len(found)))
-            )
-            for _, allele in numbered if source else ():
-                _check(allele, text, source)
-            for at in range(0, len(numbered), _BATCH):
-                numbers, alleles = zip(*numbered[at : at + _BATCH], strict=True)
-                found += zip(numbers, _effects(score, text, alleles), strict=True)
-    if source and waiting:
-        first = min(own[0] for own in waiting.values())[1]
-        raise source.error(
-            first.line, f"the reference has no sequence {first.sequence!r}; it has {some(names)}"
-        )
-    effects = [effect for _, effect in sorted(found)]
-    if unscored := [own.id for own in effects if math.isnan(own.effect)]:
+            effects += _effects(score, text, list(_substitutions(name, text, alphabet)))
+    else:
+        effects = _effects_of_file(score, table_source(variants, "utf-8"), X, reading)
+    if unscored := [allele.id for allele in effects if math.isnan(allele.effect)]:
         progress.log.warning(
             "These alleles spell no sequence that can be scored, and have no effect given: %s", some(unscored)
         )
     return effects
+
+
+def _effects_of_file(
+    score: WindowScore, source: Source, X: Sequences, reading: Mapping[str, object] | None
+) -> list[Effect]:
+    """In the order of the file, whatever the order of the reference."""
+    alleles = list(read_alleles(source))
+    waiting = defaultdict(list)
+    for number, allele in enumerate(alleles):
+        waiting[allele.sequence].append(number)
+    effects: dict[int, Effect] = {}
+    names = []
+    for name, pieces in pieces_of(X, reading):
+        names.append(name)
+        if name in waiting:
+            text = "".join(pieces)
+            numbers = waiting.pop(name)
+            for number in numbers:
+                _check(alleles[number], text, source)
+            effects.update(zip(numbers, _effects(score, text, [alleles[at] for at in numbers]), strict=True))
+    if waiting:
+        first = alleles[min(numbers[0] for numbers in waiting.values())]
+        raise source.error(
+            first.line, f"the reference has no sequence {first.sequence!r}; it has {some(names)}"
+        )
+    return [effects[number] for number in range(len(alleles))]
 
 
 def _substitutions(name: str, text: str, alphabet: Alphabet) -> Iterator[Allele]:
@@ -116,12 +125,13 @@ def _substitutions(name: str, text: str, alphabet: Alphabet) -> Iterator[Allele]
             "every substitution; cut out a stretch"
         )
     for position, ref in enumerate(text.upper(), 1):
+        ref_code = alphabet.code_of.get(ref, -1)
         for code, alt in enumerate(alphabet.known):
-            if 0 <= alphabet.code_of.get(ref, -1) != code:
+            if ref_code >= 0 and code != ref_code:
                 yield Allele(f"{name}:{position}:{ref}>{alt}", name, position, ref, str(alt))
 
 
-def _check(allele: Allele, text: str, source: Any) -> None:
+def _check(allele: Allele, text: str, source: Source) -> None:
     there = text[allele.position - 1 : allele.position - 1 + len(allele.ref)]
     if there.upper().replace("U", "T") != allele.ref.upper().replace("U", "T"):
         has = f"has {there!r} at {allele.position:,}" if there else f"ends at {len(text):,}"
@@ -130,17 +140,39 @@ def _check(allele: Allele, text: str, source: Any) -> None:
         )
 
 
-def _effects(score: WindowScore, text: str, alleles: Iterable[Allele]) -> Iterator[Effect]:
+def _effects(score: WindowScore, text: str, alleles: list[Allele]) -> list[Effect]:
+    batches = (alleles[first : first + _BATCH] for first in range(0, len(alleles), _BATCH))
+    return [effect for batch in batches for effect in _effects_of_batch(score, text, batch)]
+
+
+def _effects_of_batch(score: WindowScore, text: str, alleles: Iterable[Allele]) -> Iterator[Effect]:
     """Both alleles get the same flanks."""
-    spans, texts, known = [], [], score.model.alphabet_.code_of
-    for own in alleles:
-        first, stop = own.position - 1, own.position - 1 + len(own.ref)
-        width = max(score.window, len(own.ref) + score.window // 2)
-        start = max(min(first - (width - len(own.ref)) // 2, len(text) - width), 0)
-        spans.append((own, start + 1, end := min(start + width, len(text))))
-        is_spelled = own.alt.isalpha() and all(symbol in known for symbol in own.alt)
-        texts += [text[start:end], (text[start:first] + own.alt + text[stop:end]) * is_spelled]
-    ids = [f"{own.sequence}:{start}-{end}" for own, start, end in spans for _ in range(2)]
-    scores = score(score.model.alphabet_.encode(Dataset(ids, texts))).reshape(-1, 2).tolist()
-    for (own, start, end), (ref, alt) in zip(spans, scores, strict=True):
-        yield Effect(own.id, alt - ref, own.sequence, own.position, own.ref, own.alt, start, end, ref, alt)
+    alphabet = score.predictor.alphabet
+    spans = []
+    texts = []
+    for allele in alleles:
+        first = allele.position - 1
+        width = max(score.window, len(allele.ref) + score.window // 2)
+        start = max(min(first - (width - len(allele.ref)) // 2, len(text) - width), 0)
+        end = min(start + width, len(text))
+        spans.append((allele, start + 1, end))
+        texts.append(text[start:end])
+        if allele.alt.isalpha() and all(symbol in alphabet.code_of for symbol in allele.alt):
+            texts.append(text[start:first] + allele.alt + text[first + len(allele.ref) : end])
+        else:
+            texts.append("")
+    ids = [f"{allele.sequence}:{start}-{end}" for allele, start, end in spans for _ in range(2)]
+    scores = score(alphabet.encode(Dataset(ids, texts))).reshape(-1, 2).tolist()
+    for (allele, start, end), (ref, alt) in zip(spans, scores, strict=True):
+        yield Effect(
+            allele.id,
+            alt - ref,
+            allele.sequence,
+            allele.position,
+            allele.ref,
+            allele.alt,
+            start,
+            end,
+            ref,
+            alt,
+        )

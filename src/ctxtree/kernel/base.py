@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ctxtree._support.arrays import Array, Floats
 from ctxtree._support.checks import check_flag
 from ctxtree._support.state import State, expect
-from ctxtree._support.threads import thread_count
+from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, Sequences
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import encode_for, fit_alphabet
@@ -51,7 +51,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
             The fitted estimator.
         """
         items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
-        thread_count(self.n_jobs)
+        check_n_jobs(self.n_jobs)
         self._definition().bound_to(items.alphabet)
         self.items_ = items
         self.alphabet_ = items.alphabet
@@ -222,7 +222,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
 
     def _restore(self, state: State) -> None:
         expect(isinstance(state["items"], Encoded) and len(state["items"]), "its kernel has no sequences")
-        ids = state.get("ids")  # absent from format 1
+        ids = state["ids"]
         expect(ids is None or len(ids) == len(state["items"]), "its ids do not match its sequences")
         self.items_ = replace(state["items"], ids=ids)
         self.alphabet_ = self.items_.alphabet

@@ -92,11 +92,6 @@ class KernelScorer:
     def _from_state(cls, state: State) -> Self:
         kernel = state["kernel"]
         support = state["support"]
-        # TEMPORARY: delete this `if` once a migration turns the estimators of old files into definitions.
-        if not isinstance(kernel, KernelDefinition):
-            from ctxtree.kernel.faces import Kernel, definition_of  # type: ignore[attr-defined]
-
-            kernel = definition_of(kernel) if isinstance(kernel, Kernel) else None
         is_whole = isinstance(kernel, KernelDefinition) and isinstance(support, Encoded) and len(support) > 0
         expect(is_whole, "it has no kernel")
         kernel.refuse_short(support)

@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 import re
 import warnings
 from abc import ABC, abstractmethod
@@ -19,6 +18,7 @@ from matplotlib.figure import Figure
 from ctxtree import __version__
 from ctxtree._support.checks import check_choice
 from ctxtree._support.progress import log
+from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
 from ctxtree.errors import InputTypeError
 from ctxtree.io.writing.atomic import replacing
@@ -28,7 +28,7 @@ from ctxtree.report.style import colour, visible
 T = TypeVar("T")
 _MOST_SHOWN = 100
 # With no date and with fixed ids, the same result gives the same bytes.
-_METADATA: dict[str, dict[str, Any]] = {
+_METADATA: dict[str, dict[str, None]] = {
     "png": {},
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None},
@@ -55,7 +55,7 @@ class Report(ABC):
         page = _templates().get_template(self._template)
         return page.render(figures=drawn, version=__version__, **self._contents(figures))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the page.
 
         Parameters
@@ -65,7 +65,7 @@ class Report(ABC):
         """
         write_text([self.html()], path)
 
-    def save_figures(self, folder: str | os.PathLike[str], *, format: str = "png") -> list[Path]:
+    def save_figures(self, folder: FilePath, *, format: str = "png") -> list[Path]:
         """Write each figure under its name.
 
         Parameters
@@ -93,7 +93,7 @@ class Report(ABC):
         return paths
 
     @abstractmethod
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         """The template's other variables. The figures have been laid out."""
 
 

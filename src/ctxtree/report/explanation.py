@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -27,7 +26,9 @@ from ctxtree.report.style import (
     shortened,
 )
 
-_LETTERS = 100
+_LETTERS = 100  # as many as can be read across a page
+_NOTABLE = 0.25  # a class that reaches this probability is named, though it has no segment
+_FEW_CLASSES = 4  # so few are all named
 
 
 class ExplanationReport(Report):
@@ -63,11 +64,13 @@ class ExplanationReport(Report):
         """
         numbered = list(enumerate(self._explanations, 1))
         letters = {
-            f"letters_{number}": _letters(own) for number, own in numbered if own.alphabet.traits.molecular
+            f"letters_{number}": _letters(explanation)
+            for number, explanation in numbered
+            if explanation.alphabet.traits.molecular
         }
-        return {f"weights_{number}": _weights(own) for number, own in numbered} | letters
+        return {f"weights_{number}": _weights(explanation) for number, explanation in numbered} | letters
 
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         return {"explanations": self._explanations, "shaded_runs": shaded_runs, "readable": _readable}
 
 
@@ -102,17 +105,21 @@ class ProfileReport(Report):
         dict of str to Figure
             Matplotlib figures, named "profile_1", "profile_2" and so on.
         """
-        return {f"profile_{number}": _profile(own) for number, own in enumerate(self._profiles, 1)}
+        return {f"profile_{number}": _profile(profile) for number, profile in enumerate(self._profiles, 1)}
 
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         return {"profiles": self._profiles}
 
 
 def _readable(explanation: Explanation) -> Explanation:
     """Of a long sequence, the passage that a page shows."""
     passage = strongest_passage(explanation.weights)
-    symbols, weights = explanation.symbols[passage], explanation.weights[passage]
-    return replace(explanation, start=explanation.start + passage.start, symbols=symbols, weights=weights)
+    return replace(
+        explanation,
+        start=explanation.start + passage.start,
+        symbols=explanation.symbols[passage],
+        weights=explanation.weights[passage],
+    )
 
 
 def _weights(explanation: Explanation) -> Figure:
@@ -127,8 +134,7 @@ def _weights(explanation: Explanation) -> Figure:
         axes.stairs(side(weights[changes[:-1]], 0), edges[changes], fill=True, color=shade)
     axes.axhline(0, color=RULE, linewidth=0.6)
     axes.margins(x=0)
-    axes.set_xlabel("position", size=9, color=FAINT)
-    axes.set_ylabel("weight", size=9, color=FAINT)
+    name_axes(axes, "position", "weight")
     entries = [(f"for {shortened(explanation.label)}", FOR), (f"for {shortened(explanation.rival)}", AGAINST)]
     legend(figure, entries, "s", loc="outside upper right", ncols=2)
     return figure
@@ -138,7 +144,8 @@ def _letters(explanation: Explanation) -> Figure:
     """The strongest stretch, with each symbol as tall as its weight."""
     figure, axes = new_axes(9, 1.9)
     passage = strongest_passage(explanation.weights, _LETTERS)
-    weights, first = explanation.weights[passage], explanation.start + passage.start + 1
+    weights = explanation.weights[passage]
+    first = explanation.start + passage.start + 1
     letters = [
         (str(symbol), first + at, 0.0, weights[at]) for at, symbol in enumerate(explanation.symbols[passage])
     ]
@@ -153,18 +160,23 @@ def _letters(explanation: Explanation) -> Figure:
 
 def _profile(profile: Profile) -> Figure:
     figure, axes = new_axes(9, 3.2)
-    centres, length = (profile.starts + profile.stops) / 2, int(profile.stops[-1])
+    centres = (profile.starts + profile.stops) / 2
+    length = int(profile.stops[-1])
     peaks = np.nanmax(profile.probabilities, axis=0)
     named = list(dict.fromkeys(profile.classes.index(segment.label) for segment in profile.segments))
     named += [
-        int(at) for at in np.argsort(-peaks) if at not in named and (peaks[at] > 0.25 or len(peaks) <= 4)
+        int(at)
+        for at in np.argsort(-peaks)
+        if at not in named and (peaks[at] > _NOTABLE or len(peaks) <= _FEW_CLASSES)
     ]
     shades = {number: colour(rank) for rank, number in enumerate(named[:N_COLOURS])}
+    marker = "o" if len(centres) == 1 else ""
     for number in np.argsort(-peaks)[: 4 * N_COLOURS]:
-        look: dict[str, Any] = (
-            {"color": shades[number], "linewidth": 1.6} if number in shades else {"color": RULE, "zorder": 1}
-        )
-        axes.plot(centres, profile.probabilities[:, number], marker="o" * (len(centres) == 1), **look)
+        probabilities = profile.probabilities[:, number]
+        if number in shades:
+            axes.plot(centres, probabilities, marker=marker, color=shades[number], linewidth=1.6)
+        else:
+            axes.plot(centres, probabilities, marker=marker, color=RULE, zorder=1)
     for start, stop, label in profile.segments:
         axes.fill_between(
             [start, stop],
@@ -189,8 +201,7 @@ def _profile(profile: Profile) -> Figure:
             axes.axvline(start, color=FAINT, linewidth=0.8, linestyle="--")
     axes.set(xlim=(0, length), ylim=(-0.03, 1.17), yticks=[0, 0.5, 1])
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.set_xlabel("position", size=9, color=FAINT)
-    axes.set_ylabel("probability", size=9, color=FAINT)
+    name_axes(axes, "position", "probability")
     entries = [(shortened(profile.classes[number], 20), shade) for number, shade in shades.items()]
     legend(figure, entries, loc="outside right upper")
     return figure

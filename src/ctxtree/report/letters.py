@@ -20,7 +20,9 @@ _RESIDUES = {
 
 def draw_letters(axes: Axes, letters: Iterable[tuple[str, float, float, float]], are_bases: bool) -> None:
     """Each is a letter, its centre, its base and its height. One of negative height hangs upside down."""
-    paths, shades, numbers = [], [], _BASES if are_bases else _RESIDUES
+    numbers = _BASES if are_bases else _RESIDUES
+    paths = []
+    shades = []
     for letter, centre, base, height in letters:
         if height and letter.isalpha():
             paths.append(

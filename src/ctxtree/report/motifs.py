@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -46,7 +45,7 @@ class MotifReport(Report):
         dict of str to Figure
             Matplotlib figures, named "logo_1", "logo_2" and so on.
         """
-        return {f"logo_{number}": _logo(own) for number, own in enumerate(self._motifs, 1)}
+        return {f"logo_{number}": _logo(motif) for number, motif in enumerate(self._motifs, 1)}
 
     def meme(self) -> str:
         """Write the motifs out for other tools.
@@ -58,7 +57,7 @@ class MotifReport(Report):
         """
         return "".join(meme_lines(self._motifs))
 
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         return {"motifs": self._motifs}
 
 
@@ -83,7 +82,9 @@ class SubstitutionReport(Report):
 
     def __init__(self, effects: Iterable[Effect]) -> None:
         self._sequences = listed(
-            [list(own) for _, own in groupby(effects, lambda own: own.sequence)], list, "variant_effects"
+            [list(run) for _, run in groupby(effects, lambda effect: effect.sequence)],
+            list,
+            "variant_effects",
         )
 
     def figures(self) -> dict[str, Figure]:
@@ -94,14 +95,17 @@ class SubstitutionReport(Report):
         dict of str to Figure
             Matplotlib figures, named "substitutions_1", "substitutions_2" and so on.
         """
-        return {f"substitutions_{number}": _heat_map(own) for number, own in enumerate(self._sequences, 1)}
+        return {
+            f"substitutions_{number}": _heat_map(effects) for number, effects in enumerate(self._sequences, 1)
+        }
 
-    def _contents(self, figures: dict[str, Figure]) -> dict[str, Any]:
-        return {"ids": [own[0].sequence for own in self._sequences]}
+    def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
+        return {"ids": [effects[0].sequence for effects in self._sequences]}
 
 
 def _logo(motif: Motif) -> Figure:
-    width, most = len(motif.matrix), np.log2(len(motif.symbols))
+    width = len(motif.matrix)
+    most = np.log2(len(motif.symbols))
     figure, axes = new_axes(1 + 0.35 * width, 1.9)
     letters = []
     for position, row in enumerate(motif.matrix, 1):
@@ -118,14 +122,17 @@ def _logo(motif: Motif) -> Figure:
 
 
 def _heat_map(effects: list[Effect]) -> Figure:
-    symbols, length = sorted({own.alt for own in effects}), max(own.position for own in effects)
-    table, refs = np.zeros((len(symbols), length)), {own.position: own.ref for own in effects}
-    for own in effects:
-        table[symbols.index(own.alt), own.position - 1] = own.effect
+    symbols = sorted({allele.alt for allele in effects})
+    refs = {allele.position: allele.ref for allele in effects}
+    length = max(refs)
+    table = np.zeros((len(symbols), length))
+    for allele in effects:
+        table[symbols.index(allele.alt), allele.position - 1] = allele.effect
     table = np.nan_to_num(table)
     figure = new_figure(9, 2.4 + 0.16 * len(symbols))
     above, below = figure.subplots(2, sharex=True, height_ratios=[1.4, 0.16 * len(symbols)])
-    losses, reach = -table.sum(axis=0) / max(len(symbols) - 1, 1), np.abs(table).max() or 1
+    losses = -table.sum(axis=0) / max(len(symbols) - 1, 1)
+    reach = np.abs(table).max() or 1
     draw_letters(above, [(ref, at, 0, losses[at - 1]) for at, ref in refs.items()], len(symbols) <= 4)
     above.set_ylim(min(losses.min(), 0), max(losses.max(), 1e-9))
     above.spines[["top", "right"]].set_visible(False)

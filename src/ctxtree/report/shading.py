@@ -17,10 +17,11 @@ _LEVELS = 5
 
 def shaded_runs(explanation: Explanation) -> Iterator[tuple[str, str | None, int]]:
     """Text, its background if it has one, and the position where it starts."""
-    weights, alphabet = explanation.weights, explanation.alphabet
+    weights = explanation.weights
+    alphabet = explanation.alphabet
     sizes = np.abs(weights)
     # A few extreme positions should not wash out the others.
-    full = np.quantile(sizes, 0.98) if np.quantile(sizes, 0.98) > 0.2 * sizes.max() else 0.2 * sizes.max()
+    full = max(np.quantile(sizes, 0.98), 0.2 * sizes.max())
     levels = np.clip(weights / (full or 1) * _LEVELS, -_LEVELS, _LEVELS).astype(np.int64)
     start = 0
     for level, run in groupby(levels.tolist()):
@@ -41,7 +42,8 @@ def for_terminal(explanation: Explanation) -> str:
         code = ";".join(map(str, bytes.fromhex(shade[1:])))
         return "\n".join(f"\x1b[30;48;2;{code}m{line}\x1b[0m" for line in text.split("\n"))
 
-    label, rival = painted(visible(explanation.label), FOR), painted(visible(explanation.rival), AGAINST)
+    label = painted(visible(explanation.label), FOR)
+    rival = painted(visible(explanation.rival), AGAINST)
     title = f"{visible(explanation.id)}: {label} ({explanation.probability:.3f}) against {rival}"
     body = "".join(painted(printable(text), shade) for text, shade, _ in shaded_runs(explanation))
     return f"{title}\n{body}\n\n"

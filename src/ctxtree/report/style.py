@@ -10,6 +10,7 @@ from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
@@ -28,7 +29,8 @@ _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\ud
 class _Figure(Figure):
     def _repr_png_(self) -> bytes:
         """Lets a notebook show a figure that pyplot does not know of."""
-        self.savefig(image := io.BytesIO(), format="png")
+        image = io.BytesIO()
+        self.savefig(image, format="png")
         return image.getvalue()
 
 
@@ -61,12 +63,12 @@ def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def visible(text: Any) -> str:
+def visible(text: object) -> str:
     """On one line, with control characters spelled out."""
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
-def shortened(text: Any, most: int = 36) -> str:
+def shortened(text: object, most: int = 36) -> str:
     """Long ids differ at either end, so the middle goes."""
     whole = visible(text)
     return whole if len(whole) <= most else f"{whole[: most // 2 - 1]}…{whole[-(most // 2) :]}"
@@ -80,7 +82,7 @@ def literal(texts: Iterable[str]) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
-def name_ticks(axis: Any, positions: Iterable[float], names: Sequence[str], **properties: Any) -> None:
+def name_ticks(axis: Axis, positions: Iterable[float], names: Sequence[str], **properties: Any) -> None:
     axis.set_ticks(list(positions), names, **literal(names), **properties)
     axis.set_tick_params(length=0)
 

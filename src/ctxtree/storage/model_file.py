@@ -3,30 +3,34 @@
 import hashlib
 import io
 import json
-import os
 import zipfile
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ctxtree import __version__
 from ctxtree._support.arrays import Array
 from ctxtree._support.limits import require_memory
-from ctxtree._support.state import expect
+from ctxtree._support.state import StoredEstimator, expect
+from ctxtree._support.types import FilePath
 from ctxtree.errors import InputTypeError, LimitError, ModelFileError
 from ctxtree.io.writing.atomic import replacing
-from ctxtree.storage.values import flatten, rebuild
+from ctxtree.storage.migrations import FORMAT_VERSION, migrated
+from ctxtree.storage.values import Json, flatten, rebuild
 
-FORMAT_VERSION = 2
+T = TypeVar("T")
+
 _FORMAT = "ctxtree-model"
 _MANIFEST = "model.json"
+_ZIP_MARK = b"PK\x03\x04"
 
 
 class _NotOurs(ModelFileError):
     """The file may be sound, but this release does not read it."""
 
 
-def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+def save(estimator: StoredEstimator, path: FilePath) -> None:
     """Write an estimator to a file that every later release opens.
 
     An earlier file at `path` stays intact unless the new one is complete.
@@ -49,7 +53,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     1
     >>> folder.cleanup()
     """
-    if not hasattr(estimator, "get_params"):
+    if not isinstance(estimator, StoredEstimator):
         raise InputTypeError(
             f"save takes an estimator and then a path, not a {type(estimator).__name__} first"
         )
@@ -74,7 +78,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: FilePath) -> Any:
     """Read an estimator that `save` wrote, in this release or any earlier one.
 
     No code in the file is run. One that is truncated, damaged, foreign or too new raises ModelFileError.
@@ -100,18 +104,45 @@ def load(path: str | os.PathLike[str]) -> Any:
     1
     >>> folder.cleanup()
     """
+    return _opened(path, _estimator_in)
+
+
+def load_fit(path: FilePath) -> object:
+    """As `load`, but of a classifier or a regressor only its Predictor, which needs no scikit-learn."""
+    return _opened(path, _predictor_or_estimator_in)
+
+
+def starts_as_a_model_file(path: FilePath) -> bool:
     with open(path, "rb") as file:
-        start = file.read(4)
+        return file.read(len(_ZIP_MARK)) == _ZIP_MARK
+
+
+def _estimator_in(content: Json, arrays: list[Array]) -> object:
+    estimator = rebuild(content, arrays)
+    expect(isinstance(estimator, StoredEstimator), "it holds no estimator")
+    return estimator
+
+
+def _predictor_or_estimator_in(content: Json, arrays: list[Array]) -> object:
+    match content:
+        case {"object": {"state": {"predictor": predictor}}}:
+            return rebuild(predictor, arrays)
+    return _estimator_in(content, arrays)
+
+
+def _opened(path: FilePath, build: Callable[[Json, list[Array]], T]) -> T:
+    with open(path, "rb") as file:
+        start = file.read(len(_ZIP_MARK))
         if not start:
             raise ModelFileError(f"{path} is empty: it was truncated, or never written")
-        if not b"PK\x03\x04".startswith(start):
+        if not _ZIP_MARK.startswith(start):
             raise ModelFileError(f"{path} is not a ctxtree model file")
         whole = file if file.seekable() else io.BytesIO(start + file.read())
         try:
             if not zipfile.is_zipfile(whole):
                 raise _NotOurs("is truncated: the end of its zip archive is missing")
             with zipfile.ZipFile(whole) as archive:
-                return _read(archive)
+                return build(*_read(archive))
         except _NotOurs as error:
             raise ModelFileError(f"{path} {error}") from None
         except LimitError as error:
@@ -122,7 +153,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             raise ModelFileError(f"{path} is damaged: {error!s:.300}") from error
 
 
-def _read(archive: zipfile.ZipFile) -> Any:
+def _read(archive: zipfile.ZipFile) -> tuple[Json, list[Array]]:
+    """The content, in today's format, and its arrays."""
     require_memory(sum(member.file_size for member in archive.infolist()), "unpacking it", "free some memory")
     manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
     if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
@@ -140,12 +172,10 @@ def _read(archive: zipfile.ZipFile) -> Any:
             arrays.append(np.lib.format.read_array(member, allow_pickle=False))
     expect(_digest(manifest["estimator"], arrays) == manifest["sha256"], "its checksum does not match")
     native = [array.astype(array.dtype.newbyteorder("="), copy=False) for array in arrays]
-    estimator = rebuild(manifest["estimator"], native)
-    expect(hasattr(estimator, "get_params"), "it holds no estimator")
-    return estimator
+    return migrated(manifest["estimator"], version), native
 
 
-def _digest(content: Any, arrays: list[Array]) -> str:
+def _digest(content: Json, arrays: list[Array]) -> str:
     digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
     for array in arrays:
         digest.update(f"{array.dtype.str}{array.shape}".encode())

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-import ctxtree
 from ctxtree._support.arrays import Array
-from ctxtree._support.state import STORED_NAMES, expect
+from ctxtree._support.state import STORED_NAMES, StoredEstimator
 from ctxtree.errors import InputTypeError
+from ctxtree.storage.classes import class_named
+
+Json: TypeAlias = Any
 
 _BIT_GENERATORS = {
     name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
@@ -18,7 +20,7 @@ _BIT_GENERATORS = {
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
-def flatten(value: Any, arrays: list[Any], for_pickle: bool = False) -> Any:
+def flatten(value: Any, arrays: list[Any], for_pickle: bool = False) -> Json:
     """A value as JSON. Numeric arrays go to `arrays` and are referred to by number.
 
     For a pickle, so does whatever JSON would refuse or change, such as a date among a user's symbols.
@@ -56,7 +58,7 @@ def flatten(value: Any, arrays: list[Any], for_pickle: bool = False) -> Any:
     return {"object": _flatten_object(value, flat)}
 
 
-def rebuild(stored: Any, arrays: Sequence[Array]) -> Any:
+def rebuild(stored: Json, arrays: Sequence[Array]) -> Any:
     """The inverse of `flatten`."""
     if isinstance(stored, list):
         return [rebuild(member, arrays) for member in stored]
@@ -69,7 +71,7 @@ def rebuild(stored: Any, arrays: Sequence[Array]) -> Any:
         case "bytes":
             return bytes.fromhex(content)
         case "special":
-            return _class_named("Special")[content]
+            return class_named("Special")[content]
         case "dict":
             return dict(rebuild(content, arrays))
         case "random_state" | "generator":
@@ -86,29 +88,15 @@ def rebuild(stored: Any, arrays: Sequence[Array]) -> Any:
     return _CONTAINERS[tag](rebuild(content, arrays))
 
 
-def _unpickle(stored: Any, values: list[Any]) -> Any:
-    return rebuild(stored, values)
-
-
-_unpickle.__module__ = "ctxtree"  # pickles name it, so its address must outlast any move
-
-
-def _class_named(name: str) -> Any:
-    if name in dir(ctxtree):
-        getattr(ctxtree, name)  # loads its module, and with that the classes of its parts
-    found = [kind for kind, stored in STORED_NAMES.items() if stored == name]
-    expect(found, f"it names an unknown class, {name!r:.40}")
-    return found[0]
-
-
-def _flatten_object(value: Any, flat: Callable[[Any], Any]) -> dict[str, Any]:
+def _flatten_object(value: Any, flat: Callable[[object], Json]) -> Json:
     if type(value) not in STORED_NAMES:
         raise InputTypeError(
             f"a model file cannot hold a {type(value).__name__}: only ctxtree's estimators, with symbols, "
             "labels and settings that are strings, bytes, numbers or tuples of those"
         )
     parts = {}
-    if is_estimator := hasattr(value, "get_params"):
+    is_estimator = isinstance(value, StoredEstimator)
+    if is_estimator:
         parts["settings"] = value.get_params(deep=False)
     if not is_estimator or any(key.endswith("_") and not key.startswith("_") for key in vars(value)):
         parts["state"] = value._state()
@@ -117,14 +105,14 @@ def _flatten_object(value: Any, flat: Callable[[Any], Any]) -> dict[str, Any]:
     }
 
 
-def _rebuild_object(stored: dict[str, Any], arrays: Sequence[Array]) -> Any:
-    kind = _class_named(stored["class"])
+def _rebuild_object(stored: Json, arrays: Sequence[Array]) -> Any:
+    kind = class_named(stored["class"])
     parts = {
         part: {key: rebuild(member, arrays) for key, member in stored[part].items()}
         for part in ("settings", "state")
         if part in stored
     }
-    if not hasattr(kind, "get_params"):
+    if not issubclass(kind, StoredEstimator):
         return kind._from_state(parts["state"])
     estimator = kind(**parts["settings"])
     if "state" in parts:

@@ -1,22 +1,26 @@
 """SequenceRegressor."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from ctxtree._support.arrays import Floats
 from ctxtree._support.checks import check_choice, check_number
-from ctxtree._support.state import State, expect, stored_as
+from ctxtree._support.state import stored_as
+from ctxtree._support.types import AlphabetSetting, Column, Seed, Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.columns import checked_weights, numbers_for
 from ctxtree.errors import InputError
-from ctxtree.supervised.base import Supervised
-from ctxtree.training.candidates import Request
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.scoring.predictor import ValuePredictor
+from ctxtree.supervised.base import Supervised, is_auto, predictor_of
+from ctxtree.training.fitting import train_regressor
+from ctxtree.training.request import AUTO, LINEAR, Request
 
 
 @stored_as("SequenceRegressor")
-class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
+class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ignore[misc]
     """A predictor of a number from a sequence, by ridge regression on the classifier's recipes.
 
     Parameters
@@ -70,18 +74,20 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
     True
     """
 
+    _kind_of_predictor = ValuePredictor
+
     def __init__(
         self,
         *,
         method: str = "auto",
         recipe: str | None = None,
-        kernel: Any = None,
+        kernel: Kernel | None = None,
         alpha: float | str = "auto",
         both_strands: bool | str = "auto",
-        alphabet: Any = "auto",
+        alphabet: AlphabetSetting = "auto",
         start: str = "pad",
         end: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = -1,
     ) -> None:
         self.method = method
@@ -95,7 +101,7 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Sequences, y: Column, groups: Column = None, sample_weight: Column = None) -> Self:
         """Choose a recipe, and train it.
 
         Parameters
@@ -117,19 +123,26 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         self
             The fitted estimator.
         """
-        automatic = isinstance(self.alpha, str) and self.alpha == "auto"
-        alpha = None if automatic else check_number("alpha, unless 'auto',", self.alpha, 1e-9)
-        method = check_choice("method", self.method, ["auto", "linear"])
-        if method == "linear" and self.kernel is not None:
-            raise InputError(f"{option('method', 'linear')} takes no kernel: choose one")
+        alpha = None if is_auto(self.alpha) else check_number("alpha, unless 'auto',", self.alpha, 1e-9)
+        method = check_choice("method", self.method, [AUTO, LINEAR])
+        if method == LINEAR and self.kernel is not None:
+            raise InputError(f"{option('method', LINEAR)} takes no kernel: choose one")
         items = self._encode_training(X)
-        values, weights = numbers_for(y, items, "value"), checked_weights(sample_weight, X, items)
+        values = numbers_for(y, items, "value")
+        weights = checked_weights(sample_weight, X, items)
         problem = self._problem(X, items, np.zeros(len(items), np.int64), groups, weights, values)
-        request = Request(method, self.recipe, self.kernel, self.start, self._strands(items), penalty=alpha)
-        self._fit_best(problem, request, "R²")
+        request = Request(
+            method=method,
+            recipe=self.recipe,
+            start=self.start,
+            both_strands=self._strands(items),
+            kernel=self.kernel,
+            penalty=alpha,
+        )
+        self._keep(train_regressor(problem, request))
         return self
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Sequences) -> Floats:
         """Predict a number for each sequence.
 
         Parameters
@@ -143,8 +156,4 @@ class SequenceRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         ndarray of shape (n_items,)
             The predictions.
         """
-        return self._scores(X)[:, 0]
-
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
-        expect(self._scorer.n_outputs == 1, "it is no regressor")
+        return predictor_of(self).values(X)

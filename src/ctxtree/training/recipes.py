@@ -1,24 +1,20 @@
-"""The vectors worth trying on each kind of data, and how each is fitted. The best first guess is first."""
+"""The one table of recipes: what each counts, how it is fitted, and when it is tried."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.alphabet import Encoded
 from ctxtree.features.parts import Part
-from ctxtree.kernel.combinations import Kernel
-from ctxtree.tiles.runner import matrix
+from ctxtree.training.learners import ClassTrees, Gaussian, Learner, NaiveBayes, Nearest, Ridge, TreeKernelSvm
+from ctxtree.training.problem import Problem
+from ctxtree.training.request import GENERATIVE, SVM
 
-GENERATIVE = "generative"
-# Searching for the depth would cost more than all the other recipes together.
-GENERATIVE_DEPTHS = {"protein": 4, "dna": 10, "text": 5, "events": 4}
-FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]
-MANY_CLASSES = 20
-_BOOK = 50_000  # characters; whole books come from many editions
-_SHORTEST_FOR_DEEP_CELLS = 8
-_MOST_COLUMNS, _MOST_DENSE = 400, 8000
-_SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000
+Condition = Callable[[Problem], bool]
+
+# What each recipe counts.
+
 # Cells of 6 to 8 bases spread over up to 14, so that a motif is still seen when some of its bases vary.
 _MOTIF_LAGS = (
     (1, 2, 3, 4, 5),
@@ -38,66 +34,21 @@ _MOTIF_LAGS = (
     (3, 4, 7, 8, 9, 12),
     (1, 4, 7, 8, 10, 13),
 )
-
-
-class Recipe(NamedTuple):
-    """`solver` is "ridge" or "bayes", which give a tree of weights, or "gaussian", which gives a kernel."""
-
-    parts: list[Part]
-    solver: str = "ridge"
-    penalty: float = 1.0  # a first guess if `tuned`
-    tuned: bool = True
-    width: float = 1.0  # a Gaussian's usual value is about exp(-width)
-
-
-def domain_of(items: Encoded) -> str:
-    """A few characters, such as one for each state, are events rather than text."""
-    return (
-        "events"
-        if items.alphabet.traits.learned and len(items.alphabet) <= 25
-        else items.alphabet.traits.domain
-    )
-
-
-def recipes_for(items: Encoded, n_classes: int) -> dict[str, Recipe]:
-    """A regression has one class."""
-    recipes = _BY_DOMAIN[domain_of(items)](items.alphabet) | _by_column(items)
-    if n_classes == 1:
-        recipes.pop("relatives", None)
-    elif n_classes >= MANY_CLASSES and "relatives" in recipes:
-        recipes = {"relatives": recipes["relatives"]} | recipes
-    if "letters" in recipes and np.median(items.lengths) >= _BOOK:
-        recipes = {"letters": recipes["letters"]} | recipes
-    return recipes
-
-
-def worth_trying(name: str, items: Encoded) -> bool:
-    """Only whole proteins have sorting signals, and positions matter only where sequences line up."""
-    if name in ("motifs", "relatives"):  # their cells would not fit
-        return bool(np.median(items.lengths) >= _SHORTEST_FOR_DEEP_CELLS)
-    if name in ("leader", "termini"):
-        firsts = items.codes[np.minimum(items.sequence_bounds[:-1], len(items.codes) - 1)]
-        return bool(np.mean(firsts == items.alphabet.code_of["M"]) >= 0.5)
-    if name in ("columns", "interactions", "positions"):
-        lengths = np.diff(items.sequence_bounds)
-        return bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= 0.9)
-    return True
-
-
-def usual_distance(kernel: Kernel, items: Encoded) -> float:
-    """The median of minus the log-cosine between unlike items, or 0 if there are none."""
-    size = int(np.clip(_SAMPLE_SYMBOLS / max(items.lengths.mean(), 1), 4, _SAMPLE_ITEMS))
-    sample = items.take(np.unique(np.linspace(0, len(items) - 1, size).astype(int)))
-    logs = matrix(kernel.measure(items.alphabet, "log_cosine"), sample, None, 1)
-    apart = -logs[logs < -1e-12]
-    return float(np.median(apart)) if len(apart) else 0.0
+_FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]  # the residues that most often replace each other
+_MOST_COLUMNS = 400  # a longer sequence is cut into so many stretches
+_MOST_DENSE = 8000  # columns of a Gaussian's vectors, which are held dense
 
 
 def _depth(depth: int) -> tuple[tuple[int, ...]]:
     return (tuple(range(1, depth + 1)),)
 
 
-def _pairs(n_lags: int, groups: Any = None, region: Any = None, weight: float = 1.0) -> Part:
+def _pairs(
+    n_lags: int,
+    groups: str | list[str] | None = None,
+    region: tuple[int, int | None] | None = None,
+    weight: float = 1.0,
+) -> Part:
     """The frequencies of a symbol with the one some places back, nearer ones weighing more."""
     lags = range(1, n_lags + 1)
     return Part(
@@ -111,72 +62,181 @@ def _pairs(n_lags: int, groups: Any = None, region: Any = None, weight: float = 
     )
 
 
-def _for_proteins(_: Alphabet) -> dict[str, Recipe]:
-    # The further apart two residues are, the more coarsely they are told apart.
-    ends = [_pairs(4, "murphy10", region, 0.3) for region in [(0, 40), (-40, None)]]
-    pairs = [_pairs(4), _pairs(12, FINE_GROUPS), _pairs(24, "murphy10"), *ends]
-    # Sorting signals lie in the first few dozen residues.
-    first = [
-        _pairs(4, "murphy10", (0, 20), 0.06),
-        _pairs(4, "murphy10", (10, 35), 0.06),
-        _pairs(2, None, (0, 30), 0.06),
-    ]
-    return {
-        # Held-out training proteins have close relatives, and would ask for too small a penalty.
-        "pairs": Recipe(pairs, "gaussian", 3.0, tuned=False, width=1.75),
-        "leader": Recipe([*first, _pairs(2), _pairs(4, "murphy10")], "gaussian", 0.3),
-        "residues": Recipe([replace(part, values="roots") for part in pairs], penalty=3.0),
-        "relatives": Recipe([Part(((1, 2, 3), (1, 3, 4)), values="presence")], "bayes"),
-    }
+# The further apart two residues are, the more coarsely they are told apart.
+_RESIDUE_PAIRS = [
+    _pairs(4),
+    _pairs(12, _FINE_GROUPS),
+    _pairs(24, "murphy10"),
+    _pairs(4, "murphy10", (0, 40), weight=0.3),
+    _pairs(4, "murphy10", (-40, None), weight=0.3),
+]
+_ROOTS_OF_PAIRS = [replace(part, values="roots") for part in _RESIDUE_PAIRS]
+# Sorting signals lie in the first few dozen residues.
+_LEADER = [
+    _pairs(4, "murphy10", (0, 20), weight=0.06),
+    _pairs(4, "murphy10", (10, 35), weight=0.06),
+    _pairs(2, None, (0, 30), weight=0.06),
+    _pairs(2),
+    _pairs(4, "murphy10"),
+]
+_GAPPED_RESIDUES = [Part(((1, 2, 3), (1, 3, 4)), values="presence")]
+# Common cells are estimated better than rare ones, and so weigh more.
+_MOTIFS = [Part(_MOTIF_LAGS, idf=-1.0)]
+_COMPOSITION = [Part(_depth(4), every_depth=True, values="counts", norm="length")]
+_EIGHT_BASES = [Part(_depth(7), values="presence")]
+_WORDS = Part(_depth(1), every_depth=True, words="letters", values="presence")
+_RARE_WORDS = [replace(_WORDS, groups="casefold", values="logs", idf=1.5, context_weights=(1.0, 0.2))]
+_STEPS = [Part(_depth(2), every_depth=True)]
+_DELAYS = [Part(tuple((lag,) for lag in range(1, 9)))]
+_RARE_EVENTS = [Part(_depth(1), every_depth=True, idf=1.5, context_weights=(1.0, 0.2))]
 
 
-def _for_dna(_: Alphabet) -> dict[str, Recipe]:
-    return {
-        # Common cells are estimated better than rare ones, and so weigh more.
-        "motifs": Recipe([Part(_MOTIF_LAGS, idf=-1.0)], penalty=0.7),
-        "composition": Recipe([Part(_depth(4), every_depth=True, values="counts", norm="length")]),
-        "relatives": Recipe([Part(_depth(7), values="presence")], "bayes"),
-    }
+def _habits(items: Encoded) -> list[Part]:
+    parts = [_WORDS, Part(_depth(2), values="presence", weight=0.5)]
+    if items.alphabet.kind == "chars":  # the patterns of capitals, digits and punctuation
+        parts.append(Part(_depth(7), groups="classes", weight=0.3))
+    return parts
 
 
-def _for_text(alphabet: Alphabet) -> dict[str, Recipe]:
-    words = Part(_depth(1), every_depth=True, words="letters", values="presence")
-    topics = replace(words, groups="casefold", values="logs", idf=1.5, context_weights=(1.0, 0.2))
-    authors, letters = [words, Part(_depth(2), values="presence", weight=0.5)], None
-    if alphabet.kind == "chars":
-        # The patterns of capitals, digits and punctuation.
-        authors, letters = [*authors, Part(_depth(7), groups="classes", weight=0.3)], "letters"
-    rates = Part(_depth(3), groups=letters, values="roots", norm="length")
-    return {
-        "topics": Recipe([topics], penalty=0.4),
-        "authors": Recipe(authors, penalty=0.1),
-        "letters": Recipe([rates], penalty=0.1),
-    }
+def _letter_rates(items: Encoded) -> list[Part]:
+    groups = "letters" if items.alphabet.kind == "chars" else None
+    return [Part(_depth(3), groups=groups, values="roots", norm="length")]
 
 
-def _for_events(alphabet: Alphabet) -> dict[str, Recipe]:
-    steps = {
-        "steps": Recipe([Part(_depth(2), every_depth=True)], penalty=0.3),
-        "delays": Recipe([Part(tuple((lag,) for lag in range(1, 9)))], penalty=0.3),
-    }
-    rare = Part(_depth(1), every_depth=True, idf=1.5, context_weights=(1.0, 0.2))
-    topics = {"topics": Recipe([rare], penalty=0.4)}
-    return topics | steps if len(alphabet) > 500 else steps | topics
-
-
-def _by_column(items: Encoded) -> dict[str, Recipe]:
-    """Which symbol stands at each position, or in each stretch of a long sequence."""
+def _columns_of(items: Encoded) -> tuple[int, int]:
+    """The width of a column, and their number."""
     length = max(1, int(np.median(np.diff(items.sequence_bounds))))
     width = -(-length // _MOST_COLUMNS)
-    symbols = Part(((),), columns=(width, n_columns := -(-length // width)), values="counts", norm="none")
-    with_pairs = replace(symbols, contexts=_depth(1), every_depth=True, context_weights=(1.0, 0.5))
-    recipes = {"columns": Recipe([with_pairs], penalty=0.3)}
-    if n_columns * len(items.alphabet) <= _MOST_DENSE:
-        # Like residues stand in for each other, which says something of those that were never seen at a site.
-        alike = ["murphy10", "dayhoff6"] if items.alphabet.kind == "protein" else []
-        parts = [symbols, *(replace(symbols, groups=groups) for groups in alike)]
-        recipes["interactions"] = Recipe(parts, "gaussian", 0.1, width=2.0)
-    return recipes
+    return width, -(-length // width)
 
 
-_BY_DOMAIN = {"protein": _for_proteins, "dna": _for_dna, "text": _for_text, "events": _for_events}
+def _pairs_by_column(items: Encoded) -> list[Part]:
+    [symbols, *_] = _symbols_by_column(items)
+    return [replace(symbols, contexts=_depth(1), every_depth=True, context_weights=(1.0, 0.5))]
+
+
+def _symbols_by_column(items: Encoded) -> list[Part]:
+    symbols = Part(((),), columns=_columns_of(items), values="counts", norm="none")
+    if items.alphabet.kind != "protein":
+        return [symbols]
+    # Like residues stand in for each other, which says something of those that were never seen at a site.
+    return [symbols, replace(symbols, groups="murphy10"), replace(symbols, groups="dayhoff6")]
+
+
+# When each recipe suits a problem.
+
+_MANY_CLASSES = 20
+_BOOK = 50_000  # characters; whole books come from many editions
+_LARGE_ALPHABET = 500  # so many kinds of event are more like the words of a text
+_SHORTEST_FOR_DEEP_CELLS = 8
+_LINED_UP = 0.9  # the share of sequences that have one length
+_CHEAP_WORK = 2e9  # about two seconds
+
+
+def _always(problem: Problem) -> bool:
+    return True
+
+
+def _never(problem: Problem) -> bool:
+    return False
+
+
+def _has_classes(problem: Problem) -> bool:
+    return problem.values is None
+
+
+def _has_families(problem: Problem) -> bool:
+    """Two classes are seldom two families, and held-out relatives would flatter the hits."""
+    return problem.n_classes > 2
+
+
+def _has_many_classes(problem: Problem) -> bool:
+    return problem.n_classes >= _MANY_CLASSES
+
+
+def _has_books(problem: Problem) -> bool:
+    return problem.items.alphabet.domain == "text" and bool(np.median(problem.items.lengths) >= _BOOK)
+
+
+def _has_few_examples(problem: Problem) -> bool:
+    """With an example or two of each class there is little to discriminate on, and less to validate with."""
+    return bool(np.median(np.bincount(problem.classes)) <= 2) and not _has_books(problem)
+
+
+def _affords_class_trees(problem: Problem) -> bool:
+    return _has_few_examples(problem) or ClassTrees.work_an_item(problem) * len(problem) <= _CHEAP_WORK
+
+
+def _has_many_symbols(problem: Problem) -> bool:
+    return len(problem.items.alphabet) > _LARGE_ALPHABET
+
+
+def _fits_deep_cells(problem: Problem) -> bool:
+    return bool(np.median(problem.items.lengths) >= _SHORTEST_FOR_DEEP_CELLS)
+
+
+def _has_whole_proteins(problem: Problem) -> bool:
+    """Only those have sorting signals, and they start with methionine."""
+    items = problem.items
+    firsts = items.codes[np.minimum(items.sequence_bounds[:-1], len(items.codes) - 1)]
+    return bool(np.mean(firsts == items.alphabet.code_of["M"]) >= 0.5)
+
+
+def _lines_up(problem: Problem) -> bool:
+    lengths = np.diff(problem.items.sequence_bounds)
+    return bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= _LINED_UP)
+
+
+def _has_few_columns(problem: Problem) -> bool:
+    return _columns_of(problem.items)[1] * len(problem.items.alphabet) <= _MOST_DENSE
+
+
+@dataclass(frozen=True)
+class Recipe:
+    domain: str | None  # of the alphabet; None for any
+    name: str
+    learner: Learner
+    exists_if: Condition = _always  # otherwise it cannot even be asked for
+    tried_if: Condition = _always  # without being asked for
+    first_if: Condition = _never  # then it is the first guess, ahead of those above it
+
+
+RECIPES = [
+    # Held-out training proteins have close relatives, and would ask for too small a penalty.
+    Recipe("protein", "pairs", Gaussian(_RESIDUE_PAIRS, penalty=3.0, tuned=False, width=1.75)),
+    Recipe("protein", "leader", Gaussian(_LEADER, penalty=0.3), tried_if=_has_whole_proteins),
+    Recipe("protein", "residues", Ridge(_ROOTS_OF_PAIRS, penalty=3.0)),
+    Recipe(
+        "protein",
+        "relatives",
+        NaiveBayes(_GAPPED_RESIDUES),
+        _has_classes,
+        _fits_deep_cells,
+        _has_many_classes,
+    ),
+    Recipe("dna", "motifs", Ridge(_MOTIFS, penalty=0.7), tried_if=_fits_deep_cells),
+    Recipe("dna", "composition", Ridge(_COMPOSITION, penalty=1.0)),
+    Recipe("dna", "relatives", NaiveBayes(_EIGHT_BASES), _has_classes, _fits_deep_cells, _has_many_classes),
+    Recipe("text", "topics", Ridge(_RARE_WORDS, penalty=0.4)),
+    Recipe("text", "authors", Ridge(_habits, penalty=0.1)),
+    Recipe("text", "letters", Ridge(_letter_rates, penalty=0.1), first_if=_has_books),
+    Recipe("events", "steps", Ridge(_STEPS, penalty=0.3)),
+    Recipe("events", "delays", Ridge(_DELAYS, penalty=0.3)),
+    Recipe("events", "topics", Ridge(_RARE_EVENTS, penalty=0.4), first_if=_has_many_symbols),
+    Recipe(None, "columns", Ridge(_pairs_by_column, penalty=0.3), tried_if=_lines_up),
+    Recipe(
+        None,
+        "interactions",
+        Gaussian(_symbols_by_column, penalty=0.1, width=2.0),
+        _has_few_columns,
+        _lines_up,
+    ),
+    Recipe("protein", "nearest", Nearest(), _has_classes, _has_families, _has_many_classes),
+    Recipe("dna", "nearest", Nearest(), _has_classes, _never),
+    # Searching for the depth would cost more than all the other recipes together.
+    Recipe("protein", GENERATIVE, ClassTrees(depth=4), _has_classes, _never),
+    Recipe("dna", GENERATIVE, ClassTrees(depth=10), _has_classes, _never),
+    Recipe("text", GENERATIVE, ClassTrees(depth=5), _has_classes, _affords_class_trees, _has_few_examples),
+    Recipe("events", GENERATIVE, ClassTrees(depth=4), _has_classes, _affords_class_trees, _has_few_examples),
+    Recipe(None, SVM, TreeKernelSvm(), _has_classes),
+]

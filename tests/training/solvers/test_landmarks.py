@@ -7,9 +7,8 @@ import ctxtree
 from ctxtree import ContextTreeKernel
 from ctxtree.kernel.gram import Gram
 from ctxtree.tiles import runner
-from ctxtree.training import training
 from ctxtree.training.problem import Problem
-from ctxtree.training.solvers import landmarks
+from ctxtree.training.solvers import kernels, landmarks
 
 KERNEL = ContextTreeKernel(depth=2, epsilon=0.9, start="pad")
 
@@ -44,7 +43,7 @@ def test_rare_classes_and_groups_are_respected(families):
 
 
 def test_the_classifier_moves_to_landmarks_and_says_so(families, monkeypatch, caplog):
-    monkeypatch.setattr(training, "MOST_EXACT", 50)
+    monkeypatch.setattr(kernels, "MOST_EXACT", 50)
     monkeypatch.setattr(landmarks, "_MOST_LANDMARKS", 30)
     (X, y), (test, truth) = families(150), families(60, seed=1)
     with caplog.at_level(logging.INFO, "ctxtree"):

@@ -2,25 +2,27 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import ctxtree
 from ctxtree._support.progress import log
-from ctxtree.cli.fitted_model import load_trained
-from ctxtree.cli.options.estimators import refuse_unused
+from ctxtree.cli.fitted_model import load_predictor
+from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import (
-    InputOptions,
     ModelFile,
     OutputOptions,
     SkipShort,
     Threads,
+    UnlabelledInputOptions,
     text_option,
 )
 from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
 from ctxtree.io.writing.tables import write_text
@@ -28,8 +30,10 @@ from ctxtree.io.writing.tables import write_text
 if TYPE_CHECKING:
     from ctxtree.explanation.explanation import Explanation
     from ctxtree.explanation.profile import Profile
+    from ctxtree.scoring.predictor import Predictor
 
-_MOST_POSITIONS = 20
+_USUAL_TOP = 10
+_MOST_POSITIONS = 20  # that are listed for a context
 
 COMMON_OPTIONS = ("report",)
 
@@ -47,7 +51,7 @@ def command(
     label: Annotated[
         str | None, Option("--for", metavar="LABEL", help="The class to explain. Default: the predicted one.")
     ] = None,
-    top: Annotated[int, Option(metavar="N", help="The most contexts for each sequence.")] = 10,
+    top: Annotated[int | None, text_option("N", "The most contexts for each sequence. Default: 10.")] = None,
     positions: Annotated[bool, Option("--positions", help="Write the weight of every position.")] = False,
     colour: Annotated[
         bool, Option("--colour", "--color", help="Write the sequence, coloured by its weights.")
@@ -63,7 +67,7 @@ def command(
     drawing: ReportOptions,
     out: OutputOptions,
     skip_short: SkipShort = False,
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
     threads: Threads = -1,
 ) -> None:
     """Show why a classifier from `ctxtree train` decides as it does.
@@ -77,66 +81,74 @@ def command(
     Example:
       ctxtree explain family.model new.fasta --top 5
     """
-
     profile = profile or window is not None or step is not None
-    if positions + colour + profile > 1:
+    if sum([positions, colour, profile]) > 1:
         raise InputError("give only one of --positions, --colour and --profile")
-    if (profile and label is not None) or (colour and out.as_json):
-        raise InputError("--for does not apply to --profile" if profile else "--colour has no JSON form")
-    classifier = load_trained(model_file, threads)
+    if profile:
+        refuse_given({"--for": label is not None, "top": top is not None}, "--profile")
+    if colour and out.as_json:
+        raise InputError("--colour has no JSON form")
+    top = _USUAL_TOP if top is None else top
+    predictor = load_predictor(model_file, threads)
     if not inputs:
-        unused = {
-            "id": ids,
-            "positions": positions,
-            "colour": colour,
-            "profile": profile,
-        }
-        refuse_unused([name for name, given in unused.items() if given], "a model with no INPUT")
+        for_records = {"id": bool(ids), "positions": positions, "colour": colour, "profile": profile}
+        refuse_given(for_records | {"skip_short": skip_short}, "a model with no INPUT")
         if motifs or drawing.wanted:
-            report = ctxtree.report.MotifReport(ctxtree.find_motifs(classifier, label=label))
+            report = ctxtree.report.MotifReport(ctxtree.find_motifs(predictor, label=label))
             if motifs:
                 write_text([report.meme()], motifs)
             drawing.write(report)
-        return _write_strongest(classifier, label, top, out)
-    refuse_unused(["motifs"] * bool(motifs), "an INPUT: motifs are those of the whole model")
-    data = reading.read(inputs)
-    if ids:
-        if absent := [name for name in ids if name not in data.ids]:
-            raise InputError(f"no record has the id {absent[0]!r}; the first has {data.ids[0]!r}")
-        data = data[[data.ids.index(name) for name in dict.fromkeys(ids)]]
-
-    def run(part: Any) -> list[Any]:
-        if profile:
-            return ctxtree.rolling_profile(classifier, part, window=window, step=step)
-        return ctxtree.explain(classifier, part, label=label, top=top)
-
-    if profile and classifier.alphabet_.traits.molecular:
-        log.info("A profile smooths short peaks away; `ctxtree scan` finds them")
-    results, _ = require_usable(run, data, skip_short)
-    for result in results:
-        (_note_changes if profile else _note_passage)(result)
-    if drawing.wanted:
-        drawing.write(
-            (ctxtree.report.ProfileReport if profile else ctxtree.report.ExplanationReport)(results)
-        )
+        return _write_strongest(predictor, label, top, out)
+    refuse_given({"motifs": bool(motifs)}, "an INPUT: motifs are those of the whole model")
+    data = _with_ids(reading.read(inputs), ids)
     if profile:
-        scores = [f"score_{name}" for name in results[0].classes]
-        out.write(["id", "start", "end", "label", "segment", *scores], _windows(results))
-    elif positions:
-        out.write(["id", "label", "position", "symbol", "weight"], _positions(results))
+        if predictor.alphabet.traits.molecular:
+            log.info("A profile smooths short peaks away; `ctxtree scan` finds them")
+        slide = partial(ctxtree.rolling_profile, predictor, window=window, step=step)
+        return _write_profiles(require_usable(slide, data, skip_short)[0], drawing, out)
+    explanations, _ = require_usable(
+        partial(ctxtree.explain, predictor, label=label, top=top), data, skip_short
+    )
+    for explanation in explanations:
+        _note_passage(explanation)
+    if drawing.wanted:
+        drawing.write(ctxtree.report.ExplanationReport(explanations))
+    if positions:
+        out.write(["id", "label", "position", "symbol", "weight"], _positions(explanations))
     elif colour:
-        _write_coloured(results, out)
+        _write_coloured(explanations, out)
     else:
-        out.write(["id", "label", "rival", "context", "effect", "count", "positions"], _contexts(results))
+        out.write(
+            ["id", "label", "rival", "context", "effect", "count", "positions"], _contexts(explanations)
+        )
 
 
-def _write_strongest(classifier: Any, label: str | None, top: int, out: OutputOptions) -> None:
+def _with_ids(data: Dataset, ids: list[str] | None) -> Dataset:
+    if not ids:
+        return data
+    if absent := [name for name in ids if name not in data.ids]:
+        raise InputError(f"no record has the id {absent[0]!r}; the first has {data.ids[0]!r}")
+    chosen: Dataset = data[[data.ids.index(name) for name in dict.fromkeys(ids)]]
+    return chosen
+
+
+def _write_strongest(predictor: "Predictor", label: str | None, top: int, out: OutputOptions) -> None:
     from ctxtree.explanation.classes import class_number
 
-    found = list(ctxtree.strongest_contexts(classifier, top=top).items())
-    found = found if label is None else [found[class_number(classifier, label)]]
-    rows = ([name, rank, *entry] for name, own in found for rank, entry in enumerate(own, 1))
+    found = list(ctxtree.strongest_contexts(predictor, top=top).items())
+    if label is not None:
+        found = [found[class_number(predictor, label)]]
+    rows = ([name, rank, *entry] for name, entries in found for rank, entry in enumerate(entries, 1))
     out.write(["label", "rank", "context", "weight", "share"], rows)
+
+
+def _write_profiles(profiles: list["Profile"], drawing: ReportOptions, out: OutputOptions) -> None:
+    for profile in profiles:
+        _note_changes(profile)
+    if drawing.wanted:
+        drawing.write(ctxtree.report.ProfileReport(profiles))
+    scores = [f"score_{name}" for name in profiles[0].classes]
+    out.write(["id", "start", "end", "label", "segment", *scores], _windows(profiles))
 
 
 def _note_changes(profile: "Profile") -> None:
@@ -144,35 +156,41 @@ def _note_changes(profile: "Profile") -> None:
         log.info("%s: %s gives way to %s near %d", profile.id, before.label, after.label, after.start + 1)
 
 
-def _note_passage(own: "Explanation") -> None:
-    if len(own.symbols) < own.length:
-        span = own.start + 1, own.start + len(own.symbols)
-        log.info("%s is long: explaining its strongest passage, %d to %d (see also --profile)", own.id, *span)
+def _note_passage(explanation: "Explanation") -> None:
+    if len(explanation.symbols) < explanation.length:
+        span = explanation.start + 1, explanation.start + len(explanation.symbols)
+        log.info(
+            "%s is long: explaining its strongest passage, %d to %d (see also --profile)",
+            explanation.id,
+            *span,
+        )
 
 
-def _contexts(explanations: list["Explanation"]) -> Iterator[list[Any]]:
-    for own in explanations:
-        for context, effect, starts in own.contexts:
+def _contexts(explanations: list["Explanation"]) -> Iterator[list[object]]:
+    for explanation in explanations:
+        for context, effect, starts in explanation.contexts:
             places = " ".join(str(start + 1) for start in starts[:_MOST_POSITIONS])
-            yield [own.id, own.label, own.rival, context, effect, len(starts), places]
-        if not own.contexts:
-            yield [own.id, own.label, own.rival, None, None, None, None]
+            yield [explanation.id, explanation.label, explanation.rival, context, effect, len(starts), places]
+        if not explanation.contexts:
+            yield [explanation.id, explanation.label, explanation.rival, None, None, None, None]
 
 
-def _positions(explanations: list["Explanation"]) -> Iterator[list[Any]]:
-    for own in explanations:
-        for at, (symbol, weight) in enumerate(zip(own.symbols, own.weights, strict=True), own.start + 1):
-            yield [own.id, own.label, at, symbol, weight]
+def _positions(explanations: list["Explanation"]) -> Iterator[list[object]]:
+    for explanation in explanations:
+        for at, (symbol, weight) in enumerate(
+            zip(explanation.symbols, explanation.weights, strict=True), explanation.start + 1
+        ):
+            yield [explanation.id, explanation.label, at, symbol, weight]
 
 
-def _windows(profiles: list["Profile"]) -> Iterator[list[Any]]:
-    for own in profiles:
+def _windows(profiles: list["Profile"]) -> Iterator[list[object]]:
+    for profile in profiles:
         segment = 0
-        for start, stop, scores in zip(own.starts, own.stops, own.probabilities, strict=True):
-            while (start + stop) // 2 > own.segments[segment].stop:
+        for start, stop, scores in zip(profile.starts, profile.stops, profile.probabilities, strict=True):
+            while (start + stop) // 2 > profile.segments[segment].stop:
                 segment += 1
-            best = own.classes[scores.argmax()] if scores.sum() > 0 else None
-            yield [own.id, start + 1, stop, best, own.segments[segment].label, *scores]
+            best = profile.classes[scores.argmax()] if scores.sum() > 0 else None
+            yield [profile.id, start + 1, stop, best, profile.segments[segment].label, *scores]
 
 
 def _write_coloured(explanations: list["Explanation"], out: OutputOptions) -> None:

@@ -1,14 +1,21 @@
 """ctxtree scan"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import ctxtree
-from ctxtree.cli.fitted_model import load_trained
-from ctxtree.cli.options.estimators import refuse_unused
-from ctxtree.cli.options.files import InputOptions, Inputs, ModelFile, OutputOptions, Threads, text_option
+from ctxtree.cli.fitted_model import load_predictor
+from ctxtree.cli.options.estimators import refuse_given
+from ctxtree.cli.options.files import (
+    Inputs,
+    ModelFile,
+    OutputOptions,
+    Threads,
+    UnlabelledInputOptions,
+    text_option,
+)
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.errors import InputError
 from ctxtree.io.suffixes import suffix_of
@@ -16,6 +23,7 @@ from ctxtree.io.writing.tables import write_text
 from ctxtree.io.writing.tracks import bed_lines, bedgraph_lines
 
 _USUAL_RATE = 0.01
+_WRITERS = {".bed": bed_lines, ".bedgraph": bedgraph_lines, ".bdg": bedgraph_lines, ".bg": bedgraph_lines}
 
 
 def command(
@@ -43,7 +51,7 @@ def command(
     ] = False,
     drawing: ReportOptions,
     out: OutputOptions,
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
     threads: Threads = -1,
 ) -> None:
     """Slide a classifier from `ctxtree train` along sequences of any length.
@@ -56,39 +64,35 @@ def command(
       ctxtree scan sites.model genome.fa.gz -o peaks.bed
     """
     suffix = suffix_of(out.output.name) if out.output else ""
-    lines = {
-        ".bed": bed_lines,
-        ".bedgraph": bedgraph_lines,
-        ".bdg": bedgraph_lines,
-        ".bg": bedgraph_lines,
-    }.get(suffix)
-    how: dict[str, Any] = {"label": label, "window": window, "reading": reading.unlabelled().arguments()}
-    model, paths = load_trained(model_file, threads), list(map(Path, inputs))
+    lines = _WRITERS.get(suffix)
+    arguments = reading.arguments()
+    predictor = load_predictor(model_file, threads)
+    paths = [Path(name) for name in inputs]
     if variants or substitutions or drawing.wanted:
-        unused = {
-            "step": step,
-            "false_positive_rate": false_positive_rate,
-            "report": variants and drawing.wanted,
-            "substitutions": variants and substitutions,
-        }
-        refuse_unused(
-            [name for name, given in unused.items() if given], "--variants" if variants else "--substitutions"
-        )
+        unused = {"step": step is not None, "false_positive_rate": false_positive_rate is not None}
+        if variants:
+            unused |= {"report": drawing.wanted, "substitutions": substitutions}
+        refuse_given(unused, "--variants" if variants else "--substitutions")
         if lines:
             raise InputError(f"effects are a table, and cannot be written as {suffix}")
-        effects = ctxtree.variant_effects(model, paths, variants, **how)
+        effects = ctxtree.variant_effects(
+            predictor, paths, variants, label=label, window=window, reading=arguments
+        )
         if drawing.wanted:
             drawing.write(ctxtree.report.SubstitutionReport(effects))
         from ctxtree.genomes.variants import Effect
 
         return out.write(Effect._fields, effects)
-    refuse_unused(["json"] * bool(lines and out.as_json), f"a {suffix} file")
+    refuse_given({"json": bool(lines and out.as_json)}, f"a {suffix} file")
     rate = _USUAL_RATE if false_positive_rate is None and suffix == ".bed" else false_positive_rate
-    tracks = ctxtree.scan(model, paths, step=step, false_positive_rate=rate, **how)
+    tracks = ctxtree.scan(
+        predictor, paths, label=label, window=window, step=step, false_positive_rate=rate, reading=arguments
+    )
     if lines:
         return write_text(lines(tracks), out.output)
-    columns = ((own.id, (own.starts + 1).tolist(), own.stops.tolist(), own.scores.tolist()) for own in tracks)
-    out.write(
-        ["id", "start", "end", "score"],
-        ((name, *row) for name, *rest in columns for row in zip(*rest, strict=True)),
+    rows = (
+        (track.id, *row)
+        for track in tracks
+        for row in zip((track.starts + 1).tolist(), track.stops.tolist(), track.scores.tolist(), strict=True)
     )
+    out.write(["id", "start", "end", "score"], rows)

@@ -1,15 +1,18 @@
 """The options that set up a classifier or a regressor."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import ctxtree
-from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_unused, typed
+from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_given, typed
 from ctxtree.cli.options.files import text_option
-from ctxtree.data.dataset import required_labels, required_values
+from ctxtree.data.dataset import Dataset, required_labels, required_values
 from ctxtree.errors import InputError
+
+if TYPE_CHECKING:
+    from ctxtree import SequenceClassifier, SequenceRegressor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,41 +40,48 @@ class ClassifierOptions(EitherOptions):
     cost: Annotated[str, Option("-C", "--cost", metavar="X", help="The SVM's C, or auto.")] = "auto"
     alpha: Annotated[str, Option(metavar="X", help="The penalty of --regress, or auto.")] = "auto"
 
-    def build(self, data: Any, lineage: bool = False) -> Any:
-        """An unfitted estimator for a Dataset. Settings of a kernel or a model settle the method."""
-        parts, method = self.reading(data), self.method
-        # The strands belong to the data, so on their own they do not ask for a kernel.
-        rest = replace(self, both_strands=None)
-        if (of_model := self.only_for(ModelOptions, KernelOptions)) or rest.given(KernelOptions):
-            if self.recipe:
-                raise InputError("--recipe fixes the kernel or model: give either it or their settings")
-            if self.regress:
-                parts |= self.kernel_or_model(data, "kernel", "--regress")
-            elif (
-                method := ("generative" if of_model else "svm") if method == "auto" else method
-            ) == "generative":
-                parts |= rest.kernel_or_model(data, "model", "--method generative")
-            else:
-                parts |= self.kernel_or_model(data, "kernel", f"--method {method}")
-        parts |= {"method": method, "recipe": self.recipe, "random_state": self.seed, "n_jobs": self.threads}
-        parts["both_strands"] = "auto" if self.both_strands is None else self.both_strands
+    def build(self, data: Dataset, lineage: bool = False) -> "SequenceClassifier | SequenceRegressor":
+        """An unfitted estimator for a Dataset."""
+        arguments = self.reading(data) | self._method(data)
+        arguments["recipe"] = self.recipe
+        arguments["both_strands"] = "auto" if self.both_strands is None else self.both_strands
+        arguments["random_state"] = self.seed
+        arguments["n_jobs"] = self.threads
         if self.regress:
-            refuse_unused(
-                ["cost"] * (self.cost != "auto")
-                + ["class_weight"] * bool(self.class_weight)
-                + ["lineage"] * lineage,
-                "--regress",
-            )
-            return ctxtree.SequenceRegressor(alpha=typed(self.alpha), **parts)
-        refuse_unused(["alpha"] * (self.alpha != "auto"), "a classifier")
+            for_classes = {
+                "cost": self.cost != "auto",
+                "class_weight": bool(self.class_weight),
+                "lineage": lineage,
+            }
+            refuse_given(for_classes, "--regress")
+            return ctxtree.SequenceRegressor(alpha=typed(self.alpha), **arguments)
+        refuse_given({"alpha": self.alpha != "auto"}, "a classifier")
         return ctxtree.SequenceClassifier(
-            C=typed(self.cost), class_weight=self._class_weight(), lineage=lineage, **parts
+            C=typed(self.cost), class_weight=self._class_weight(), lineage=lineage, **arguments
         )
 
-    def targets(self, data: Any) -> list[Any]:
+    def targets(self, data: Dataset) -> list[str] | list[float]:
         return required_values(data) if self.regress else required_labels(data)
 
-    def _class_weight(self) -> Any:
+    def _method(self, data: Dataset) -> dict[str, Any]:
+        """Settings of a kernel or a model settle the method, and come with it."""
+        # The strands belong to the data, so alone they do not ask for a kernel.
+        without_strands = replace(self, both_strands=None)
+        of_model = self.only_for(ModelOptions, KernelOptions)
+        method = self.method
+        if not of_model and not without_strands.given(KernelOptions):
+            return {"method": method}
+        if self.recipe:
+            raise InputError("--recipe fixes the kernel or model: give either it or their settings")
+        if self.regress:
+            return {"method": method} | self.kernel_or_model(data, "kernel", "--regress")
+        if method == "auto":
+            method = "generative" if of_model else "svm"
+        if method == "generative":
+            return {"method": method} | without_strands.kernel_or_model(data, "model", "--method generative")
+        return {"method": method} | self.kernel_or_model(data, "kernel", f"--method {method}")
+
+    def _class_weight(self) -> str | dict[str, Any] | None:
         if self.class_weight is None or "=" not in self.class_weight:
             return self.class_weight
         pairs = (pair.rpartition("=") for pair in self.class_weight.split(","))

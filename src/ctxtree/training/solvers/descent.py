@@ -6,7 +6,7 @@ libraries' solvers need the whole matrix, and go over it again for each of these
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,16 +15,23 @@ from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.limits import require_memory
 from ctxtree._support.threads import map_threads
+from ctxtree._support.types import SparseMatrix
 from ctxtree.data.splits import enough_of, held_out
 from ctxtree.features.vectors import Vectors
 from ctxtree.training.problem import Problem, Validation, best_of
 
 LEAST_SPREAD = 1e-6  # of the squared length; less is rounding
-_FEWEST_PASSES, _MOST_PASSES, _PASS_ENTRIES = 3, 40, 1e9
+_FEWEST_PASSES, _MOST_PASSES = 3, 40
+_PASS_ENTRIES = 1e9  # over all the passes, unless that leaves too few
 _TOLERANCE = 1e-4  # on the squared relative change of the duals in a pass
-_MEAN_ITEMS, _TESTED_ITEMS = 20_000, 4000
+_MEAN_ITEMS = 20_000  # enough for the mean vector
+_TESTED_ITEMS = 4000
+_LARGE = 20_000  # items; with more, a tenth of them is enough to test
 _MOST_FITS, _MOST_FLOATS = 128, 2**26
+_BATCH_ENTRIES = 2**20
 _SNAPSHOTS = 16
+
+_Batches: TypeAlias = Iterator[tuple[Indices, SparseMatrix]]
 
 
 class _Fits(NamedTuple):
@@ -40,18 +47,26 @@ class _Fits(NamedTuple):
     changes: Floats
 
 
+class _Data(NamedTuple):
+    targets: Floats
+    shares: Floats
+    fold_of: Indices  # -1 for an item that is never tested
+    mean: Floats
+    mean_square: float
+
+
 def fit_by_descent(
-    problem: Problem, vectors: Vectors, whole: Any, penalties: list[float], scale: float
+    problem: Problem, vectors: Vectors, whole: SparseMatrix | None, penalties: list[float], scale: float
 ) -> tuple[Array, Floats, Validation | None]:
     """The weights, intercepts and validation of the first penalty, or of one that is clearly better."""
     batches = partial(_batches, problem, vectors, whole)
+    random = problem.random()
     origin = np.average(problem.targets, axis=0, weights=problem.weights)
-    n_outputs, random = len(origin), problem.random()
+    n_outputs = len(origin)
     room = max(2, min(_MOST_FITS, _MOST_FLOATS // max(vectors.n_columns, 1)) // n_outputs)
     penalties = penalties[: room // 2]
-    folds = enough_of(problem.folds(10 if len(problem) > 20_000 else 5), _TESTED_ITEMS)[
-        : room // len(penalties) - 1
-    ]
+    folds = enough_of(problem.folds(10 if len(problem) > _LARGE else 5), _TESTED_ITEMS)
+    folds = folds[: room // len(penalties) - 1]
     fold_of = np.full(len(problem), -1)
     for number, (_, test) in enumerate(folds):
         fold_of[test] = number
@@ -59,105 +74,111 @@ def fit_by_descent(
 
     shape = len(penalties), len(folds) + 1, n_outputs  # no item is in the last fold
     which, skipped, output = np.indices(shape).reshape(3, -1)
-    require_memory(
-        4 * len(output) * (len(problem) + 3 * len(mean)), "training", "use fewer classes or sequences"
+    n_fits = len(output)
+    require_memory(4 * n_fits * (len(problem) + 3 * len(mean)), "training", "use fewer classes or sequences")
+    fits = _Fits(
+        output=output,
+        skipped_fold=skipped,
+        penalty=spread * np.array(penalties)[which],
+        duals=np.zeros((len(problem), n_fits), np.float32),
+        sums=np.zeros((len(mean), n_fits), np.float32),
+        totals=np.zeros(n_fits),
+        along_mean=np.zeros(n_fits),
+        changes=np.zeros(n_fits),
     )
-    tables: list[Any] = [np.zeros((size, len(output)), np.float32) for size in (len(problem), len(mean))]
-    fits = _Fits(output, skipped, spread * np.array(penalties)[which], *tables, *np.zeros((3, len(output))))
-    data = (problem.targets - origin) / scale, problem.shares, fold_of, mean, float(mean @ mean)
+    data = _Data((problem.targets - origin) / scale, problem.shares, fold_of, mean, float(mean @ mean))
     n_passes = int(np.clip(_PASS_ENTRIES / max(vectors.n_entries, 1), _FEWEST_PASSES, _MOST_PASSES))
     weights = _descend(fits, data, lambda: batches(random.permutation(len(problem))), n_passes)
     intercepts = origin[output] - scale * np.einsum("i,ij->j", mean, weights)
 
     validations: list[Validation | None] = [None]
-    if len(rows := np.sort(random.permutation(held_out(folds))[: 4 * _TESTED_ITEMS])):
-        scores = (
-            np.concatenate([matrix @ weights for _, matrix in batches(rows)]) * np.float64(scale) + intercepts
-        )
-        own = scores.reshape(-1, *shape)[np.arange(len(rows)), :, fold_of[rows]]
-        validations = [problem.validate(rows, own[:, at]) for at in range(len(penalties))]
+    rows = np.sort(random.permutation(held_out(folds))[: 4 * _TESTED_ITEMS])
+    if len(rows):
+        sums = np.concatenate([matrix @ weights for _, matrix in batches(rows)])
+        scores = (sums * np.float64(scale) + intercepts).reshape(-1, *shape)
+        unseen = scores[np.arange(len(rows)), :, fold_of[rows]]
+        validations = [problem.validate(rows, unseen[:, number]) for number in range(len(penalties))]
     best = best_of(validations)
     final = (which == best) & (skipped == len(folds))
     return weights[:, final], intercepts[final], validations[best]
 
 
-def _batches(problem: Problem, vectors: Vectors, whole: Any, rows: Indices) -> Iterator[tuple[Indices, Any]]:
-    def made(own: Indices) -> tuple[Indices, Any]:
-        return own, vectors.matrix(problem.items.take(own)) if whole is None else whole[own]
+def _batches(problem: Problem, vectors: Vectors, whole: SparseMatrix | None, rows: Indices) -> _Batches:
+    def with_vectors(batch: Indices) -> tuple[Indices, SparseMatrix]:
+        return batch, vectors.matrix(problem.items.take(batch)) if whole is None else whole[batch]
 
-    n_batches = max(_SNAPSHOTS, vectors.n_entries * len(rows) // len(problem) // 2**20)
-    return map_threads(made, np.array_split(rows, min(n_batches, len(rows))), problem.n_jobs)
+    n_batches = max(_SNAPSHOTS, vectors.n_entries * len(rows) // len(problem) // _BATCH_ENTRIES)
+    return map_threads(with_vectors, np.array_split(rows, min(n_batches, len(rows))), problem.n_jobs)
 
 
-def _moments(batches: Iterator[tuple[Indices, Any]], shares: Floats) -> tuple[Floats, float]:
+def _moments(batches: _Batches, shares: Floats) -> tuple[Floats, float]:
     """The mean vector, and the mean squared distance from it."""
-    sums, squares, total = np.zeros(1), 0.0, 0.0
+    sums = np.zeros(1)
+    squares = total = 0.0
     for rows, matrix in batches:
-        sums, total = sums + shares[rows] @ matrix, total + shares[rows].sum()
+        sums = sums + shares[rows] @ matrix
         squares += np.repeat(shares[rows], np.diff(matrix.indptr)) @ matrix.data**2
+        total += shares[rows].sum()
     spread = squares / total - sums @ sums / total**2
     return sums / total, float(spread) if spread > LEAST_SPREAD * squares / total else 1e30
 
 
-def _descend(
-    fits: _Fits, data: tuple[Any, ...], shuffled: Callable[[], Iterator[tuple[Indices, Any]]], n_passes: int
-) -> Array:
+def _descend(fits: _Fits, data: _Data, shuffled: Callable[[], _Batches], n_passes: int) -> Array:
     """The weights. If they do not settle, their mean over the last pass, which is far less noisy."""
-    n_items, scratch = len(fits.duals), np.empty(len(fits.totals), np.float32)
-    sums, totals, n_taken = np.zeros_like(fits.sums), np.zeros_like(fits.totals), 0
+    n_items = len(fits.duals)
+    scratch = np.empty(len(fits.totals), np.float32)
+    sums = np.zeros_like(fits.sums)
+    totals = np.zeros_like(fits.totals)
+    n_taken = 0
     with progress.task("Fitting", n_passes * n_items) as advance:
         for number in range(n_passes):
-            fits.changes[:] = n_done = 0
+            fits.changes[:] = 0
+            n_done = 0
             for rows, matrix in shuffled():
-                bounds, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
-                _update(bounds, columns, matrix.data, rows, fits, *data, scratch)  # type: ignore[call-arg]
+                bounds = matrix.indptr.astype(np.int64)
+                columns = matrix.indices.astype(np.int32, copy=False)
+                _update(bounds, columns, matrix.data, rows, fits, data, scratch)
                 n_done += len(rows)
                 if number == n_passes - 1 and n_done * _SNAPSHOTS >= (n_taken + 1) * n_items:
                     sums += fits.sums
-                    totals, n_taken = totals + fits.totals, n_taken + 1
+                    totals += fits.totals
+                    n_taken += 1
                 advance(len(rows))
             if (fits.changes <= _TOLERANCE * np.einsum("ij,ij->j", fits.duals, fits.duals)).all():
                 break
-    sums, totals = (
-        (np.divide(sums, n_taken, out=sums), totals / n_taken) if n_taken else (fits.sums, fits.totals)
-    )
-    sums -= np.outer(data[3].astype(np.float32), totals.astype(np.float32))
+    if n_taken:
+        sums /= n_taken
+        totals /= n_taken
+    else:
+        sums = fits.sums
+        totals = fits.totals
+    sums -= np.outer(data.mean.astype(np.float32), totals.astype(np.float32))
     return sums
 
 
 @jit_bare
 def _update(
-    bounds: Indices,
-    columns: Codes,
-    values: Array,
-    items: Indices,
-    fits: _Fits,
-    targets: Floats,
-    shares: Floats,
-    fold_of: Indices,
-    mean: Floats,
-    mean_square: float,
-    steps: Array,
+    bounds: Indices, columns: Codes, values: Array, items: Indices, fits: _Fits, data: _Data, steps: Array
 ) -> None:
     sums = fits.sums
+    targets, shares, fold_of, mean, mean_square = data
     for row in range(len(items)):
-        item, square, along = items[row], 0.0, 0.0
+        item = items[row]
+        square = along = 0.0
         for fit in range(len(steps)):
             steps[fit] = 0
         for entry in range(ix(bounds[row]), ix(bounds[row + 1])):
             cell, value = ix(columns[entry]), values[entry]
-            square, along = square + np.float64(value) * value, along + value * mean[cell]
+            square += np.float64(value) * value
+            along += value * mean[cell]
             for fit in range(len(steps)):
                 steps[ix(fit)] += value * sums[cell, ix(fit)]
         for fit in range(len(steps)):
             score = steps[fit] - fits.along_mean[fit] - fits.totals[fit] * (along - mean_square)
             penalty = fits.penalty[fit] / shares[item]
             miss = targets[item, fits.output[fit]] - score - penalty * fits.duals[item, fit]
-            steps[fit] = (
-                miss
-                / (square - 2 * along + mean_square + penalty)
-                * (fits.skipped_fold[fit] != fold_of[item])
-            )
+            is_tested = fits.skipped_fold[fit] == fold_of[item]
+            steps[fit] = 0 if is_tested else miss / (square - 2 * along + mean_square + penalty)
             fits.duals[item, fit] += steps[fit]
             fits.totals[fit] += steps[fit]
             fits.along_mean[fit] += steps[fit] * along

@@ -4,6 +4,7 @@ Least squares needs only sums over the items, so each is compared with the landm
 """
 
 import numpy as np
+from sklearn.svm import LinearSVC
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
@@ -29,10 +30,12 @@ def fit_on_landmarks(
     problem: Problem, kernel: Kernel, penalty: float | None = None
 ) -> tuple[KernelScorer, Indices, Floats]:
     """A scorer fitted to all the items; some rows; and their scores from a fit that left them out."""
-    items, targets, n_jobs = problem.items, problem.targets, problem.n_jobs
+    items = problem.items
+    targets = problem.targets
     support, landmarks, axes, weights, left_out, held_out = _prepare(problem, kernel)
     origin = np.average(targets, axis=0, weights=weights)
-    sums, later = _Sums(len(support), origin), _Sums(len(support), origin)
+    sums = _Sums(len(support), origin)
+    later = _Sums(len(support), origin)  # of the rows left out, which join once the penalty is chosen
     kept = np.empty((len(held_out), len(support)))
     fitting_weights = weights.copy()
     fitting_weights[left_out] = 0
@@ -45,7 +48,7 @@ def fit_on_landmarks(
         later.add(centred[out - rows.start], targets[out], weights[out])
         sums.add(centred, targets[rows], fitting_weights[rows])
 
-    row_bands(kernel.measure(items.alphabet, "cosine"), items, support, take_in, n_jobs)
+    row_bands(kernel.measure(items.alphabet, "cosine"), items, support, take_in, problem.n_jobs)
 
     def loss(penalty: float) -> float:
         duals, intercepts = without.solve(penalty)
@@ -64,8 +67,6 @@ def fit_on_landmarks(
 
 def svm_on_landmarks(problem: Problem, kernel: Kernel, C: float) -> tuple[KernelScorer, Indices, Floats]:
     """As `fit_on_landmarks`, for the SVM. It needs the coordinates of every item at once."""
-    from sklearn.svm import LinearSVC  # slow to import, and only training needs it
-
     _, landmarks, axes, weights, left_out, held_out = _prepare(problem, kernel)
     require_memory(32 * len(problem) * axes.shape[1], "the SVM", f"use {option('method', 'linear')}")
     points = landmarks.scorer(axes, np.zeros(axes.shape[1])).scores(problem.items, problem.n_jobs)
@@ -84,9 +85,11 @@ def svm_on_landmarks(problem: Problem, kernel: Kernel, C: float) -> tuple[Kernel
 
 def _prepare(problem: Problem, kernel: Kernel) -> tuple[Encoded, Gram, Floats, Floats, Indices, Indices]:
     """The landmarks, their matrix and axes; the weights; the rows left out, and those of them to score."""
-    items, strata, n_jobs = problem.items, problem.classes, problem.n_jobs
+    items = problem.items
+    strata = problem.classes
     kernel.refuse_short(items)
-    weights, random = class_weights(strata, problem.shares), problem.random()
+    random = problem.random()
+    weights = class_weights(strata, problem.shares)
     weights /= weights.mean()
     left_out = hold_out(strata, problem.groups, random)
     # Large groups can leave out more rows than there is room to score.
@@ -98,7 +101,7 @@ def _prepare(problem: Problem, kernel: Kernel) -> tuple[Encoded, Gram, Floats, F
         "of them (a Nystroem embedding)"
     )
     support = items.take(chosen)
-    landmarks = Gram(kernel, support, random, n_jobs)
+    landmarks = Gram(kernel, support, random, problem.n_jobs)
     axes = landmarks.axes()
     return support, landmarks, axes[:, axes.any(axis=0)], weights, left_out, held_out
 
@@ -107,9 +110,12 @@ class _Sums:
     """Weighted sums of 1, x, y, x·x and x·y. y is measured from `origin`, so that nothing cancels."""
 
     def __init__(self, width: int, origin: Floats) -> None:
-        self.origin, self.weight = origin, 0.0
-        self.x, self.y = np.zeros(width), np.zeros(len(origin))
-        self.xx, self.xy = np.zeros((width, width)), np.zeros((width, len(origin)))
+        self.origin = origin
+        self.weight = 0.0
+        self.x = np.zeros(width)
+        self.y = np.zeros(len(origin))
+        self.xx = np.zeros((width, width))
+        self.xy = np.zeros((width, len(origin)))
 
     def add(self, x: Floats, y: Floats, weights: Floats) -> None:
         """Overwrites x."""
@@ -137,7 +143,8 @@ class _Ridge:
         self._mean = sums.x / sums.weight
         self._mean_target = sums.origin + sums.y / sums.weight
         values, vectors = eigenpairs(axes.T @ (sums.xx - np.outer(sums.x, self._mean)) @ axes)
-        self._spreads, self._axes = np.maximum(values, 0)[:, None], axes @ vectors
+        self._spreads = np.maximum(values, 0)[:, None]
+        self._axes = axes @ vectors
         self._pulls = self._axes.T @ (sums.xy - np.outer(self._mean, sums.y))
 
     def solve(self, penalty: float) -> tuple[Floats, Floats]:

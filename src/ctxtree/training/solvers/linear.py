@@ -1,11 +1,10 @@
 """Ridge regression on vectors of cells, folded into a tree of weights."""
 
-from typing import Any
-
 import numpy as np
 
 from ctxtree._support.arrays import Array, Floats
 from ctxtree._support.threads import blas_threads
+from ctxtree._support.types import SparseMatrix
 from ctxtree.features.parts import Part
 from ctxtree.features.products import inner_products
 from ctxtree.features.vectors import Vectors
@@ -17,6 +16,7 @@ from ctxtree.training.solvers.ridge import MOST_TUNED, fit_exactly
 MOST_CELLS = 2**21
 _MOST_WEIGHTS = 2**25
 _MOST_BY_PRODUCTS = 2500  # items, or twice as many in many classes
+_FEW_CLASSES = 8
 _MOST_ENTRIES = 2**25  # of a matrix of vectors that is held whole
 
 
@@ -31,7 +31,8 @@ def fit_linear(problem: Problem, parts: list[Part], penalties: list[float]) -> F
     )
     scale = 1.0 if problem.values is None else float(targets.std()) or 1.0
     # Both ways solve the same problem. The cost of the first does not grow with the number of classes.
-    if whole is not None and len(problem) <= _MOST_BY_PRODUCTS * (1 + (problem.n_classes > 8)):
+    most_by_products = _MOST_BY_PRODUCTS if problem.n_classes <= _FEW_CLASSES else 2 * _MOST_BY_PRODUCTS
+    if whole is not None and len(problem) <= most_by_products:
         weights, intercepts, validation = _by_inner_products(problem, whole, penalties, scale)
     else:
         weights, intercepts, validation = fit_by_descent(problem, vectors, whole, penalties, scale)
@@ -39,19 +40,22 @@ def fit_linear(problem: Problem, parts: list[Part], penalties: list[float]) -> F
 
 
 def _by_inner_products(
-    problem: Problem, whole: Any, penalties: list[float], scale: float
+    problem: Problem, whole: SparseMatrix, penalties: list[float], scale: float
 ) -> tuple[Array, Floats, Validation | None]:
     with blas_threads(1):
         gram = inner_products(whole)
-    means, length = gram @ problem.shares / len(gram), gram.diagonal().mean()
+    squared_length = gram.diagonal().mean()
+    means = gram @ problem.shares / len(gram)
     centre = means @ problem.shares / len(gram)
     gram -= means
     gram -= means[:, None] - centre
     spread = float(gram.diagonal() @ problem.shares / len(gram))
-    gram /= (spread := spread if spread > LEAST_SPREAD * length else np.inf)
-    duals, intercepts, validation = fit_exactly(
-        problem, gram, penalties[: 1 if len(gram) > MOST_TUNED else None]
-    )
+    if spread <= LEAST_SPREAD * squared_length:
+        spread = np.inf
+    gram /= spread
+    if len(gram) > MOST_TUNED:
+        penalties = penalties[:1]
+    duals, intercepts, validation = fit_exactly(problem, gram, penalties)
     duals /= spread
     # The duals add up to 0, so the mean vector needs no share of the weights.
     return whole.T @ (duals / scale).astype(np.float32), intercepts - means @ duals, validation

@@ -9,7 +9,25 @@ from ctxtree._support.threads import blas_threads, map_threads
 from ctxtree.data.splits import held_out
 from ctxtree.training.problem import Problem, Validation, best_of
 
+MOST_EXACT = 11_000  # past this many items, a kernel matrix and one working copy would take more than 2 GB
 MOST_TUNED = 4000  # each further penalty costs a cube of the size
+NEIGHBOURS = [1.0, 0.25, 4.0]  # a first guess, and the factors to try beside it
+_NEGLIGIBLE_SHIFT = 0.02  # of the spread of the scores
+_BAND = 512  # columns that are mirrored at a time
+
+
+def penalties_around(problem: Problem, penalty: float, tuned: bool) -> list[float]:
+    """The likeliest to be best come first, since a large problem has room for only a few."""
+    if not tuned or problem.is_sample:
+        return [penalty]
+    much_smaller = [] if problem.values is None else [1 / 16, 1 / 100]  # measurements may have little noise
+    if len(problem) > MOST_EXACT:
+        factors = [1.0, 4.0, 0.25, 16.0, *much_smaller]
+    elif problem.values is None:
+        factors = NEIGHBOURS
+    else:
+        factors = [*NEIGHBOURS, *much_smaller, 16.0]
+    return [penalty * factor for factor in factors]
 
 
 def fit_ridge(
@@ -26,7 +44,8 @@ def fit_ridge(
 
     # Leaving a group out changes its residuals by the inverse of its block of this matrix.
     sizes = np.bincount(groups)
-    order, bounds = np.argsort(groups, kind="stable"), bounds_of(sizes)
+    order = np.argsort(groups, kind="stable")
+    bounds = bounds_of(sizes)
     held_out = np.full_like(duals, np.nan)
     for size in np.unique(sizes[(sizes > 0) & (sizes < len(groups))]):
         rows = order[bounds[:-1][sizes == size, None] + np.arange(size)]
@@ -41,7 +60,8 @@ def fit_exactly(
     problem: Problem, gram: Floats, penalties: list[float]
 ) -> tuple[Floats, Floats, Validation | None]:
     """The duals, intercepts and validation of the first penalty, or of one that is clearly better."""
-    rows, targets = held_out(problem.folds()), problem.targets
+    rows = held_out(problem.folds())
+    targets = problem.targets
     # On a busy machine BLAS threads wait on each other for far longer than a small matrix takes.
     with progress.task("Fitting"), blas_threads(problem.n_jobs if len(problem) > MOST_TUNED else 1):
         jobs = map_threads(
@@ -59,13 +79,12 @@ def _unshifted(problem: Problem, rows: Indices, scores: Floats) -> Floats:
     """Leaving out a group moves the mean target away from its class. Undo that, unless it is negligible."""
     if problem.values is not None or not len(rows):
         return scores
-    weighed, shares = problem.targets * problem.shares[:, None], problem.shares
-    own = problem.groups[rows]
-    rest = (weighed.sum(axis=0) - row_sums_by(problem.groups, weighed)[own]) / (
-        len(problem) - sums_by(problem.groups, shares)[own, None]
-    )
-    shifts = weighed.mean(axis=0) - rest
-    return scores + shifts if shifts.std() > 0.02 * scores.std(axis=0).mean() else scores
+    weighed = problem.targets * problem.shares[:, None]
+    groups = problem.groups[rows]
+    sums_of_rest = weighed.sum(axis=0) - row_sums_by(problem.groups, weighed)[groups]
+    sizes_of_rest = len(problem) - sums_by(problem.groups, problem.shares)[groups, None]
+    shifts = weighed.mean(axis=0) - sums_of_rest / sizes_of_rest
+    return scores + shifts if shifts.std() > _NEGLIGIBLE_SHIFT * scores.std(axis=0).mean() else scores
 
 
 def _inverse(gram: Floats, penalty: float | Floats) -> Floats:
@@ -76,7 +95,7 @@ def _inverse(gram: Floats, penalty: float | Floats) -> Floats:
     if failed:  # the penalty is below the matrix's rounding, as where centring magnifies that of like items
         return _inverse(gram, 10 * penalty + np.clip(1000 * penalty, 1e-9, 1))
     lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    for first in range(0, len(lower), 512):
-        stop = first + 512
+    for first in range(0, len(lower), _BAND):
+        stop = first + _BAND
         lower[first:stop, first:] += np.tril(lower[first:, first:stop], -1).T
     return np.asarray(lower.T)

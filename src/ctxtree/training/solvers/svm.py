@@ -2,11 +2,14 @@
 
 import numpy as np
 from sklearn import config_context
+from sklearn.svm import SVC
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.threads import map_threads
 from ctxtree.data.splits import Folds
 from ctxtree.training.problem import signs_of
+
+_MOST_IN_PARALLEL = 6000  # items; each fold at work holds a copy of most of the matrix
 
 
 def class_weights(classes: Indices, shares: Floats) -> Floats:
@@ -22,8 +25,6 @@ def solve(
     gram: Floats, classes: Indices, n_classes: int, shares: Floats, C: float, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
     """Dual coefficients and intercepts, a column for each of `signs_of`."""
-    from sklearn.svm import SVC  # slow to import, and only training needs it
-
     weights = class_weights(classes, shares)
 
     def against_the_rest(signs: Floats) -> tuple[Floats, float]:
@@ -55,12 +56,13 @@ def held_out_scores(
 
     def one_fold(fold: tuple[Indices, Indices]) -> Floats:
         train, test = fold
-        within, across = gram[np.ix_(train, train)], gram[np.ix_(test, train)]
+        within = gram[np.ix_(train, train)]
+        across = gram[np.ix_(test, train)]
         solutions = (
             solve(within, classes[train], n_classes, shares[train], C, 1 if binary else n_jobs) for C in costs
         )
         return np.stack([across @ duals + intercepts for duals, intercepts in solutions])
 
     return np.concatenate(
-        list(map_threads(one_fold, folds, n_jobs if binary and len(gram) < 6000 else 1)), axis=1
+        list(map_threads(one_fold, folds, n_jobs if binary and len(gram) < _MOST_IN_PARALLEL else 1)), axis=1
     )

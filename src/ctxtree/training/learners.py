@@ -1,0 +1,218 @@
+"""The ways to fit a recipe. Each turns a problem and a request into candidates."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar
+
+from sklearn.base import clone
+
+from ctxtree._support.wording import either
+from ctxtree.counting.strands import with_both_strands
+from ctxtree.data.alphabet import Encoded
+from ctxtree.errors import InputError
+from ctxtree.features.parts import Part
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.kernel.gaussian import CellGaussian
+from ctxtree.kernel.weighting import ContextTreeKernel
+from ctxtree.models.base import TreeModel
+from ctxtree.models.smoothed.model import SmoothedTree
+from ctxtree.scoring.adapted import Adapted
+from ctxtree.training.problem import Fitted, Problem
+from ctxtree.training.request import AUTO, GENERATIVE, LINEAR, SVM, Request
+from ctxtree.training.selection import FEWEST_TO_CHOOSE, Candidate, Work
+from ctxtree.training.solvers.bayes import fit_bayes
+from ctxtree.training.solvers.generative import fit_generative
+from ctxtree.training.solvers.kernels import fit_least_squares, fit_svm, usual_distance
+from ctxtree.training.solvers.linear import fit_linear
+from ctxtree.training.solvers.nearest import MOST_TESTED, fit_nearest
+from ctxtree.training.solvers.ridge import penalties_around
+
+# Work, in about a nanosecond of one core.
+_WORK_A_CELL = 80
+_CLASSES_A_PASS = 5  # with many classes, so many cost as much as counting the cells does
+_CLASSES_FOR_FREE = 50
+_WORK_A_SYMBOL_COUNTED, _WORK_A_SYMBOL_SCORED = 2500, 25
+_WORK_A_SYMBOL_INDEXED, _WORK_A_PAIR_ALIGNED = 500, 200
+_LONGEST_ALIGNED = 2000
+
+
+class Learner(ABC):
+    methods: ClassVar[tuple[str, ...]]  # the values of `method` that can use it
+    can_test_strands: ClassVar[bool] = False
+
+    @abstractmethod
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate: ...
+
+    def unhonoured(self, problem: Problem, request: Request) -> list[str]:
+        """The settings of the request that it cannot honour."""
+        return []
+
+
+@dataclass(frozen=True)
+class _OnCells(Learner):
+    parts: list[Part] | Callable[[Encoded], list[Part]]
+    can_test_strands = True
+
+    def parts_for(self, problem: Problem, request: Request) -> list[Part]:
+        parts = self.parts(problem.items) if callable(self.parts) else self.parts
+        return [replace(part, start=request.start, both_strands=bool(request.both_strands)) for part in parts]
+
+
+@dataclass(frozen=True)
+class Ridge(_OnCells):
+    """Least squares, which gives a tree of weights."""
+
+    penalty: float  # a first guess
+    methods = (AUTO, LINEAR)
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        parts = self.parts_for(problem, request)
+
+        def fit(problem: Problem) -> Fitted:
+            tuned = request.penalty is None and len(problem) >= FEWEST_TO_CHOOSE
+            return fit_linear(
+                problem, parts, penalties_around(problem, request.penalty or self.penalty, tuned)
+            )
+
+        work = _work_of_counting(parts, problem.items)
+        if problem.n_classes > _CLASSES_FOR_FREE:
+            work *= 1 + problem.n_classes / _CLASSES_A_PASS
+        return Candidate(name, Work(work), fit, bool(request.both_strands))
+
+
+@dataclass(frozen=True)
+class NaiveBayes(_OnCells):
+    methods = (AUTO, LINEAR)
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        parts = self.parts_for(problem, request)
+        work = Work(_work_of_counting(parts, problem.items))
+        return Candidate(name, work, partial(fit_bayes, parts=parts), bool(request.both_strands))
+
+
+@dataclass(frozen=True)
+class Gaussian(_OnCells):
+    penalty: float  # a first guess if `tuned`
+    tuned: bool = True
+    width: float = 1.0  # the kernel's usual value is about exp(-width)
+    methods = (AUTO, SVM)
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        parts = self.parts_for(problem, request)
+        distance = usual_distance(CellGaussian(parts), problem.items)
+        gamma = self.width / distance if distance else 0.0
+        kernel = CellGaussian(parts, gamma, end=problem.items.alphabet.end)
+        return on_kernel(name, kernel, problem, request, self.penalty, self.tuned)
+
+
+class TreeKernelSvm(Learner):
+    """The classifier of Vert's slides: an SVM on the context-tree kernel, with their settings."""
+
+    methods = (SVM,)
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        kernel = ContextTreeKernel(start=request.start, end=problem.items.alphabet.end)
+        return on_kernel(name, kernel, problem, request)
+
+
+@dataclass(frozen=True)
+class ClassTrees(Learner):
+    """A SmoothedTree for each class."""
+
+    depth: int
+    methods = (AUTO, GENERATIVE)
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        depth = "auto" if request.searches_depth else self.depth
+        model = SmoothedTree(depth=depth, start=request.start, random_state=problem.seed)
+        return on_model(name, model, problem, request)
+
+    def unhonoured(self, problem: Problem, request: Request) -> list[str]:
+        return ["sample_weight"] if request.weighs_items else []
+
+    @staticmethod
+    def work_an_item(problem: Problem) -> float:
+        a_symbol = _WORK_A_SYMBOL_COUNTED + _WORK_A_SYMBOL_SCORED * problem.n_classes
+        return float(problem.items.lengths.mean() * a_symbol)
+
+
+class Nearest(Learner):
+    """The best hits in an index of the training items."""
+
+    methods = (AUTO,)
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        length = float(problem.items.lengths.mean())
+        # Only a few hundred items are searched for, so most of the work does not grow with their number.
+        share_tested = min(1, MOST_TESTED / len(problem))
+        searching = _WORK_A_PAIR_ALIGNED * min(length, _LONGEST_ALIGNED) ** 2 * share_tested
+        work = Work(searching + _WORK_A_SYMBOL_INDEXED * length)
+        return Candidate(name, work, fit_nearest, problem.items.alphabet.traits.stranded)
+
+    def unhonoured(self, problem: Problem, request: Request) -> list[str]:
+        alphabet = problem.items.alphabet
+        is_asked = {
+            "sample_weight": request.weighs_items,
+            "start": request.start == "skip",
+            "end": alphabet.end,
+            "both_strands": alphabet.traits.stranded and request.both_strands is False,
+        }
+        return [setting for setting, asked in is_asked.items() if asked]
+
+
+def on_kernel(
+    name: str, kernel: Kernel, problem: Problem, request: Request, penalty: float = 1.0, tuned: bool = True
+) -> Candidate:
+    """An SVM if that is asked for, and otherwise least squares."""
+    items = problem.items
+    kernel.refuse_short(items)
+    bound = kernel.measure(items.alphabet, "cosine").kernel
+    strands = [view.both_strands for view in bound.views()]
+    if request.both_strands is False and any(strands):
+        asked = either("both_strands=False", "--one-strand")
+        raise InputError(f"this kernel counts both strands, so {asked} cannot be honoured")
+
+    def fit(problem: Problem) -> Fitted:
+        if request.method == SVM:
+            fitted = fit_svm(problem, kernel, request.C)
+        elif request.penalty is not None:
+            fitted = fit_least_squares(problem, kernel, request.penalty, tuned=False, given=True)
+        else:
+            fitted = fit_least_squares(problem, kernel, penalty, tuned=tuned)
+        traits = items.alphabet.traits
+        if traits.learned and traits.of_tokens:
+            return fitted._replace(scorer=Adapted(fitted.scorer, hides_unseen=True))
+        return fitted
+
+    return _on_strands(Candidate(name, Work(*bound.work(items)), fit, all(strands)), request)
+
+
+def on_model(name: str, model: TreeModel, problem: Problem, request: Request) -> Candidate:
+    """A copy of the model for each class."""
+    model = clone(model).set_params(end=problem.items.alphabet.end)
+    work = Work(ClassTrees.work_an_item(problem))
+    return _on_strands(Candidate(name, work, partial(fit_generative, model=model)), request)
+
+
+def _work_of_counting(parts: list[Part], items: Encoded) -> float:
+    n_patterns = sum(len(lags) + 1 if part.every_depth else 1 for part in parts for lags in part.contexts)
+    n_strands = 2 if parts[0].both_strands else 1
+    return float(_WORK_A_CELL * items.lengths.mean() * n_patterns * n_strands)
+
+
+def _on_strands(candidate: Candidate, request: Request) -> Candidate:
+    """If both strands are asked for, a method that reads one gets items that hold both."""
+    if candidate.both_strands or not request.both_strands:
+        return candidate
+
+    def fit(problem: Problem) -> Fitted:
+        scorer, validation = candidate.fit(replace(problem, items=with_both_strands(problem.items)))
+        if validation and validation.trials:  # new items are measured on one strand
+            lengths = problem.items.lengths[validation.trials.rows]
+            validation = validation._replace(trials=validation.trials._replace(lengths=lengths))
+        return Fitted(Adapted(scorer, both_strands=True), validation)
+
+    work = Work(2 * candidate.work.an_item, 2 * candidate.work.a_pair)
+    return Candidate(candidate.recipe, work, fit, both_strands=True)
