@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from typer import Argument, Option
 
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from ctxtree.evaluation.outcomes import Evaluation
     from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
     from ctxtree.models.base import TreeModel
-    from ctxtree.supervised.base import Supervised
+
+    _Estimator: TypeAlias = ctxtree.SequenceClassifier | ctxtree.SequenceRegressor
 
 COMMON_OPTIONS = ("labels", "label_field", "groups", "report")
 
@@ -64,7 +65,6 @@ def command(
     """
     from ctxtree.decisions.lineage import USUAL_CONFIDENCE
     from ctxtree.evaluation.next_symbols import NextSymbolEvaluation
-    from ctxtree.supervised.base import Supervised
 
     is_saved = is_model_file(inputs[0])
     if folds is not None and (is_saved or test):
@@ -74,7 +74,7 @@ def command(
             raise InputError("give the labelled sequences to test once, after the model")
         _refuse_settings_of_training(inputs[0], settings, reading)
         estimator = load_trained(inputs[0], settings.threads, or_model=True)
-        if not isinstance(estimator, Supervised):
+        if not isinstance(estimator, ctxtree.SequenceClassifier | ctxtree.SequenceRegressor):
             only_for_labels = {
                 "per_class": per_class,
                 "predictions": bool(predictions),
@@ -142,7 +142,7 @@ def _refuse_settings_of_training(path: str, settings: ClassifierOptions, reading
         raise InputError(f"{path} is trained already, so settings of a classifier do not apply")
 
 
-def _reading_for(estimator: "Supervised", path: str, reading: InputOptions, regress: bool) -> InputOptions:
+def _reading_for(estimator: "_Estimator", path: str, reading: InputOptions, regress: bool) -> InputOptions:
     """Labels are read as those that a saved estimator was trained on."""
     has_lineages = False
     if isinstance(estimator, ctxtree.SequenceClassifier):
@@ -170,7 +170,7 @@ def _test_next_symbols(
 
 
 def _train(
-    estimator: "Supervised", data: Dataset, test: Dataset, settings: ClassifierOptions, skip_short: bool
+    estimator: "_Estimator", data: Dataset, test: Dataset, settings: ClassifierOptions, skip_short: bool
 ) -> None:
     from ctxtree.evaluation.overlap import warn_of_overlap
 
