@@ -40,9 +40,9 @@ X, TRUTH = texts_from_sources(3, 4), [0, 1, 2] * 4
 def test_the_centred_distance_follows_its_formula():
     texts = [text[: 30 + 5 * at] for at, text in enumerate(X)]
     pairs, n = [list(windows(text, 3, "pad")) for text in texts], len(texts)
-    models = [kneser_ney(own, 5, 0.85) for own in pairs]
+    models = [kneser_ney(of_text, 5, 0.85) for of_text in pairs]
     means = np.array(
-        [[np.mean([math.log(model(*pair)) for pair in own]) for own in pairs] for model in models]
+        [[np.mean([math.log(model(*pair)) for pair in of_text]) for of_text in pairs] for model in models]
     )
     off = ~np.eye(n, dtype=bool)
     S = (means + means.T) * off

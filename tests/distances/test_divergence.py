@@ -40,10 +40,11 @@ def divergence(x, y):
 
 def plain_contexts(sequences, flank):
     found = {}
-    for text in (own.replace("-", "") for own in sequences):
+    for text in (sequence.replace("-", "") for sequence in sequences):
         for window in (text[at : at + 2 * flank + 1] for at in range(len(text) - 2 * flank)):
             sides = sorted(
-                (own[:flank] + own[flank + 1 :], own[flank]) for own in (window, reverse_complement(window))
+                (strand[:flank] + strand[flank + 1 :], strand[flank])
+                for strand in (window, reverse_complement(window))
             )
             if "N" not in window and sides[0][0] != sides[1][0]:
                 found.setdefault(sides[0][0], set()).add(sides[0][1])
@@ -52,7 +53,7 @@ def plain_contexts(sequences, flank):
 
 @given(st.lists(st.text("AAAACCGGT-N", min_size=30, max_size=60), min_size=1, max_size=3), st.integers(0, 29))
 def test_counts_match_a_plain_reference(sequences, place):
-    others = [reverse_complement(own[:place] + "T" + own[place + 1 :]) for own in sequences]
+    others = [reverse_complement(text[:place] + "T" + text[place + 1 :]) for text in sequences]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sketch, "_PIECE", 17)
         one, other = Sketches.of(gather([SequenceSet(sequences), SequenceSet(others)]), 1).members
@@ -61,7 +62,7 @@ def test_counts_match_a_plain_reference(sequences, place):
     from ctxtree.distances.divergence import _tallies
 
     assert _tallies(one, [other])[0].sum(axis=2).tolist() == [
-        [len(x), len(y), len(common), sum(x[own] != y[own] for own in common)]
+        [len(x), len(y), len(common), sum(x[context] != y[context] for context in common)]
     ]
 
 
@@ -69,8 +70,10 @@ def test_counts_match_a_plain_reference(sequences, place):
 @pytest.mark.parametrize("share", [0.001, 0.02, 0.09, 0.15])
 def test_lost_genes_and_flipped_contigs_do_not_matter(length, share):
     original = genome(length)
-    contigs = [spelled(own) for at, own in enumerate(np.split(changed(original, share), 10)) if at % 5]
-    draft = SequenceSet([reverse_complement(own) if at % 2 else own for at, own in enumerate(contigs)])
+    contigs = [spelled(contig) for at, contig in enumerate(np.split(changed(original, share), 10)) if at % 5]
+    draft = SequenceSet(
+        [reverse_complement(contig) if at % 2 else contig for at, contig in enumerate(contigs)]
+    )
     assert divergence(spelled(original), draft) == pytest.approx(share, rel=0.15)
 
 
@@ -122,7 +125,9 @@ def test_every_command_takes_it(run, write, tmp_path):
     assert "100 bootstrap replicates" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert Phylo.read(tmp_path / "tree", "newick").distance("a_1", "a_2") == pytest.approx(0.01, rel=0.2)
     save(SequenceClustering(n_clusters=2).fit(data), tmp_path / "model")
-    assert load(tmp_path / "model").predict([spelled(changed(own, 0.03, 9)) for own in (b, a)]).tolist() == [
+    assert load(tmp_path / "model").predict(
+        [spelled(changed(codes, 0.03, 9)) for codes in (b, a)]
+    ).tolist() == [
         1,
         0,
     ]

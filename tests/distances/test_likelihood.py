@@ -71,8 +71,8 @@ def by_definition(items, model):
         clone(measure.model)._fit_windows(items.alphabet, windows.take(s), ordered=True) for s in samples
     ]
     scores = np.array([[one._score_windows(windows.take(test)).mean() for test in tests] for one in models])
-    own = scores.diagonal()
-    return own[:, None] - scores + own[None, :] - scores.T
+    to_self = scores.diagonal()
+    return to_self[:, None] - scores + to_self[None, :] - scores.T
 
 
 @pytest.mark.parametrize("model", MODELS, ids=str)

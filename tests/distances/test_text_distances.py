@@ -45,7 +45,9 @@ def test_delta_follows_its_formula(dialect):
     def scores(cells):
         counts = [Counter(cells(text)) for text in X]
         sizes = np.array([[len(text.split()) if cells is str.split else len(text)] for text in X])
-        roots = np.sqrt(np.array([[own[cell] for cell in set().union(*counts)] for own in counts]) / sizes)
+        roots = np.sqrt(
+            np.array([[tally[cell] for cell in set().union(*counts)] for tally in counts]) / sizes
+        )
         z = (roots - roots.mean(axis=0)) / roots.std(axis=0)
         return z / np.linalg.norm(z, axis=1, keepdims=True)
 

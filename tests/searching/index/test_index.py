@@ -29,7 +29,7 @@ def typed(kind, rows):
 def relatives(kind, rows, share, seed=5):
     random = np.random.default_rng(seed)
     rows = [
-        [random.choice(SYMBOLS[kind]).item() if random.random() < share else own for own in row]
+        [random.choice(SYMBOLS[kind]).item() if random.random() < share else symbol for symbol in row]
         for row in rows
     ]
     return [row[5:40] + row[43:] for row in rows]
@@ -72,8 +72,8 @@ def test_either_strand_gaps_and_long_sequences():
 @given(st.lists(st.tuples(st.sets(st.integers(0, 60)), st.integers(1, 9)), min_size=1, max_size=6))
 def test_diagonals_add_up(lists):
     places, bounds = (
-        np.array([at for own, _ in lists for at in sorted(own)], np.int32),
-        bounds_of([len(own) for own, _ in lists]),
+        np.array([at for members, _ in lists for at in sorted(members)], np.int32),
+        bounds_of([len(members) for members, _ in lists]),
     )
     shifts, found, scores = (
         np.array([shift for _, shift in lists]),
@@ -93,7 +93,7 @@ def test_diagonals_add_up(lists):
     )
     sums = np.bincount(places + np.repeat(shifts, np.diff(bounds)))
     assert sorted(zip(found[:size], scores[:size], strict=True)) == [
-        (at, own) for at, own in enumerate(sums) if own >= 2
+        (at, total) for at, total in enumerate(sums) if total >= 2
     ]
 
 
