@@ -51,10 +51,11 @@ def planted(kind, sizes, seed=0):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("method", ["auto", "linear", "svm", "generative"])
 def test_it_learns_every_kind_of_data(kind, method, tmp_path):
-    size = 30 if method == "svm" else 12  # the slides' kernel sees little beyond composition
-    (X, y), (new, truth) = planted(kind, [size] * 3), planted(kind, [6, 6, 6], seed=1)
+    (X, y), (new, truth) = planted(kind, [12, 12, 12]), planted(kind, [6, 6, 6], seed=1)
     names = np.array(["007", "NA", "b"])
-    fitted = SequenceClassifier(method=method).fit(X, names[y])
+    # With the slides' epsilon a kernel sees little beyond composition, and these classes differ in motifs.
+    kernel = ContextTreeKernel(epsilon=0.9, start="pad") if method == "svm" else None
+    fitted = SequenceClassifier(method=method, kernel=kernel).fit(X, names[y])
     probabilities = fitted.predict_proba(new)
     assert fitted.score(new, names[truth]) > 0.9
     assert fitted.calibrated_

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar, overload
 
 import ctxtree
 from ctxtree._support.types import FilePath
@@ -11,27 +11,39 @@ from ctxtree.errors import InputError
 from ctxtree.io.suffixes import format_by_suffix, suffix_of
 from ctxtree.storage.model_file import load_fit, starts_as_a_model_file
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # each command imports only the classes that it needs
+    from ctxtree import CovariateTree, SequenceClassifier, SequenceRegressor
+    from ctxtree.models.base import TreeModel
     from ctxtree.scoring.predictor import Predictor
 
+A = TypeVar("A")
+B = TypeVar("B")
 
-def load_model(path: Path, *also: str) -> Any:
-    """A fitted model of sequences, or an object of one of the classes named."""
-    from ctxtree.models.base import TreeModel
 
-    model = ctxtree.load(path)
-    if type(model).__name__ in also:
-        return model
-    if type(model).__name__ in ("CovariateTree", "Stream"):
+@overload
+def load_model(path: Path) -> "TreeModel": ...
+@overload
+def load_model(path: Path, also: type[A], /) -> "TreeModel | A": ...
+@overload
+def load_model(path: Path, also: type[A], other: type[B], /) -> "TreeModel | A | B": ...
+def load_model(path: Path, *also: type) -> object:
+    """A fitted model of sequences, or an object of one of the other classes."""
+    from ctxtree.models.base import TreeModel, is_fitted
+    from ctxtree.models.smoothed.stream import Stream
+    from ctxtree.scoring.predictor import Predictor
+
+    found = load_fit(path)
+    if isinstance(found, also) or (isinstance(found, TreeModel) and is_fitted(found)):
+        return found
+    if isinstance(found, Predictor):
         raise InputError(
-            f"{path} holds a {type(model).__name__}, which this command cannot use; see `ctxtree next`"
+            f"{path} holds a classifier or a regressor, not a fitted model: make one with `ctxtree fit`; "
+            "a classifier is for `ctxtree predict`"
         )
-    if not isinstance(model, TreeModel) or not hasattr(model, "alphabet_"):
-        other = "; a classifier is for `ctxtree predict`" if hasattr(model, "recipe_") else ""
-        raise InputError(
-            f"{path} holds a {type(model).__name__}, not a fitted model: make one with `ctxtree fit`{other}"
-        )
-    return model
+    kind = type(found).__name__
+    if isinstance(found, ctxtree.CovariateTree | Stream):
+        raise InputError(f"{path} holds a {kind}, which this command cannot use; see `ctxtree next`")
+    raise InputError(f"{path} holds a {kind}, not a fitted model: make one with `ctxtree fit`")
 
 
 def load_predictor(path: FilePath, threads: int) -> "Predictor":
@@ -44,14 +56,18 @@ def load_predictor(path: FilePath, threads: int) -> "Predictor":
     return found.with_threads(threads)
 
 
-def load_trained(path: Path | str, threads: int, or_model: bool = False) -> Any:
-    """A classifier or a regressor."""
-    classifier = ctxtree.load(path)
-    if or_model and (hasattr(classifier, "depth_") or hasattr(classifier, "variables_")):
-        return classifier
-    if not hasattr(classifier, "recipe_"):
-        raise _not_a_classifier(path, classifier)
-    return classifier.set_params(n_jobs=threads)
+def load_for_evaluation(
+    path: FilePath, threads: int
+) -> "SequenceClassifier | SequenceRegressor | TreeModel | CovariateTree":
+    from ctxtree.models.base import TreeModel, is_fitted
+    from ctxtree.supervised.base import Supervised
+
+    found = ctxtree.load(path)
+    if not isinstance(found, Supervised | TreeModel | ctxtree.CovariateTree) or not is_fitted(found):
+        raise _not_a_classifier(path, found)
+    if isinstance(found, Supervised):
+        found.set_params(n_jobs=threads)
+    return found
 
 
 def _not_a_classifier(path: FilePath, found: object) -> InputError:

@@ -13,7 +13,7 @@ from ctxtree._support.state import State, expect
 from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, Sequences
 from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.data.settling import encode_for, fit_alphabet
+from ctxtree.data.settling import Fitted, encode_for, fit_alphabet
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.kernel.definition import KernelDefinition
@@ -209,7 +209,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
     def _in_fixed_alphabet(self, X: Sequences, Y: Sequences) -> tuple[Encoded, Encoded | None]:
         """Values from two calls are comparable only if neither learns an alphabet of its own."""
         rows, columns = encode_for(self, X, Y)
-        given = hasattr(self, "alphabet_") or isinstance(X, Encoded) or not isinstance(self.alphabet, str)
+        given = isinstance(self, Fitted) or isinstance(X, Encoded) or not isinstance(self.alphabet, str)
         if rows.alphabet.traits.learned and not given:
             raise InputError(
                 f"these sequences need the alphabet {rows.alphabet.kind!r}, which is learned from data: fit "

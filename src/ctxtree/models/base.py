@@ -20,7 +20,7 @@ from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import ShortItemError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth
-from ctxtree.models.fitted import FittedModel, without_ends
+from ctxtree.models.fitted import FittedModel
 from ctxtree.models.forest import LogTree
 from ctxtree.models.histories import context_lengths, encode_pairs, windows_after
 from ctxtree.models.queries import ModelQueries
@@ -218,16 +218,6 @@ def checked_depth(model: TreeModel) -> int | None:
     """Check a model's settings, and give the depth that they fix: None if the data must choose."""
     model._check_settings()
     return model._given_depth()
-
-
-def surprisals(model: TreeModel, items: Encoded) -> Floats:
-    """As `model.surprisal`, for each sequence in turn."""
-    return fitted_model_of(model).surprisals(items)
-
-
-def as_running(items: Encoded, unfinished: bool) -> Encoded:
-    """For counting positions: if they are unfinished, the items without ends."""
-    return without_ends(items) if unfinished else items
 
 
 def every_distribution(model: TreeModel, items: Encoded) -> Iterator[tuple[Floats, Codes, Indices]]:

@@ -34,11 +34,6 @@ class FittedModel(ABC):
     depth: int
     start: str
 
-    @property
-    def depth_(self) -> int:
-        """TRANSITIONAL: delete once training/ reads `depth`."""
-        return self.depth
-
     @abstractmethod
     def log_probabilities(self, windows: Windows) -> Floats:
         """log P of each window's target, at a cost that does not grow with the alphabet."""

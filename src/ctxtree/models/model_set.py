@@ -86,16 +86,8 @@ def scores_together(model: "TreeModel") -> bool:
     return issubclass(model._fitted_class, FittedSingleTree)
 
 
-def without_estimators(models: "Sequence[FittedModel | TreeModel]") -> list[FittedModel]:
-    """TRANSITIONAL: delete this, and its calls, once every caller passes FittedModels."""
-    return [model if isinstance(model, FittedModel) else model._fitted_model() for model in models]
-
-
-def class_log_likelihoods(
-    models: "Sequence[FittedModel | TreeModel]", items: Encoded, n_jobs: int | None = -1
-) -> Floats:
+def class_log_likelihoods(models: Sequence[FittedModel], items: Encoded, n_jobs: int | None = -1) -> Floats:
     """The (items, models) log-probabilities, for models with one alphabet, depth and start."""
-    models = without_estimators(models)  # TRANSITIONAL
     first = models[0]
     items = first.alphabet.encode(items)
     refuse_short(items, counted_positions(items, first.depth, first.start), first.start)

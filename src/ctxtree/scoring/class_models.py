@@ -11,7 +11,7 @@ from ctxtree._support.state import State, expect, stored_as
 from ctxtree.counting.windows import counted_positions
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.models.fitted import FittedModel
-from ctxtree.models.model_set import class_log_likelihoods, without_estimators
+from ctxtree.models.model_set import class_log_likelihoods
 
 if TYPE_CHECKING:  # scoring must not import scikit-learn
     from ctxtree.models.base import TreeModel
@@ -28,11 +28,6 @@ class ClassModels:
     """A model for each class. They share one alphabet, depth and start, and so score the same positions."""
 
     models: list[FittedModel]
-    kernel = None
-
-    def __post_init__(self) -> None:
-        """TRANSITIONAL: delete once training/ calls `of`, and old files are migrated before they get here."""
-        object.__setattr__(self, "models", without_estimators(self.models))
 
     @classmethod
     def of(cls, estimators: "Sequence[TreeModel]") -> Self:
@@ -62,7 +57,7 @@ class ClassModels:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        models = without_estimators(state["models"])  # TRANSITIONAL; afterwards, list(state["models"])
+        models = list(state["models"])
         expect(models and all(isinstance(model, FittedModel) for model in models), "it has no models")
         kinds = {(type(model), model.alphabet, model.depth, model.start) for model in models}
         expect(len(kinds) == 1, "its models do not belong together")

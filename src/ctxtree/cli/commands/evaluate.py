@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import ctxtree
 from ctxtree._support.progress import log
-from ctxtree.cli.fitted_model import is_model_file, load_trained
+from ctxtree.cli.fitted_model import is_model_file, load_for_evaluation
 from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import Confidence, InputOptions, OutputOptions, SkipShort, text_option
@@ -73,7 +73,7 @@ def command(
         if bool(test) == bool(inputs[1:]):
             raise InputError("give the labelled sequences to test once, after the model")
         _refuse_settings_of_training(inputs[0], settings, reading)
-        estimator = load_trained(inputs[0], settings.threads, or_model=True)
+        estimator = load_for_evaluation(inputs[0], settings.threads)
         if not isinstance(estimator, ctxtree.SequenceClassifier | ctxtree.SequenceRegressor):
             only_for_labels = {
                 "per_class": per_class,

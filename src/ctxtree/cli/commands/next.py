@@ -58,7 +58,8 @@ def command(
     from ctxtree.models.smoothed.stream import Stream
 
     n_symbols = _USUAL_TOP if top is None else check_integer("top", top, 1)
-    model = load_model(model_file, "CovariateTree", "Stream")
+
+    model = load_model(model_file, ctxtree.CovariateTree, Stream)
     has_covariates = isinstance(model, ctxtree.CovariateTree)
     if not has_covariates:
         refuse_given({"--covariates": bool(reading.covariates)}, "a model that was fitted without them")

@@ -48,7 +48,7 @@ def command(
     is_file = output is not None and str(output) != "-"
     if form in FIGURE_FORMATS and (not is_file or top not in (None, 1)):
         raise InputError("a figure shows one tree, and needs a file: give -o FILE, without --top")
-    model = load_model(model_file, "CovariateTree")
+    model = load_model(model_file, ctxtree.CovariateTree)
     if isinstance(model, ctxtree.CovariateTree):
         if form != "text" or top is not None or prune is not None:
             raise InputError("a tree with covariates is drawn as text alone, without --top or --prune")

@@ -266,12 +266,6 @@ def refuse_given(given: Mapping[str, bool], what: str) -> None:
             raise InputError(f"{flag} does not apply to {what}")
 
 
-def refuse_unused(names: list[str], what: str) -> None:
-    """A setting that would have no effect is a mistake."""
-    if names:
-        raise InputError(f"--{names[0].replace('_', '-')} does not apply to {what}")
-
-
 def typed(value: object) -> Any:
     """A number, None, or the word as it is. The estimator says whether that will do."""
     if not isinstance(value, str):

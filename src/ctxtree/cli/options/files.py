@@ -115,9 +115,6 @@ class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
                 return
             yield batch
 
-    def unlabelled(self) -> Self:
-        return self
-
     def arguments(self) -> dict[str, Any]:
         """As `ctxtree.read` takes them."""
         given = vars(self)
