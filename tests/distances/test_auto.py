@@ -204,10 +204,7 @@ def test_python_refuses_the_same(tmp_path):
         (lambda: SequenceClustering(metric="tfidf", start="skip").fit(texts(50)), "start= does not"),
         (lambda: SequenceClustering(end=True).fit(genes), "end=True does not"),
         (lambda: ctxtree.SequenceIndex(end=True).fit(genes), "end=True does not"),
-        (lambda: pairwise_distances(genes, random_state=1), "random_state= does not"),
-        (lambda: ctxtree.store_distances(genes, tmp_path / "a", random_state=1), "random_state= does not"),
-        (lambda: ctxtree.search(genes, genes, metric="auto", random_state=1), "random_state= does not"),
     ]:
         with pytest.raises(InputError, match=message):
             job()
-    assert pairwise_distances(genes, random_state=None).shape == (4, 4)
+    assert pairwise_distances(genes, random_state=1).shape == (4, 4)

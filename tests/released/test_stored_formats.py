@@ -12,6 +12,7 @@ import pytest
 
 import ctxtree
 from ctxtree._support.state import STORED_NAMES
+from ctxtree.storage import classes
 from ctxtree.storage.model_file import FORMAT_VERSION
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -36,11 +37,21 @@ def test_a_stored_model_answers_as_it_did(path):
         )
 
 
-def test_every_class_that_can_be_stored_is_in_some_file():
+def stored_classes():
+    """The module of each, by its stored name."""
     for module in pkgutil.walk_packages(ctxtree.__path__, "ctxtree."):
         if module.name != "ctxtree.__main__":
             importlib.import_module(module.name)
+    return {
+        name: kind.__module__ for kind, name in STORED_NAMES.items() if kind.__module__.startswith("ctxtree.")
+    }
+
+
+def test_every_class_that_can_be_stored_is_in_some_file():
     descriptions = [zipfile.Path(path, "model.json").read_text() for path in FORMATS.glob("*/*.zip")]
     stored = set(re.findall(r'"class": ?"(\w+)"', "".join(descriptions)))
-    ours = {name for kind, name in STORED_NAMES.items() if kind.__module__.startswith("ctxtree.")}
-    assert ours - stored == {"Special"}  # which has a key of its own, and no "class"
+    assert stored_classes().keys() - stored == {"Special"}  # which has a key of its own, and no "class"
+
+
+def test_the_table_of_stored_classes_names_each_one_s_module():
+    assert stored_classes() == {name: f"ctxtree.{module}" for name, module in classes._MODULES.items()}

@@ -13,10 +13,26 @@ CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 FOR_LABELS = ["--labels", "--label-field", "--label-pattern", "--file-labels", "--groups", "--weights"]
 # What is gone or has changed: the names, arguments, members or flags of each function, class or command.
 # One entry of CHANGELOG.md must set both the owner and the name as code.
+_FOR_LABELS = ["--file-labels", "--groups", "--label-field", "--label-pattern", "--labels", "--weights"]
 BREAKS = {
+    "ctxtree anomalies": [
+        "--file-labels",
+        "--label-field",
+        "--label-pattern",
+        "--labels",
+        "--start",
+        "--weights",
+    ],
+    "ctxtree explain": _FOR_LABELS,
     "ctxtree fit": ["--threads"],
-    "ctxtree next": FOR_LABELS,
-    "ctxtree score": FOR_LABELS,
+    "ctxtree index": ["--seed", "--start"],
+    "ctxtree matrix": _FOR_LABELS,
+    "ctxtree next": _FOR_LABELS,
+    "ctxtree predict": _FOR_LABELS,
+    "ctxtree scan": _FOR_LABELS,
+    "ctxtree score": _FOR_LABELS,
+    "ctxtree segment": [*_FOR_LABELS, "--end", "--no-end", "--seed", "--start"],
+    "ctxtree verify": _FOR_LABELS,
 }
 
 

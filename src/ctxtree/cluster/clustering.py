@@ -256,8 +256,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.selection_ = str(state["selection"])
         self.silhouettes_ = dict(state["silhouettes"])
         # These two are absent from format 1.
-        self._members = state.get("members")
-        self._placing_metric = check_choice("metric", state.get("placing_metric", self.metric_), DISTANCES)
+        self._members = state["members"]
+        self._placing_metric = check_choice("metric", state["placing_metric"], DISTANCES)
         if self._members is not None:
             rows = self._members.rows
             is_whole = rows.max() < n_items and len(set(self.labels_[rows])) == self.n_clusters_

@@ -20,7 +20,7 @@ from ctxtree.distances.centring import FEWEST_TO_CENTRE, are_copies, centre, cen
 from ctxtree.distances.metric import Metric, StandIn
 from ctxtree.errors import InputError
 from ctxtree.kernel.weighting import ContextTreeKernel
-from ctxtree.models.base import TreeModel, checked_depth
+from ctxtree.models.base import TreeModel, checked_depth, fitted_model_of
 from ctxtree.models.depth import deepest_candidate
 from ctxtree.models.model_set import class_log_likelihoods
 from ctxtree.models.per_class import fit_class_models
@@ -96,7 +96,7 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
         f"use {option('metric', 'kernel')}",
     )
     models = fit_class_models(items, np.arange(len(items)), model, n_jobs)
-    means = class_log_likelihoods(models, items, n_jobs)
+    means = class_log_likelihoods(list(map(fitted_model_of, models)), items, n_jobs)
     means /= counted[:, None]
     if not np.isfinite(means).all():
         scored, fitted = np.argwhere(~np.isfinite(means))[0]
@@ -116,7 +116,7 @@ def _to_new(known: Encoded, new: Encoded, model: TreeModel, n_jobs: int | None) 
     new_models = fit_class_models(new, np.arange(len(new)), model, n_jobs)
 
     def means(models: list[TreeModel], items: Encoded) -> Floats:
-        totals = class_log_likelihoods(models, items, n_jobs)
+        totals = class_log_likelihoods(list(map(fitted_model_of, models)), items, n_jobs)
         counted = counted_positions(items, depth, model.start)
         return np.asarray(np.maximum(totals / counted[:, None], _LEAST_MEAN))
 

@@ -1,11 +1,10 @@
 """What a user can give beside the name of a metric. A setting that would have no effect is refused."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import TypedDict
 
 from ctxtree._support.types import AlphabetSetting, Seed
-from ctxtree._support.wording import option
+from ctxtree._support.wording import flags, option
 from ctxtree.distances.choice import Given
 from ctxtree.distances.metric import Reading, check_estimator
 from ctxtree.distances.table import METRICS, metric_named
@@ -77,7 +76,6 @@ class Settings:
             raise InputError(f"{option('end', True)} does not apply to {option('metric', name)}")
 
     def refuse_seed(self, what: str) -> None:
-        """For a job that makes no random choice. The default, and None, ask for nothing."""
-        is_default = isinstance(self.random_state, Integral) and self.random_state == 0
-        if not is_default and self.random_state is not None:
+        """For a job that makes no random choice. In Python a seed is passed by habit, as to any estimator."""
+        if flags.get() is not None and self.random_state != 0:
             raise InputError(f"{option('random_state')} does not apply to {what}: nothing is drawn with it")

@@ -4,7 +4,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.limits import require_memory
-from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions, Scheduler, SkipShort
+from ctxtree.cli.options.files import Inputs, OutputOptions, Scheduler, SkipShort, UnlabelledInputOptions
 from ctxtree.cli.options.metrics import ComparisonOptions, MatrixMetric
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.short_items import run_on_usable
@@ -17,7 +17,7 @@ COMMON_OPTIONS = ("per_file",)
 def command(
     inputs: Inputs,
     out: OutputOptions,
-    reading: InputOptions,
+    reading: UnlabelledInputOptions,
     options: ComparisonOptions,
     metric: MatrixMetric = "kernel",
     skip_short: SkipShort = False,

@@ -9,7 +9,7 @@ from ctxtree._support import progress
 from ctxtree._support.checks import check_flag, check_integer
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_as
-from ctxtree._support.threads import map_threads, thread_count
+from ctxtree._support.threads import check_n_jobs, map_threads
 from ctxtree._support.types import AlphabetSetting, Column, Sequences
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import counted_positions, refuse_short
@@ -141,7 +141,7 @@ class SequenceIndex(SequenceEstimator):
 
     def _restore(self, state: State) -> None:
         expect(isinstance(state["index"], Index), "it has no index")
-        thread_count(self.n_jobs)
+        check_n_jobs(self.n_jobs)
         self._index = state["index"]
         self._ids = state["ids"]
         self._labels = state["labels"]
