@@ -53,3 +53,10 @@ def test_it_works_with_scikit_learn_and_model_files(families, tmp_path):
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         SequenceEmbedding(**settings).fit(["ACGTACGT"])
+
+
+def test_an_embedding_that_is_not_centred_can_be_saved(families, tmp_path):
+    X = families(20)[0]
+    embedding = SequenceEmbedding(n_components=3, centre=False).fit(X)
+    ctxtree.save(embedding, tmp_path / "model")
+    assert np.array_equal(ctxtree.load(tmp_path / "model").transform(X), embedding.transform(X))

@@ -16,6 +16,7 @@ from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.kernel.combinations import Kernel
+from ctxtree.kernel.faces import definition_of
 from ctxtree.kernel.gram import Gram
 from ctxtree.kernel.machine import KernelScorer
 from ctxtree.kernel.nystroem import whitening
@@ -121,7 +122,7 @@ class SequenceEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Seque
         else:
             cosines = matrix(kernel.measure(items.alphabet, "cosine"), support, None, self.n_jobs)
             axes = whitening(cosines)[:, :n_components].copy()
-            self._scorer = KernelScorer(kernel, support, axes, np.zeros(axes.shape[1]))
+            self._scorer = KernelScorer(definition_of(kernel), support, axes, np.zeros(axes.shape[1]))
         self.landmarks_ = chosen
         return self
 

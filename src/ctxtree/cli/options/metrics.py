@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_given
-from ctxtree.cli.options.files import InputOptions, text_option
+from ctxtree.cli.options.files import UnlabelledInputOptions, text_option
 from ctxtree.data.dataset import Dataset, joined_batches
 from ctxtree.data.sequences import gather
 from ctxtree.data.settling import alphabet_for
@@ -60,7 +60,12 @@ class ComparisonOptions(EitherOptions):
         )
 
     def read(
-        self, reading: InputOptions, inputs: Sequence[str], name: str, given: "Given", purpose: "Purpose"
+        self,
+        reading: UnlabelledInputOptions,
+        inputs: Sequence[str],
+        name: str,
+        given: "Given",
+        purpose: "Purpose",
     ) -> Dataset:
         """Genomes that are to be compared by their divergence are sampled as they come, and not kept."""
         from ctxtree.distances.choice import sketches_suffice
