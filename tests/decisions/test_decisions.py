@@ -45,6 +45,8 @@ def test_reject(run, families, write_fasta, tmp_path):
     run("train", write_fasta("a.fa", X), "--label-field", "half", "-o", model := tmp_path / "model")
     new = write_fasta("b.fa", [X[0], "ACGT" * 25])
     assert [row["label"] for row in run("predict", model, new, "--reject", 0.05).records] == ["0", "NA"]
+    rows = run("predict", model, write_fasta("c.fa", families(100, 2, seed=1)[0]), "--reject", 0.3).records
+    assert [row["label"] == "NA" for row in rows] == [float(row["typicality"]) < 0.3 for row in rows]
     assert "nothing would be rejected" in run("predict", model, new, "--reject", 0.01).err
     released = Path(__file__).parents[1] / "formats" / "version1" / "svm.zip"
     assert "train it again" in run("predict", released, new, "--reject", 0.05).err

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -198,11 +199,18 @@ def test_an_option_that_is_taken_has_an_effect(run, lines, kind, words, option):
     assert (values(run(*command)) != values(run(*command, *option.split()))).any()
 
 
+def test_auto_counts_the_ends_of_a_log_and_of_genes(run):
+    log = Path(__file__).parents[2] / "docs" / "examples" / "new_orders.csv"
+    words = "matrix", log, "--case-column", 1, "--event-column", 2, "--metric"
+    assert run(*words, "auto").rows == run(*words, "centred").rows != run(*words, "centred", "--no-end").rows
+    assert SequenceClustering(end=True).fit(KINDS["genes"][0]).metric_ == "centred"
+
+
 def test_python_refuses_the_same(tmp_path):
     genes, _ = KINDS["genes"]
     for job, message in [
         (lambda: SequenceClustering(metric="tfidf", start="skip").fit(texts(50)), "start= does not"),
-        (lambda: SequenceClustering(end=True).fit(genes), "end=True does not"),
+        (lambda: SequenceClustering(metric="divergence", end=True).fit(genes), "end=True does not"),
         (lambda: ctxtree.SequenceIndex(end=True).fit(genes), "end=True does not"),
     ]:
         with pytest.raises(InputError, match=message):

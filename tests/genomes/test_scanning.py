@@ -7,7 +7,7 @@ import pytest
 from Bio import motifs
 from reference.vectors import reverse_complement
 
-from ctxtree import SequenceClassifier, save, scan
+from ctxtree import SequenceClassifier, SequenceRegressor, save, scan
 from ctxtree.explanation.classes import positive_class
 from ctxtree.genomes import scanning
 
@@ -124,3 +124,11 @@ def test_substitutions_and_motifs(run, words, write, tmp_path):
 def test_the_class_to_score_is_told_by_its_name(positive, negative):
     classes = sorted([positive, negative])
     assert classes[positive_class(SimpleNamespace(outcomes=classes))] == positive
+
+
+def test_a_regressor_is_scanned_for_higher_or_lower_values():
+    X = [bases(50, seed) for seed in range(30)]
+    regressor = SequenceRegressor(recipe="composition").fit(X, [text.count("G") for text in X])
+    for label, sign in (None, 1), ("lower", -1):
+        [track] = scan(regressor, X[:1], label=label, window=50)
+        assert track.scores == pytest.approx(sign * regressor.predict(X[:1]))

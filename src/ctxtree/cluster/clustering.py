@@ -255,7 +255,6 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.labels_ = cut(tree, self.n_clusters_)
         self.selection_ = str(state["selection"])
         self.silhouettes_ = dict(state["silhouettes"])
-        # These two are absent from format 1.
         self._members = state["members"]
         self._placing_metric = check_choice("metric", state["placing_metric"], DISTANCES)
         if self._members is not None:

@@ -110,7 +110,7 @@ def _for_data(data: Collections, given: Given, purpose: Purpose) -> Choice:
         return Choice(INDEX)
 
     length = usual_length(items)
-    if is_dna and length >= _GENE and are_related(items):
+    if is_dna and length >= _GENE and not data.alphabet.end and are_related(items):  # it has no ends
         return related_dna
     if purpose.needs_pairs:
         return Choice("kernel")

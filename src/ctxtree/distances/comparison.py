@@ -76,7 +76,10 @@ def comparison(
     choice = auto_metric(data, settings.given, purpose) if name == "auto" else Choice(name)
     if purpose.needs_pairs and choice.name not in BY_PAIRS:
         raise InputError(f"metric={name!r} depends on the whole collection, so it takes no Y: join Y to X")
-    refuse_unused(choice.name, settings, purpose)
+    if name == "auto":  # whether it draws anything depends on the data, so a seed is in order
+        settings.refuse_unused_symbols(choice.name)
+    else:
+        refuse_unused(choice.name, settings, purpose)
     return Comparison.of(choice, data, settings)
 
 

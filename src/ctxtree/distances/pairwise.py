@@ -49,7 +49,7 @@ def pairwise_distances(
     kernel : kernel, optional
         The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
     random_state : int, Generator or None, default=0
-        The seed of the pairs that "likelihood" draws. The other metrics draw none, and refuse a seed.
+        The seed of the pairs that "likelihood" draws.
     n_jobs : int or None, default=-1
         The number of threads. -1 is all cores.
     client : dask.distributed.Client, optional

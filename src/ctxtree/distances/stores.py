@@ -71,7 +71,7 @@ def store_distances(
     kernel : kernel, optional
         The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
     random_state : int, Generator or None, default=0
-        The seed of the pairs that "likelihood" draws. The other metrics draw none, and refuse a seed.
+        The seed of the pairs that "likelihood" draws.
     skip_short : bool, default=False
         Give NaN to a record that has no position to count, instead of refusing it.
     n_jobs : int or None, default=-1

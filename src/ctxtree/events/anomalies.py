@@ -13,7 +13,7 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Indices
 from ctxtree._support.checks import check_flag, check_number, check_random_state
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
-from ctxtree._support.threads import map_threads, thread_count
+from ctxtree._support.threads import check_n_jobs, map_threads
 from ctxtree._support.types import AlphabetSetting, Seed, Sequences, SparseMatrix
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import counted_positions, refuse_short
@@ -202,7 +202,7 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
 
     def _check_settings(self) -> None:
         check_number("false_alarm", self.false_alarm, 0, 1, exclusive=True)
-        thread_count(self.n_jobs)
+        check_n_jobs(self.n_jobs)
 
     def _state(self) -> State:
         profiles = self._profiles

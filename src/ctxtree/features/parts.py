@@ -33,7 +33,7 @@ _MOST_NAMED_MEMBERS = 8  # a larger group is named by its first and last
 @stored_as("Part")
 @dataclass(frozen=True)
 class Part:
-    """Cells under one view, with one or more lists of lags. Each part of a vector is scaled on its group."""
+    """Cells under one view, with one or more lists of lags. Each part of a vector is scaled separately."""
 
     contexts: tuple[tuple[int, ...], ...]  # lags, nearest first
     every_depth: bool = False  # whether each shorter context counts too

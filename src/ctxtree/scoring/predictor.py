@@ -131,7 +131,8 @@ class ClassPredictor(Predictor):
         confidence = check_number("confidence", confidence, 0, 1)
         scores = self.scores(items)
         logs = self.calibration.log_probabilities(scores)
-        likeness = likeness_of(self.scorer, items, scores, self.n_jobs)
+        is_needed = lineages.coefficients.any()  # and otherwise it is not worth a second pass
+        likeness = likeness_of(self.scorer, items, scores, self.n_jobs) if is_needed else scores
         confidences = lineages.confidences(logs, by_class(scores), likeness, items.lengths)
         return lineages.cut(logs.argmax(axis=1), confidences, confidence)
 

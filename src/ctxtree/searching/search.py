@@ -67,7 +67,7 @@ def search(
     kernel : kernel, optional
         The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
     random_state : int, Generator or None, default=0
-        The seed of the pairs that "likelihood" draws. The other metrics draw none, and refuse a seed.
+        The seed of the pairs that "likelihood" draws.
     reading : dict, optional
         Arguments of `read`, for a path.
     skip_short : bool, default=False

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from ctxtree._support.state import expect
 from ctxtree.storage.values import Json
 
 # A stored object: its "class", and an estimator's "settings", or a "state", or both.
@@ -79,7 +80,7 @@ def _from_version_2(stored: Stored) -> Stored:
         case "KernelMachine":
             state["kernel"] = _with_each_object(state["kernel"], _as_definition)
         case "ClassModels":
-            state["models"] = [{"object": _as_fitted_model(model["object"])} for model in state["models"]]
+            state["models"] = [_as_fitted_model(model) for model in state["models"]]
         case "Typicality":
             state["nonconformity"] = state.pop("oddities")
     return stored | {"state": state}
@@ -91,5 +92,7 @@ def _as_definition(stored: Stored) -> Stored:
     return {"class": f"{stored['class']}Definition", "state": stored["settings"]}
 
 
-def _as_fitted_model(stored: Stored) -> Stored:
-    return {"class": f"Fitted{stored['class']}", "state": stored["settings"] | stored["state"]}
+def _as_fitted_model(model: Json) -> Json:
+    expect("object" in model, "its models are of a class that is not ctxtree's")
+    stored = model["object"]
+    return {"object": {"class": f"Fitted{stored['class']}", "state": stored["settings"] | stored["state"]}}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ctxtree.errors import ModelFileError
 from ctxtree.storage.migrations import FORMAT_VERSION, migrated
 from ctxtree.storage.values import Json, flatten, rebuild
 
@@ -16,6 +17,8 @@ def reduced(estimator: object) -> tuple[Callable[..., object], tuple[object, ...
 
 
 def _unpickle(stored: Json, values: list[Any], version: int = _FIRST_PICKLED_VERSION) -> object:
+    if version > FORMAT_VERSION:
+        raise ModelFileError("this pickle was written by a newer ctxtree, so upgrade ctxtree")
     return rebuild(migrated(stored, version), values)
 
 

@@ -52,7 +52,11 @@ def command(
     from ctxtree.scoring.predictor import ClassPredictor
 
     predictor = load_predictor(model_file, threads)
-    if isinstance(predictor, ClassPredictor):
+    if not isinstance(predictor, ClassPredictor):
+        for_classes = {"top": top is not None, "log_odds": log_odds, "reject": reject is not None}
+        refuse_given(for_classes | {"confidence": confidence is not None}, "a regressor")
+        table = tables.of_values(predictor)
+    else:
         if predictor.lineages is not None and top is None and not log_odds:
             table = tables.of_lineages(predictor, confidence)
         else:
@@ -60,12 +64,6 @@ def command(
             table = tables.of_classes(predictor, top, log_odds)
         if reject is not None:
             table = tables.with_rejection(table, predictor, reject)
-    else:
-        refuse_given({"confidence": confidence is not None}, "anything but lineages")
-        refuse_given(
-            {"top": top is not None, "log_odds": log_odds, "reject": reject is not None}, "a regressor"
-        )
-        table = tables.of_values(predictor)
 
     def rows() -> Iterator[tables.Row]:
         blank: list[tables.Row] = [[None] * len(table.header)]
