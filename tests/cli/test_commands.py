@@ -105,9 +105,10 @@ def test_predict_matches_python(run, fasta, model):
     np.testing.assert_allclose(scores, ctxtree.load(model).predict_proba(SEQUENCES), rtol=1e-9)
 
 
-def test_predict_needs_no_labels_even_with_the_options_of_train(run, model, write):
-    done = run("predict", model, write("new.fa", f">new\n{SEQUENCES[1]}\n"), "--label-field", "kind")
-    assert (done.status, done.rows[1][:2]) == (0, ["new", "007"])
+def test_predict_needs_no_labels_and_says_so(run, model, write):
+    words = "predict", model, write("new.fa", f">new\n{SEQUENCES[1]}\n")
+    assert run(*words).rows[1][:2] == ["new", "007"]
+    assert "--label-field would have no effect in `predict`" in run(*words, "--label-field", "kind").err
 
 
 def test_predict_with_short_records(run, fasta, model, write):

@@ -1,6 +1,7 @@
 """Help that can be scanned: `--help` shows the common options, and `--help-all` every one."""
 
 from collections.abc import Collection, Mapping
+from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import typer
@@ -67,15 +68,19 @@ _IN_SHORT_HELP = {
     "case_column": _READING,
     "event_column": _READING,
     "time_column": _READING,
+    "state_columns": _READING,
     "threads": RUNNING,
     "quiet": RUNNING,
     "help_all": RUNNING,
     "help": RUNNING,
 }
 # Genomes do not come in tables, and an author's texts do not come in event logs.
-_SELDOM_NEEDED = {
-    "scan": ("text_column", "case_column", "event_column", "time_column"),
-    "verify": ("case_column", "event_column", "time_column"),
+_OF_EVENTS = ("case_column", "event_column", "time_column", "state_columns")
+_SELDOM_NEEDED = {"scan": ("text_column", *_OF_EVENTS), "verify": _OF_EVENTS}
+# Users carry these over from one command to the next. Typer would suggest another option that is spelled alike.
+_OF_OTHER_COMMANDS = {
+    *("--labels", "--label-field", "--label-pattern", "--file-labels", "--groups", "--weights"),
+    *("--seed", "--threads", "--start", "--end", "--no-end"),
 }
 _WANTS_ALL = "ctxtree.help_all"  # a key of the context's `meta`
 
@@ -102,6 +107,14 @@ class Program(TyperGroup):
 
 class _Command(TyperCommand):
     headings: ClassVar[Mapping[str, str]]  # by the name of each parameter
+
+    def parse_args(self, ctx: "Context", args: list[str]) -> list[str]:
+        offered = {flag for parameter in self.params for flag in (*parameter.opts, *parameter.secondary_opts)}
+        for word in takewhile("--".__ne__, args):
+            flag = word.partition("=")[0]
+            if flag in _OF_OTHER_COMMANDS and flag not in offered:
+                ctx.fail(f"{flag} would have no effect in `{self.name}`; leave it out")
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: "Context", formatter: "HelpFormatter") -> None:
         heading_of = self.headings if ctx.meta.get(_WANTS_ALL) else self._short_headings()

@@ -50,8 +50,6 @@ def _from_version_1(stored: Stored) -> Stored:
             added = {"both_strands": _reads_both_strands(state["scorer"]["object"]), "held_out": None}
         case "SequenceRegressor":
             added = {"both_strands": _reads_both_strands(state["scorer"]["object"])}
-        case "SequenceClustering":
-            added = {"members": None, "placing_metric": state["metric"]}
         case "ContextTreeKernel" | "TreeOverlapKernel" | "KernelSum" | "KernelProduct":
             added = {"ids": None}
     return stored | {"state": added | state}
@@ -81,6 +79,8 @@ def _from_version_2(stored: Stored) -> Stored:
             state["kernel"] = _with_each_object(state["kernel"], _as_definition)
         case "ClassModels":
             state["models"] = [_as_fitted_model(model) for model in state["models"]]
+        case "SequenceClustering":  # one that kept no members could leave both out
+            state = {"members": None, "placing_metric": state["metric"]} | state
         case "Typicality":
             state["nonconformity"] = state.pop("oddities")
     return stored | {"state": state}

@@ -17,7 +17,7 @@ from ctxtree.errors import InputError
 from ctxtree.io.writing.newick import refuse_large_joining
 from ctxtree.io.writing.tables import write_text
 
-COMMON_OPTIONS = ("per_file", "report")
+COMMON_OPTIONS = ("per_file", "report", "alphabet")
 
 
 def command(

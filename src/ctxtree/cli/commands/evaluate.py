@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     _Estimator: TypeAlias = ctxtree.SequenceClassifier | ctxtree.SequenceRegressor
 
-COMMON_OPTIONS = ("labels", "label_field", "groups", "report")
+COMMON_OPTIONS = ("labels", "label_field", "groups", "report", "covariates")
 
 
 def command(

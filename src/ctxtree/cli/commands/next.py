@@ -28,6 +28,8 @@ _USUAL_TOP = 3
 # Lines are taken one by one as they come, so the other options for reading have no effect on them.
 _READING_OF_LINES = ("case_column", "event_column", "lifecycle", "missing", "no_quotes")
 
+COMMON_OPTIONS = ("covariates",)
+
 
 def command(
     model_file: ModelFile,

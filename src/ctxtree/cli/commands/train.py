@@ -6,7 +6,7 @@ from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput, SkipShort
 from ctxtree.data.short_items import require_usable
 
-COMMON_OPTIONS = ("labels", "label_field", "groups", "regress")
+COMMON_OPTIONS = ("labels", "label_field", "groups", "regress", "recipe", "both_strands")
 
 
 def command(
