@@ -77,7 +77,7 @@ _IN_SHORT_HELP = {
 # Genomes do not come in tables, and an author's texts do not come in event logs.
 _OF_EVENTS = ("case_column", "event_column", "time_column", "state_columns")
 _SELDOM_NEEDED = {"scan": ("text_column", *_OF_EVENTS), "verify": _OF_EVENTS}
-# Users carry these over from one command to the next. Typer would suggest another option that is spelled alike.
+# Users carry these from one command to the next. Typer would suggest some option that is spelled alike.
 _OF_OTHER_COMMANDS = {
     *("--labels", "--label-field", "--label-pattern", "--file-labels", "--groups", "--weights"),
     *("--seed", "--threads", "--start", "--end", "--no-end"),
