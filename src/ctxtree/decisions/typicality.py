@@ -13,8 +13,8 @@ from ctxtree.decisions.composition import Compositions
 from ctxtree.decisions.ranks import count_as_high, p_values
 
 # Items are compared with those of like length, where lengths differ and each band gets enough of them.
-_MOST_BANDS = 4
-_ITEMS_A_BAND = 250
+_USUAL_BANDS = 4
+_ITEMS_A_BAND = 250  # or twice as many, where that gives more than the usual number of bands
 _LEAST_LENGTH_RATIO = 1.5  # of the ninth decile to the first
 # Past the highest held-out score, a log-rank falls by this for each distance from the median to it.
 _FALL_BEYOND = 4
@@ -57,7 +57,8 @@ class Typicality:
 
     @cached_property
     def _band_edges(self) -> Floats:
-        n_bands = min(len(self.lengths) // _ITEMS_A_BAND, _MOST_BANDS)
+        most_bands = len(self.lengths) // _ITEMS_A_BAND
+        n_bands = max(min(most_bands, _USUAL_BANDS), most_bands // 2)
         edges = np.quantile(self.lengths, np.linspace(0, 1, n_bands + 1)[1:-1], method="lower")
         sizes = np.bincount(np.searchsorted(edges, self.lengths, side="right"), minlength=len(edges) + 1)
         short, long = np.percentile(self.lengths, [10, 90])

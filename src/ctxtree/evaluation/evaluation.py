@@ -25,12 +25,22 @@ from ctxtree.errors import InputError
 from ctxtree.evaluation.folds import classification_folds, regression_folds, with_copies
 from ctxtree.evaluation.next_symbols import NextSymbolEvaluation, evaluate_model
 from ctxtree.evaluation.outcomes import Evaluation
-from ctxtree.evaluation.pooling import pooled_labels, pooled_lineages, pooled_values
+from ctxtree.evaluation.pooling import (
+    described,
+    labels_out_of_fold,
+    pooled_labels,
+    pooled_lineages,
+    pooled_values,
+    values_out_of_fold,
+)
 from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
 from ctxtree.models.base import TreeModel
 from ctxtree.models.covariates.model import CovariateTree
-from ctxtree.supervised.base import Supervised
+from ctxtree.scoring.predictor import Predictor
+from ctxtree.supervised.base import Supervised, trained_copy
 from ctxtree.supervised.classifier import SequenceClassifier
+from ctxtree.training.fitting import Trained
+from ctxtree.training.problem import MOST_ITEMS_ALL_TESTED
 
 # A fitted estimator, the sequences to test it on, and their rows.
 _Trial: TypeAlias = tuple[BaseEstimator, Sequences, Indices]
@@ -51,8 +61,9 @@ def evaluate(
 ) -> Evaluation | RegressionEvaluation | NextSymbolEvaluation:
     """Measure how well a classifier labels sequences, or a regressor predicts their values.
 
-    A fitted classifier is tested as it is. An unfitted one, or any if `folds` is given, is cross-validated:
-    copies are trained afresh, choice of recipe included.
+    A fitted classifier is tested as it is. An unfitted one, or any if `folds` is given, is cross-validated.
+    By default that is the cross-validation of `fit`, whose score is `cv_score_`. With `folds`, or where that
+    does not test every item, a copy is trained afresh for each fold.
 
     Parameters
     ----------
@@ -108,13 +119,22 @@ def evaluate(
         with closing(trials):  # which ends their progress bar, even if a test fails
             yield trials, description
 
+    def as_in_training(targets: Array) -> Trained[Predictor] | None:
+        if folds is not None or not isinstance(classifier, Supervised) or _is_fitted(classifier):
+            return None
+        return _testing_every_item(classifier, X, targets, groups, random_state)
+
     if _is_regressor(classifier):
         values = numbers_for(required_values(X) if y is None else y, items, "value")
+        if trained := as_in_training(values):
+            return values_out_of_fold(trained, ids, values)
         with trials_for(values) as (trials, description):
             return pooled_values(trials, ids, values, description)
 
     labels = np.array(one_each(required_labels(X) if y is None else y, items, "label").tolist())
     if not (isinstance(classifier, SequenceClassifier) and classifier.lineage):
+        if trained := as_in_training(labels):
+            return labels_out_of_fold(trained, ids, labels)
         with trials_for(labels) as (trials, description):
             return pooled_labels(trials, ids, labels, description)
 
@@ -141,6 +161,21 @@ def _is_fitted(estimator: BaseEstimator) -> bool:
     return True
 
 
+def _testing_every_item(
+    estimator: Supervised[Predictor], X: Sequences, targets: Array, groups: Column, random_state: Seed
+) -> Trained[Predictor] | None:
+    """One fit, if its cross-validation tests every item. The score is then exactly its `cv_score_`."""
+    if len(targets) > MOST_ITEMS_ALL_TESTED:
+        return None
+    if not _is_regressor(estimator) and np.unique(targets, return_counts=True)[1].min() < 2:
+        return None
+    if not isinstance(random_state, int) or random_state:
+        estimator = clone(estimator).set_params(random_state=random_state)
+    with progress.quietly():
+        trained = trained_copy(estimator, X, targets, groups)
+    return trained if trained.out_of_fold and len(trained.out_of_fold.items) == len(targets) else None
+
+
 def _cross_validation(
     estimator: BaseEstimator,
     X: Sequences,
@@ -164,9 +199,8 @@ def _cross_validation(
     else:
         kept_whole = with_copies(groups, encoded, targets)
         folds = classification_folds(targets, kept_whole, n_folds, seed)
-    description = f"{len(folds)}-fold cross-validation on {len(items):,} sequences"
-    if kept_whole is not None:
-        description += f", with {len(np.unique(kept_whole)):,} groups kept whole"
+    n_groups = len(items) if kept_whole is None else len(np.unique(kept_whole))
+    description = described(len(folds), len(items), n_groups)
     return _fitted_by_fold(estimator, as_rows(X), targets, groups, folds), description
 
 

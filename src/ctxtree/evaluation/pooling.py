@@ -14,7 +14,9 @@ from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
 from ctxtree.evaluation.outcomes import Evaluation, by_rank
 from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
+from ctxtree.scoring.predictor import Predictor
 from ctxtree.supervised.classifier import SequenceClassifier
+from ctxtree.training.fitting import Trained
 
 _RARE_FACTOR = 3  # a class is rare if the commonest is over so many times its size
 
@@ -67,6 +69,32 @@ def pooled_labels(
             f"the labels ({some(map(str, present))}) are none of the classifier's ({some(map(str, known))})"
         )
     return _pooled(parts, ids, labels, description)
+
+
+def values_out_of_fold(trained: Trained[Predictor], ids: list[str], truth: Floats) -> RegressionEvaluation:
+    """From a fit whose cross-validation tested every item."""
+    answers, folds, description = _in_order(trained)
+    return RegressionEvaluation(ids, truth, answers[:, 0], folds, description)
+
+
+def labels_out_of_fold(trained: Trained[Predictor], ids: list[str], labels: Array) -> Evaluation:
+    """As `values_out_of_fold`, for a classifier."""
+    answers, folds, description = _in_order(trained)
+    rows_by_fold = (np.flatnonzero(folds == fold) for fold in np.unique(folds))
+    parts = [_Predictions(rows, trained.predictor.outcomes, np.exp(answers[rows])) for rows in rows_by_fold]
+    return _pooled(parts, ids, labels, description)
+
+
+def _in_order(trained: Trained[Predictor]) -> tuple[Floats, Indices, str]:
+    assert trained.out_of_fold is not None
+    items, answers, folds, n_groups = trained.out_of_fold
+    order = np.argsort(items)
+    return answers[order], folds[order], described(len(np.unique(folds)), len(items), n_groups)
+
+
+def described(n_folds: int, n_items: int, n_groups: int) -> str:
+    description = f"{n_folds}-fold cross-validation on {n_items:,} sequences"
+    return description if n_groups == n_items else f"{description}, with {n_groups:,} groups kept whole"
 
 
 def pooled_lineages(

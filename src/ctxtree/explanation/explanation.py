@@ -18,10 +18,9 @@ from ctxtree.data.stretches import stretches, symbols_of
 from ctxtree.explanation.attribution import attribute
 from ctxtree.explanation.classes import class_number, predictor_in
 from ctxtree.explanation.contexts import PASSAGE, exact_contexts
-from ctxtree.explanation.contributions import contributions
 from ctxtree.explanation.masking import Masking
 from ctxtree.scoring.calibration import log_softmax
-from ctxtree.scoring.predictor import ClassPredictor, Predictor
+from ctxtree.scoring.predictor import ClassPredictor, Predictor, ValuePredictor
 
 _MOST_PASSAGES = 1000  # that are scored to find the strongest
 
@@ -120,7 +119,7 @@ def explain(classifier: object, X: Sequences, *, label: Label = None, top: int =
     X = gathered(X)
     top = check_integer("top", top, 1)
     asked = None if label is None else class_number(predictor, label)
-    if asked is None and not isinstance(predictor, ClassPredictor):
+    if asked is None and isinstance(predictor, ValuePredictor):
         asked = class_number(predictor, "higher")
     items = predictor.alphabet.encode(X)
     all_scores = predictor.outcome_scores(items)
@@ -146,15 +145,15 @@ def _explained(
     top: int,
 ) -> Explanation:
     """`spell` gives the symbols from one position to another as the user wrote them."""
-    rival = next(int(other) for other in np.argsort(-scores, kind="stable") if other != chosen)
+    rival = predictor.rival_of(chosen, scores)
     lead = float(scores[chosen] - scores[rival])
     contrast = np.zeros(len(scores))
     contrast[[chosen, rival]] = 1, -1
     bias: float | None = None
-    if form := predictor.linear_form(contrast):
+    if exact := predictor.contributions(item, contrast):
         start = 0
         shown = item
-        weights, bias = contributions(form, item)
+        weights, bias = exact
         found = exact_contexts(item, weights, top)
     else:
         start, masking = _passage(Masking(predictor, item, chosen, rival, lead))
@@ -162,11 +161,16 @@ def _explained(
         lead = masking.lead
         weights, found = attribute(masking, top)
     symbols = spell(start, start + shown.size)
-    has_probabilities = isinstance(predictor, ClassPredictor)
+    if isinstance(predictor, ClassPredictor):
+        probability = float(np.exp(log_softmax(scores[None])[0, chosen]))
+    elif isinstance(predictor, ValuePredictor):
+        probability = np.nan
+    else:  # a label against its absence
+        probability = float(np.exp(log_softmax(scores[None, [chosen, rival]])[0, 0]))
     return Explanation(
         id=name,
         label=predictor.outcomes[chosen],
-        probability=float(np.exp(log_softmax(scores[None])[0, chosen])) if has_probabilities else np.nan,
+        probability=probability,
         rival=predictor.outcomes[rival],
         lead=lead,
         contexts=[

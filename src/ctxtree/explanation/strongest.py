@@ -12,7 +12,7 @@ from ctxtree.errors import InputError
 from ctxtree.explanation.classes import predictor_in
 from ctxtree.features.vectors import Vectors
 from ctxtree.scoring.linear_form import LinearForm
-from ctxtree.scoring.predictor import Predictor
+from ctxtree.scoring.predictor import LabelSetPredictor, Predictor
 
 _SPARE = 4  # cells for each that is listed, since several may have one name
 _POWER_OF_SHARE = 0.1  # so small that it only breaks near ties
@@ -55,36 +55,45 @@ def strongest_contexts(classifier: object, *, top: int = 10) -> dict[Label, list
     top = check_integer("top", top, 1)
     result = {}
     for number, label in enumerate(predictor.outcomes):
-        form = form_against_rest(predictor, number)
-        weights = cell_weights(form)
-        shares = shares_of_items(form.tree.vectors)
-        found: dict[str, Weighted] = {}
-        for column in strongest_columns(weights, shares, _SPARE * top).tolist():
-            name = form.tree.vectors.name(column)
-            found.setdefault(name, Weighted(name, float(weights[column]), float(shares[column])))
-        result[label] = list(found.values())[:top]
+        found: list[tuple[float, Weighted]] = []
+        forms = forms_against_rest(predictor, number)
+        for form in forms:
+            weights = cell_weights(form)
+            shares = shares_of_items(form.tree.vectors)
+            # A tree of words has fewer cells in an item than one of characters, so each counts for more.
+            scale = np.sqrt(np.sum(shares * _factors(form) ** 2)) if len(forms) > 1 else 1
+            for column in strongest_columns(weights, shares, _SPARE * top).tolist():
+                entry = Weighted(
+                    form.tree.vectors.name(column), float(weights[column]), float(shares[column])
+                )
+                found.append((entry.weight * entry.share**_POWER_OF_SHARE / scale, entry))
+        distinct: dict[str, Weighted] = {}
+        for _, entry in sorted(found, key=lambda pair: -pair[0]):
+            distinct.setdefault(entry.context.strip() or entry.context, entry)
+        if distinct or not isinstance(predictor, LabelSetPredictor):
+            result[label] = list(distinct.values())[:top]
     return result
 
 
-def form_against_rest(predictor: Predictor, chosen: int) -> LinearForm:
-    n_classes = len(predictor.outcomes)
-    form = predictor.linear_form(np.where(np.arange(n_classes) == chosen, 1, -1 / (n_classes - 1)))
-    if form is None:
+def forms_against_rest(predictor: Predictor, chosen: int) -> list[LinearForm]:
+    forms = predictor.linear_forms(predictor.against_rest(chosen))
+    if not forms:
         raise InputError(
             f"this needs a tree of weights, which the recipe {predictor.recipe!r} does not make; "
             f"train with {option('method', 'linear')}"
         )
-    return form
+    return forms
 
 
 def cell_weights(form: LinearForm) -> Floats:
     """What one occurrence of each cell adds, before a vector is scaled."""
+    return form.weights(np.arange(form.tree.vectors.n_columns)) * _factors(form)
+
+
+def _factors(form: LinearForm) -> Floats:
     vectors = form.tree.vectors
-    factors = [
-        of_cells * cells.part.weight**0.5
-        for (of_cells, _), cells in zip(vectors.factors, vectors.vocabularies, strict=True)
-    ]
-    return np.asarray(form.weights(np.arange(vectors.n_columns)) * np.concatenate(factors))
+    parts = zip(vectors.factors, vectors.vocabularies, strict=True)
+    return np.concatenate([factors.of_cells * cells.part.weight**0.5 for factors, cells in parts])
 
 
 def shares_of_items(vectors: Vectors) -> Floats:

@@ -1,7 +1,7 @@
 """A tree of weights: each cell has a weight for each output, and an item's score is a sum over its cells."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
 from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.features.contributions import contributions
 from ctxtree.features.one_pass import MOST_CODES, KeyTable
 from ctxtree.features.vectors import Rows, Vectors, scales_of, values_up_to
 from ctxtree.features.vocabulary import blocks_of
@@ -129,6 +130,14 @@ class WeightTree:
         else:
             blocks = self.vectors.by_block(self._block_scores, items, n_jobs)
         return np.concatenate(list(blocks))
+
+    def cell_weights(self, shares: Floats, columns: Array) -> Floats:
+        """Those of some cells in a weighted sum of the outputs."""
+        return self.scale * self.weights.combined(shares, columns)
+
+    def contributions(self, item: Encoded, shares: Floats) -> tuple[Floats, float]:
+        weights, rest = contributions(self.vectors, partial(self.cell_weights, shares), item)
+        return weights, rest + float(self.intercepts @ shares)
 
     @cached_property
     def _key_tables(self) -> list[KeyTable]:

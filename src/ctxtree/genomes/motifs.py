@@ -10,7 +10,7 @@ from ctxtree._support.checks import check_integer
 from ctxtree._support.types import Label
 from ctxtree.errors import InputError
 from ctxtree.explanation.classes import class_number, positive_class, predictor_in
-from ctxtree.explanation.strongest import cell_weights, form_against_rest, shares_of_items, strongest_columns
+from ctxtree.explanation.strongest import cell_weights, forms_against_rest, shares_of_items, strongest_columns
 from ctxtree.scoring.linear_form import LinearForm
 from ctxtree.scoring.predictor import Predictor
 
@@ -94,7 +94,9 @@ def find_motifs(classifier: object, *, label: Label = None, top: int = 3) -> lis
 def _motifs_of_class(predictor: Predictor, number: int, top: int) -> list[Motif]:
     symbols = "".join(map(str, predictor.alphabet.known))
     unsure = "N" if predictor.alphabet.traits.stranded else "X"
-    cells, weights = _strongest(form_against_rest(predictor, number), len(symbols))
+    # The tree with the longest contexts knows most of the motifs.
+    form = max(forms_against_rest(predictor, number), key=lambda form: form.tree.vectors.n_columns)
+    cells, weights = _strongest(form, len(symbols))
     motifs: list[Motif] = []
     left = weights > 0
     while left.any() and len(motifs) < 2 * top:  # a later one may gather more weight than an earlier one

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats
+from ctxtree._support.arrays import Floats, sums_by
 from ctxtree._support.state import State, expect, stored_as
-from ctxtree.counting.windows import counted_positions
+from ctxtree.counting.windows import counted_positions, origins_of
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.models.fitted import FittedModel
 from ctxtree.models.model_set import class_log_likelihoods
@@ -51,6 +51,17 @@ class ClassModels:
         behind = logs - logs.max(axis=1, keepdims=True)
         scores: Floats = np.maximum(behind / np.sqrt(counted)[:, None], -_MOST_BEHIND)
         return scores
+
+    def contributions(self, item: Encoded, shares: Floats) -> tuple[Floats, float]:
+        """Each symbol has its log-probability. The ends, and any floor under a score, are the rest."""
+        depth, start = self.models[0].depth, self.models[0].start
+        windows = self.models[0].windows_of(item)
+        terms = np.zeros(len(windows))
+        for number in np.flatnonzero(shares):
+            terms += shares[number] * np.maximum(self.models[number].score_windows(windows), -_MOST_BEHIND)
+        origins = origins_of(item, depth, start)
+        weights = sums_by(origins[origins >= 0], terms[origins >= 0] / np.sqrt(len(windows)), item.size)
+        return weights, float(self.scores(item, None)[0] @ shares - weights.sum())
 
     def _state(self) -> State:
         return {"models": self.models}

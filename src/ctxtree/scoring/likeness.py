@@ -1,6 +1,7 @@
 """How like each class an item is, on a scale that does not depend on which class is best."""
 
 from dataclasses import replace
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,15 +11,43 @@ from ctxtree.features.vectors import Rows
 from ctxtree.features.weights import SparseWeights, WeightTree
 from ctxtree.scoring.calibration import by_class
 from ctxtree.scoring.scorer import Scorer
+from ctxtree.scoring.weighted import WeightedSum
 
 _LEAST_LACKING = 0.01  # keeps the likeness finite where a class has every cell of an item
 
 
-def likeness_of(scorer: Scorer, items: Encoded, scores: Floats, n_jobs: int | None) -> Floats:
-    """The scores of naive Bayes grow with an item's length, so its likeness comes from coverage."""
-    if isinstance(scorer, WeightTree) and isinstance(scorer.weights, SparseWeights):
-        return _coverage(scorer, scorer.weights, items, n_jobs)
-    return above_mean(scores)
+@runtime_checkable
+class FindsMatches(Protocol):
+    """A scorer that looks an item up, and so knows when it has found nothing."""
+
+    def likeness(self, items: Encoded, scores: Floats) -> Floats: ...
+
+
+class Judged(NamedTuple):
+    items: Encoded  # as the scorer reads them
+    scores: Floats
+    likeness: Floats
+
+
+def judged(fit: WeightedSum, items: Encoded, n_jobs: int | None) -> Judged:
+    as_read = fit.as_each_reads(items)
+    of_members = fit.scores_of_each(as_read, n_jobs)
+    items = fit.as_all_read(as_read)
+    scores = fit.sum_of(of_members, items.lengths)
+    likeness = None
+    if fit.judge is not None:
+        likeness = measured_likeness(
+            fit.members[fit.judge].scorer, as_read[fit.judge], of_members[fit.judge], n_jobs
+        )
+    return Judged(items, scores, above_mean(scores) if likeness is None else likeness)
+
+
+def measured_likeness(scorer: Scorer, items: Encoded, scores: Floats, n_jobs: int | None) -> Floats | None:
+    """None from a scorer that only compares the classes."""
+    if isinstance(scorer, WeightTree):
+        is_naive_bayes = isinstance(scorer.weights, SparseWeights)
+        return _coverage(scorer, items, n_jobs) if is_naive_bayes else None
+    return scorer.likeness(items, scores) if isinstance(scorer, FindsMatches) else None
 
 
 def above_mean(scores: Floats) -> Floats:
@@ -26,8 +55,10 @@ def above_mean(scores: Floats) -> Floats:
     return np.asarray(of_classes - of_classes.mean(axis=1, keepdims=True))
 
 
-def _coverage(tree: WeightTree, weights: SparseWeights, items: Encoded, n_jobs: int | None) -> Floats:
+def _coverage(tree: WeightTree, items: Encoded, n_jobs: int | None) -> Floats:
     """Minus the logarithm of the share of an item's cells that each class lacks."""
+    weights = tree.weights
+    assert isinstance(weights, SparseWeights)
     has_cell = replace(weights, values=np.ones_like(weights.values), shared=np.zeros_like(weights.shared))
     cells = tree.vectors.vocabularies[0]
 

@@ -1,4 +1,4 @@
-"""A Predictor's score as a linear function of cells."""
+"""A part of a Predictor's score that is a linear function of cells."""
 
 from typing import NamedTuple
 
@@ -7,15 +7,10 @@ from ctxtree.features.weights import WeightTree
 
 
 class LinearForm(NamedTuple):
-    """The score `tree.scores(items) @ shares + offset`."""
+    """The score `tree.scores(items) @ shares`."""
 
     tree: WeightTree
     shares: Floats
-    offset: float
-
-    @property
-    def bias(self) -> float:
-        return float(self.tree.intercepts @ self.shares + self.offset)
 
     def weights(self, columns: Array) -> Floats:
-        return self.tree.scale * self.tree.weights.combined(self.shares, columns)
+        return self.tree.cell_weights(self.shares, columns)

@@ -10,6 +10,7 @@ from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.threads import map_threads
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.scoring.likeness import above_mean
 from ctxtree.searching.index.aligning import AligningIndex
 
 _HITS = 10  # weaker hits seldom change which class leads
@@ -41,6 +42,9 @@ class NearestHits:
         evidence = np.full(self.n_outputs, -_WEAKEST)
         np.logaddexp.at(evidence, self.classes[hits.items], -hits.log_evalues)
         return np.asarray(np.sqrt(1 + evidence + _WEAKEST))
+
+    def likeness(self, items: Encoded, scores: Floats) -> Floats:
+        return above_mean(scores)
 
     def _state(self) -> State:
         return {"index": self.index, "classes": self.classes}

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Floats
+from ctxtree._support.arrays import Array, Flags, Floats
 from ctxtree._support.checks import check_number
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.types import Label, Sequences
@@ -16,27 +16,33 @@ from ctxtree.data.strangers import encoded_for_model
 from ctxtree.decisions.held_out import HeldOut
 from ctxtree.decisions.lineage import Lineages
 from ctxtree.errors import InputError
-from ctxtree.features.weights import WeightTree
-from ctxtree.scoring.calibration import Calibration, by_class, log_odds_of
-from ctxtree.scoring.likeness import likeness_of
+from ctxtree.scoring.calibration import Calibration, log_odds_of
+from ctxtree.scoring.likeness import judged
+from ctxtree.scoring.lineages import sure_lineages
 from ctxtree.scoring.linear_form import LinearForm
-from ctxtree.scoring.scorer import Scorer
+from ctxtree.scoring.weighted import WeightedSum
 
 # Stored numbers past these could overflow a probability.
 _LARGEST_SLOPE = 1e50
 _LARGEST_OFFSET = 1e6
+RECIPE_JOINER = "+"
+_ABSENT = "(none)"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Predictor(ABC):
-    scorer: Scorer
-    recipe: str
+    scorer: WeightedSum
     both_strands: bool
     n_jobs: int | None = -1  # belongs to a run, and is not stored
 
     @property
     def alphabet(self) -> Alphabet:
         return self.scorer.alphabet
+
+    @property
+    def recipe(self) -> str:
+        """The name of the whole."""
+        return RECIPE_JOINER.join(member.name for member in self.scorer.members)
 
     def with_threads(self, n_jobs: int | None) -> Self:
         return self if n_jobs == self.n_jobs else replace(self, n_jobs=n_jobs)
@@ -58,11 +64,35 @@ class Predictor(ABC):
         """A column for each of `outcomes`. Two columns differ by the lead of one over the other."""
 
     @abstractmethod
-    def linear_form(self, contrast: Floats) -> LinearForm | None:
-        """`outcome_scores @ contrast` as a function of cells, if it is linear. `contrast` adds up to 0."""
+    def _in_outputs(self, contrast: Floats) -> tuple[Floats, float]:
+        """The shares of the scorer's outputs in `outcome_scores @ contrast`, and the constant."""
+
+    def rival_of(self, chosen: int, scores: Floats) -> int:
+        """The outcome that an explanation sets this one against, given an item's `outcome_scores`."""
+        return next(int(other) for other in np.argsort(-scores, kind="stable") if other != chosen)
+
+    def against_rest(self, chosen: int) -> Floats:
+        """The contrast of one outcome with the others, whatever the item."""
+        n_outcomes = len(self.outcomes)
+        return np.where(np.arange(n_outcomes) == chosen, 1, -1 / (n_outcomes - 1))
+
+    def contributions(self, item: Encoded, contrast: Floats) -> tuple[Floats, float] | None:
+        """Each position's part in `outcome_scores @ contrast`, and the rest; None unless that is exact.
+
+        A contrast adds up to 0.
+        """
+        if not self.scorer.is_additive:
+            return None
+        shares, constant = self._in_outputs(contrast)
+        weights, rest = self.scorer.contributions(item, shares)
+        return weights, rest + constant
+
+    def linear_forms(self, contrast: Floats) -> list[LinearForm]:
+        """What trees of weights give of `outcome_scores @ contrast`, for an item of middling length."""
+        return self.scorer.linear_forms(self._in_outputs(contrast)[0], int(np.median(self.scorer.lengths)))
 
     def _state(self) -> State:
-        return {"scorer": self.scorer, "recipe": self.recipe, "both_strands": self.both_strands}
+        return {"scorer": self.scorer, "both_strands": self.both_strands}
 
 
 @stored_as("ValuePredictor")
@@ -80,14 +110,14 @@ class ValuePredictor(Predictor):
     def outcome_scores(self, X: Sequences) -> Floats:
         return _against_zero(self.values(X))
 
-    def linear_form(self, contrast: Floats) -> LinearForm | None:
-        return LinearForm(self.scorer, contrast[1:], 0.0) if isinstance(self.scorer, WeightTree) else None
+    def _in_outputs(self, contrast: Floats) -> tuple[Floats, float]:
+        return contrast[1:], 0.0
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
         scorer = _stored_scorer(state)
         expect(scorer.n_outputs == 1, "it is no regressor")
-        return cls(scorer=scorer, recipe=str(state["recipe"]), both_strands=bool(state["both_strands"]))
+        return cls(scorer=scorer, both_strands=bool(state["both_strands"]))
 
 
 @stored_as("ClassPredictor")
@@ -112,10 +142,8 @@ class ClassPredictor(Predictor):
     def typicality(self, X: Sequences) -> Floats:
         """The p-value of each item within its likeliest class."""
         typicality = self.required_held_out().required_typicality()
-        items = self.encode(X)
-        scores = self.scores(items)
+        items, scores, likeness = judged(self.scorer, self.encode(X), self.n_jobs)
         likeliest = self.calibration.log_probabilities(scores).argmax(axis=1)
-        likeness = likeness_of(self.scorer, items, scores, self.n_jobs)
         return typicality.p_values(items, likeness, likeliest, self.n_jobs)
 
     @property
@@ -127,14 +155,8 @@ class ClassPredictor(Predictor):
         lineages = self.required_held_out().lineages
         if lineages is None:
             raise InputError(f"this classifier was not trained with {option('lineage', True)}")
-        items = self.encode(X)
         confidence = check_number("confidence", confidence, 0, 1)
-        scores = self.scores(items)
-        logs = self.calibration.log_probabilities(scores)
-        is_needed = lineages.coefficients.any()  # and otherwise it is not worth a second pass
-        likeness = likeness_of(self.scorer, items, scores, self.n_jobs) if is_needed else scores
-        confidences = lineages.confidences(logs, by_class(scores), likeness, items.lengths)
-        return lineages.cut(logs.argmax(axis=1), confidences, confidence)
+        return sure_lineages(lineages, self.scorer, self.calibration, self.encode(X), confidence, self.n_jobs)
 
     def required_held_out(self) -> HeldOut:
         if self.held_out is None:
@@ -152,12 +174,10 @@ class ClassPredictor(Predictor):
         logs = self.log_probabilities(X)
         return _against_zero(logs[:, 1] - logs[:, 0]) if len(self.classes) == 2 else logs
 
-    def linear_form(self, contrast: Floats) -> LinearForm | None:
-        if not isinstance(self.scorer, WeightTree):
-            return None
+    def _in_outputs(self, contrast: Floats) -> tuple[Floats, float]:
         slope, offsets = self.calibration
         shares = contrast[1:] if self.scorer.n_outputs == 1 else contrast
-        return LinearForm(self.scorer, slope * shares, float(offsets @ contrast))
+        return slope * shares, float(offsets @ contrast)
 
     def _state(self) -> State:
         return super()._state() | {
@@ -188,7 +208,6 @@ class ClassPredictor(Predictor):
         )
         return cls(
             scorer=scorer,
-            recipe=str(state["recipe"]),
             both_strands=bool(state["both_strands"]),
             classes=classes,
             calibration=calibration,
@@ -197,9 +216,79 @@ class ClassPredictor(Predictor):
         )
 
 
-def _stored_scorer(state: State) -> Scorer:
-    scorer: Scorer = state["scorer"]
-    expect(isinstance(scorer, Scorer), "it has no fit")
+@stored_as("LabelSetPredictor")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LabelSetPredictor(Predictor):
+    """Gives each item every one of `classes` whose log-odds reach its threshold."""
+
+    classes: Array
+    offsets: Floats
+    thresholds: Floats
+    calibrated: bool
+    separator: str | None = None  # that joins an item's labels, if they were read so
+
+    def log_odds(self, X: Sequences) -> Floats:
+        return self.scores(X) + self.offsets
+
+    def log_probabilities(self, X: Sequences) -> Floats:
+        return np.asarray(-np.logaddexp(0, -self.log_odds(X)))
+
+    def probabilities(self, X: Sequences) -> Floats:
+        return np.exp(self.log_probabilities(X))
+
+    def label_sets(self, X: Sequences) -> Flags:
+        return self.log_odds(X) >= self.thresholds
+
+    @property
+    def outcomes(self) -> list[Label]:
+        """Each label is explained against the last outcome, its absence."""
+        return [*self.classes.tolist(), _ABSENT]
+
+    def outcome_scores(self, X: Sequences) -> Floats:
+        return np.pad(self.log_odds(X), [(0, 0), (0, 1)])
+
+    def rival_of(self, chosen: int, scores: Floats) -> int:
+        return len(self.classes) if chosen < len(self.classes) else super().rival_of(chosen, scores)
+
+    def against_rest(self, chosen: int) -> Floats:
+        contrast = np.zeros(len(self.classes) + 1)
+        contrast[chosen] += 1
+        contrast[-1] -= 1
+        return contrast
+
+    def _in_outputs(self, contrast: Floats) -> tuple[Floats, float]:
+        return contrast[:-1], float(self.offsets @ contrast[:-1])
+
+    def _state(self) -> State:
+        return super()._state() | {
+            "classes": self.classes,
+            "offsets": self.offsets,
+            "thresholds": self.thresholds,
+            "calibrated": self.calibrated,
+            "separator": self.separator,
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        scorer = _stored_scorer(state)
+        shape = (scorer.n_outputs,)
+        expect(
+            isinstance(state["classes"], np.ndarray) and state["classes"].shape == shape, "it has no labels"
+        )
+        return cls(
+            scorer=scorer,
+            both_strands=bool(state["both_strands"]),
+            classes=state["classes"],
+            offsets=stored_array(state["offsets"], np.float64, shape, -_LARGEST_OFFSET, _LARGEST_OFFSET),
+            thresholds=stored_array(state["thresholds"], np.float64, shape),
+            calibrated=bool(state["calibrated"]),
+            separator=None if state["separator"] is None else str(state["separator"]),
+        )
+
+
+def _stored_scorer(state: State) -> WeightedSum:
+    scorer: WeightedSum = state["scorer"]
+    expect(isinstance(scorer, WeightedSum), "it has no fit")
     return scorer
 
 

@@ -8,7 +8,7 @@ from ctxtree.data.alphabet import Alphabet, Encoded
 
 @runtime_checkable
 class Scorer(Protocol):
-    """A WeightTree, KernelScorer, ClassModels or NearestHits; or one of those, Adapted."""
+    """The fit of one recipe, or a WeightedSum of such fits."""
 
     @property
     def alphabet(self) -> Alphabet: ...
@@ -19,3 +19,11 @@ class Scorer(Protocol):
 
     def scores(self, items: Encoded, n_jobs: int | None = -1) -> Floats:
         """A row for each item, and a column for each output."""
+
+
+@runtime_checkable
+class Additive(Protocol):
+    """A scorer whose score is a sum over positions, and so can be explained exactly."""
+
+    def contributions(self, item: Encoded, shares: Floats) -> tuple[Floats, float]:
+        """Each position's part in `scores(item) @ shares`, and the part that rests on no position."""

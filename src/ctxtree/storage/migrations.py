@@ -9,12 +9,12 @@ from ctxtree.storage.values import Json
 # A stored object: its "class", and an estimator's "settings", or a "state", or both.
 Stored: TypeAlias = dict[str, Json]
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _PREDICTORS = {"SequenceClassifier": "ClassPredictor", "SequenceRegressor": "ValuePredictor"}
 
 
 def migrated(content: Json, version: int) -> Json:
-    for step in (_from_version_1, _from_version_2)[version - 1 :]:
+    for step in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
         content = _with_each_object(content, step)
     return content
 
@@ -96,3 +96,27 @@ def _as_fitted_model(model: Json) -> Json:
     expect("object" in model, "its models are of a class that is not ctxtree's")
     stored = model["object"]
     return {"object": {"class": f"Fitted{stored['class']}", "state": stored["settings"] | stored["state"]}}
+
+
+def _from_version_3(stored: Stored) -> Stored:
+    """In version 4 a Predictor adds up the scores of several recipes."""
+    if stored["class"] not in _PREDICTORS.values():
+        return stored
+    state = dict(stored["state"])
+    state["scorer"] = _as_weighted_sum(state["scorer"], state.pop("recipe"))
+    return stored | {"state": state}
+
+
+def _as_weighted_sum(scorer: Json, recipe: str) -> Json:
+    """With one member, of weight 1. One that looks items up also says how like a class they are."""
+    stored = scorer["object"]
+    is_naive_bayes = (
+        stored["class"] == "WeightTree" and stored["state"]["weights"]["object"]["class"] == "SparseWeights"
+    )
+    state = {
+        "members": [{"tuple": [recipe, scorer, 1, False]}],
+        "lengths": [1],
+        "weights": [[1]],
+        "judge": 0 if is_naive_bayes or stored["class"] == "NearestHits" else None,
+    }
+    return {"object": {"class": "WeightedSum", "state": state}}

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Flags, Floats, Indices
 from ctxtree._support.checks import check_choice, check_flag, check_random_state
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import check_n_jobs
@@ -42,16 +42,20 @@ class Supervised(SequenceEstimator, Generic[P]):
     end: bool
     random_state: Seed
     n_jobs: int | None
-    _kind_of_predictor: type[P]
+    _kinds_of_predictor: tuple[type[P], ...]
     _predictor: P | None = None
 
     @property
     def kernel_(self) -> Kernel | None:
-        """The kernel that was chosen, unfitted; None for a tree of weights or one model a class."""
-        scorer = predictor_of(self).scorer
-        if isinstance(scorer, Adapted):
-            scorer = scorer.scorer
-        return kernel_of(scorer.kernel) if isinstance(scorer, KernelScorer) else None
+        """The kernel of the weightiest recipe that has one, unfitted; or None."""
+        for member in sorted(predictor_of(self).scorer.members, key=lambda member: -member.share):
+            scorer = member.scorer.scorer if isinstance(member.scorer, Adapted) else member.scorer
+            if isinstance(scorer, KernelScorer):
+                return kernel_of(scorer.kernel)
+        return None
+
+    def _trained(self, X: Sequences, y: Column, groups: Column, sample_weight: Column) -> Trained[P]:
+        raise NotImplementedError
 
     def _encode_training(self, X: Sequences, model: TreeModel | None = None) -> Encoded:
         """A kernel or model that was given may bring an alphabet."""
@@ -79,13 +83,14 @@ class Supervised(SequenceEstimator, Generic[P]):
         groups: Column,
         weights: Floats | None,
         values: Floats | None = None,
+        label_sets: Flags | None = None,
     ) -> Problem:
         """Items of no weight are left out."""
         if groups is None and isinstance(X, Dataset):
             groups = X.groups
         groups = joined_by_copies(group_codes(groups, len(items)), items)
         seed = int(check_random_state(self.random_state).integers(2**31))
-        problem = Problem(items, classes, groups, values, seed, self.n_jobs, weights)
+        problem = Problem(items, classes, groups, values, seed, self.n_jobs, weights, label_sets)
         return problem if weights is None or weights.all() else problem.part(np.flatnonzero(weights))
 
     def _strands(self, items: Encoded) -> bool | None:
@@ -101,6 +106,7 @@ class Supervised(SequenceEstimator, Generic[P]):
         self._predictor = trained.predictor
         self.alphabet_ = trained.predictor.alphabet
         self.recipe_ = trained.predictor.recipe
+        self.recipe_weights_ = {member.name: member.share for member in trained.predictor.scorer.members}
         self.both_strands_ = trained.predictor.both_strands
         self.cv_score_ = trained.score
         self.cv_results_ = trained.recipe_scores
@@ -109,7 +115,7 @@ class Supervised(SequenceEstimator, Generic[P]):
         return {"predictor": self._predictor, "cv_score": self.cv_score_, "cv_results": self.cv_results_}
 
     def _restore(self, state: State) -> None:
-        expect(isinstance(state["predictor"], self._kind_of_predictor), "it has no fit")
+        expect(isinstance(state["predictor"], self._kinds_of_predictor), "it has no fit")
         check_n_jobs(self.n_jobs)
         self._keep(Trained(state["predictor"], state["cv_score"], dict(state["cv_results"])))
 
@@ -120,6 +126,11 @@ def predictor_of(estimator: Supervised[P]) -> P:
         check_is_fitted(estimator, "recipe_")
     assert estimator._predictor is not None
     return estimator._predictor.with_threads(estimator.n_jobs)
+
+
+def trained_copy(estimator: Supervised[P], X: Sequences, y: Column, groups: Column) -> Trained[P]:
+    """All that a fit finds, without changing the estimator."""
+    return estimator._trained(X, y, groups, None)
 
 
 def is_auto(setting: object) -> bool:

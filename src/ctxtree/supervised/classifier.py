@@ -1,7 +1,7 @@
 """SequenceClassifier."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -17,15 +17,17 @@ from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.models.base import TreeModel
-from ctxtree.scoring.predictor import ClassPredictor
+from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor
 from ctxtree.supervised.base import Supervised, is_auto, predictor_of
-from ctxtree.supervised.labels import classes_of, weights_of_classes
-from ctxtree.training.fitting import Trained, train_classifier
+from ctxtree.supervised.labels import classes_of, label_sets_of, strata_of, weights_of_classes
+from ctxtree.training.fitting import Trained, train_classifier, train_labeller
 from ctxtree.training.request import CUSTOM, GENERATIVE, LINEAR, METHODS, SVM, Request
+
+_Labelling: TypeAlias = ClassPredictor | LabelSetPredictor
 
 
 @stored_as("SequenceClassifier")
-class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: ignore[misc]
+class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: ignore[misc]
     """A classifier of sequences that chooses its method by cross-validation on the training data.
 
     Parameters
@@ -91,7 +93,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: 
     ['repeat']
     """
 
-    _kind_of_predictor = ClassPredictor
+    _kinds_of_predictor = (ClassPredictor, LabelSetPredictor)
 
     def __init__(
         self,
@@ -146,31 +148,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: 
         self
             The fitted estimator.
         """
-        method = self._method()
-        items = self._encode_training(X, self.model)
-        labels, classes = classes_of(y, items, check_flag("lineage", self.lineage))
-        weights = checked_weights(sample_weight, X, items)
-        weighs_items = weights is not None and bool(np.ptp(weights[weights > 0]))
-        sizes = np.bincount(classes, weights)
-        if not sizes.all():
-            raise InputError(f"sample_weight is 0 for all of the class {labels[sizes.argmin()].item()!r}")
-        of_classes = weights_of_classes(self.class_weight, labels, sizes)
-        if np.ptp(of_classes):
-            weights = of_classes[classes] if weights is None else of_classes[classes] * weights
-        request = Request(
-            method=method,
-            recipe=self.recipe,
-            start=self.start,
-            both_strands=self._strands(items),
-            kernel=self.kernel,
-            model=self.model,
-            C=self._cost(),
-            weighs_items=weighs_items,
-            searches_depth=self.method == GENERATIVE,
-        )
-        log_priors = np.zeros(len(labels)) if self.class_weight == "balanced" else np.log(of_classes)
-        problem = self._problem(X, items, classes, groups, weights)
-        self._keep(train_classifier(problem, request, labels, log_priors, self.lineage))
+        self._keep(self._trained(X, y, groups, sample_weight))
         return self
 
     def predict_log_proba(self, X: Sequences) -> Floats:
@@ -235,7 +213,10 @@ class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: 
         ndarray of shape (n_items,) or (n_items, n_classes)
             The log-odds of `classes_[1]` for two classes, and otherwise the log-probability of each.
         """
-        scores = predictor_of(self).outcome_scores(X)
+        predictor = predictor_of(self)
+        if isinstance(predictor, LabelSetPredictor):
+            return predictor.log_odds(X)
+        scores = predictor.outcome_scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Sequences) -> Array:
@@ -252,7 +233,10 @@ class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: 
         ndarray of shape (n_items,)
             One of `classes_` for each item.
         """
-        best = self.predict_log_proba(X).argmax(axis=1)
+        predictor = predictor_of(self)
+        if isinstance(predictor, LabelSetPredictor):
+            return predictor.label_sets(X).astype(np.int64)
+        best = predictor.log_probabilities(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def typicality(self, X: Sequences) -> Floats:
@@ -270,7 +254,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: 
             A p-value, from held-out training items. About 5% of ordinary sequences fall below 0.05, and one
             that is like no class gets the lowest value.
         """
-        return predictor_of(self).typicality(X)
+        return self._of_one_label("typicality").typicality(X)
 
     def predict_lineage(self, X: Sequences, confidence: float = USUAL_CONFIDENCE) -> tuple[Array, Floats]:
         """Give each sequence's lineage, down to the deepest rank that is sure enough.
@@ -290,7 +274,48 @@ class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: 
         confidences : ndarray of shape (n_items,)
             That of the last rank given, or else of the first.
         """
-        return predictor_of(self).sure_lineages(X, confidence)
+        return self._of_one_label("a lineage").sure_lineages(X, confidence)
+
+    def _trained(self, X: Sequences, y: Column, groups: Column, sample_weight: Column) -> Trained[_Labelling]:
+        method = self._method()
+        items = self._encode_training(X, self.model)
+        lineage = check_flag("lineage", self.lineage)
+        weights = checked_weights(sample_weight, X, items)
+        request = Request(
+            method=method,
+            recipe=self.recipe,
+            start=self.start,
+            both_strands=self._strands(items),
+            kernel=self.kernel,
+            model=self.model,
+            C=self._cost(),
+            weighs_items=weights is not None and bool(np.ptp(weights[weights > 0])),
+            searches_depth=self.method == GENERATIVE,
+        )
+        if (several := label_sets_of(y, items)) is not None:
+            if lineage or self.class_weight is not None:
+                raise InputError(
+                    f"{option('lineage' if lineage else 'class_weight')} needs one label for each item"
+                )
+            labels, label_sets = several
+            problem = self._problem(X, items, strata_of(label_sets), groups, weights, label_sets=label_sets)
+            return Trained(*train_labeller(problem, request, labels))
+        labels, classes = classes_of(y, items, lineage)
+        sizes = np.bincount(classes, weights)
+        if not sizes.all():
+            raise InputError(f"sample_weight is 0 for all of the class {labels[sizes.argmin()].item()!r}")
+        of_classes = weights_of_classes(self.class_weight, labels, sizes)
+        if np.ptp(of_classes):
+            weights = of_classes[classes] if weights is None else of_classes[classes] * weights
+        log_priors = np.zeros(len(labels)) if self.class_weight == "balanced" else np.log(of_classes)
+        problem = self._problem(X, items, classes, groups, weights)
+        return Trained(*train_classifier(problem, request, labels, log_priors, lineage))
+
+    def _of_one_label(self, what: str) -> ClassPredictor:
+        predictor = predictor_of(self)
+        if not isinstance(predictor, ClassPredictor):
+            raise InputError(f"{what} needs a classifier that gives each item one label")
+        return predictor
 
     def _method(self) -> str:
         """The method that all the settings imply."""
@@ -311,7 +336,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[ClassPredictor]):  # type: 
     def _cost(self) -> float | None:
         return None if is_auto(self.C) else check_number("C, unless 'auto',", self.C, 0, exclusive=True)
 
-    def _keep(self, trained: Trained[ClassPredictor]) -> None:
+    def _keep(self, trained: Trained[_Labelling]) -> None:
         super()._keep(trained)
         self.classes_ = trained.predictor.classes
         self.calibrated_ = trained.predictor.calibrated

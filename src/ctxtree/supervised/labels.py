@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from numbers import Real
 
 import numpy as np
+from scipy import sparse
 
-from ctxtree._support.arrays import Array, Floats, Indices
+from ctxtree._support.arrays import Array, Flags, Floats, Indices
 from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.progress import log
 from ctxtree._support.types import Column, Label
@@ -15,6 +16,8 @@ from ctxtree.data.columns import one_each
 from ctxtree.data.dataset import are_quantities
 from ctxtree.data.lineages import ranks_of
 from ctxtree.errors import InputError, InputTypeError
+
+_FEWEST_IN_STRATUM = 5  # one for each fold
 
 
 def classes_of(y: Column, items: Encoded, lineage: bool) -> tuple[Array, Indices]:
@@ -62,3 +65,29 @@ def weights_of_classes(
     return np.array(
         [check_number("class_weight", class_weight.get(label, 1.0), 0, exclusive=True) for label in known]
     )
+
+
+def label_sets_of(y: Column, items: Encoded) -> tuple[Array, Flags] | None:
+    """For a 0/1 matrix, as scikit-learn takes it: the labels, and which each item has. Otherwise None."""
+    if sparse.issparse(y):
+        y = y.toarray()
+    try:
+        matrix = np.asarray(y)
+    except ValueError:  # its rows differ in length
+        return None
+    if matrix.ndim != 2 or matrix.shape[1] < 2:
+        return None
+    if len(matrix) != len(items) or not np.isin(matrix, [0, 1]).all():
+        raise InputError(
+            f"several labels for each of {len(items)} sequences need a matrix of 0 and 1 with so many rows, "
+            "such as MultiLabelBinarizer makes"
+        )
+    return np.arange(matrix.shape[1]), matrix.astype(bool)
+
+
+def strata_of(label_sets: Flags) -> Indices:
+    """Each item's rarest label, by which the folds are dealt. Very few join the commonest stratum."""
+    sizes = label_sets.sum(axis=0)
+    rarest = np.where(label_sets, sizes, np.inf).argmin(axis=1)
+    rarest[np.bincount(rarest)[rarest] < _FEWEST_IN_STRATUM] = np.bincount(rarest).argmax()
+    return np.unique(rarest, return_inverse=True)[1]

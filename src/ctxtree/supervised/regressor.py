@@ -15,7 +15,7 @@ from ctxtree.errors import InputError
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.scoring.predictor import ValuePredictor
 from ctxtree.supervised.base import Supervised, is_auto, predictor_of
-from ctxtree.training.fitting import train_regressor
+from ctxtree.training.fitting import Trained, train_regressor
 from ctxtree.training.request import AUTO, LINEAR, Request
 
 
@@ -74,7 +74,7 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
     True
     """
 
-    _kind_of_predictor = ValuePredictor
+    _kinds_of_predictor = (ValuePredictor,)
 
     def __init__(
         self,
@@ -123,6 +123,12 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
         self
             The fitted estimator.
         """
+        self._keep(self._trained(X, y, groups, sample_weight))
+        return self
+
+    def _trained(
+        self, X: Sequences, y: Column, groups: Column, sample_weight: Column
+    ) -> Trained[ValuePredictor]:
         alpha = None if is_auto(self.alpha) else check_number("alpha, unless 'auto',", self.alpha, 1e-9)
         method = check_choice("method", self.method, [AUTO, LINEAR])
         if method == LINEAR and self.kernel is not None:
@@ -139,8 +145,7 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
             kernel=self.kernel,
             penalty=alpha,
         )
-        self._keep(train_regressor(problem, request))
-        return self
+        return train_regressor(problem, request)
 
     def predict(self, X: Sequences) -> Floats:
         """Predict a number for each sequence.

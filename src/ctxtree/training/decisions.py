@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats, Indices, row_sums_by
+from ctxtree._support.arrays import Flags, Floats, Indices, row_sums_by
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.data.splits import sample_rows
 from ctxtree.decisions.composition import Compositions, cell_frequencies, counted_part
@@ -13,45 +13,95 @@ from ctxtree.features.parts import Part
 from ctxtree.features.vectors import Vectors
 from ctxtree.scoring.calibration import Calibration, log_odds_of
 from ctxtree.scoring.likeness import above_mean
-from ctxtree.scoring.nearest import NearestHits
+from ctxtree.scoring.weighted import WeightedSum
 from ctxtree.training.lineage import fit_lineages
-from ctxtree.training.problem import Fitted, Problem, Trials
+from ctxtree.training.problem import Problem, Trials
+from ctxtree.training.selection import Mixture, held_out_of
 
-_MOST_TRIALS = 2000  # enough for a rate of 0.001
+_MOST_TRIALS = 2000  # enough for a rate of 0.001; four times as many where they are of many lengths
 # A composition has so many cells, and class means come from so many items.
 _MOST_CELLS, _MOST_ITEMS = 400, 3000
 _SMALL_ALPHABET, _LARGE_ALPHABET = 6, 500
+_LEAST_SHARE_OF_JUDGE = 0.25  # of the weights
+
+
+def judge_of(problem: Problem, mixture: Mixture) -> int | None:
+    """The member that measures likeness best, if one that does has a real part in the answers.
+
+    Two classes are seldom two families, so there it must have the largest part.
+    """
+    if mixture.weighting is None:
+        return None
+    shares = mixture.weighting.shares
+    least = _LEAST_SHARE_OF_JUDGE if problem.n_classes > 2 else shares.max()
+    judges = [
+        number
+        for number, (_, fitted) in enumerate(mixture.members)
+        if fitted.held_out
+        and fitted.held_out.likeness is not None
+        and (shares[number] >= least or problem.is_cut)
+    ]
+    return max(judges, key=shares.__getitem__, default=None)
 
 
 def fit_decisions(
-    problem: Problem, fitted: Fitted, both_strands: bool, lineages: list[str] | None
+    problem: Problem,
+    mixture: Mixture,
+    scorer: WeightedSum,
+    calibration: Calibration,
+    lineages: list[str] | None,
 ) -> HeldOut:
     typicality = None
     thresholds = None
-    telling_trials = None
-    validation = fitted.validation
-    if validation and validation.trials and validation.calibration:
-        trials = validation.trials
-        measures_likeness = trials.likeness is not None or isinstance(fitted.scorer, NearestHits)
-        typicality = _fit_typicality(problem, trials, validation.calibration, both_strands, measures_likeness)
-        log_odds = log_odds_of(validation.calibration.log_probabilities(trials.scores))
-        thresholds = thresholds_of(log_odds, problem.classes[trials.rows])
-        if measures_likeness:
-            telling_trials = trials
-    ranks = None if lineages is None else fit_lineages(lineages, problem.classes, telling_trials)
-    return HeldOut(max(int(np.median(problem.items.lengths)), 1), typicality, thresholds, ranks)
+    trials = None
+    usual_length = max(int(np.median(problem.items.lengths)), 1)
+    if all(member.reads_plain_spelling for member in scorer.members):
+        problem = problem.in_plain_spelling
+    if mixture.validation is not None:
+        trials = _trials(problem, mixture, scorer, np.sort(mixture.validation.asked))
+        both_strands = all(candidate.both_strands for candidate, _ in mixture.members)
+        typicality = _fit_typicality(problem, trials, calibration, both_strands, scorer.judge is not None)
+        is_usual = _like_the_items(problem, trials)
+        log_odds = log_odds_of(calibration.log_probabilities(trials.scores[is_usual]))
+        thresholds = thresholds_of(log_odds, trials.classes[is_usual])
+    telling_trials = None if scorer.judge is None else trials
+    ranks = None if lineages is None else fit_lineages(lineages, problem, telling_trials)
+    return HeldOut(usual_length, typicality, thresholds, ranks)
+
+
+def _trials(problem: Problem, mixture: Mixture, scorer: WeightedSum, asked: Indices) -> Trials:
+    held_out = [held_out_of(member, asked) for member in mixture.members]
+    lengths = problem.questions.lengths[asked]
+    scores = scorer.sum_of([of_member.scores for of_member in held_out], lengths)
+    likeness = None if scorer.judge is None else held_out[scorer.judge].likeness
+    classes = problem.classes[problem.rows_of(asked)]
+    return Trials(asked, classes, lengths, scores, above_mean(scores) if likeness is None else likeness)
+
+
+def _like_the_items(problem: Problem, trials: Trials) -> Flags:
+    """Genes are scanned for in windows of their own length, and not in those of reads."""
+    if problem.pieces is None or problem.is_cut:
+        return np.ones(len(trials.asked), bool)
+    is_whole: Flags = problem.pieces.whole_of[trials.asked] >= 0
+    return is_whole
 
 
 def _fit_typicality(
     problem: Problem, trials: Trials, calibration: Calibration, both_strands: bool, measures_likeness: bool
 ) -> Typicality:
-    kept = np.sort(problem.random().permutation(len(trials.rows))[:_MOST_TRIALS])
+    kept = np.arange(len(trials.asked))
+    most = _MOST_TRIALS if problem.pieces is None else 4 * _MOST_TRIALS
+    if problem.pieces is not None and measures_likeness:
+        # A read that matches no reference is foreign, even if it is of a stretch that they merely lack.
+        is_matched = problem.pieces.is_mutant[trials.asked] & (trials.likeness.max(axis=1) >= 0)
+        if is_matched.any():
+            kept = np.flatnonzero(is_matched)
+    kept = np.sort(problem.random().permutation(kept)[:most])
     given = calibration.log_probabilities(trials.scores[kept]).argmax(axis=1)
-    likeness = above_mean(trials.scores) if trials.likeness is None else trials.likeness
-    nonconformity = np.column_stack([-likeness[kept, given], np.zeros(len(kept))])
+    nonconformity = np.column_stack([-trials.likeness[kept, given], np.zeros(len(kept))])
     if measures_likeness:
         return Typicality(nonconformity, trials.lengths[kept], np.array([1.0, 0.0]), None)
-    compositions, nonconformity[:, 1] = _fit_compositions(problem, both_strands, trials.rows[kept], given)
+    compositions, nonconformity[:, 1] = _fit_compositions(problem, both_strands, trials.asked[kept], given)
     share = _share_of_scores(problem.n_classes)
     return Typicality(nonconformity, trials.lengths[kept], np.array([share, 1 - share]), compositions)
 
@@ -64,9 +114,10 @@ def _share_of_scores(n_classes: int) -> float:
 
 
 def _fit_compositions(
-    problem: Problem, both_strands: bool, tested: Indices, given: Indices
+    problem: Problem, both_strands: bool, asked: Indices, given: Indices
 ) -> tuple[Compositions, Floats]:
-    """And the excess of each tested item over the class that it was given, without its group."""
+    """And the excess of each question over the class that it was given, without its group."""
+    tested = problem.rows_of(asked)
     rows = np.union1d(tested, sample_rows(problem.classes, _MOST_ITEMS, problem.random()))
     items = counted_part(problem.items.take(rows))
     classes = problem.classes[rows]
@@ -86,6 +137,9 @@ def _fit_compositions(
     of_family = np.where(is_right[:, None], row_sums_by(families, frequencies)[families[places]], 0)
     means = (sums[given] - of_family) / np.maximum(n_others, 1)[:, None]
     means[n_others == 0] = compositions.means.mean(axis=0)
+    if problem.pieces is not None:
+        of_pieces = cell_frequencies(vectors, problem.questions.take(asked), problem.n_jobs)
+        return compositions, compositions.excess_over(means, *of_pieces)
     return compositions, compositions.excess_over(means, frequencies[places], sizes[places])
 
 

@@ -2,74 +2,167 @@
 
 from typing import Generic, NamedTuple, TypeVar
 
-from ctxtree._support.arrays import Array, Floats
+import numpy as np
+
+from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.progress import log
 from ctxtree._support.wording import either, option
 from ctxtree.scoring.calibration import Calibration
-from ctxtree.scoring.predictor import ClassPredictor, Predictor, ValuePredictor
-from ctxtree.training.candidates import candidates_for
-from ctxtree.training.decisions import fit_decisions
+from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor, Predictor, ValuePredictor
+from ctxtree.scoring.weighted import Member, WeightedSum
+from ctxtree.training.candidates import prepared
+from ctxtree.training.decisions import fit_decisions, judge_of
+from ctxtree.training.learners import keeps_references
 from ctxtree.training.problem import Problem
+from ctxtree.training.relatives import with_relatives_together
 from ctxtree.training.request import Request
-from ctxtree.training.selection import Choice, choose
+from ctxtree.training.selection import Mixture, mix
+from ctxtree.training.thresholds import label_thresholds
+from ctxtree.training.validation import Validation
 
 P = TypeVar("P", bound=Predictor)
 
 _UNCALIBRATED_SLOPE = 2.0  # scores of ±1 then give about 0.9 and 0.1
+_NOTED_LENGTHS = (150, 500, 5000, 50_000)  # a read, a paragraph, a few pages and a chapter or a contig
+_FEWEST_NOTED = 30  # pieces within a factor of 2 of such a length
+
+
+class OutOfFold(NamedTuple):
+    """What each of some training items got from fits that had not seen it."""
+
+    items: Indices
+    answers: Floats  # log-probabilities of classes, log-odds of labels, or values
+    folds: Indices
+    n_groups: int
 
 
 class Trained(NamedTuple, Generic[P]):
     predictor: P
     score: float | None  # on held-out items
     recipe_scores: dict[str, float]
+    out_of_fold: OutOfFold | None = None
 
 
 def train_classifier(
     problem: Problem, request: Request, labels: Array, log_priors: Floats, lineage: bool
 ) -> Trained[ClassPredictor]:
     """`log_priors` serve only where too little can be held out to calibrate."""
-    candidate, fitted, recipe_scores = _chosen(problem, request, "accuracy")
-    validation = fitted.validation
-    calibration = validation.calibration if validation else None
-    if calibration is None:
+    problem, mixture, scorer = _mixed(problem, request)
+    if mixture.weighting is None:
         log.warning(
             "Could not calibrate the probabilities: that takes two classes with two distinct examples "
             "(or groups) each. They rank the classes, but are not frequencies"
         )
+        calibration = Calibration(_UNCALIBRATED_SLOPE, log_priors)
+    else:
+        calibration = Calibration(1.0, mixture.weighting.offsets)
     predictor = ClassPredictor(
-        scorer=fitted.scorer,
-        recipe=candidate.recipe,
-        both_strands=candidate.both_strands,
+        scorer=scorer,
+        both_strands=_reads_both_strands(mixture),
         classes=labels,
-        calibration=calibration or Calibration(_UNCALIBRATED_SLOPE, log_priors),
-        calibrated=calibration is not None,
-        held_out=fit_decisions(problem, fitted, candidate.both_strands, labels.tolist() if lineage else None),
+        calibration=calibration,
+        calibrated=mixture.weighting is not None,
+        held_out=fit_decisions(problem, mixture, scorer, calibration, labels.tolist() if lineage else None),
     )
-    return Trained(predictor, validation.score if validation else None, recipe_scores)
+    return _trained(predictor, problem, mixture, "accuracy")
+
+
+def train_labeller(problem: Problem, request: Request, labels: Array) -> Trained[LabelSetPredictor]:
+    """For items with several labels."""
+    problem, mixture, scorer = _mixed(problem, request)
+    assert problem.label_sets is not None
+    offsets = thresholds = np.zeros(len(labels))
+    if mixture.weighting and mixture.validation:
+        offsets = mixture.weighting.offsets
+        thresholds = label_thresholds(
+            mixture.validation.answers, problem.label_sets[mixture.validation.asked]
+        )
+    predictor = LabelSetPredictor(
+        scorer=scorer,
+        both_strands=_reads_both_strands(mixture),
+        classes=labels,
+        offsets=offsets,
+        thresholds=thresholds,
+        calibrated=mixture.weighting is not None,
+    )
+    return _trained(predictor, problem, mixture, "micro F1")
 
 
 def train_regressor(problem: Problem, request: Request) -> Trained[ValuePredictor]:
-    candidate, (scorer, validation), recipe_scores = _chosen(problem, request, "R²")
-    predictor = ValuePredictor(scorer=scorer, recipe=candidate.recipe, both_strands=candidate.both_strands)
-    return Trained(predictor, validation.score if validation else None, recipe_scores)
+    problem, mixture, scorer = _mixed(problem, request)
+    predictor = ValuePredictor(scorer=scorer, both_strands=_reads_both_strands(mixture))
+    return _trained(predictor, problem, mixture, "R²")
 
 
-def _chosen(problem: Problem, request: Request, score_name: str) -> Choice:
-    """The best candidate, with notes of what was chosen."""
-    candidates = candidates_for(problem, request)
-    choice = choose(problem, candidates)
-    chosen = choice.candidate
-    if validation := choice.fitted.validation:
-        note = f"Recipe: {chosen.recipe}; cross-validated {score_name} {validation.score:.3f}"
+def _mixed(problem: Problem, request: Request) -> tuple[Problem, Mixture, WeightedSum]:
+    """The problem as it was learned, and the weighted recipes, with notes of what was chosen."""
+    problem, candidates = prepared(with_relatives_together(problem), request)
+    mixture = mix(problem, candidates)
+    weighting = mixture.weighting
+    shares = np.ones(1) if weighting is None else weighting.shares
+    members = [
+        Member(candidate.recipe, fitted.scorer, share, candidate.reads_plain_spelling)
+        for (candidate, fitted), share in zip(mixture.members, shares.tolist(), strict=True)
+    ]
+    if weighting is None:
+        scorer = WeightedSum(members, np.ones(1), np.ones((1, 1)))
     else:
-        note = f"Recipe: {chosen.recipe}; too few distinct items to cross-validate"
-    if any(candidate.recipe != chosen.recipe for candidate in candidates):
-        note += f" (pin it with {option('recipe', chosen.recipe)})"
-    log.info(note)
+        scorer = WeightedSum(members, weighting.lengths, weighting.weights, judge_of(problem, mixture))
     if problem.items.alphabet.traits.stranded and request.both_strands is None:
-        if chosen.both_strands:
+        if _reads_both_strands(mixture):
             log.info(f"Strands: both (change it with {either('both_strands=False', '--one-strand')})")
         else:
-            why = ", which validated clearly better" if chosen.needs_clear_gain else ""
+            why = ", which validated clearly better" if mixture.members[0].candidate.is_other_strand else ""
             log.info(f"Strands: only the one given{why} (change it with {option('both_strands', True)})")
-    return choice
+    return problem, mixture, scorer
+
+
+def _reads_both_strands(mixture: Mixture) -> bool:
+    return all(candidate.both_strands for candidate, _ in mixture.members)
+
+
+def _trained(predictor: P, problem: Problem, mixture: Mixture, score_name: str) -> Trained[P]:
+    members = predictor.scorer.members
+    if len(members) > 1:
+        log.info("Weights: %s", ", ".join(f"{member.name} {member.share:.2f}" for member in members))
+    if keepers := [member.name for member in members if keeps_references(member.scorer)]:
+        log.info(f"The model holds its training sequences, or stretches of them, for {' and '.join(keepers)}")
+    if mixture.validation is None:
+        log.info(f"Recipe: {predictor.recipe}; too few distinct items to cross-validate")
+        return Trained(predictor, None, mixture.scores)
+    validation = mixture.validation.of_whole_items(problem)
+    score = validation.score(problem)
+    pin = f" (pin it with {option('recipe', predictor.recipe)})" if len(mixture.scores) > len(members) else ""
+    log.info(
+        f"Recipe: {predictor.recipe}; cross-validated {score_name} {score:.3f}, "
+        f"where guessing gives {validation.score_of_guessing(problem):.3f}{pin}"
+    )
+    if problem.pieces is not None:
+        _note_lengths(problem, mixture.validation)
+    return Trained(predictor, score, mixture.scores, _out_of_fold(problem, validation))
+
+
+def _note_lengths(problem: Problem, validation: Validation) -> None:
+    lengths = problem.questions.lengths[validation.asked]
+    figures = []
+    for length in _NOTED_LENGTHS:
+        is_near = np.abs(np.log2(lengths / length)) <= 1
+        if is_near.sum() >= _FEWEST_NOTED:
+            accuracy = Validation(validation.asked[is_near], validation.answers[is_near]).score(problem)
+            figures.append(f"{accuracy:.0%} at about {length:,} symbols")
+    if figures:
+        log.info("Pieces of held-out items are labelled rightly for %s", ", ".join(figures))
+
+
+def _out_of_fold(problem: Problem, validation: Validation) -> OutOfFold:
+    fold_of = np.zeros(len(problem.questions), np.int64)
+    for number, fold in enumerate(problem.folds):
+        fold_of[fold.asked] = number
+    items = validation.asked if problem.pieces is None else problem.pieces.whole_of[validation.asked]
+    is_whole = items >= 0
+    return OutOfFold(
+        items[is_whole],
+        validation.answers[is_whole],
+        fold_of[validation.asked[is_whole]],
+        len(np.unique(problem.groups)),
+    )

@@ -15,13 +15,17 @@ from ctxtree.errors import InputError
 from ctxtree.features.parts import Part
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.gaussian import CellGaussian
+from ctxtree.kernel.machine import KernelScorer
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.models.base import TreeModel
 from ctxtree.models.smoothed.model import SmoothedTree
 from ctxtree.scoring.adapted import Adapted
+from ctxtree.scoring.deep_contexts import DeepContexts
+from ctxtree.scoring.nearest import NearestHits
+from ctxtree.scoring.scorer import Scorer
 from ctxtree.training.problem import Fitted, Problem
 from ctxtree.training.request import AUTO, GENERATIVE, LINEAR, SVM, Request
-from ctxtree.training.selection import FEWEST_TO_CHOOSE, Candidate, Work
+from ctxtree.training.selection import COSTLY_GAIN, FEWEST_TO_CHOOSE, Candidate, Work
 from ctxtree.training.solvers.bayes import fit_bayes
 from ctxtree.training.solvers.generative import fit_generative
 from ctxtree.training.solvers.kernels import fit_least_squares, fit_svm, usual_distance
@@ -41,6 +45,7 @@ _LONGEST_ALIGNED = 2000
 class Learner(ABC):
     methods: ClassVar[tuple[str, ...]]  # the values of `method` that can use it
     can_test_strands: ClassVar[bool] = False
+    can_learn_pieces: ClassVar[bool] = False  # and so be asked about questions other than its items
 
     @abstractmethod
     def candidate(self, name: str, problem: Problem, request: Request) -> Candidate: ...
@@ -61,16 +66,24 @@ class _OnCells(Learner):
 
 
 @dataclass(frozen=True)
-class Ridge(_OnCells):
-    """Least squares, which gives a tree of weights."""
+class Linear(_OnCells):
+    """A tree of weights, by least squares or the squared hinge.
 
-    penalty: float  # a first guess
+    Least squares punishes a score for being too right. With many classes most scores should be far below the
+    others, so there the hinge is better.
+    """
+
+    penalty: float  # of least squares, as a first guess
+    hinge_penalty: float | None = None  # None to use least squares however many classes there are
     methods = (AUTO, LINEAR)
+    can_learn_pieces = True
 
     def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
         parts = self.parts_for(problem, request)
 
         def fit(problem: Problem) -> Fitted:
+            if self.hinge_penalty is not None and problem.n_outputs > 1:
+                return fit_linear(problem, parts, [self.hinge_penalty], hinge=True)
             tuned = request.penalty is None and len(problem) >= FEWEST_TO_CHOOSE
             return fit_linear(
                 problem, parts, penalties_around(problem, request.penalty or self.penalty, tuned)
@@ -85,6 +98,7 @@ class Ridge(_OnCells):
 @dataclass(frozen=True)
 class NaiveBayes(_OnCells):
     methods = (AUTO, LINEAR)
+    can_learn_pieces = True
 
     def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
         parts = self.parts_for(problem, request)
@@ -107,6 +121,24 @@ class Gaussian(_OnCells):
         return on_kernel(name, kernel, problem, request, self.penalty, self.tuned)
 
 
+@dataclass(frozen=True)
+class OnBases(Learner):
+    """A fit that makes one pass over the bases, and so suits whole genomes."""
+
+    fit: Callable[[Problem, bool], Fitted]  # it is told whether to read both strands
+    methods = (AUTO, LINEAR)
+    can_test_strands = True
+    can_learn_pieces = True
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        both_strands = bool(request.both_strands)
+        work = Work(float(_WORK_A_CELL * problem.items.lengths.mean()))
+        return Candidate(name, work, lambda problem: self.fit(problem, both_strands), both_strands)
+
+    def unhonoured(self, problem: Problem, request: Request) -> list[str]:
+        return ["end"] if problem.items.alphabet.end else []
+
+
 class TreeKernelSvm(Learner):
     """The classifier of Vert's slides: an SVM on the context-tree kernel, with their settings."""
 
@@ -123,6 +155,7 @@ class ClassTrees(Learner):
 
     depth: int
     methods = (AUTO, GENERATIVE)
+    can_learn_pieces = True
 
     def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
         depth = "auto" if request.searches_depth else self.depth
@@ -149,7 +182,9 @@ class Nearest(Learner):
         share_tested = min(1, MOST_TESTED / len(problem))
         searching = _WORK_A_PAIR_ALIGNED * min(length, _LONGEST_ALIGNED) ** 2 * share_tested
         work = Work(searching + _WORK_A_SYMBOL_INDEXED * length)
-        return Candidate(name, work, fit_nearest, problem.items.alphabet.traits.stranded)
+        return Candidate(
+            name, work, fit_nearest, problem.items.alphabet.traits.stranded, least_gain=COSTLY_GAIN
+        )
 
     def unhonoured(self, problem: Problem, request: Request) -> list[str]:
         alphabet = problem.items.alphabet
@@ -186,7 +221,9 @@ def on_kernel(
             return fitted._replace(scorer=Adapted(fitted.scorer, hides_unseen=True))
         return fitted
 
-    return _on_strands(Candidate(name, Work(*bound.work(items)), fit, all(strands)), request)
+    return _on_strands(
+        Candidate(name, Work(*bound.work(items)), fit, all(strands), least_gain=COSTLY_GAIN), request
+    )
 
 
 def on_model(name: str, model: TreeModel, problem: Problem, request: Request) -> Candidate:
@@ -194,6 +231,13 @@ def on_model(name: str, model: TreeModel, problem: Problem, request: Request) ->
     model = clone(model).set_params(end=problem.items.alphabet.end)
     work = Work(ClassTrees.work_an_item(problem))
     return _on_strands(Candidate(name, work, partial(fit_generative, model=model)), request)
+
+
+def keeps_references(scorer: Scorer) -> bool:
+    """Whether a fit holds its training sequences, or long stretches of them."""
+    if isinstance(scorer, Adapted):
+        scorer = scorer.scorer
+    return isinstance(scorer, KernelScorer | NearestHits | DeepContexts)
 
 
 def _work_of_counting(parts: list[Part], items: Encoded) -> float:
@@ -208,11 +252,8 @@ def _on_strands(candidate: Candidate, request: Request) -> Candidate:
         return candidate
 
     def fit(problem: Problem) -> Fitted:
-        scorer, validation = candidate.fit(replace(problem, items=with_both_strands(problem.items)))
-        if validation and validation.trials:  # new items are measured on one strand
-            lengths = problem.items.lengths[validation.trials.rows]
-            validation = validation._replace(trials=validation.trials._replace(lengths=lengths))
-        return Fitted(Adapted(scorer, both_strands=True), validation)
+        scorer, held_out = candidate.fit(problem.respelled(with_both_strands))
+        return Fitted(Adapted(scorer, both_strands=True), held_out)
 
     work = Work(2 * candidate.work.an_item, 2 * candidate.work.a_pair)
-    return Candidate(candidate.recipe, work, fit, both_strands=True)
+    return candidate._replace(work=work, fit=fit, both_strands=True)

@@ -6,20 +6,19 @@ from sklearn.linear_model import LogisticRegression
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree.decisions.lineage import N_FEATURES, Lineages, n_ranks_of
 from ctxtree.scoring.calibration import by_class
-from ctxtree.scoring.likeness import above_mean
-from ctxtree.training.problem import Trials
+from ctxtree.training.problem import Problem, Trials
 
 # Beside each held-out item as it is: the weights of the same with its class, or its whole taxon, unknown.
 _NEW_CLASS, _NEW_TAXON = 0.13, 0.02
 _FEWEST_TRIALS = 200  # about ten for each coefficient
 
 
-def fit_lineages(labels: list[str], classes: Indices, trials: Trials | None) -> Lineages:
+def fit_lineages(labels: list[str], problem: Problem, trials: Trials | None) -> Lineages:
     """`trials` are given where their likeness can tell that a taxon is new."""
-    lineages = Lineages(labels, np.bincount(classes), np.zeros((n_ranks_of(labels), N_FEATURES)))
-    if trials is not None and len(trials.rows) >= _FEWEST_TRIALS:
+    lineages = Lineages(labels, np.bincount(problem.classes), np.zeros((n_ranks_of(labels), N_FEATURES)))
+    if trials is not None and len(trials.asked) >= _FEWEST_TRIALS:
         for rank, taxa in enumerate(lineages.taxa):
-            lineages.coefficients[rank] = _fit_rank(lineages, taxa, trials, classes[trials.rows])
+            lineages.coefficients[rank] = _fit_rank(lineages, taxa, trials, trials.classes)
     return lineages
 
 
@@ -27,7 +26,6 @@ def _fit_rank(lineages: Lineages, taxa: Indices, trials: Trials, truth: Indices)
     if taxa.max() < 1:
         return np.zeros(N_FEATURES)
     scores = by_class(trials.scores)
-    likeness = above_mean(trials.scores) if trials.likeness is None else trials.likeness
     hidings = [
         (np.zeros(scores.shape, bool), 1.0),
         (np.arange(len(taxa)) == truth[:, None], _NEW_CLASS),
@@ -38,7 +36,7 @@ def _fit_rank(lineages: Lineages, taxa: Indices, trials: Trials, truth: Indices)
         known = np.where(hidden, scores.min(axis=1, keepdims=True) - 1e-9, scores)
         best = known.argmax(axis=1)
         has_rank = (taxa[best] >= 0) & (taxa[truth] >= 0)
-        features = lineages.features(taxa, best, known, likeness, trials.lengths)
+        features = lineages.features(taxa, best, known, trials.likeness, trials.lengths)
         cases.append((features, taxa[best] == taxa[truth], np.where(has_rank, weight, 0)))
     features, is_right, weights = map(np.concatenate, zip(*cases, strict=True))
     if not (weights[is_right].any() and weights[~is_right].any()):

@@ -1,48 +1,76 @@
-"""Training data, and how scores on held-out items are judged."""
+"""Training data, what validation asks about it, and what the fit of a recipe gives back."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Flags, Floats, Indices
+from ctxtree.counting.plain_spelling import plainly_spelled
 from ctxtree.data.alphabet import Encoded
-from ctxtree.data.splits import Folds, evened, make_folds
-from ctxtree.scoring.calibration import Calibration
+from ctxtree.data.splits import enough_of, evened, make_folds
+from ctxtree.scoring.likeness import measured_likeness
 from ctxtree.scoring.scorer import Scorer
-from ctxtree.training.calibration import calibrate
 
-_SMALL = 30_000  # items times classes
-_FOLDS_IF_SMALL, _FOLDS_IF_LARGE = 5, 3
-_FEWEST_TO_COMPARE = 10  # losses; a standard error from fewer means little
+# Up to these sizes every item is held out once, in five folds. Beyond, a tenth at a time until it is enough.
+MOST_ITEMS_ALL_TESTED, MOST_SYMBOLS_ALL_TESTED = 20_000, 10_000_000
+_FOLDS, _FOLDS_IF_LARGE = 5, 10
+_ENOUGH_TESTED, _MOST_TESTED_A_FOLD = 4000, 16_000
+
+
+class Pieces(NamedTuple):
+    """Stretches of many lengths, which validation asks about in place of the training items."""
+
+    items: Encoded
+    rows: Indices  # for each, a training row of its class. It is asked of the fit that left that row out.
+    shares: Floats  # how much each counts
+    whole_of: Indices  # the user's item that it is the whole of, or else -1
+    is_mutant: Flags  # it is a changed copy of something that the fit has seen
+
+
+class Fold(NamedTuple):
+    train: Indices
+    test: Indices
+    asked: Indices  # the questions that are put to a fit on `train`
+
+
+class HeldOutScores(NamedTuple):
+    asked: Indices
+    scores: Floats
+    likeness: Floats | None = None  # to each class, from a scorer that measures it
+
+    def only(self, asked: Indices) -> Self:
+        order = np.argsort(self.asked)
+        places = order[np.searchsorted(self.asked, asked, sorter=order)]
+        return type(self)(
+            asked, self.scores[places], None if self.likeness is None else self.likeness[places]
+        )
 
 
 class Trials(NamedTuple):
-    """Held-out items, or stretches of them, with their raw scores."""
+    """Held-out questions, with what the weighted recipes say of them."""
 
-    rows: Indices
+    asked: Indices
+    classes: Indices
     lengths: Indices
     scores: Floats
-    likeness: Floats | None = None  # to each class, where the scores do not say
-
-
-class Validation(NamedTuple):
-    rows: Indices  # the held-out items
-    losses: Floats  # for each: minus the log-probability of its class, or its squared error
-    score: float  # accuracy, or R²
-    errors: Floats  # for each: the squared error of its probabilities, or of its value in variances
-    calibration: Calibration | None = None
-    trials: Trials | None = None
+    likeness: Floats
 
 
 class Fitted(NamedTuple):
     scorer: Scorer
-    validation: Validation | None
+    held_out: HeldOutScores | None
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Classes are numbered from 0, and none is empty. A regression has `values`, and a single class."""
+    """Classes are numbered from 0, and none is empty.
+
+    A regression has `values`, and a single class. Items with several labels have `label_sets`, and their
+    classes only spread the labels over the folds. A *question* is one of `pieces`, or else one of the items.
+    """
 
     items: Encoded
     classes: Indices
@@ -51,6 +79,9 @@ class Problem:
     seed: int
     n_jobs: int | None
     weights: Floats | None = None  # positive
+    label_sets: Flags | None = None
+    pieces: Pieces | None = None
+    is_cut: bool = False  # the items are themselves pieces of the user's
     is_sample: bool = False  # then it serves only to compare recipes, and penalties are not tuned
 
     def __len__(self) -> int:
@@ -61,30 +92,78 @@ class Problem:
         return int(self.classes.max()) + 1
 
     @property
+    def has_classes(self) -> bool:
+        """Whether the task is to give each item one class."""
+        return self.values is None and self.label_sets is None
+
+    @cached_property
     def targets(self) -> Floats:
-        return signs_of(self.classes, self.n_classes) if self.values is None else self.values[:, None]
+        if self.values is not None:
+            return self.values[:, None]
+        if self.label_sets is not None:
+            return np.where(self.label_sets, 1.0, -1.0)
+        return signs_of(self.classes, self.n_classes)
 
     @property
+    def n_outputs(self) -> int:
+        if self.label_sets is not None:
+            return int(self.label_sets.shape[1])
+        return self.n_classes if self.n_classes > 2 else 1
+
+    @cached_property
     def shares(self) -> Floats:
         """The weights, with a mean of 1."""
         return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
 
-    @property
-    def is_small(self) -> bool:
-        """Whether many SVMs can be afforded."""
-        return len(self) * self.n_classes < _SMALL
-
     def random(self) -> np.random.Generator:
-        """The same draws for every recipe, so that they meet the same folds."""
+        """The same draws for every recipe."""
         return np.random.default_rng(self.seed)
 
-    def folds(self, number: int | None = None) -> Folds:
-        if number is None:
-            number = _FOLDS_IF_SMALL if self.is_small else _FOLDS_IF_LARGE
-        folds = make_folds(self.classes, self.groups, number, self.random())
-        return evened(folds, self.classes) if self.values is None else folds
+    @property
+    def questions(self) -> Encoded:
+        return self.items if self.pieces is None else self.pieces.items
+
+    def rows_of(self, asked: Indices) -> Indices:
+        return asked if self.pieces is None else self.pieces.rows[asked]
+
+    def shares_of(self, asked: Indices) -> Floats:
+        return self.shares[asked] if self.pieces is None else self.pieces.shares[asked]
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """Every recipe meets these. There are none where no group can be spared."""
+        random = self.random()
+        if len(self) <= MOST_ITEMS_ALL_TESTED and not self.is_huge:
+            splits = make_folds(self.classes, self.groups, _FOLDS, random)
+        else:
+            splits = make_folds(self.classes, self.groups, _FOLDS_IF_LARGE, random)
+            splits = splits[:1] if self.is_cut else enough_of(splits, _ENOUGH_TESTED)
+        if self.has_classes and not self.is_cut:
+            splits = evened(splits, self.classes)
+        folds = []
+        for train, test in splits:
+            if self.pieces is None:
+                asked = np.sort(random.permutation(test)[:_MOST_TESTED_A_FOLD])
+            else:
+                asked = np.flatnonzero(np.isin(self.pieces.rows, test))
+            folds.append(Fold(train, test, asked))
+        return [fold for fold in folds if len(fold.asked)]
+
+    @property
+    def is_huge(self) -> bool:
+        return self.items.size > MOST_SYMBOLS_ALL_TESTED
+
+    @property
+    def asked(self) -> Indices:
+        """The questions, fold after fold."""
+        return np.concatenate([np.empty(0, np.int64), *(fold.asked for fold in self.folds)])
+
+    def items_by_class(self, rows: Indices) -> Iterator[Encoded]:
+        rows = rows[np.argsort(self.classes[rows], kind="stable")]
+        return map(self.items.take, np.split(rows, np.flatnonzero(np.diff(self.classes[rows])) + 1))
 
     def part(self, rows: Indices) -> Self:
+        """These items, each of which is then its own question."""
         return replace(
             self,
             items=self.items.take(rows),
@@ -92,53 +171,37 @@ class Problem:
             groups=np.unique(self.groups[rows], return_inverse=True)[1],
             values=None if self.values is None else self.values[rows],
             weights=None if self.weights is None else self.weights[rows],
+            label_sets=None if self.label_sets is None else self.label_sets[rows],
+            pieces=None,
         )
 
-    def validate(self, rows: Indices, scores: Floats) -> Validation | None:
-        """None where too little could be held out to learn anything from."""
-        if self.values is None:
-            return self._validate_classes(rows, scores)
-        if len(rows) <= 2 or np.ptp(self.values) == 0:
-            return None
-        shares = self.shares[rows]
-        losses = shares * (scores[:, 0] - self.values[rows]) ** 2
-        variance = np.mean(self.shares * (self.values - np.average(self.values, weights=self.weights)) ** 2)
-        explained = float(1 - losses.mean() / shares.mean() / variance)
-        return Validation(rows, losses, explained, losses / variance)
+    def respelled(self, change: Callable[[Encoded], Encoded]) -> Self:
+        """The same problem and folds, with every item and question changed."""
+        pieces = None if self.pieces is None else self.pieces._replace(items=change(self.pieces.items))
+        changed = replace(self, items=change(self.items), pieces=pieces)
+        vars(changed)["folds"] = self.folds
+        return changed
 
-    def _validate_classes(self, rows: Indices, scores: Floats) -> Validation | None:
-        classes = self.classes[rows]
-        if len(np.unique(classes)) < 2:
-            return None
-        shares = self.shares[rows]
-        calibration = calibrate(scores, classes, np.bincount(self.classes, self.shares), shares)
-        logs = calibration.log_probabilities(scores)
-        of_truth = logs[np.arange(len(rows)), classes]
-        accuracy = float(np.average(logs.argmax(axis=1) == classes, weights=shares))
-        errors = 1 - 2 * np.exp(of_truth) + np.exp(2 * logs).sum(axis=1)
-        trials = Trials(rows, self.items.lengths[rows], scores)
-        return Validation(rows, -shares * of_truth, accuracy, shares * errors, calibration, trials)
+    @cached_property
+    def in_plain_spelling(self) -> Self:
+        return self.respelled(plainly_spelled)
 
 
-def is_clearly_lower(losses: Floats, others: Floats, margin: float = 2) -> bool:
-    """By `margin` standard errors of their difference."""
-    gains = others - losses
-    if len(gains) < _FEWEST_TO_COMPARE:
-        return False
-    return bool(gains.mean() > margin * gains.std() / np.sqrt(len(gains)) + 1e-12)
+def refitted_by_fold(problem: Problem, fit: Callable[[Indices], Scorer]) -> Fitted:
+    """Fit on every row, and on the training rows of each fold to answer its questions."""
 
+    def answers(fold: Fold) -> tuple[Floats, Floats | None]:
+        scorer = fit(fold.train)
+        questions = problem.questions.take(fold.asked)
+        scores = scorer.scores(questions, problem.n_jobs)
+        return scores, measured_likeness(scorer, questions, scores, problem.n_jobs)
 
-def best_of(validations: list[Validation | None]) -> int:
-    """The first, unless another's loss is clearly lower."""
-    first = validations[0]
-    if first is None:
-        return 0
-    clearly_lower = {
-        number: other.losses.mean()
-        for number, other in enumerate(validations)
-        if other is not None and is_clearly_lower(other.losses, first.losses)
-    }
-    return min(clearly_lower, key=clearly_lower.__getitem__, default=0)
+    held_out = None
+    if problem.folds:
+        scores, likeness = zip(*map(answers, problem.folds), strict=True)
+        measured = None if likeness[0] is None else np.concatenate(likeness)
+        held_out = HeldOutScores(problem.asked, np.concatenate(scores), measured)
+    return Fitted(fit(np.arange(len(problem))), held_out)
 
 
 def signs_of(classes: Indices, n_classes: int) -> Floats:

@@ -7,9 +7,20 @@ import numpy as np
 
 from ctxtree.data.alphabet import Encoded
 from ctxtree.features.parts import Part
-from ctxtree.training.learners import ClassTrees, Gaussian, Learner, NaiveBayes, Nearest, Ridge, TreeKernelSvm
+from ctxtree.training.learners import (
+    ClassTrees,
+    Gaussian,
+    Learner,
+    Linear,
+    NaiveBayes,
+    Nearest,
+    OnBases,
+    TreeKernelSvm,
+)
+from ctxtree.training.privacy import SHORTEST_SECRET
 from ctxtree.training.problem import Problem
 from ctxtree.training.request import GENERATIVE, SVM
+from ctxtree.training.solvers.genomes import fit_base_chains, fit_deep_contexts
 
 Condition = Callable[[Problem], bool]
 
@@ -35,6 +46,7 @@ _MOTIF_LAGS = (
     (1, 4, 7, 8, 10, 13),
 )
 _FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]  # the residues that most often replace each other
+_PRIVATE_DEPTH = SHORTEST_SECRET - 2  # a context with its next symbol is then too short to spell a secret
 _MOST_COLUMNS = 400  # a longer sequence is cut into so many stretches
 _MOST_DENSE = 8000  # columns of a Gaussian's vectors, which are held dense
 
@@ -85,7 +97,8 @@ _MOTIFS = [Part(_MOTIF_LAGS, idf=-1.0)]
 _COMPOSITION = [Part(_depth(4), every_depth=True, values="counts", norm="length")]
 _EIGHT_BASES = [Part(_depth(7), values="presence")]
 _WORDS = Part(_depth(1), every_depth=True, words="letters", values="presence")
-_RARE_WORDS = [replace(_WORDS, groups="casefold", values="logs", idf=1.5, context_weights=(1.0, 0.2))]
+_RARE_WORDS = [replace(_WORDS, values="logs", idf=1.5, context_weights=(1.0, 0.2))]
+_CHARACTERS = [Part(_depth(3), every_depth=True, idf=1.0)]
 _STEPS = [Part(_depth(2), every_depth=True)]
 _DELAYS = [Part(tuple((lag,) for lag in range(1, 9)))]
 _RARE_EVENTS = [Part(_depth(1), every_depth=True, idf=1.5, context_weights=(1.0, 0.2))]
@@ -125,12 +138,8 @@ def _symbols_by_column(items: Encoded) -> list[Part]:
 
 # When each recipe suits a problem.
 
-_MANY_CLASSES = 20
-_BOOK = 50_000  # characters; whole books come from many editions
-_LARGE_ALPHABET = 500  # so many kinds of event are more like the words of a text
 _SHORTEST_FOR_DEEP_CELLS = 8
 _LINED_UP = 0.9  # the share of sequences that have one length
-_CHEAP_WORK = 2e9  # about two seconds
 
 
 def _always(problem: Problem) -> bool:
@@ -142,7 +151,7 @@ def _never(problem: Problem) -> bool:
 
 
 def _has_classes(problem: Problem) -> bool:
-    return problem.values is None
+    return problem.has_classes
 
 
 def _has_families(problem: Problem) -> bool:
@@ -150,29 +159,22 @@ def _has_families(problem: Problem) -> bool:
     return problem.n_classes > 2
 
 
-def _has_many_classes(problem: Problem) -> bool:
-    return problem.n_classes >= _MANY_CLASSES
-
-
-def _has_books(problem: Problem) -> bool:
-    return problem.items.alphabet.domain == "text" and bool(np.median(problem.items.lengths) >= _BOOK)
-
-
 def _has_few_examples(problem: Problem) -> bool:
     """With an example or two of each class there is little to discriminate on, and less to validate with."""
-    return bool(np.median(np.bincount(problem.classes)) <= 2) and not _has_books(problem)
+    return bool(np.median(np.bincount(problem.classes)) <= 2)
 
 
-def _affords_class_trees(problem: Problem) -> bool:
-    return _has_few_examples(problem) or ClassTrees.work_an_item(problem) * len(problem) <= _CHEAP_WORK
+def _is_cut(problem: Problem) -> bool:
+    return problem.is_cut
 
 
-def _has_many_symbols(problem: Problem) -> bool:
-    return len(problem.items.alphabet) > _LARGE_ALPHABET
+def _is_whole(problem: Problem) -> bool:
+    return not problem.is_cut
 
 
 def _fits_deep_cells(problem: Problem) -> bool:
-    return bool(np.median(problem.items.lengths) >= _SHORTEST_FOR_DEEP_CELLS)
+    """Whole genomes would fill them all."""
+    return bool(np.median(problem.items.lengths) >= _SHORTEST_FOR_DEEP_CELLS) and not problem.is_cut
 
 
 def _has_whole_proteins(problem: Problem) -> bool:
@@ -184,7 +186,12 @@ def _has_whole_proteins(problem: Problem) -> bool:
 
 def _lines_up(problem: Problem) -> bool:
     lengths = np.diff(problem.items.sequence_bounds)
-    return bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= _LINED_UP)
+    return not problem.is_cut and bool(np.mean(lengths == np.sort(lengths)[len(lengths) // 2]) >= _LINED_UP)
+
+
+def _lines_up_molecules(problem: Problem) -> bool:
+    """A kernel keeps its training items, which texts and people's events must not be."""
+    return problem.items.alphabet.traits.molecular and _lines_up(problem)
 
 
 def _has_few_columns(problem: Problem) -> bool:
@@ -198,45 +205,42 @@ class Recipe:
     learner: Learner
     exists_if: Condition = _always  # otherwise it cannot even be asked for
     tried_if: Condition = _always  # without being asked for
-    first_if: Condition = _never  # then it is the first guess, ahead of those above it
+    first_if: Condition = _never  # then it is the first guess, which serves where little can be held out
+    reads_typography: bool = False  # letter case and spacing, which other recipes for text pass over
 
 
 RECIPES = [
     # Held-out training proteins have close relatives, and would ask for too small a penalty.
     Recipe("protein", "pairs", Gaussian(_RESIDUE_PAIRS, penalty=3.0, tuned=False, width=1.75)),
     Recipe("protein", "leader", Gaussian(_LEADER, penalty=0.3), tried_if=_has_whole_proteins),
-    Recipe("protein", "residues", Ridge(_ROOTS_OF_PAIRS, penalty=3.0)),
-    Recipe(
-        "protein",
-        "relatives",
-        NaiveBayes(_GAPPED_RESIDUES),
-        _has_classes,
-        _fits_deep_cells,
-        _has_many_classes,
-    ),
-    Recipe("dna", "motifs", Ridge(_MOTIFS, penalty=0.7), tried_if=_fits_deep_cells),
-    Recipe("dna", "composition", Ridge(_COMPOSITION, penalty=1.0)),
-    Recipe("dna", "relatives", NaiveBayes(_EIGHT_BASES), _has_classes, _fits_deep_cells, _has_many_classes),
-    Recipe("text", "topics", Ridge(_RARE_WORDS, penalty=0.4)),
-    Recipe("text", "authors", Ridge(_habits, penalty=0.1)),
-    Recipe("text", "letters", Ridge(_letter_rates, penalty=0.1), first_if=_has_books),
-    Recipe("events", "steps", Ridge(_STEPS, penalty=0.3)),
-    Recipe("events", "delays", Ridge(_DELAYS, penalty=0.3)),
-    Recipe("events", "topics", Ridge(_RARE_EVENTS, penalty=0.4), first_if=_has_many_symbols),
-    Recipe(None, "columns", Ridge(_pairs_by_column, penalty=0.3), tried_if=_lines_up),
+    Recipe("protein", "residues", Linear(_ROOTS_OF_PAIRS, penalty=3.0)),
+    Recipe("protein", "relatives", NaiveBayes(_GAPPED_RESIDUES), _has_classes, _fits_deep_cells),
+    Recipe("protein", "nearest", Nearest(), _has_classes, _has_families, _has_few_examples),
+    Recipe("dna", "motifs", Linear(_MOTIFS, penalty=0.7), tried_if=_fits_deep_cells),
+    Recipe("dna", "composition", Linear(_COMPOSITION, penalty=1.0), tried_if=_is_whole),
+    Recipe("dna", "relatives", NaiveBayes(_EIGHT_BASES), _has_classes, _fits_deep_cells, _has_few_examples),
+    Recipe("dna", "matches", OnBases(fit_deep_contexts), _has_classes, _is_cut),
+    Recipe("dna", "chains", OnBases(fit_base_chains), _has_classes, _is_cut),
+    Recipe("dna", "nearest", Nearest(), _has_classes, _never),
+    Recipe("text", "topics", Linear(_RARE_WORDS, penalty=0.4, hinge_penalty=0.5)),
+    Recipe("text", "characters", Linear(_CHARACTERS, penalty=0.4, hinge_penalty=0.5)),
+    Recipe("text", "letters", Linear(_letter_rates, penalty=0.1), tried_if=_is_cut),
+    Recipe("text", "authors", Linear(_habits, penalty=0.1), reads_typography=True),
+    Recipe("events", "steps", Linear(_STEPS, penalty=0.3, hinge_penalty=0.5)),
+    Recipe("events", "delays", Linear(_DELAYS, penalty=0.3, hinge_penalty=0.5)),
+    Recipe("events", "topics", Linear(_RARE_EVENTS, penalty=0.4, hinge_penalty=0.5)),
+    Recipe(None, "columns", Linear(_pairs_by_column, penalty=0.3), tried_if=_lines_up),
     Recipe(
         None,
         "interactions",
         Gaussian(_symbols_by_column, penalty=0.1, width=2.0),
         _has_few_columns,
-        _lines_up,
+        _lines_up_molecules,
     ),
-    Recipe("protein", "nearest", Nearest(), _has_classes, _has_families, _has_many_classes),
-    Recipe("dna", "nearest", Nearest(), _has_classes, _never),
     # Searching for the depth would cost more than all the other recipes together.
     Recipe("protein", GENERATIVE, ClassTrees(depth=4), _has_classes, _never),
     Recipe("dna", GENERATIVE, ClassTrees(depth=10), _has_classes, _never),
-    Recipe("text", GENERATIVE, ClassTrees(depth=5), _has_classes, _affords_class_trees, _has_few_examples),
-    Recipe("events", GENERATIVE, ClassTrees(depth=4), _has_classes, _affords_class_trees, _has_few_examples),
+    Recipe("text", GENERATIVE, ClassTrees(_PRIVATE_DEPTH), _has_classes, first_if=_has_few_examples),
+    Recipe("events", GENERATIVE, ClassTrees(_PRIVATE_DEPTH), _has_classes, first_if=_has_few_examples),
     Recipe(None, SVM, TreeKernelSvm(), _has_classes),
 ]

@@ -1,4 +1,4 @@
-"""Ridge regression by dual coordinate descent, in passes over items that need not fit the memory as vectors.
+"""Least squares or the squared hinge by dual coordinate descent, on vectors that need not fit the memory.
 
 A cell's weights for every class, penalty and fold lie side by side, so that one pass trains them all. The
 libraries' solvers need the whole matrix, and go over it again for each of these.
@@ -16,17 +16,17 @@ from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.limits import require_memory
 from ctxtree._support.threads import map_threads
 from ctxtree._support.types import SparseMatrix
-from ctxtree.data.splits import enough_of, held_out
 from ctxtree.features.vectors import Vectors
-from ctxtree.training.problem import Problem, Validation, best_of
+from ctxtree.training.problem import HeldOutScores, Problem
+from ctxtree.training.validation import best_of
 
 LEAST_SPREAD = 1e-6  # of the squared length; less is rounding
 _FEWEST_PASSES, _MOST_PASSES = 3, 40
 _PASS_ENTRIES = 1e9  # over all the passes, unless that leaves too few
 _TOLERANCE = 1e-4  # on the squared relative change of the duals in a pass
+_TOLERANCE_OF_HINGE = 3e-3  # it is not held to a library's numbers, and settles more slowly
 _MEAN_ITEMS = 20_000  # enough for the mean vector
-_TESTED_ITEMS = 4000
-_LARGE = 20_000  # items; with more, a tenth of them is enough to test
+_LANES = 32  # a row of weights is padded to a multiple of this, so that vector instructions cover it
 _MOST_FITS, _MOST_FLOATS = 128, 2**26
 _BATCH_ENTRIES = 2**20
 _SNAPSHOTS = 16
@@ -48,59 +48,101 @@ class _Fits(NamedTuple):
 
 
 class _Data(NamedTuple):
-    targets: Floats
+    targets: Floats  # less the origin
+    origin: Floats
     shares: Floats
     fold_of: Indices  # -1 for an item that is never tested
     mean: Floats
     mean_square: float
+    bias: float  # the square of a constant that every vector has besides
+    is_hinge: bool
 
 
 def fit_by_descent(
-    problem: Problem, vectors: Vectors, whole: SparseMatrix | None, penalties: list[float], scale: float
-) -> tuple[Array, Floats, Validation | None]:
-    """The weights, intercepts and validation of the first penalty, or of one that is clearly better."""
+    problem: Problem,
+    vectors: Vectors,
+    whole: SparseMatrix | None,
+    penalties: list[float],
+    scale: float,
+    hinge: bool,
+) -> tuple[Array, Floats, HeldOutScores | None]:
+    """The weights, intercepts and held-out scores of the first penalty, or of one that is clearly better."""
     batches = partial(_batches, problem, vectors, whole)
     random = problem.random()
     origin = np.average(problem.targets, axis=0, weights=problem.weights)
     n_outputs = len(origin)
-    room = max(2, min(_MOST_FITS, _MOST_FLOATS // max(vectors.n_columns, 1)) // n_outputs)
-    penalties = penalties[: room // 2]
-    folds = enough_of(problem.folds(10 if len(problem) > _LARGE else 5), _TESTED_ITEMS)
-    folds = folds[: room // len(penalties) - 1]
+    room = max(1, min(_MOST_FITS, _MOST_FLOATS // max(vectors.n_columns, 1)) // n_outputs)
+    penalties = penalties[: max(1, room // 2)]
     fold_of = np.full(len(problem), -1)
-    for number, (_, test) in enumerate(folds):
-        fold_of[test] = number
+    for number, fold in enumerate(problem.folds):
+        fold_of[fold.test] = number
     mean, spread = _moments(batches(random.permutation(len(problem))[:_MEAN_ITEMS]), problem.shares)
-
-    shape = len(penalties), len(folds) + 1, n_outputs  # no item is in the last fold
-    which, skipped, output = np.indices(shape).reshape(3, -1)
-    n_fits = len(output)
-    require_memory(4 * n_fits * (len(problem) + 3 * len(mean)), "training", "use fewer classes or sequences")
-    fits = _Fits(
-        output=output,
-        skipped_fold=skipped,
-        penalty=spread * np.array(penalties)[which],
-        duals=np.zeros((len(problem), n_fits), np.float32),
-        sums=np.zeros((len(mean), n_fits), np.float32),
-        totals=np.zeros(n_fits),
-        along_mean=np.zeros(n_fits),
-        changes=np.zeros(n_fits),
+    # Least squares puts the intercept at the mean target. The hinge must learn it, as one more weight.
+    bias = min(spread, 1.0) if hinge else 0.0
+    data = _Data(
+        (problem.targets - origin) / scale,
+        origin,
+        problem.shares,
+        fold_of,
+        mean,
+        float(mean @ mean),
+        bias,
+        hinge,
     )
-    data = _Data((problem.targets - origin) / scale, problem.shares, fold_of, mean, float(mean @ mean))
     n_passes = int(np.clip(_PASS_ENTRIES / max(vectors.n_entries, 1), _FEWEST_PASSES, _MOST_PASSES))
-    weights = _descend(fits, data, lambda: batches(random.permutation(len(problem))), n_passes)
-    intercepts = origin[output] - scale * np.einsum("i,ij->j", mean, weights)
 
-    validations: list[Validation | None] = [None]
-    rows = np.sort(random.permutation(held_out(folds))[: 4 * _TESTED_ITEMS])
-    if len(rows):
-        sums = np.concatenate([matrix @ weights for _, matrix in batches(rows)])
-        scores = (sums * np.float64(scale) + intercepts).reshape(-1, *shape)
-        unseen = scores[np.arange(len(rows)), :, fold_of[rows]]
-        validations = [problem.validate(rows, unseen[:, number]) for number in range(len(penalties))]
-    best = best_of(validations)
-    final = (which == best) & (skipped == len(folds))
-    return weights[:, final], intercepts[final], validations[best]
+    def solved(skipped_folds: Indices) -> tuple[Array, Floats]:
+        """The weights and intercepts, by fold, penalty and output."""
+        shape = len(skipped_folds), len(penalties), n_outputs
+        skipped, which, output = np.indices(shape).reshape(3, -1)
+        n_fits = len(output)
+        require_memory(
+            4 * n_fits * (len(problem) + 3 * len(mean)), "training", "use fewer classes or sequences"
+        )
+        fits = _Fits(
+            output=output,
+            skipped_fold=skipped_folds[skipped],
+            penalty=spread * np.array(penalties)[which],
+            duals=np.zeros((len(problem), n_fits), np.float32),
+            sums=np.zeros(
+                (len(mean), -(-n_fits // _LANES) * _LANES if n_fits > _LANES else n_fits), np.float32
+            ),
+            totals=np.zeros(n_fits),
+            along_mean=np.zeros(n_fits),
+            changes=np.zeros(n_fits),
+        )
+        weights, totals = _descend(fits, data, lambda: batches(random.permutation(len(problem))), n_passes)
+        intercepts = origin[output] + bias * totals - scale * np.einsum("i,ij->j", mean, weights)
+        return weights.reshape(-1, *shape), intercepts.reshape(shape)
+
+    # No item is in the fold after the last, so that fit has them all.
+    n_runs = -(-(len(problem.folds) + 1) // max(1, room // len(penalties)))
+    scores = []
+    for skipped_folds in np.array_split(np.arange(len(problem.folds) + 1), n_runs):
+        weights, intercepts = solved(skipped_folds)
+        for place, fold in enumerate(problem.folds[skipped_folds[0] : skipped_folds[-1] + 1]):
+            of_fold = np.ascontiguousarray(weights[:, place]).reshape(len(mean), -1)
+            sums = _products(problem, vectors, whole, fold.asked, of_fold).reshape(-1, *intercepts.shape[1:])
+            scores.append(sums * np.float64(scale) + intercepts[place])
+    fits: list[HeldOutScores | None] = [None]
+    if scores:
+        fits = [
+            HeldOutScores(problem.asked, of_penalty) for of_penalty in np.concatenate(scores).swapaxes(0, 1)
+        ]
+    best = best_of(problem, fits)
+    return weights[:, -1, best], intercepts[-1, best], fits[best]
+
+
+def _products(
+    problem: Problem, vectors: Vectors, whole: SparseMatrix | None, asked: Indices, weights: Array
+) -> Array:
+    """Of the vectors of some questions with the weights."""
+    if whole is not None and problem.pieces is None:
+        return np.asarray(whole[asked] @ weights)
+    blocks = vectors.by_block(
+        lambda block: vectors.matrix(block) @ weights, problem.questions.take(asked), problem.n_jobs
+    )
+    return np.concatenate(list(blocks))
 
 
 def _batches(problem: Problem, vectors: Vectors, whole: SparseMatrix | None, rows: Indices) -> _Batches:
@@ -123,10 +165,12 @@ def _moments(batches: _Batches, shares: Floats) -> tuple[Floats, float]:
     return sums / total, float(spread) if spread > LEAST_SPREAD * squares / total else 1e30
 
 
-def _descend(fits: _Fits, data: _Data, shuffled: Callable[[], _Batches], n_passes: int) -> Array:
-    """The weights. If they do not settle, their mean over the last pass, which is far less noisy."""
+def _descend(
+    fits: _Fits, data: _Data, shuffled: Callable[[], _Batches], n_passes: int
+) -> tuple[Array, Floats]:
+    """The weights and the duals' totals. If they do not settle, their less noisy mean over the last pass."""
     n_items = len(fits.duals)
-    scratch = np.empty(len(fits.totals), np.float32)
+    scratch = np.zeros(fits.sums.shape[1], np.float32)
     sums = np.zeros_like(fits.sums)
     totals = np.zeros_like(fits.totals)
     n_taken = 0
@@ -144,7 +188,8 @@ def _descend(fits: _Fits, data: _Data, shuffled: Callable[[], _Batches], n_passe
                     totals += fits.totals
                     n_taken += 1
                 advance(len(rows))
-            if (fits.changes <= _TOLERANCE * np.einsum("ij,ij->j", fits.duals, fits.duals)).all():
+            tolerance = _TOLERANCE_OF_HINGE if data.is_hinge else _TOLERANCE
+            if (fits.changes <= tolerance * np.einsum("ij,ij->j", fits.duals, fits.duals)).all():
                 break
     if n_taken:
         sums /= n_taken
@@ -152,8 +197,9 @@ def _descend(fits: _Fits, data: _Data, shuffled: Callable[[], _Batches], n_passe
     else:
         sums = fits.sums
         totals = fits.totals
+    sums = sums[:, : len(totals)]
     sums -= np.outer(data.mean.astype(np.float32), totals.astype(np.float32))
-    return sums
+    return sums, totals
 
 
 @jit_bare
@@ -161,7 +207,7 @@ def _update(
     bounds: Indices, columns: Codes, values: Array, items: Indices, fits: _Fits, data: _Data, steps: Array
 ) -> None:
     sums = fits.sums
-    targets, shares, fold_of, mean, mean_square = data
+    targets, origin, shares, fold_of, mean, mean_square, bias, is_hinge = data
     for row in range(len(items)):
         item = items[row]
         square = along = 0.0
@@ -173,12 +219,16 @@ def _update(
             along += value * mean[cell]
             for fit in range(len(steps)):
                 steps[ix(fit)] += value * sums[cell, ix(fit)]
-        for fit in range(len(steps)):
-            score = steps[fit] - fits.along_mean[fit] - fits.totals[fit] * (along - mean_square)
+        for fit in range(len(fits.totals)):
+            score = steps[fit] - fits.along_mean[fit] - fits.totals[fit] * (along - mean_square - bias)
             penalty = fits.penalty[fit] / shares[item]
-            miss = targets[item, fits.output[fit]] - score - penalty * fits.duals[item, fit]
+            target = targets[item, fits.output[fit]]
+            miss = target - score - penalty * fits.duals[item, fit]
             is_tested = fits.skipped_fold[fit] == fold_of[item]
-            steps[fit] = 0 if is_tested else miss / (square - 2 * along + mean_square + penalty)
+            steps[fit] = 0 if is_tested else miss / (square - 2 * along + mean_square + bias + penalty)
+            # Under the hinge a dual has the sign of its target, or is 0.
+            if is_hinge and (fits.duals[item, fit] + steps[fit]) * (target + origin[fits.output[fit]]) < 0:
+                steps[fit] = -fits.duals[item, fit]
             fits.duals[item, fit] += steps[fit]
             fits.totals[fit] += steps[fit]
             fits.along_mean[fit] += steps[fit] * along

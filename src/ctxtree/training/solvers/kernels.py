@@ -3,18 +3,20 @@
 import numpy as np
 
 from ctxtree._support import progress
+from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.threads import blas_threads
 from ctxtree.data.alphabet import Encoded
-from ctxtree.data.splits import held_out
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.gram import Gram
 from ctxtree.tiles.runner import matrix
-from ctxtree.training.problem import Fitted, Problem, Validation, best_of
+from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 from ctxtree.training.solvers import svm
 from ctxtree.training.solvers.landmarks import fit_on_landmarks, svm_on_landmarks
 from ctxtree.training.solvers.ridge import MOST_EXACT, MOST_TUNED, NEIGHBOURS, fit_exactly, penalties_around
+from ctxtree.training.validation import best_of
 
 _COST_OF_MANY_CLASSES = 4.0  # these want a harder margin
+_MANY_SVMS = 30_000  # items times classes, from which only one cost is tried
 _SAMPLE_ITEMS, _SAMPLE_SYMBOLS = 100, 200_000  # enough for a median
 
 
@@ -22,22 +24,29 @@ def fit_svm(problem: Problem, kernel: Kernel, C: float | None) -> Fitted:
     """With C None, it is the usual one unless a neighbouring value is clearly better."""
     if len(problem) > MOST_EXACT:
         scorer, rows, scores = svm_on_landmarks(problem, kernel, C or 1.0)
-        return Fitted(scorer, problem.validate(rows, scores))
+        return Fitted(scorer, _held_out(rows, scores))
     gram = Gram(kernel, problem.items, problem.random(), problem.n_jobs)
     costs = [C] if C else _usual_costs(problem)
     data = gram.matrix, problem.classes, problem.n_classes, problem.shares
-    validations: list[Validation | None] = [None]
+    fits: list[HeldOutScores | None] = [None]
     with progress.task("Fitting"):
-        if folds := problem.folds():
-            tried = svm.held_out_scores(*data, costs, folds, problem.n_jobs)
-            validations = [problem.validate(held_out(folds), scores) for scores in tried]
-        best = best_of(validations)
-        return Fitted(gram.scorer(*svm.solve(*data, costs[best], problem.n_jobs)), validations[best])
+        if problem.folds:
+            folds = [(fold.train, fold.asked) for fold in problem.folds]
+            fits = [
+                HeldOutScores(problem.asked, scores)
+                for scores in svm.held_out_scores(*data, costs, folds, problem.n_jobs)
+            ]
+        best = best_of(problem, fits)
+        return Fitted(gram.scorer(*svm.solve(*data, costs[best], problem.n_jobs)), fits[best])
 
 
 def _usual_costs(problem: Problem) -> list[float]:
     usual = _COST_OF_MANY_CLASSES if problem.n_classes > 2 else 1.0
-    return [usual * factor for factor in NEIGHBOURS] if problem.is_small else [usual]
+    return (
+        [usual * factor for factor in NEIGHBOURS]
+        if len(problem) * problem.n_classes < _MANY_SVMS
+        else [usual]
+    )
 
 
 def fit_least_squares(
@@ -46,12 +55,16 @@ def fit_least_squares(
     """A penalty that the user has `given` holds at every size."""
     if len(problem) > MOST_EXACT:
         scorer, rows, scores = fit_on_landmarks(problem, kernel, penalty if given else None)
-        return Fitted(scorer, problem.validate(rows, scores))
+        return Fitted(scorer, _held_out(rows, scores))
     with blas_threads(1):
         gram = Gram(kernel, problem.items, problem.random(), problem.n_jobs)
     penalties = penalties_around(problem, penalty, tuned and len(problem) <= MOST_TUNED)
-    duals, intercepts, validation = fit_exactly(problem, gram.matrix, penalties)
-    return Fitted(gram.scorer(duals, intercepts), validation)
+    duals, intercepts, held_out = fit_exactly(problem, gram.matrix, penalties)
+    return Fitted(gram.scorer(duals, intercepts), held_out)
+
+
+def _held_out(rows: Indices, scores: Floats) -> HeldOutScores | None:
+    return HeldOutScores(rows, scores) if len(rows) else None
 
 
 def usual_distance(kernel: Kernel, items: Encoded) -> float:

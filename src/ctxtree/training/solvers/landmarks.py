@@ -11,7 +11,7 @@ from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.limits import require_memory
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Encoded
-from ctxtree.data.splits import MOST_HELD_OUT, hold_out, sample_by_root
+from ctxtree.data.splits import sample_by_root
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.kernel.gram import Gram
 from ctxtree.kernel.machine import KernelScorer
@@ -91,9 +91,9 @@ def _prepare(problem: Problem, kernel: Kernel) -> tuple[Encoded, Gram, Floats, F
     random = problem.random()
     weights = class_weights(strata, problem.shares)
     weights /= weights.mean()
-    left_out = hold_out(strata, problem.groups, random)
+    left_out = np.sort(problem.folds[0].test) if problem.folds else np.empty(0, np.int64)
     # Large groups can leave out more rows than there is room to score.
-    held_out = np.sort(random.permutation(left_out)[: 2 * MOST_HELD_OUT])
+    held_out = problem.folds[0].asked if problem.folds else left_out
     rest = np.setdiff1d(np.arange(len(items)), left_out)
     chosen = rest[sample_by_root(strata[rest], _affordable(kernel, items), random)]
     progress.log.info(

@@ -1,4 +1,4 @@
-"""Ridge regression on vectors of cells, folded into a tree of weights."""
+"""Least squares or the squared hinge on vectors of cells, folded into a tree of weights."""
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from ctxtree.features.parts import Part
 from ctxtree.features.products import inner_products
 from ctxtree.features.vectors import Vectors
 from ctxtree.features.weights import DenseWeights, WeightTree
-from ctxtree.training.problem import Fitted, Problem, Validation
+from ctxtree.training.privacy import without_lone_words
+from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 from ctxtree.training.solvers.descent import LEAST_SPREAD, fit_by_descent
 from ctxtree.training.solvers.ridge import MOST_TUNED, fit_exactly
 
@@ -20,11 +21,15 @@ _FEW_CLASSES = 8
 _MOST_ENTRIES = 2**25  # of a matrix of vectors that is held whole
 
 
-def fit_linear(problem: Problem, parts: list[Part], penalties: list[float]) -> Fitted:
-    """A penalty is measured in the mean squared distance of the vectors from their mean."""
+def fit_linear(problem: Problem, parts: list[Part], penalties: list[float], hinge: bool = False) -> Fitted:
+    """A penalty is measured in the mean squared distance of the vectors from their mean.
+
+    With `hinge`, a score beyond ±1 on the right side is no error.
+    """
     targets = problem.targets
     most_cells = min(MOST_CELLS, _MOST_WEIGHTS // targets.shape[1])
     vectors = Vectors.of(parts, problem.items, most_cells, problem.n_jobs)
+    vectors = without_lone_words(vectors, problem.items)
     vectors.refuse_short(problem.items)
     whole = (
         vectors.whole_matrix(problem.items, problem.n_jobs) if vectors.n_entries <= _MOST_ENTRIES else None
@@ -32,16 +37,16 @@ def fit_linear(problem: Problem, parts: list[Part], penalties: list[float]) -> F
     scale = 1.0 if problem.values is None else float(targets.std()) or 1.0
     # Both ways solve the same problem. The cost of the first does not grow with the number of classes.
     most_by_products = _MOST_BY_PRODUCTS if problem.n_classes <= _FEW_CLASSES else 2 * _MOST_BY_PRODUCTS
-    if whole is not None and len(problem) <= most_by_products:
-        weights, intercepts, validation = _by_inner_products(problem, whole, penalties, scale)
+    if whole is not None and len(problem) <= most_by_products and problem.pieces is None and not hinge:
+        weights, intercepts, held_out = _by_inner_products(problem, whole, penalties, scale)
     else:
-        weights, intercepts, validation = fit_by_descent(problem, vectors, whole, penalties, scale)
-    return Fitted(WeightTree(vectors, DenseWeights.of(weights), intercepts, scale), validation)
+        weights, intercepts, held_out = fit_by_descent(problem, vectors, whole, penalties, scale, hinge)
+    return Fitted(WeightTree(vectors, DenseWeights.of(weights), intercepts, scale), held_out)
 
 
 def _by_inner_products(
     problem: Problem, whole: SparseMatrix, penalties: list[float], scale: float
-) -> tuple[Array, Floats, Validation | None]:
+) -> tuple[Array, Floats, HeldOutScores | None]:
     with blas_threads(1):
         gram = inner_products(whole)
     squared_length = gram.diagonal().mean()
@@ -55,7 +60,7 @@ def _by_inner_products(
     gram /= spread
     if len(gram) > MOST_TUNED:
         penalties = penalties[:1]
-    duals, intercepts, validation = fit_exactly(problem, gram, penalties)
+    duals, intercepts, held_out = fit_exactly(problem, gram, penalties)
     duals /= spread
     # The duals add up to 0, so the mean vector needs no share of the weights.
-    return whole.T @ (duals / scale).astype(np.float32), intercepts - means @ duals, validation
+    return whole.T @ (duals / scale).astype(np.float32), intercepts - means @ duals, held_out

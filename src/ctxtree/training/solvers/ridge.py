@@ -6,8 +6,8 @@ from scipy.linalg import lapack
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices, bounds_of, row_sums_by, sums_by
 from ctxtree._support.threads import blas_threads, map_threads
-from ctxtree.data.splits import held_out
-from ctxtree.training.problem import Problem, Validation, best_of
+from ctxtree.training.problem import HeldOutScores, Problem
+from ctxtree.training.validation import best_of
 
 MOST_EXACT = 11_000  # past this many items, a kernel matrix and one working copy would take more than 2 GB
 MOST_TUNED = 4000  # each further penalty costs a cube of the size
@@ -58,9 +58,9 @@ def fit_ridge(
 
 def fit_exactly(
     problem: Problem, gram: Floats, penalties: list[float]
-) -> tuple[Floats, Floats, Validation | None]:
-    """The duals, intercepts and validation of the first penalty, or of one that is clearly better."""
-    rows = held_out(problem.folds())
+) -> tuple[Floats, Floats, HeldOutScores | None]:
+    """The duals, intercepts and held-out scores of the first penalty, or of one that is clearly better."""
+    rows = problem.asked
     targets = problem.targets
     # On a busy machine BLAS threads wait on each other for far longer than a small matrix takes.
     with progress.task("Fitting"), blas_threads(problem.n_jobs if len(problem) > MOST_TUNED else 1):
@@ -70,14 +70,17 @@ def fit_exactly(
             problem.n_jobs,
         )
         fits = list(jobs)
-    validations = [problem.validate(rows, _unshifted(problem, rows, scores[rows])) for _, _, scores in fits]
-    best = best_of(validations)
-    return fits[best][0], fits[best][1], validations[best]
+    held_out = [
+        HeldOutScores(rows, _unshifted(problem, rows, scores[rows])) if len(rows) else None
+        for _, _, scores in fits
+    ]
+    best = best_of(problem, held_out)
+    return fits[best][0], fits[best][1], held_out[best]
 
 
 def _unshifted(problem: Problem, rows: Indices, scores: Floats) -> Floats:
     """Leaving out a group moves the mean target away from its class. Undo that, unless it is negligible."""
-    if problem.values is not None or not len(rows):
+    if problem.values is not None:
         return scores
     weighed = problem.targets * problem.shares[:, None]
     groups = problem.groups[rows]

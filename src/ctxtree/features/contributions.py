@@ -1,27 +1,30 @@
 """The exact share of each position in the score of a tree of weights."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ctxtree._support.arrays import Floats, gather_spans, sums_by
+from ctxtree._support.arrays import Array, Floats, gather_spans, sums_by
 from ctxtree.data.alphabet import Encoded
-from ctxtree.scoring.linear_form import LinearForm
+from ctxtree.features.vectors import Vectors
 
 
-def contributions(form: LinearForm, item: Encoded) -> tuple[Floats, float]:
-    """The weight of each position, and the rest of the score.
+def contributions(
+    vectors: Vectors, weights_of: Callable[[Array], Floats], item: Encoded
+) -> tuple[Floats, float]:
+    """The weight of each position, and the rest of the score, given the weights of any columns.
 
     A cell's term is shared evenly among its occurrences, then among the symbols of each, and then among the
     characters of a word.
     """
-    vectors = form.tree.vectors
     weights = np.zeros(item.size)
-    bias = form.bias
+    bias = 0.0
     for number, cells in enumerate(vectors.vocabularies):
         stream = cells.reader.stream(item)
         rows = vectors.rows(number, stream)
         an_occurrence = np.zeros(len(cells))
         an_occurrence[rows.columns] = (
-            form.weights(vectors.bounds[number] + rows.columns) * rows.values / rows.counts
+            weights_of(vectors.bounds[number] + rows.columns) * rows.values / rows.counts
         )
         starts, stops = cells.reader.sources(item)
         is_symbol = stops > starts
