@@ -22,7 +22,7 @@ Groups: TypeAlias = str | Iterable[Iterable[Hashable]] | None
 Region: TypeAlias = tuple[int | None, int | None] | None
 
 VALUES = ("counts", "roots", "logs", "presence")
-NORMS = ("none", "unit", "length")
+NORMS = ("none", "unit", "length", "root")
 # Stored settings past these are damage.
 _MOST_CONTEXTS = 1000
 _LARGEST_IDF = 4
@@ -45,7 +45,7 @@ class Part:
     columns: tuple[int, int] | None = None  # (width, number): a symbol in each such stretch is another symbol
     values: str = "logs"  # of a count n: n, sqrt(n), 1 + log(n) or 1
     idf: float = 0.0  # the power of a cell's inverse document frequency that multiplies it
-    norm: str = "unit"  # the part has length 1, or is divided by the value of its number of windows
+    norm: str = "unit"  # the part has length 1, or is divided by the value or root of its number of windows
     weight: float = 1.0  # its share of an inner product
     context_weights: tuple[float, ...] | None = None
 

@@ -176,6 +176,8 @@ def scales_of(part: Part, squares: Floats, stream: Stream) -> Floats:
         sizes = np.sqrt(squares)
     elif part.norm == "length":
         sizes = _VALUE_OF[part.values](np.maximum(stream.n_windows, 1.0))
+    elif part.norm == "root":
+        sizes = np.sqrt(stream.n_windows)
     else:
         sizes = np.ones(len(squares))
     return math.sqrt(part.weight) / np.where(sizes > 0, sizes, 1)

@@ -45,7 +45,8 @@ def judged(fit: WeightedSum, items: Encoded, n_jobs: int | None) -> Judged:
 def measured_likeness(scorer: Scorer, items: Encoded, scores: Floats, n_jobs: int | None) -> Floats | None:
     """None from a scorer that only compares the classes."""
     if isinstance(scorer, WeightTree):
-        is_naive_bayes = isinstance(scorer.weights, SparseWeights)
+        counts_presence = scorer.vectors.vocabularies[0].part.values == "presence"
+        is_naive_bayes = counts_presence and isinstance(scorer.weights, SparseWeights)
         return _coverage(scorer, items, n_jobs) if is_naive_bayes else None
     return scorer.likeness(items, scores) if isinstance(scorer, FindsMatches) else None
 

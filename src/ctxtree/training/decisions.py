@@ -122,7 +122,13 @@ def _fit_compositions(
     items = counted_part(problem.items.take(rows))
     classes = problem.classes[rows]
     lags = tuple(range(1, _composition_depth(items.alphabet) + 1))
-    part = Part((lags,), both_strands=both_strands, values="counts", norm="none")
+    # Books come from many editions, which differ in their punctuation.
+    groups = (
+        "letters"
+        if problem.is_cut and items.alphabet.kind == "chars" and items.alphabet.domain == "text"
+        else None
+    )
+    part = Part((lags,), groups=groups, both_strands=both_strands, values="counts", norm="none")
     vectors = Vectors.of([part], items, _MOST_CELLS, None)
     frequencies, sizes = cell_frequencies(vectors, items, problem.n_jobs)
     sums = row_sums_by(classes, frequencies)

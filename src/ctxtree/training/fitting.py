@@ -151,7 +151,7 @@ def _note_lengths(problem: Problem, validation: Validation) -> None:
             accuracy = Validation(validation.asked[is_near], validation.answers[is_near]).score(problem)
             figures.append(f"{accuracy:.0%} at about {length:,} symbols")
     if figures:
-        log.info("Pieces of held-out items are labelled rightly for %s", ", ".join(figures))
+        log.info("Test pieces are labelled rightly for %s", ", ".join(figures))
 
 
 def _out_of_fold(problem: Problem, validation: Validation) -> OutOfFold:

@@ -27,6 +27,7 @@ from ctxtree.training.problem import Fitted, Problem
 from ctxtree.training.request import AUTO, GENERATIVE, LINEAR, SVM, Request
 from ctxtree.training.selection import COSTLY_GAIN, FEWEST_TO_CHOOSE, Candidate, Work
 from ctxtree.training.solvers.bayes import fit_bayes
+from ctxtree.training.solvers.chains import fit_chains
 from ctxtree.training.solvers.generative import fit_generative
 from ctxtree.training.solvers.kernels import fit_least_squares, fit_svm, usual_distance
 from ctxtree.training.solvers.linear import fit_linear
@@ -104,6 +105,21 @@ class NaiveBayes(_OnCells):
         parts = self.parts_for(problem, request)
         work = Work(_work_of_counting(parts, problem.items))
         return Candidate(name, work, partial(fit_bayes, parts=parts), bool(request.both_strands))
+
+
+@dataclass(frozen=True)
+class Chains(_OnCells):
+    """A Markov chain for each class, as a tree of weights."""
+
+    methods = (AUTO, LINEAR)
+    can_learn_pieces = True
+
+    def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
+        [part] = self.parts_for(problem, request)
+        return Candidate(name, Work(_work_of_counting([part], problem.items)), partial(fit_chains, part=part))
+
+    def unhonoured(self, problem: Problem, request: Request) -> list[str]:
+        return ["sample_weight"] if request.weighs_items else []
 
 
 @dataclass(frozen=True)

@@ -149,6 +149,13 @@ class Problem:
             folds.append(Fold(train, test, asked))
         return [fold for fold in folds if len(fold.asked)]
 
+    @cached_property
+    def n_whole_groups(self) -> int:
+        """Of the user's items that are held out whole beside pieces of them."""
+        if self.pieces is None:
+            return 0
+        return len(np.unique(self.groups[self.pieces.rows[self.pieces.whole_of >= 0]]))
+
     @property
     def is_huge(self) -> bool:
         return self.items.size > MOST_SYMBOLS_ALL_TESTED

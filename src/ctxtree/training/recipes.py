@@ -8,6 +8,7 @@ import numpy as np
 from ctxtree.data.alphabet import Encoded
 from ctxtree.features.parts import Part
 from ctxtree.training.learners import (
+    Chains,
     ClassTrees,
     Gaussian,
     Learner,
@@ -47,6 +48,7 @@ _MOTIF_LAGS = (
 )
 _FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]  # the residues that most often replace each other
 _PRIVATE_DEPTH = SHORTEST_SECRET - 2  # a context with its next symbol is then too short to spell a secret
+_IDEOGRAPHS = 1000  # no script of letters has so many characters
 _MOST_COLUMNS = 400  # a longer sequence is cut into so many stretches
 _MOST_DENSE = 8000  # columns of a Gaussian's vectors, which are held dense
 
@@ -98,10 +100,16 @@ _COMPOSITION = [Part(_depth(4), every_depth=True, values="counts", norm="length"
 _EIGHT_BASES = [Part(_depth(7), values="presence")]
 _WORDS = Part(_depth(1), every_depth=True, words="letters", values="presence")
 _RARE_WORDS = [replace(_WORDS, values="logs", idf=1.5, context_weights=(1.0, 0.2))]
-_CHARACTERS = [Part(_depth(3), every_depth=True, idf=1.0)]
+_CHAIN = [Part(_depth(_PRIVATE_DEPTH), every_depth=True, values="counts", norm="root")]
 _STEPS = [Part(_depth(2), every_depth=True)]
 _DELAYS = [Part(tuple((lag,) for lag in range(1, 9)))]
 _RARE_EVENTS = [Part(_depth(1), every_depth=True, idf=1.5, context_weights=(1.0, 0.2))]
+
+
+def _characters(items: Encoded) -> list[Part]:
+    """An ideograph says as much as several letters."""
+    depth = 1 if len(items.alphabet) > _IDEOGRAPHS else _PRIVATE_DEPTH
+    return [Part(_depth(depth), every_depth=True, idf=0.5)]
 
 
 def _habits(items: Encoded) -> list[Part]:
@@ -223,12 +231,14 @@ RECIPES = [
     Recipe("dna", "chains", OnBases(fit_base_chains), _has_classes, _is_cut),
     Recipe("dna", "nearest", Nearest(), _has_classes, _never),
     Recipe("text", "topics", Linear(_RARE_WORDS, penalty=0.4, hinge_penalty=0.5)),
-    Recipe("text", "characters", Linear(_CHARACTERS, penalty=0.4, hinge_penalty=0.5)),
+    Recipe("text", "characters", Linear(_characters, penalty=0.4, hinge_penalty=0.5)),
+    Recipe("text", "chains", Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
     Recipe("text", "letters", Linear(_letter_rates, penalty=0.1), tried_if=_is_cut),
-    Recipe("text", "authors", Linear(_habits, penalty=0.1), reads_typography=True),
+    Recipe("text", "authors", Linear(_habits, penalty=0.1), tried_if=_is_whole, reads_typography=True),
     Recipe("events", "steps", Linear(_STEPS, penalty=0.3, hinge_penalty=0.5)),
     Recipe("events", "delays", Linear(_DELAYS, penalty=0.3, hinge_penalty=0.5)),
     Recipe("events", "topics", Linear(_RARE_EVENTS, penalty=0.4, hinge_penalty=0.5)),
+    Recipe("events", "chains", Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
     Recipe(None, "columns", Linear(_pairs_by_column, penalty=0.3), tried_if=_lines_up),
     Recipe(
         None,
@@ -240,7 +250,7 @@ RECIPES = [
     # Searching for the depth would cost more than all the other recipes together.
     Recipe("protein", GENERATIVE, ClassTrees(depth=4), _has_classes, _never),
     Recipe("dna", GENERATIVE, ClassTrees(depth=10), _has_classes, _never),
-    Recipe("text", GENERATIVE, ClassTrees(_PRIVATE_DEPTH), _has_classes, first_if=_has_few_examples),
-    Recipe("events", GENERATIVE, ClassTrees(_PRIVATE_DEPTH), _has_classes, first_if=_has_few_examples),
+    Recipe("text", GENERATIVE, ClassTrees(depth=5), _has_classes, _never),
+    Recipe("events", GENERATIVE, ClassTrees(depth=4), _has_classes, _never),
     Recipe(None, SVM, TreeKernelSvm(), _has_classes),
 ]

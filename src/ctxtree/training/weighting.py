@@ -126,7 +126,12 @@ def _weigh_classes(problem: Problem, asked: Indices, scores: list[Floats]) -> We
     spreads = _spreads(
         np.sqrt((nearness.T @ squares + squares.mean(axis=0)) / (nearness.sum(axis=0) + 1)[:, None])
     )
-    targets = _softened_targets(classes, len(tested)) * shares[:, None]
+    targets = _softened_targets(classes, len(tested))
+    if problem.is_cut and problem.n_whole_groups and not problem.items.alphabet.traits.stranded:
+        targets = _with_doubt_of_books(
+            targets, classes, np.tensordot(1 / spreads.mean(axis=0), stacked, 1), problem.n_whole_groups
+        )
+    targets *= shares[:, None]
     sizes = np.bincount(problem.classes, problem.shares)
     all_priors = np.log(sizes) - np.log(sizes[tested]).mean()
     priors = all_priors[tested]
@@ -184,3 +189,16 @@ def _softened_targets(classes: Indices, n_classes: int) -> Floats:
     n_alike = len(classes) / 2 if n_classes > 2 else np.bincount(classes)[classes, None]
     doubt = 1 / (n_alike + 2)
     return np.where(classes[:, None] == np.arange(n_classes), 1 - doubt, doubt / (n_classes - 1))
+
+
+def _with_doubt_of_books(targets: Floats, classes: Indices, scores: Floats, n_books: int) -> Floats:
+    """A book's pages are right or wrong together, so however many there are, only the books count as tests.
+
+    By Laplace's rule the next may go to its best rival even if none of these did.
+    """
+    rows = np.arange(len(classes))
+    rivals = np.where(classes[:, None] == np.arange(scores.shape[1]), -np.inf, scores).argmax(axis=1)
+    doubt = 1 / (n_books + 2)
+    targets = (1 - doubt) * targets
+    targets[rows, rivals] += doubt
+    return targets
