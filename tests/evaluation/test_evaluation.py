@@ -170,12 +170,14 @@ def test_figures_by_rank_worked_by_hand():
     rows = by_rank(truth, ["a;x", "a", "a;x", None, "b;z"], ";")
     figures = [(row["n"], row["given"], row["right"], row["accuracy"]) for row in rows]
     assert figures == [(5, 0.8, 0.75, 0.6), (4, 0.5, 0.5, 0.25)]
+    assert [row["majority_accuracy"] for row in rows] == [0.6, 0.25]
 
 
 def test_next_symbols_are_tested_after_the_shortest_prefix():
     model = SmoothedTree(depth=1).fit(["ababababab"])
     results = [evaluate(model, ["bbab"], shortest_prefix=length) for length in (0, 2)]
     assert [(result.n, result.metrics["accuracy"]) for result in results] == [(4, 0.5), (2, 1)]
+    assert [result.metrics["majority_accuracy"] for result in results] == [0.75, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -186,6 +188,8 @@ def test_next_symbols_are_tested_after_the_shortest_prefix():
         ("classifier", "--weights label"),
         ("classifier", "--lineage"),
         ("classifier", "--regress"),
+        ("classifier", "--label-separator ,"),
+        ("model", "--label-separator ,"),
         ("classifier", "--covariates time"),
         ("classifier", "--confidence 0.5"),
         ("classifier", "--shortest-prefix 0"),

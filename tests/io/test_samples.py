@@ -31,6 +31,8 @@ def within(run, monkeypatch, tmp_path):
         ("xes-as-one-text", ["fit log.xes -o MODEL"], "from 6 sequences"),
         ("r-NA-states", ["fit na.csv --state-columns m1:m12 -o MODEL"], "give --missing NA"),
         ("multi-label", ["train t.csv -o MODEL"], "not as several labels"),
+        ("multi-label", ["train t.csv --label-separator '|' -o MODEL"], "4 labels"),
+        ("multi-label", ["train t.jsonl -o MODEL"], "4 labels"),
         (
             "dna-to-protein-model",
             ["train p.fa --label-field family -o MODEL", "predict MODEL genes.fna"],

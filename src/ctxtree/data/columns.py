@@ -1,6 +1,7 @@
 """Labels, values and weights that come with a collection, one for each item."""
 
 from numbers import Real
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,11 +15,16 @@ from ctxtree.data.spelling import is_missing
 from ctxtree.errors import InputError
 
 
+@runtime_checkable
+class _Sparse(Protocol):
+    def toarray(self) -> Array: ...
+
+
 def one_each(y: Column, items: Items | Encoded, what: str) -> Array:
     """`y` as a flat array with an entry for each item, none of them missing."""
     if y is None:
         raise InputError(f"fitting needs y, a {what} for each sequence")
-    given = np.asarray(y, object)
+    given = np.asarray(dense(y), object)
     if given.ndim == 2 and given.shape[1] == 1:
         given = given[:, 0]
     if given.shape != (len(items),):
@@ -27,6 +33,11 @@ def one_each(y: Column, items: Items | Encoded, what: str) -> Array:
         if is_missing(value):
             raise InputError(f"{item_name(items.ids, item, items.argument)} has no {what}")
     return given
+
+
+def dense(y: Column) -> Column:
+    """A sparse matrix as an array, and anything else as it is."""
+    return y.toarray() if isinstance(y, _Sparse) else y
 
 
 def numbers_for(y: Column, items: Items | Encoded, what: str) -> Floats:

@@ -14,6 +14,7 @@ from ctxtree._support.progress import log
 from ctxtree._support.types import Label, OneSequence, Sequences
 from ctxtree._support.wording import option, some
 from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.data.label_sets import distinct_labels
 from ctxtree.data.sequences import Summarised, members_of
 from ctxtree.errors import InputError
 
@@ -46,7 +47,7 @@ class Dataset:
     sequences : list
         The sequence or SequenceSet of each.
     labels : list, optional
-        The label of each, or None for a record that lacks one.
+        The label of each, or None for a record that lacks one. Where records have several, each has a set.
     groups : list of str, optional
         Records of one group, such as the chunks of one text, belong on one side of a train-test split.
     weights : list of float, optional
@@ -114,11 +115,11 @@ class Dataset:
         return (len(self),)
 
     def __repr__(self) -> str:
-        labelled = "" if self.labels is None else f" with {len(set(self.labels) - {None})} labels"
+        labelled = "" if self.labels is None else f" with {len(distinct_labels(self.labels))} labels"
         return f"<Dataset of {len(self)} sequences{labelled}>"
 
 
-def required_labels(data: Dataset) -> list[str]:
+def required_labels(data: Dataset) -> list[Label]:
     """The labels, for a job that needs one on every record."""
     if data.labels is None:
         raise InputError(

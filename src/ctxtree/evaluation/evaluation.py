@@ -23,7 +23,10 @@ from ctxtree.data.splits import Folds
 from ctxtree.decisions.lineage import USUAL_CONFIDENCE
 from ctxtree.errors import InputError
 from ctxtree.evaluation.folds import classification_folds, regression_folds, with_copies
+from ctxtree.evaluation.label_set_outcomes import LabelSetEvaluation
+from ctxtree.evaluation.label_set_pooling import as_known_to, label_sets_out_of_fold, pooled_label_sets
 from ctxtree.evaluation.next_symbols import NextSymbolEvaluation, evaluate_model
+from ctxtree.evaluation.one_fit import testing_every_item
 from ctxtree.evaluation.outcomes import Evaluation
 from ctxtree.evaluation.pooling import (
     described,
@@ -36,11 +39,11 @@ from ctxtree.evaluation.pooling import (
 from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
 from ctxtree.models.base import TreeModel
 from ctxtree.models.covariates.model import CovariateTree
-from ctxtree.scoring.predictor import Predictor
-from ctxtree.supervised.base import Supervised, trained_copy
+from ctxtree.scoring.predictor import LabelSetPredictor, Predictor
+from ctxtree.supervised.base import Supervised, predictor_of
 from ctxtree.supervised.classifier import SequenceClassifier
+from ctxtree.supervised.labels import as_label_sets, label_sets_of, require_variety
 from ctxtree.training.fitting import Trained
-from ctxtree.training.problem import MOST_ITEMS_ALL_TESTED
 
 # A fitted estimator, the sequences to test it on, and their rows.
 _Trial: TypeAlias = tuple[BaseEstimator, Sequences, Indices]
@@ -58,7 +61,7 @@ def evaluate(
     confidence: float = USUAL_CONFIDENCE,
     shortest_prefix: int = 0,
     random_state: Seed = 0,
-) -> Evaluation | RegressionEvaluation | NextSymbolEvaluation:
+) -> Evaluation | LabelSetEvaluation | RegressionEvaluation | NextSymbolEvaluation:
     """Measure how well a classifier labels sequences, or a regressor predicts their values.
 
     A fitted classifier is tested as it is. An unfitted one, or any if `folds` is given, is cross-validated.
@@ -73,8 +76,8 @@ def evaluate(
     X : collection of sequences
         Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
         column or a Dataset.
-    y : array-like of shape (n_items,), optional
-        The labels. A Dataset brings its own.
+    y : array-like of shape (n_items,) or (n_items, n_labels), optional
+        The labels, in any form that `fit` takes. A Dataset brings its own.
     groups : array-like of shape (n_items,), optional
         No group is split between folds. A Dataset brings its own.
     folds : int, optional
@@ -89,7 +92,8 @@ def evaluate(
     Returns
     -------
     Evaluation
-        It has `metrics`, `mistakes` and every prediction, and for a classifier `per_class` and `confusion`.
+        It has `metrics`, `mistakes` and every prediction. That of a classifier has `per_class`, and unless
+        items have several labels, `confusion`.
 
     Examples
     --------
@@ -109,10 +113,11 @@ def evaluate(
         X = list(X)
     items = gathered(X)
     ids = ids_of(items)
+    is_tested_as_fitted = folds is None and _is_fitted(classifier)
 
     @contextmanager
     def trials_for(targets: Array) -> Iterator[tuple[Iterable[_Trial], str]]:
-        if folds is None and _is_fitted(classifier):
+        if is_tested_as_fitted:
             yield [(classifier, X, np.arange(len(items)))], f"Tested on {len(items):,} sequences"
             return
         trials, description = _cross_validation(classifier, X, items, targets, groups, folds, random_state)
@@ -122,7 +127,8 @@ def evaluate(
     def as_in_training(targets: Array) -> Trained[Predictor] | None:
         if folds is not None or not isinstance(classifier, Supervised) or _is_fitted(classifier):
             return None
-        return _testing_every_item(classifier, X, targets, groups, random_state)
+        are_classes = _are_classes(classifier, targets)
+        return testing_every_item(classifier, X, targets, groups, random_state, are_classes=are_classes)
 
     if _is_regressor(classifier):
         values = numbers_for(required_values(X) if y is None else y, items, "value")
@@ -131,7 +137,20 @@ def evaluate(
         with trials_for(values) as (trials, description):
             return pooled_values(trials, ids, values, description)
 
-    labels = np.array(one_each(required_labels(X) if y is None else y, items, "label").tolist())
+    if y is None:
+        y = required_labels(X)
+    several = as_label_sets(y, items) if _gives_several_labels(classifier) else label_sets_of(y, len(items))
+    if several:
+        if is_tested_as_fitted:
+            several = as_known_to(classifier, several)
+        else:
+            require_variety(several)
+        if trained := as_in_training(several.flags):
+            return label_sets_out_of_fold(trained, ids, several)
+        with trials_for(several.flags) as (trials, description):
+            return pooled_label_sets(trials, ids, several, description)
+
+    labels = np.array(one_each(y, items, "label").tolist())
     if not (isinstance(classifier, SequenceClassifier) and classifier.lineage):
         if trained := as_in_training(labels):
             return labels_out_of_fold(trained, ids, labels)
@@ -151,6 +170,11 @@ def _is_regressor(estimator: BaseEstimator) -> bool:
     return hasattr(estimator, "__sklearn_tags__") and bool(is_regressor(estimator))
 
 
+def _are_classes(estimator: BaseEstimator, targets: Array) -> bool:
+    """And so neither values nor a matrix of several labels."""
+    return targets.ndim == 1 and not _is_regressor(estimator)
+
+
 def _is_fitted(estimator: BaseEstimator) -> bool:
     if not (isinstance(estimator, Supervised) or _is_regressor(estimator)):
         return hasattr(estimator, "classes_")  # all that a classifier from another library is sure to have
@@ -161,19 +185,10 @@ def _is_fitted(estimator: BaseEstimator) -> bool:
     return True
 
 
-def _testing_every_item(
-    estimator: Supervised[Predictor], X: Sequences, targets: Array, groups: Column, random_state: Seed
-) -> Trained[Predictor] | None:
-    """One fit, if its cross-validation tests every item. The score is then exactly its `cv_score_`."""
-    if len(targets) > MOST_ITEMS_ALL_TESTED:
-        return None
-    if not _is_regressor(estimator) and np.unique(targets, return_counts=True)[1].min() < 2:
-        return None
-    if not isinstance(random_state, int) or random_state:
-        estimator = clone(estimator).set_params(random_state=random_state)
-    with progress.quietly():
-        trained = trained_copy(estimator, X, targets, groups)
-    return trained if trained.out_of_fold and len(trained.out_of_fold.items) == len(targets) else None
+def _gives_several_labels(estimator: BaseEstimator) -> bool:
+    if not isinstance(estimator, SequenceClassifier) or not _is_fitted(estimator):
+        return False
+    return isinstance(predictor_of(estimator), LabelSetPredictor)
 
 
 def _cross_validation(
@@ -193,7 +208,7 @@ def _cross_validation(
     n_folds = check_integer("folds", _USUAL_FOLDS if n_folds is None else n_folds, 2)
     encoded = fit_alphabet(items, estimator.alphabet if isinstance(estimator, Supervised) else "auto")
     seed = int(check_random_state(random_state).integers(2**31))
-    if _is_regressor(estimator):
+    if not _are_classes(estimator, targets):
         kept_whole = with_copies(groups, encoded, None)
         folds = regression_folds(kept_whole, len(items), n_folds, seed)
     else:

@@ -1,5 +1,6 @@
 """How well a model predicts the next symbol."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,8 @@ class NextSymbolEvaluation:
     n : int
         The number of predictions.
     metrics : dict
-        "accuracy", "top_3_accuracy", and "log_loss" in nats.
+        "accuracy", "top_3_accuracy", "log_loss" in nats, and the "majority_accuracy" of always naming the
+        commonest symbol.
     """
 
     n: int
@@ -45,6 +47,7 @@ def evaluate_model(
     n_right = 0
     n_in_top = 0
     loss = 0.0
+    counts: Counter[int] = Counter()
     for distributions, came, places in parts:
         is_tested = places >= shortest_prefix
         distributions = distributions[is_tested]
@@ -52,10 +55,16 @@ def evaluate_model(
         hits = ranked(distributions, model.alphabet_.symbols, _TOP) == came[:, None]
         probabilities = distributions[np.arange(len(came)), came]
         n += len(came)
+        counts.update(came.tolist())
         n_right += int(hits[:, 0].sum())
         n_in_top += int(hits.sum())
         loss -= float(np.log(np.maximum(probabilities, LEAST_PROBABILITY)).sum())
     if not n:
         raise InputError(f"no sequence has a symbol to predict after its first {shortest_prefix}")
-    metrics = {"accuracy": n_right / n, f"top_{_TOP}_accuracy": n_in_top / n, "log_loss": loss / n}
+    metrics = {
+        "accuracy": n_right / n,
+        f"top_{_TOP}_accuracy": n_in_top / n,
+        "log_loss": loss / n,
+        "majority_accuracy": max(counts.values()) / n,
+    }
     return NextSymbolEvaluation(n, metrics)

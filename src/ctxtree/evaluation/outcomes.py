@@ -1,6 +1,7 @@
 """What an evaluation found, and the metrics that follow from it."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypedDict
@@ -36,6 +37,7 @@ class RankFigures(TypedDict):
     given: float
     right: float
     accuracy: float
+    majority_accuracy: float
 
 
 class Reliability(NamedTuple):
@@ -74,7 +76,7 @@ class Evaluation:
         The items that were labelled wrongly, worst first.
     by_rank : list of dict or None
         For lineages: at each rank, the share of items that were `given` one, and the share of those that were
-        `right`.
+        `right`; the `accuracy`, and the `majority_accuracy` of always naming the commonest taxon.
     """
 
     ids: list[str]
@@ -106,7 +108,7 @@ class Evaluation:
         )
         rows: list[ClassFigures] = []
         for number, name in enumerate(self.classes):
-            roc_auc, average_precision = _areas(self.truth == number, self.probabilities[:, number])
+            roc_auc, average_precision = areas(self.truth == number, self.probabilities[:, number])
             rows.append(
                 {
                     "class": name,
@@ -151,10 +153,12 @@ class Evaluation:
 
 def reliability(evaluation: Evaluation) -> Reliability:
     """How often the items of each degree of confidence were labelled rightly."""
-    confidence = evaluation.probabilities.max(axis=1)
+    return binned(evaluation.probabilities.max(axis=1), evaluation.predicted == evaluation.truth)
+
+
+def binned(confidence: Floats, is_right: Flags) -> Reliability:
     bins = np.minimum((confidence * _N_BINS).astype(np.int64), _N_BINS - 1)
     _, bin_of, sizes = np.unique(bins, return_inverse=True, return_counts=True)
-    is_right = evaluation.predicted == evaluation.truth
     return Reliability(sizes, np.bincount(bin_of, confidence) / sizes, np.bincount(bin_of, is_right) / sizes)
 
 
@@ -174,12 +178,13 @@ def by_rank(truth: list[tuple[str, ...]], labels: list[str | None], separator: s
                 given=n_given / len(tested),
                 right=n_right / n_given if n_given else math.nan,
                 accuracy=n_right / len(tested),
+                majority_accuracy=max(Counter(truth[item][:rank] for item in tested).values()) / len(tested),
             )
         )
     return rows
 
 
-def _areas(is_member: Flags, scores: Floats) -> tuple[float, float]:
+def areas(is_member: Flags, scores: Floats) -> tuple[float, float]:
     """Under the ROC curve, and under that of precision and recall."""
     if is_member.all() or not is_member.any():
         return math.nan, math.nan

@@ -73,19 +73,20 @@ def pooled_labels(
 
 def values_out_of_fold(trained: Trained[Predictor], ids: list[str], truth: Floats) -> RegressionEvaluation:
     """From a fit whose cross-validation tested every item."""
-    answers, folds, description = _in_order(trained)
+    answers, folds, description = in_order(trained)
     return RegressionEvaluation(ids, truth, answers[:, 0], folds, description)
 
 
 def labels_out_of_fold(trained: Trained[Predictor], ids: list[str], labels: Array) -> Evaluation:
     """As `values_out_of_fold`, for a classifier."""
-    answers, folds, description = _in_order(trained)
+    answers, folds, description = in_order(trained)
     rows_by_fold = (np.flatnonzero(folds == fold) for fold in np.unique(folds))
     parts = [_Predictions(rows, trained.predictor.outcomes, np.exp(answers[rows])) for rows in rows_by_fold]
     return _pooled(parts, ids, labels, description)
 
 
-def _in_order(trained: Trained[Predictor]) -> tuple[Floats, Indices, str]:
+def in_order(trained: Trained[Predictor]) -> tuple[Floats, Indices, str]:
+    """Each item's answers and fold, and a description of the folds."""
     assert trained.out_of_fold is not None
     items, answers, folds, n_groups = trained.out_of_fold
     order = np.argsort(items)

@@ -12,6 +12,7 @@ from ctxtree.io.labels import Lookup
 from ctxtree.io.names import label_by_pattern
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
+from ctxtree.io.several_labels import parted
 from ctxtree.io.source import Source
 from ctxtree.io.suffixes import suffix_of
 
@@ -32,6 +33,7 @@ class Annotator:
         self._is_idle = not (
             self._expects_labels
             or options.file_labels
+            or options.parts_labels_at
             or options.lineage
             or options.missing
             or options.groups
@@ -43,12 +45,13 @@ class Annotator:
 
     def annotate(self, record: Record, source: Source) -> None:
         if self._is_idle:  # the usual case, which must be quick
-            record.label = record.label or source.folder
+            if record.label is None:
+                record.label = source.folder
             return
         options = self._options
         self._n_records += 1
         self._first_id = self._first_id or record.id
-        record.label = self._label_of(record, source)
+        record.label = parted(self._label_of(record, source), options)
         if options.missing and record.label in options.missing:
             record.label = None
         if record.label is None and self._expects_labels:
@@ -87,7 +90,7 @@ class Annotator:
             return _look_up(self._labels, record, source)
         if options.file_labels:
             return _stem(source.name)
-        if record.label or options.label_field:
+        if record.label is not None or options.label_field:
             return record.label
         folders, _, file_name = source.name.rpartition("/")
         if options.label_pattern:

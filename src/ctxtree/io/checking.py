@@ -11,7 +11,7 @@ from ctxtree._support.checks import check_choice, check_integer
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.io.labels import ValuesById
-from ctxtree.io.settings import ReadOptions, comma_separated
+from ctxtree.io.settings import NO_SEPARATOR, ReadOptions, comma_separated
 from ctxtree.io.suffixes import FORMATS, format_by_suffix
 
 
@@ -62,6 +62,14 @@ def _check_encoding(encoding: str) -> None:
 def _check_labels(options: ReadOptions) -> None:
     if not isinstance(options.labels, str | os.PathLike | ValuesById | None):
         raise InputTypeError("labels must be the path of a table, or a mapping from ids to labels")
+    separator = options.label_separator
+    if separator is not None and not (isinstance(separator, str) and separator):
+        raise InputError(
+            f"{option('label_separator')} must be some text, such as a comma; "
+            f"{option('label_separator', NO_SEPARATOR)} keeps each label whole"
+        )
+    if options.parts_labels_at and options.lineage:
+        raise InputError(f"give {option('label_separator')} or {option('lineage', True)}, not both")
     has_table_or_field = options.labels is not None or options.label_field
     if options.label_pattern is not None:
         if has_table_or_field:

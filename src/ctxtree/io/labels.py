@@ -34,6 +34,7 @@ class Lookup:
         self.what = what
         self.values: dict[str, Label] = {}
         self._is_lineage = options.lineage and what == "label"
+        self._may_be_joined = options.parts_labels_at is not None and what == "label"
         self._used: set[str] = set()
         self._ids_are_of: Literal["records", "files"] | None = None
         self._perhaps_header: str | None = None
@@ -86,8 +87,9 @@ class Lookup:
         lines = list(source.lines())
         if not any(mark in line for line in lines for mark in "\t,;"):  # then the last word is the value
             lines = ["\t".join(line.strip().rsplit(None, 1)) + "\n" for line in lines]
-        # The semicolons and commas of a lineage would pass for delimiters.
-        delimiters = "\t" if self._is_lineage and "\t" in "".join(lines[:2]) else DELIMITERS
+        # The semicolons and commas of a lineage, or of several labels, would pass for delimiters.
+        has_marks = self._is_lineage or self._may_be_joined
+        delimiters = "\t" if has_marks and "\t" in "".join(lines[:2]) else DELIMITERS
         return delimited_table(
             source, lines, lambda row: has_any(row, names), quotes=quotes, delimiters=delimiters
         )
@@ -124,6 +126,8 @@ class Lookup:
         for line, row in rows:
             if name := field(row, key_column):
                 value = ";".join(field(row, at) or "" for at in ranks) if ranks else field(row, value_column)
+                if value is None and self._may_be_joined:
+                    value = ""  # it has no label, which is not to be missing from the table
                 yield line, unguarded(name), value and unguarded(value)
             elif field(row, value_column):
                 raise table.source.error(line, f"the row has a {self.what} but no id")

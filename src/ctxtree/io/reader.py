@@ -10,6 +10,7 @@ from ctxtree._support import progress
 from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
 from ctxtree.data.dataset import Dataset, UniqueIds
+from ctxtree.data.label_sets import distinct_labels
 from ctxtree.errors import InputError
 from ctxtree.io.annotating import Annotator
 from ctxtree.io.checking import checked_options, checked_paths
@@ -20,10 +21,11 @@ from ctxtree.io.readers.fasta import fasta_pieces
 from ctxtree.io.records import LIST_MARK, Item, Record
 from ctxtree.io.reshape import chunks_of, length_of, merged, split_events
 from ctxtree.io.settings import ReadOptions
+from ctxtree.io.several_labels import of_one_kind, parted
 from ctxtree.io.signature import Paths, with_arguments_of
 from ctxtree.io.source import RECORD_OVERHEAD, Budget, Source
 from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix
-from ctxtree.io.suspect_names import warn_of_labels
+from ctxtree.io.suspect_names import warn_of_joined, warn_of_lookalikes, warn_of_missing
 from ctxtree.io.tables.table import NoSuchColumn
 
 
@@ -56,8 +58,11 @@ def read(paths: Paths, options: ReadOptions) -> Dataset:
     >>> folder.cleanup()
     """
     [data] = _batches(paths, options, batch_symbols=None)
-    labels = {label for label in data.labels or () if isinstance(label, str)}
-    warn_of_labels(labels, options.missing, options.lineage)
+    labels = {label for label in distinct_labels(data.labels or ()) if isinstance(label, str)}
+    warn_of_lookalikes(labels, "labels")
+    warn_of_missing(labels, "label", options.missing)
+    if not options.lineage and options.label_separator is None:
+        warn_of_joined(labels)
     return data
 
 
@@ -162,7 +167,7 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
             records: Iterable[Record] = parsed(source, format_name, lines, for_records)
             records = _finished(source, records, for_records, one_of_many)
             if options.per_file:
-                records = [merged(source, records)]
+                records = [merged(source, records, options)]
             for record in records:
                 record.id = unique.claim(record.id)
                 annotator.annotate(record, source)
@@ -178,13 +183,15 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
 def _finished(
     source: Source, records: Iterable[Record], options: ReadOptions, one_of_many: bool
 ) -> Iterator[Record]:
-    """With ids, and with their events split."""
+    """With ids, and with their events and labels split."""
     id_prefix = f"{source.name}:" if one_of_many else ""
     may_hold_lists = options.separator or (options.format or format_by_suffix(source.name)) == "parquet"
     number = 0
     for number, record in enumerate(records, 1):
         source.budget.end_record()
         record.id = record.id or f"{id_prefix}{number}"
+        if record.label is not None:
+            record.label = parted(record.label, options)
         text = record.sequence
         if may_hold_lists and isinstance(text, str) and (options.separator or text.startswith(LIST_MARK)):
             record.sequence = split_events(text, options)
@@ -206,7 +213,7 @@ def _side_table(place: FilePath | None, what: str, options: ReadOptions) -> Look
 
 
 def _dataset(records: list[Record], options: ReadOptions) -> Dataset:
-    labels = [record.label for record in records]
+    labels = of_one_kind([record.label for record in records], options)
     has_groups = options.chunk or options.groups
     has_attributes = records[0].attributes and not options.chunk
     return Dataset(

@@ -6,10 +6,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
+from ctxtree.data.label_sets import LabelSet
 from ctxtree.data.sequences import SequenceSet
 from ctxtree.data.stretches import window_starts
 from ctxtree.io.records import LIST_MARK, Item, Record, item_of
 from ctxtree.io.settings import ReadOptions
+from ctxtree.io.several_labels import united
 from ctxtree.io.source import Source
 
 _Value = TypeVar("_Value")
@@ -46,14 +48,16 @@ def _unbracketed(text: str) -> str:
     return text if closes_early else inner
 
 
-def merged(source: Source, records: Iterable[Record]) -> Record:
+def merged(source: Source, records: Iterable[Record], options: ReadOptions) -> Record:
     """All of a file as one item."""
     listed = list(records)
     parts = [part for record in listed for part in parts_of(record.sequence)]
+    labels = [record.label for record in listed]
+    are_sets = any(isinstance(label, LabelSet) for label in labels)
     return Record(
         source.name,
         parts[0] if len(parts) == 1 else SequenceSet(parts),
-        label=_agreed(record.label for record in listed),
+        label=united(labels, options) if are_sets else _agreed(labels),
         group=_agreed(record.group for record in listed),
         weight=_agreed(record.weight for record in listed),
         is_case=listed[0].is_case,

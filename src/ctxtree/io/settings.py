@@ -21,6 +21,7 @@ class UsualEncoding(str):
 
 
 UTF8 = UsualEncoding("utf-8")
+NO_SEPARATOR = "none"  # as `label_separator`: labels are whole, however they look
 
 
 @dataclass(frozen=True)
@@ -156,6 +157,15 @@ class LabelSettings:
             "in a file's name.",
         ),
     ] = None
+    label_separator: Annotated[
+        str | None,
+        Help(
+            "What parts a record's several labels, such as a comma; none keeps each label whole.",
+            "TEXT",
+            in_python="What parts a record's several labels, such as a comma. Each record then has a set of "
+            'labels, which may be empty. "none" keeps each label whole, without a warning.',
+        ),
+    ] = None
     file_labels: Annotated[bool, Help("Label each record by the name of its file.")] = False
     groups: Annotated[
         str | PathLike[str] | None,
@@ -174,6 +184,17 @@ class ReadOptions(LineageSettings, LabelSettings, TableSettings, FileSettings):
     @property
     def is_event_log(self) -> bool:
         return self.event_column is not None
+
+    @property
+    def parts_labels_at(self) -> str | None:
+        if self.label_separator in (None, NO_SEPARATOR):
+            return None
+        return str(self.label_separator).replace("\\t", "\t")
+
+    @property
+    def blank_label(self) -> str | None:
+        """What a blank cell gives. Among several labels it says that there is none, and is not a gap."""
+        return None if self.parts_labels_at is None else ""
 
 
 class Setting(NamedTuple):

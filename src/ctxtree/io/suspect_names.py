@@ -1,12 +1,12 @@
 """Warnings of labels, states and events that may not be what was meant."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
+from ctxtree.data.label_sets import USUAL_SEPARATORS
 
 _USUAL_MISSING = ("NA", "N/A", "NaN", "nan", "#N/A", "NULL")
 
@@ -33,23 +33,20 @@ def warn_of_missing(names: Collection[str], what: str, missing: Sequence[str] | 
         )
 
 
-def warn_of_labels(labels: set[str], missing: Sequence[str] | None, lineage: bool) -> None:
-    warn_of_lookalikes(labels, "labels")
-    warn_of_missing(labels, "label", missing)
-    if not lineage:
-        _warn_of_joined(labels)
-
-
-def _warn_of_joined(labels: set[str]) -> None:
+def warn_of_joined(labels: set[str]) -> None:
     """A label such as "a|b" may be meant as two, if another label has one of its parts."""
-    parts_of = {label: [part.strip() for part in re.split(r"[|,;]", label)] for label in sorted(labels)}
-    uses = Counter(part for parts in parts_of.values() for part in set(parts))
-    joined = [
-        label for label, parts in parts_of.items() if len(parts) > 1 and any(uses[part] > 1 for part in parts)
-    ]
-    if joined:
-        log.warning(
-            "%r is taken as one class, not as several labels; if it is a path of ranks, give %s",
-            joined[0],
-            option("lineage", True),
-        )
+    for mark in USUAL_SEPARATORS:
+        parts_of = {label: {part.strip() for part in label.split(mark)} for label in labels}
+        uses = Counter(part for parts in parts_of.values() for part in parts)
+        joined = [
+            label for label in labels if mark in label and any(uses[part] > 1 for part in parts_of[label])
+        ]
+        if joined:
+            log.warning(
+                "%r is taken as one class, not as several labels; for several, give %s, and for a path of "
+                "ranks, %s",
+                min(joined),
+                option("label_separator", mark),
+                option("lineage", True),
+            )
+            return

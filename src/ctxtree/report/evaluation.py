@@ -5,11 +5,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from ctxtree._support.arrays import Flags, Floats
 from ctxtree.errors import InputTypeError
-from ctxtree.evaluation.outcomes import Evaluation, reliability
+from ctxtree.evaluation.label_set_outcomes import LabelSetEvaluation, f1_of
+from ctxtree.evaluation.outcomes import Evaluation, Reliability, binned, reliability
 from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
 from ctxtree.report.base import Report
 from ctxtree.report.style import FAINT, INK, RULE, colour, legend, name_axes, name_ticks, new_axes, shortened
@@ -27,6 +29,12 @@ _INCHES_PER_LETTER = 0.075
 _DARK_SHARE = 0.36  # a cell with more of its row is dark, and needs white figures
 _MOST_PLAIN_POINTS = 1000  # more are drawn small and faint, and as an image
 _MISTAKES = 25  # that the page lists
+_MOST_BARS = 40  # labels that are drawn
+_TEMPLATES = {
+    Evaluation: "evaluation.html",
+    LabelSetEvaluation: "label_sets.html",
+    RegressionEvaluation: "regression.html",
+}
 
 
 class EvaluationReport(Report):
@@ -47,13 +55,13 @@ class EvaluationReport(Report):
     True
     """
 
-    def __init__(self, evaluation: Evaluation | RegressionEvaluation) -> None:
-        if not isinstance(evaluation, Evaluation | RegressionEvaluation):
+    def __init__(self, evaluation: Evaluation | LabelSetEvaluation | RegressionEvaluation) -> None:
+        if not isinstance(evaluation, Evaluation | LabelSetEvaluation | RegressionEvaluation):
             raise InputTypeError(
                 f"the result of ctxtree.evaluate is needed, not a {type(evaluation).__name__}"
             )
         self._evaluation = evaluation
-        self._template = "evaluation.html" if isinstance(evaluation, Evaluation) else "regression.html"
+        self._template = next(name for kind, name in _TEMPLATES.items() if isinstance(evaluation, kind))
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -61,29 +69,32 @@ class EvaluationReport(Report):
         Returns
         -------
         dict of str to Figure
-            Matplotlib figures, named "confusion", "roc", "precision_recall" and "calibration"; or for a
-            regressor, "predictions" and "errors".
+            Matplotlib figures, named "confusion", "roc", "precision_recall" and "calibration". With
+            several labels an item, "labels" replaces "confusion". A regressor has "predictions" and "errors".
         """
-        if isinstance(self._evaluation, RegressionEvaluation):
-            return {"predictions": _predictions(self._evaluation), "errors": _errors(self._evaluation)}
-        return {
-            "confusion": _confusion(self._evaluation),
-            "roc": _curves(self._evaluation, "roc_auc"),
-            "precision_recall": _curves(self._evaluation, "average_precision"),
-            "calibration": _calibration(self._evaluation),
-        }
+        result = self._evaluation
+        if isinstance(result, RegressionEvaluation):
+            return {"predictions": _predictions(result), "errors": _errors(result)}
+        curves = {"roc": _curves(result, "roc_auc"), "precision_recall": _curves(result, "average_precision")}
+        if isinstance(result, LabelSetEvaluation):
+            bins = binned(result.probabilities.ravel(), result.truth.ravel())
+            calibration = _calibration(bins, "probability of a label", "share that had it")
+            return {"labels": _labels(result), **curves, "calibration": calibration}
+        bins = reliability(result)
+        calibration = _calibration(bins, "probability of the predicted class", "share that were right")
+        return {"confusion": _confusion(result), **curves, "calibration": calibration}
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         result = self._evaluation
+        contents: dict[str, object] = {"result": result, "worst": result.mistakes[:_MISTAKES]}
         if isinstance(result, RegressionEvaluation):
-            return {"result": result, "worst": result.mistakes[:_MISTAKES]}
+            return contents
+        folds = [result.folds == fold for fold in np.unique(result.folds)]
+        if isinstance(result, LabelSetEvaluation):
+            scores = np.array([f1_of(result.truth[rows], result.predicted[rows]) for rows in folds])
+            return contents | {"by_fold": scores[~np.isnan(scores)], "unit": "label", "most_bars": _MOST_BARS}
         right = result.predicted == result.truth
-        return {
-            "result": result,
-            "worst": result.mistakes[:_MISTAKES],
-            "by_fold": [right[result.folds == fold].mean() for fold in np.unique(result.folds)],
-            "most_curves": _MOST_CURVES,
-        }
+        return contents | {"by_fold": [right[rows].mean() for rows in folds], "unit": "class"}
 
 
 def _confusion(result: Evaluation) -> Figure:
@@ -110,9 +121,41 @@ def _confusion(result: Evaluation) -> Figure:
     return figure
 
 
-def _curves(result: Evaluation, area: _Area) -> Figure:
+def _labels(result: LabelSetEvaluation) -> Figure:
+    numbers = np.argsort(-result.truth.sum(axis=0), kind="stable")[:_MOST_BARS]
+    truth = result.truth[:, numbers]
+    given = result.predicted[:, numbers]
+    bars = [
+        ("found", truth & given, colour(0)),
+        ("missed", truth & ~given, RULE),
+        ("wrongly given", given & ~truth, colour(1)),
+    ]
+    figure, axes = new_axes(7.5, 1.4 + 0.22 * len(numbers))
+    places = range(len(numbers))
+    ends = np.zeros(len(numbers))
+    for _, flags, shade in bars:
+        axes.barh(places, flags.sum(axis=0), left=ends, color=shade)
+        ends += flags.sum(axis=0)
+    axes.set_ylim(len(numbers) - 0.4, -0.6)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    name_ticks(axes.yaxis, places, [shortened(result.classes[number], 24) for number in numbers], size=9)
+    entries = [(name, shade) for name, _, shade in bars]
+    legend(axes, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=len(entries))
+    name_axes(axes, "sequences", "")
+    return figure
+
+
+def _curves(result: Evaluation | LabelSetEvaluation, area: _Area) -> Figure:
     figure, axes = _unit_square()
-    scored = [1] if len(result.classes) == 2 else range(len(result.classes))
+    scored = list(range(len(result.classes)))
+    if isinstance(result, LabelSetEvaluation):
+        unit = "label"
+        is_member = result.truth
+    else:
+        unit = "class"
+        is_member = result.truth[:, None] == scored
+        if len(scored) == 2:
+            scored = [1]
     numbers = [number for number in scored if not np.isnan(result.per_class[number][area])]
     corner = "lower right" if area == "roc_auc" else "lower left"
     if not numbers:
@@ -121,15 +164,14 @@ def _curves(result: Evaluation, area: _Area) -> Figure:
         entries = []
         for place, number in enumerate(numbers):
             row = result.per_class[number]
-            _curve(axes, area, result.truth == number, result.probabilities[:, number], colour(place), 1.8)
+            _curve(axes, area, is_member[:, number], result.probabilities[:, number], colour(place), 1.8)
             entries.append((f"{shortened(row['class'], 20)} (area {row[area]:.3f})", colour(place)))
         legend(axes, entries, loc=corner)
     else:
         for number in numbers[:: max(1, len(numbers) // _MOST_FAINT_CURVES)]:
-            _curve(axes, area, result.truth == number, result.probabilities[:, number], RULE, 0.6)
-        is_member = result.truth[:, None] == np.arange(len(result.classes))
+            _curve(axes, area, is_member[:, number], result.probabilities[:, number], RULE, 0.6)
         _curve(axes, area, is_member.ravel(), result.probabilities.ravel(), colour(0), 2)
-        entries = [(f"each class; mean area {result.metrics[area]:.3f}", RULE), ("all pooled", colour(0))]
+        entries = [(f"each {unit}; mean area {result.metrics[area]:.3f}", RULE), ("all pooled", colour(0))]
         legend(axes, entries, loc=corner)
     if area == "roc_auc":
         axes.plot([0, 1], [0, 1], color=RULE, linestyle=":", zorder=0)
@@ -148,13 +190,13 @@ def _curve(axes: Axes, area: _Area, is_member: Flags, scores: Floats, shade: str
         axes.plot(recall, precision, drawstyle="steps-post", color=shade, linewidth=width)
 
 
-def _calibration(result: Evaluation) -> Figure:
+def _calibration(bins: Reliability, across: str, up: str) -> Figure:
     figure, axes = _unit_square()
-    sizes, confidence, accuracy = reliability(result)
+    sizes, confidence, accuracy = bins
     axes.plot([0, 1], [0, 1], color=RULE, linestyle=":")
     dot_areas = 10 + 200 * sizes / sizes.max()
     axes.scatter(confidence, accuracy, dot_areas, colour(0), alpha=0.8, clip_on=False)
-    name_axes(axes, "probability of the predicted class", "share that were right")
+    name_axes(axes, across, up)
     return figure
 
 

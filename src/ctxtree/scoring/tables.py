@@ -7,9 +7,10 @@ import numpy as np
 
 from ctxtree._support.checks import check_integer, check_number
 from ctxtree._support.types import Sequences
+from ctxtree.data.label_sets import label_sets_in
 from ctxtree.decisions.lineage import USUAL_CONFIDENCE
 from ctxtree.errors import InputError
-from ctxtree.scoring.predictor import ClassPredictor, Predictor
+from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor, Predictor
 
 Row: TypeAlias = list[object]
 
@@ -23,15 +24,21 @@ def of_values(predictor: Predictor) -> Table:
     return Table(["value"], lambda X: [[row] for row in predictor.scores(X).tolist()])
 
 
-def of_classes(predictor: ClassPredictor, top: int | None, log_odds: bool) -> Table:
+def of_classes(predictor: ClassPredictor | LabelSetPredictor, top: int | None, log_odds: bool) -> Table:
     """Every class in a column, or the `top` ones in a row each."""
-    classes = predictor.outcomes
+    classes = predictor.classes.tolist()
     scores_of = predictor.log_odds if log_odds else predictor.probabilities
 
     def in_columns(X: Sequences) -> list[list[Row]]:
-        scores = scores_of(X)
-        best = scores.argmax(axis=1).tolist()
-        return [[[classes[number], *row]] for number, row in zip(best, scores.tolist(), strict=True)]
+        if isinstance(predictor, LabelSetPredictor):
+            scores = predictor.log_odds(X)
+            labels = label_sets_in(scores >= predictor.thresholds, classes, predictor.separator)
+            if not log_odds:
+                scores = np.exp(-np.logaddexp(0, -scores))
+        else:
+            scores = scores_of(X)
+            labels = [classes[number] for number in scores.argmax(axis=1).tolist()]
+        return [[[label, *row]] for label, row in zip(labels, scores.tolist(), strict=True)]
 
     def in_rows(X: Sequences) -> list[list[Row]]:
         scores = scores_of(X)

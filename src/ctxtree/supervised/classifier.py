@@ -1,10 +1,12 @@
 """SequenceClassifier."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Self, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 
 from ctxtree._support.arrays import Array, Floats
 from ctxtree._support.checks import check_choice, check_flag, check_number
@@ -12,6 +14,7 @@ from ctxtree._support.state import stored_as
 from ctxtree._support.types import AlphabetSetting, Column, Label, Seed, Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.columns import checked_weights
+from ctxtree.data.dataset import Dataset
 from ctxtree.decisions.lineage import USUAL_CONFIDENCE
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
@@ -19,7 +22,16 @@ from ctxtree.kernel.combinations import Kernel
 from ctxtree.models.base import TreeModel
 from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor
 from ctxtree.supervised.base import Supervised, is_auto, predictor_of
-from ctxtree.supervised.labels import classes_of, label_sets_of, strata_of, weights_of_classes
+from ctxtree.supervised.labels import (
+    as_label_sets,
+    classes_of,
+    in_columns_of,
+    label_sets_of,
+    require_variety,
+    strata_of,
+    warn_of_combinations,
+    weights_of_classes,
+)
 from ctxtree.training.fitting import Trained, train_classifier, train_labeller
 from ctxtree.training.request import CUSTOM, GENERATIVE, LINEAR, METHODS, SVM, Request
 
@@ -28,17 +40,19 @@ _Labelling: TypeAlias = ClassPredictor | LabelSetPredictor
 
 @stored_as("SequenceClassifier")
 class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: ignore[misc]
-    """A classifier of sequences that chooses its method by cross-validation on the training data.
+    """A classifier of sequences that weights its recipes by cross-validation on the training data.
+
+    It gives each item one class, or any number of labels if it was fitted to items with several.
 
     Parameters
     ----------
     method : {"auto", "linear", "svm", "generative"}, default="auto"
         "linear" is a tree of weights, which trains in linear time and keeps no training sequence. "svm" is
         scikit-learn's SVM on the context-tree kernel, or on `kernel`. "generative" is one model for each
-        class. "auto" compares trees of weights and, where they suit the data, Gaussian kernels and those
+        class. "auto" weights trees of weights and, where they suit the data, Gaussian kernels and those
         models.
     recipe : str, optional
-        The recipe to use instead of choosing one, such as an earlier `recipe_`.
+        The recipe to use, or several joined by "+", such as an earlier `recipe_`. No other is tried.
     kernel : kernel, optional
         Your own kernel, in place of the recipes. It keeps its own `start`.
     model : model, optional
@@ -69,19 +83,21 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
     Attributes
     ----------
     classes_ : ndarray
-        The sorted labels.
+        The sorted labels. For a 0/1 matrix, the numbers of its columns, or their names in a DataFrame.
     alphabet_ : Alphabet
         The alphabet that was settled. Its `symbols` are in the order of probability columns.
     recipe_ : str
-        The recipe that was chosen.
+        The names of the recipes that got a weight, joined by "+". It can be passed as `recipe`.
+    recipe_weights_ : dict
+        The weight of each of them, by name. The weights add up to 1.
     both_strands_ : bool
         Whether DNA and its reverse complement get the same result.
     kernel_ : kernel or None
-        Its kernel, unfitted, if it has one.
+        The kernel of the weightiest recipe that has one, unfitted.
     cv_score_ : float or None
-        Its cross-validated accuracy, or None if no items could be held out.
+        The cross-validated accuracy, or micro F1 for several labels. None if no items could be held out.
     cv_results_ : dict
-        The score of each recipe compared, on the sample that they were compared on.
+        The score of each recipe alone, on the last sample that it was tried on.
     calibrated_ : bool
         Whether the probabilities were calibrated on held-out items.
 
@@ -91,6 +107,9 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
     >>> classifier = SequenceClassifier().fit(["ACACACACAC", "GGTGGTGGTG"], ["repeat", "triplet"])
     >>> classifier.predict(["CACACA"]).tolist()
     ['repeat']
+    >>> X, y = ["ACACACAC", "GGTGGTGG", "ACACGGTGGT"], [{"repeat"}, {"triplet"}, {"repeat", "triplet"}]
+    >>> SequenceClassifier().fit(X, y).predict(["CACACACA"]).tolist()
+    [[1, 0]]
     """
 
     _kinds_of_predictor = (ClassPredictor, LabelSetPredictor)
@@ -127,15 +146,16 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
         self.n_jobs = n_jobs
 
     def fit(self, X: Sequences, y: Column, groups: Column = None, sample_weight: Column = None) -> Self:
-        """Choose a recipe, train it, and calibrate its probabilities.
+        """Train the recipes, weight them, and calibrate the probabilities.
 
         Parameters
         ----------
         X : collection of sequences
             Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
             pandas column or a Dataset.
-        y : array-like of shape (n_items,)
-            The labels: all strings, or all whole numbers.
+        y : array-like of shape (n_items,) or (n_items, n_labels)
+            The labels: all strings, or all whole numbers. For several labels an item, a set of them for each,
+            or a 0/1 matrix of two columns or more, which may be sparse or a DataFrame.
         groups : array-like of shape (n_items,), optional
             Items that share a group, such as the chunks of one file, are held out together. A Dataset
             brings its own. Copies of one sequence are always held out together.
@@ -184,7 +204,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
         return predictor_of(self).probabilities(X)
 
     def predict_log_odds(self, X: Sequences) -> Floats:
-        """Give the log-odds of each class against all the others.
+        """Give the log-odds of each class against all the others, or of each label against its absence.
 
         Parameters
         ----------
@@ -211,16 +231,17 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
         Returns
         -------
         ndarray of shape (n_items,) or (n_items, n_classes)
-            The log-odds of `classes_[1]` for two classes, and otherwise the log-probability of each.
+            The log-odds of `classes_[1]` for two classes, and otherwise the log-probability of each. With
+            several labels, the log-odds of each less its threshold, which is not negative where it is given.
         """
         predictor = predictor_of(self)
         if isinstance(predictor, LabelSetPredictor):
-            return predictor.log_odds(X)
+            return predictor.log_odds(X) - predictor.thresholds
         scores = predictor.outcome_scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Sequences) -> Array:
-        """Give the likeliest class.
+        """Give the likeliest class, or every label that reaches its threshold.
 
         Parameters
         ----------
@@ -230,14 +251,41 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
 
         Returns
         -------
-        ndarray of shape (n_items,)
-            One of `classes_` for each item.
+        ndarray of shape (n_items,) or (n_items, n_labels)
+            One of `classes_` for each item. With several labels, a 0/1 matrix with a column for each.
         """
         predictor = predictor_of(self)
         if isinstance(predictor, LabelSetPredictor):
             return predictor.label_sets(X).astype(np.int64)
         best = predictor.log_probabilities(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    def score(self, X: Sequences, y: Column, sample_weight: Column = None) -> float:
+        """Give the accuracy. With several labels, as in scikit-learn, an item must have all of them right.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a
+            pandas column or a Dataset.
+        y : array-like of shape (n_items,) or (n_items, n_labels)
+            The true labels, in any form that `fit` takes.
+        sample_weight : array-like of shape (n_items,), optional
+            How much each item counts.
+
+        Returns
+        -------
+        float
+            The share of items that are labelled rightly.
+        """
+        predictor = predictor_of(self)
+        if not isinstance(predictor, LabelSetPredictor):
+            return float(super().score(X, y, sample_weight))
+        items = predictor.encode(X)
+        truth = in_columns_of(self.classes_, as_label_sets(y, items)).flags
+        n_unknown = truth.shape[1] - len(self.classes_)
+        given = np.pad(predictor.label_sets(items), [(0, 0), (0, n_unknown)])
+        return float(np.average((given == truth).all(axis=1), weights=sample_weight))
 
     def typicality(self, X: Sequences) -> Floats:
         """Say how like each sequence is to the class that it is given.
@@ -276,6 +324,11 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
         """
         return self._of_one_label("a lineage").sure_lineages(X, confidence)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
     def _trained(self, X: Sequences, y: Column, groups: Column, sample_weight: Column) -> Trained[_Labelling]:
         method = self._method()
         items = self._encode_training(X, self.model)
@@ -292,15 +345,20 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
             weighs_items=weights is not None and bool(np.ptp(weights[weights > 0])),
             searches_depth=self.method == GENERATIVE,
         )
-        if (several := label_sets_of(y, items)) is not None:
+        if several := label_sets_of(y, len(items)):
             if lineage or self.class_weight is not None:
                 raise InputError(
                     f"{option('lineage' if lineage else 'class_weight')} needs one label for each item"
                 )
-            labels, label_sets = several
-            problem = self._problem(X, items, strata_of(label_sets), groups, weights, label_sets=label_sets)
-            return Trained(*train_labeller(problem, request, labels))
+            require_variety(several)
+            strata = strata_of(several.flags)
+            problem = self._problem(X, items, strata, groups, weights, label_sets=several.flags)
+            trained = train_labeller(problem, request, several.labels)
+            labeller = replace(trained.predictor, separator=several.separator)
+            return Trained(*trained._replace(predictor=labeller))
         labels, classes = classes_of(y, items, lineage)
+        if not lineage and not isinstance(X, Dataset):  # `read` has warned already
+            warn_of_combinations(labels)
         sizes = np.bincount(classes, weights)
         if not sizes.all():
             raise InputError(f"sample_weight is 0 for all of the class {labels[sizes.argmin()].item()!r}")

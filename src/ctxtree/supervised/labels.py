@@ -1,23 +1,34 @@
 """From a user's labels and weights of classes to numbers."""
 
-from collections.abc import Mapping
-from numbers import Real
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from typing import Protocol, runtime_checkable
 
 import numpy as np
-from scipy import sparse
 
 from ctxtree._support.arrays import Array, Flags, Floats, Indices
 from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.progress import log
 from ctxtree._support.types import Column, Label
-from ctxtree._support.wording import as_typed, either, option
+from ctxtree._support.wording import as_typed, either, option, some
 from ctxtree.data.alphabet import Encoded
-from ctxtree.data.columns import one_each
+from ctxtree.data.columns import dense, one_each
 from ctxtree.data.dataset import are_quantities
+from ctxtree.data.label_sets import LabelMatrix, LabelSet, joining_mark
 from ctxtree.data.lineages import ranks_of
+from ctxtree.data.sequences import Items
 from ctxtree.errors import InputError, InputTypeError
 
 _FEWEST_IN_STRATUM = 5  # one for each fold
+_Several = set | frozenset | list | tuple | np.ndarray  # the labels of one item
+
+
+@runtime_checkable
+class _DataFrame(Protocol):
+    """Of pandas or Polars."""
+
+    @property
+    def columns(self) -> Iterable[object]: ...
 
 
 def classes_of(y: Column, items: Encoded, lineage: bool) -> tuple[Array, Indices]:
@@ -67,22 +78,93 @@ def weights_of_classes(
     )
 
 
-def label_sets_of(y: Column, items: Encoded) -> tuple[Array, Flags] | None:
-    """For a 0/1 matrix, as scikit-learn takes it: the labels, and which each item has. Otherwise None."""
-    if sparse.issparse(y):
-        y = y.toarray()
-    try:
-        matrix = np.asarray(y)
-    except ValueError:  # its rows differ in length
+def label_sets_of(y: Column, n_items: int) -> LabelMatrix | None:
+    """From a 0/1 matrix, as scikit-learn takes it, or a collection of labels for each item. Else None."""
+    rows = np.asarray(dense(y), object)
+    if rows.ndim == 1 and any(isinstance(row, _Several) for row in rows):
+        matrix = _from_names(rows)
+    elif rows.ndim != 2 or rows.shape[1] == 1:
         return None
-    if matrix.ndim != 2 or matrix.shape[1] < 2:
-        return None
-    if len(matrix) != len(items) or not np.isin(matrix, [0, 1]).all():
+    elif isinstance(y, list | tuple) and all(isinstance(label, str) for label in rows.flat):
+        matrix = _from_names(y)
+    else:
+        matrix = _from_flags(rows, list(y.columns) if isinstance(y, _DataFrame) else [])
+    if len(matrix.flags) != n_items:
+        raise InputError(f"there are {n_items} sequences, but {len(matrix.flags)} rows of labels")
+    return matrix
+
+
+def _from_flags(rows: Array, titles: list[object]) -> LabelMatrix:
+    if not all(isinstance(value, Real | np.bool_) and value in (0, 1) for value in set(rows.flat)):
+        raise InputError("several labels for each sequence need a matrix of 0 and 1, or a set for each")
+    if len({title for title in titles if isinstance(title, str)}) == rows.shape[1]:
+        return LabelMatrix(np.array(titles), rows.astype(bool), are_named=True)
+    return LabelMatrix(np.arange(rows.shape[1]), rows.astype(bool), are_named=False)
+
+
+def _from_names(rows: Column) -> LabelMatrix:
+    for item, row in enumerate(rows):
+        if not isinstance(row, _Several):
+            raise InputError(
+                f"y[{item}] is {row!r}, but others have several labels: give each a set, which may be empty"
+            )
+    names = {name for row in rows for name in row}
+    if not any(all(isinstance(name, kind) for name in names) for kind in (str, Integral)):
+        raise InputTypeError("labels must be all strings or all whole numbers")
+    column_of = {name: column for column, name in enumerate(sorted(names))}
+    flags = np.zeros((len(rows), len(names)), bool)
+    for item, row in enumerate(rows):
+        flags[item, [column_of[name] for name in row]] = True
+    separator = rows[0].separator if len(rows) and isinstance(rows[0], LabelSet) else None
+    return LabelMatrix(np.array(list(column_of)), flags, are_named=True, separator=separator)
+
+
+def as_label_sets(y: Column, items: Items | Encoded) -> LabelMatrix:
+    """For testing a classifier of several labels, on items that may all happen to have one."""
+    several = label_sets_of(y, len(items))
+    return several or _from_names([{label} for label in one_each(y, items, "label")])
+
+
+def in_columns_of(known: Array, matrix: LabelMatrix) -> LabelMatrix:
+    """With a column for each label that a classifier knows, and then for each other.
+
+    Names are compared as text, since files give no numbers. Columns with no names go by their order.
+    """
+    column_of = {str(label): column for column, label in enumerate(known)}
+    if not matrix.are_named:
+        if len(matrix.labels) != len(known):
+            raise InputError(
+                f"the classifier has {len(known)} labels, but y has {len(matrix.labels)} columns"
+            )
+        return matrix._replace(labels=known)
+    labels = known.tolist()
+    for label in matrix.labels.tolist():
+        if column_of.setdefault(str(label), len(labels)) == len(labels):
+            labels.append(label)
+    flags = np.zeros((len(matrix.flags), len(labels)), bool)
+    flags[:, [column_of[str(label)] for label in matrix.labels]] = matrix.flags
+    return matrix._replace(labels=np.array(labels, object), flags=flags)
+
+
+def require_variety(matrix: LabelMatrix) -> None:
+    """Refuse labels from which nothing can be learned."""
+    if (matrix.flags == matrix.flags[:1]).all():
+        names = some(map(str, matrix.labels[matrix.flags[0]])) or "none"
+        raise InputError(f"every sequence has the same labels ({names}), so there is nothing to learn")
+    if len(matrix.labels) < 2:
         raise InputError(
-            f"several labels for each of {len(items)} sequences need a matrix of 0 and 1 with so many rows, "
-            "such as MultiLabelBinarizer makes"
+            f"there is only one label, {matrix.labels[0].item()!r}: give the sequences that lack it another"
         )
-    return np.arange(matrix.shape[1]), matrix.astype(bool)
+
+
+def warn_of_combinations(labels: Array) -> None:
+    if mark := joining_mark([label for label in labels.tolist() if isinstance(label, str)]):
+        log.warning(
+            "The labels look like several joined by %r, and each of the %d combinations is taken as a class. "
+            "For several labels, give each item a set of them",
+            mark,
+            len(labels),
+        )
 
 
 def strata_of(label_sets: Flags) -> Indices:

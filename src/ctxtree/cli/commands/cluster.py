@@ -12,6 +12,7 @@ from ctxtree.cli.options.files import InputOptions, Inputs, OutputOptions, SkipS
 from ctxtree.cli.options.metrics import ClusterMetric, ComparisonOptions
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.data.dataset import Dataset
+from ctxtree.data.label_sets import as_text
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
 from ctxtree.io.writing.newick import refuse_large_joining
@@ -94,6 +95,6 @@ def command(
 def _note_agreement(data: Dataset, clusters: Indices) -> None:
     from ctxtree.cluster.agreement import agreement
 
-    index = agreement(data.labels, clusters)
+    index = agreement(as_text(data.labels), clusters)
     if index is not None:
         log.info("Agreement with the labels: adjusted Rand index %.3f", index)

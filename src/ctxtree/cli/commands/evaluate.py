@@ -15,18 +15,22 @@ from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import Confidence, InputOptions, OutputOptions, SkipShort, text_option
 from ctxtree.cli.options.reports import ReportOptions
-from ctxtree.data.dataset import Dataset
+from ctxtree.data.dataset import Dataset, required_labels
+from ctxtree.data.label_sets import LabelSet, distinct_labels, label_sets_in, separator_for
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
+from ctxtree.io.settings import NO_SEPARATOR
 
 if TYPE_CHECKING:
+    from ctxtree.evaluation.label_set_outcomes import LabelSetEvaluation
     from ctxtree.evaluation.outcomes import Evaluation
     from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
     from ctxtree.models.base import TreeModel
 
     _Estimator: TypeAlias = ctxtree.SequenceClassifier | ctxtree.SequenceRegressor
+    _Result: TypeAlias = Evaluation | LabelSetEvaluation | RegressionEvaluation
 
-COMMON_OPTIONS = ("labels", "label_field", "groups", "report", "covariates")
+COMMON_OPTIONS = ("labels", "label_field", "label_separator", "groups", "report", "covariates")
 
 
 def command(
@@ -88,6 +92,7 @@ def command(
                 "labels": bool(reading.labels),
                 "label_field": bool(reading.label_field),
                 "label_pattern": bool(reading.label_pattern),
+                "label_separator": bool(reading.label_separator),
                 "file_labels": reading.file_labels,
             }
             refuse_given(only_for_labels, "a model from `ctxtree fit`")
@@ -96,8 +101,7 @@ def command(
         reading = _reading_for(estimator, inputs[0], reading, settings.regress)
         data = reading.labelled(test or inputs[1:])
     else:
-        data = reading.labelled(inputs)
-        settings.targets(data)  # refuses a record without one, before any work
+        data = settings.training_data(reading, inputs)
         estimator = settings.build(data, reading.lineage)
 
     not_for_labels = {"shortest_prefix": shortest_prefix is not None, "covariates": bool(reading.covariates)}
@@ -111,7 +115,7 @@ def command(
 
     if test and not is_saved:
         training_data = data
-        data = reading.labelled(test)
+        data = _test_data(training_data, test, reading)
         _train(estimator, training_data, data, settings, skip_short)
     job = partial(
         ctxtree.evaluate,
@@ -144,14 +148,32 @@ def _refuse_settings_of_training(path: str, settings: ClassifierOptions, reading
 
 def _reading_for(estimator: "_Estimator", path: str, reading: InputOptions, regress: bool) -> InputOptions:
     """Labels are read as those that a saved estimator was trained on."""
+    from ctxtree.scoring.predictor import LabelSetPredictor
+    from ctxtree.supervised.base import predictor_of
+
     has_lineages = False
+    separator = NO_SEPARATOR
     if isinstance(estimator, ctxtree.SequenceClassifier):
         if regress:
             raise InputError(f"{path} is a classifier, so --regress does not apply")
         has_lineages = estimator.lineage
+        predictor = predictor_of(estimator)
+        if isinstance(predictor, LabelSetPredictor):
+            separator = reading.label_separator or separator_for(predictor.classes, predictor.separator)
+    if separator == NO_SEPARATOR:
+        is_given = reading.label_separator not in (None, NO_SEPARATOR)
+        refuse_given({"label_separator": is_given}, f"{path}, which was not trained on several labels")
     if not has_lineages:
         refuse_given({"lineage": reading.lineage}, f"{path}, which was trained without it")
-    return replace(reading, lineage=has_lineages)
+    return replace(reading, lineage=has_lineages, label_separator=separator)
+
+
+def _test_data(training_data: Dataset, inputs: list[str], reading: InputOptions) -> Dataset:
+    """If training records have several labels, so have these, even in a file of another format."""
+    labels = required_labels(training_data)
+    if isinstance(labels[0], LabelSet) and reading.label_separator is None:
+        reading = replace(reading, label_separator=separator_for(distinct_labels(labels), None))
+    return reading.labelled(inputs)
 
 
 def _test_next_symbols(
@@ -179,10 +201,11 @@ def _train(
     require_usable(lambda part: estimator.fit(part, settings.targets(part)), data, skip_short)
 
 
-def _write_summary(result: "Evaluation | RegressionEvaluation", per_class: bool, out: OutputOptions) -> None:
+def _write_summary(result: "_Result", per_class: bool, out: OutputOptions) -> None:
     from ctxtree.evaluation.outcomes import Evaluation
+    from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
 
-    if isinstance(result, Evaluation) and per_class:
+    if per_class and not isinstance(result, RegressionEvaluation):
         _write_records(result.per_class, out)
     elif isinstance(result, Evaluation) and result.by_rank:
         _write_records(result.by_rank, out)
@@ -198,7 +221,8 @@ def _write_records(records: Sequence[Mapping[str, object]], out: OutputOptions) 
     out.write(list(records[0]), [list(record.values()) for record in records])
 
 
-def _write_predictions(result: "Evaluation | RegressionEvaluation", out: OutputOptions) -> None:
+def _write_predictions(result: "_Result", out: OutputOptions) -> None:
+    from ctxtree.evaluation.label_set_outcomes import LabelSetEvaluation
     from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
 
     if isinstance(result, RegressionEvaluation):
@@ -206,6 +230,12 @@ def _write_predictions(result: "Evaluation | RegressionEvaluation", out: OutputO
         out.write(["id", "true", "value", "fold"], values)
         return
     names = result.classes
-    columns = zip(result.ids, result.truth, result.predicted, result.folds, result.probabilities, strict=True)
-    rows = ([name, names[true], names[best], fold + 1, *scores] for name, true, best, fold, scores in columns)
+    if isinstance(result, LabelSetEvaluation):
+        truth = label_sets_in(result.truth, names, result.separator)
+        given = label_sets_in(result.predicted, names, result.separator)
+    else:
+        truth = [names[number] for number in result.truth]
+        given = [names[number] for number in result.predicted]
+    columns = zip(result.ids, truth, given, result.folds + 1, result.probabilities, strict=True)
+    rows = ([*cells, *scores] for *cells, scores in columns)
     out.write(["id", "true", "label", "fold", *(f"score_{name}" for name in names)], rows)

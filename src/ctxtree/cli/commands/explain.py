@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import numpy as np
 from typer import Argument, Option
 
 import ctxtree
@@ -30,7 +31,7 @@ from ctxtree.io.writing.tables import write_text
 if TYPE_CHECKING:
     from ctxtree.explanation.explanation import Explanation
     from ctxtree.explanation.profile import Profile
-    from ctxtree.scoring.predictor import Predictor
+    from ctxtree.scoring.predictor import LabelSetPredictor, Predictor
 
 _USUAL_TOP = 10
 _MOST_POSITIONS = 20  # that are listed for a context
@@ -81,6 +82,8 @@ def command(
     Example:
       ctxtree explain family.model new.fasta --top 5
     """
+    from ctxtree.scoring.predictor import LabelSetPredictor
+
     profile = profile or window is not None or step is not None
     if sum([positions, colour, profile]) > 1:
         raise InputError("give only one of --positions, --colour and --profile")
@@ -90,6 +93,8 @@ def command(
         raise InputError("--colour has no JSON form")
     top = _USUAL_TOP if top is None else top
     predictor = load_predictor(model_file, threads)
+    if isinstance(predictor, LabelSetPredictor):
+        refuse_given({"profile": profile}, "a classifier that gives a record several labels")
     if not inputs:
         for_records = {"id": bool(ids), "positions": positions, "colour": colour, "profile": profile}
         refuse_given(for_records | {"skip_short": skip_short}, "a model with no INPUT")
@@ -106,9 +111,11 @@ def command(
             log.info("A profile smooths short peaks away; `ctxtree scan` finds them")
         slide = partial(ctxtree.rolling_profile, predictor, window=window, step=step)
         return _write_profiles(require_usable(slide, data, skip_short)[0], drawing, out)
-    explanations, _ = require_usable(
-        partial(ctxtree.explain, predictor, label=label, top=top), data, skip_short
-    )
+    if isinstance(predictor, LabelSetPredictor) and label is None:
+        job = partial(_of_each_label_given, predictor, top=top)
+    else:
+        job = partial(ctxtree.explain, predictor, label=label, top=top)
+    explanations, _ = require_usable(job, data, skip_short)
     for explanation in explanations:
         _note_passage(explanation)
     if drawing.wanted:
@@ -132,13 +139,28 @@ def _with_ids(data: Dataset, ids: list[str] | None) -> Dataset:
     return chosen
 
 
+def _of_each_label_given(predictor: "LabelSetPredictor", data: Dataset, top: int) -> list["Explanation"]:
+    """Record by record, from the surest label. One that is given none has its nearest miss explained."""
+    margins = predictor.log_odds(data) - predictor.thresholds
+    is_explained = margins >= 0
+    is_explained[np.arange(len(data)), margins.argmax(axis=1)] = True
+    found = {}
+    for number in np.flatnonzero(is_explained.any(axis=0)):
+        rows = np.flatnonzero(is_explained[:, number])
+        explanations = ctxtree.explain(predictor, data[rows], label=predictor.outcomes[number], top=top)
+        for row, explanation in zip(rows, explanations, strict=True):
+            found[row, -explanation.lead, number] = explanation
+    return [found[key] for key in sorted(found)]
+
+
 def _write_strongest(predictor: "Predictor", label: str | None, top: int, out: OutputOptions) -> None:
     from ctxtree.explanation.classes import class_number
 
-    found = list(ctxtree.strongest_contexts(predictor, top=top).items())
+    found = ctxtree.strongest_contexts(predictor, top=top)
     if label is not None:
-        found = [found[class_number(predictor, label)]]
-    rows = ([name, rank, *entry] for name, entries in found for rank, entry in enumerate(entries, 1))
+        chosen = predictor.outcomes[class_number(predictor, label)]
+        found = {chosen: found.get(chosen, [])}
+    rows = ([name, rank, *entry] for name, entries in found.items() for rank, entry in enumerate(entries, 1))
     out.write(["label", "rank", "context", "weight", "share"], rows)
 
 

@@ -50,6 +50,7 @@ def _refuse_labels(reading: InputOptions) -> None:
     """A table of labels is of use only for a column of weights."""
     never_used = {
         "--label-pattern": bool(reading.label_pattern),
+        "--label-separator": bool(reading.label_separator),
         "--file-labels": reading.file_labels,
         "--groups": bool(reading.groups),
     }

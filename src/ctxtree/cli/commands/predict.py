@@ -41,18 +41,22 @@ def command(
     """Label sequences with a classifier from `ctxtree train`.
 
     Writes id, label, and score_<class> for every class. Scores are probabilities, and the label is the
-    likeliest. A regressor writes id and value, and a model of lineages id, label and confidence. The input is
-    read in batches, so it can be larger than memory.
+    likeliest; a model of several labels joins all that apply. A regressor writes id and value, and a model of
+    lineages id, label and confidence. The input is read in batches, so it can be larger than memory.
 
     \b
     Example:
       ctxtree predict family.model new.fasta -o labels.tsv
     """
     from ctxtree.scoring import tables
-    from ctxtree.scoring.predictor import ClassPredictor
+    from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor
 
     predictor = load_predictor(model_file, threads)
-    if not isinstance(predictor, ClassPredictor):
+    if isinstance(predictor, LabelSetPredictor):
+        for_one_label = {"reject": reject is not None, "confidence": confidence is not None}
+        refuse_given(for_one_label, "a classifier that gives a record several labels, or none")
+        table = tables.of_classes(predictor, top, log_odds)
+    elif not isinstance(predictor, ClassPredictor):
         for_classes = {"top": top is not None, "log_odds": log_odds, "reject": reject is not None}
         refuse_given(for_classes | {"confidence": confidence is not None}, "a regressor")
         table = tables.of_values(predictor)

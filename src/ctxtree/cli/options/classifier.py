@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import ctxtree
+from ctxtree._support.progress import log
+from ctxtree._support.types import Label
+from ctxtree._support.wording import option
 from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_given, typed
-from ctxtree.cli.options.files import text_option
+from ctxtree.cli.options.files import InputOptions, text_option
 from ctxtree.data.dataset import Dataset, required_labels, required_values
+from ctxtree.data.label_sets import LabelSet, joining_mark
 from ctxtree.errors import InputError
+from ctxtree.io.settings import NO_SEPARATOR
 
 if TYPE_CHECKING:
     from ctxtree import SequenceClassifier, SequenceRegressor
@@ -23,9 +28,10 @@ class ClassifierOptions(EitherOptions):
 
     regress: Annotated[bool, Option("--regress", help="The labels are numbers to predict.")] = False
     method: Annotated[
-        str, Option(metavar="NAME", help="linear, svm, generative, or auto to choose by cross-validation.")
+        str,
+        Option(metavar="NAME", help="linear, svm, generative, or auto to weight them by cross-validation."),
     ] = "auto"
-    recipe: Annotated[str | None, text_option("NAME", "Use this recipe instead of choosing one.")] = None
+    recipe: Annotated[str | None, text_option("NAME", "Use only this recipe, or several joined by +.")] = None
     both_strands: Annotated[
         bool | None,
         Option(
@@ -60,7 +66,20 @@ class ClassifierOptions(EitherOptions):
             C=typed(self.cost), class_weight=self._class_weight(), lineage=lineage, **arguments
         )
 
-    def targets(self, data: Dataset) -> list[str] | list[float]:
+    def training_data(self, reading: InputOptions, inputs: list[str]) -> Dataset:
+        """Labels that cannot be what was meant are refused before any work."""
+        if self.regress:
+            refuse_given({"label_separator": reading.label_separator is not None}, "--regress")
+        data = reading.labelled(inputs)
+        labels = set(self.targets(data))
+        if all(isinstance(label, LabelSet) for label in labels):
+            if reading.label_separator and max(map(len, labels)) < 2:
+                log.warning("No record has two labels with %r between them", reading.label_separator)
+        elif not (self.regress or reading.lineage or reading.label_separator):
+            _refuse_joined(labels)
+        return data
+
+    def targets(self, data: Dataset) -> list[Label]:
         return required_values(data) if self.regress else required_labels(data)
 
     def _method(self, data: Dataset) -> dict[str, Any]:
@@ -86,3 +105,11 @@ class ClassifierOptions(EitherOptions):
             return self.class_weight
         pairs = (pair.rpartition("=") for pair in self.class_weight.split(","))
         return {label.strip(): typed(weight) for label, _, weight in pairs}
+
+
+def _refuse_joined(labels: set[str]) -> None:
+    if mark := joining_mark(labels):
+        raise InputError(
+            f"the labels look like several joined by {mark!r}: give {option('label_separator', mark)}, or "
+            f"{option('label_separator', NO_SEPARATOR)} to keep them as they are, as {len(labels):,} classes"
+        )

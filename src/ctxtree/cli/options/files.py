@@ -158,7 +158,15 @@ class InputOptions(UnlabelledInputOptions, _LabelOptions):
 
     def unlabelled(self) -> Self:
         """For further input, whose records need not have the labels that these options name."""
-        return replace(self, labels=None, label_field=None, label_pattern=None, groups=None, weights=None)
+        return replace(
+            self,
+            labels=None,
+            label_field=None,
+            label_pattern=None,
+            label_separator=None,
+            groups=None,
+            weights=None,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

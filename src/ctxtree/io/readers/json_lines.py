@@ -42,7 +42,7 @@ def _record(row: object, options: ReadOptions) -> Record:
     record = Record(_field(row, id_key) or "", _sequence(row[text_key]))
     if not options.label_pattern:
         names = (str(options.label_field),) if options.label_field else label_names(options.lineage)
-        record.label = _field(row, _key_among(row, names))
+        record.label = _label(row, _key_among(row, names), options)
     if options.groups:
         record.group = _field(row, _key_among(row, [str(options.groups)]))
     if options.weights:
@@ -56,15 +56,28 @@ def _key_among(row: dict[str, object], names: Iterable[str]) -> str | None:
     return next((keys[at] for name in names for at in matching(keys, name)), None)
 
 
+def _label(row: dict[str, object], key: str | None, options: ReadOptions) -> str | list[str] | None:
+    if key is None:
+        return None
+    value = row[key]
+    if not isinstance(value, list):
+        return _field(row, key) or options.blank_label
+    if any(isinstance(label, list | dict) for label in value):
+        raise ValueError(f"{key!r} must hold a label or a list of labels, not {json.dumps(value):.40}")
+    return [_spelled(label) for label in value if label is not None]
+
+
 def _field(row: dict[str, object], key: str | None) -> str | None:
     value = None if key is None else row[key]
     if value is None:
         return None
     if isinstance(value, list | dict):
         raise ValueError(f"{key!r} holds several values, where one is needed")
-    if isinstance(value, str):
-        return tidied(_text(value)) or None
-    return json.dumps(value)
+    return _spelled(value) or None
+
+
+def _spelled(value: object) -> str:
+    return tidied(_text(value)) if isinstance(value, str) else json.dumps(value)
 
 
 def _sequence(value: object) -> Sequence[Hashable]:

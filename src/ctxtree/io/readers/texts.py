@@ -69,12 +69,11 @@ def read_lines(_source: Source, lines: Iterable[str], _options: ReadOptions) -> 
     return (Record("", unpadded(line.rstrip("\n"))) for line in lines if not line.isspace())
 
 
-def read_fasttext(source: Source, lines: Iterable[str], _options: ReadOptions) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
-        labels = _FASTTEXT_LABEL.findall(line)
-        if len(labels) > 1:
-            raise source.error(
-                number, f"the line has {len(labels)} labels, and a classifier takes one; keep one"
-            )
-        if not line.isspace():
-            yield Record("", _FASTTEXT_LABEL.sub("", line).strip(), labels[0] if labels else None)
+def read_fasttext(_source: Source, lines: Iterable[str], _options: ReadOptions) -> Iterator[Record]:
+    for line in lines:
+        if line.isspace():
+            continue
+        record = Record("", _FASTTEXT_LABEL.sub("", line).strip())
+        if labels := _FASTTEXT_LABEL.findall(line):
+            record.label = labels if len(labels) > 1 else labels[0]
+        yield record

@@ -56,7 +56,7 @@ def _text(cell: object) -> str:
     if cell is None or cell != cell:  # NaN and NaT differ from themselves
         return ""
     if isinstance(cell, list):
-        return "".join(LIST_MARK + _text(token) for token in cell)
+        return LIST_MARK + LIST_MARK.join(map(_text, cell))
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     if isinstance(cell, date | time):

@@ -88,6 +88,8 @@ def _described_rows(table: Table, options: ReadOptions) -> Iterator[tuple[int, R
     label, group, weight = side_columns(table, options)
     for line, row in table:
         record = Record(field(row, name) or "", "", field(row, label))
+        if label is not None and record.label is None:
+            record.label = options.blank_label
         if group is not None:
             record.group = field(row, group)
         if weight is not None:

@@ -14,6 +14,7 @@ from typing import IO, TypeAlias
 import numpy as np
 
 from ctxtree._support.types import FilePath
+from ctxtree.data.label_sets import LabelSet
 from ctxtree.io.suffixes import COMPRESSORS
 from ctxtree.io.writing.atomic import DRAFT_PREFIX, errors_naming, is_stream, replacing
 from ctxtree.io.writing.escaping import guarded, printable
@@ -93,7 +94,9 @@ def _json_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iter
 
 
 def _json_cell(value: object) -> object:
-    """JSON has no infinity."""
+    """JSON has no sets, and no infinity."""
+    if isinstance(value, LabelSet):
+        return sorted(value)
     value = _plain(value)
     return str(value) if isinstance(value, float) and math.isinf(value) else value
 
