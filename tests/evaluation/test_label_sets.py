@@ -52,7 +52,7 @@ def test_labels_are_matched_by_name(fitted, caplog):
 
 def test_a_classifier_of_one_label_is_refused():
     with pytest.raises(InputError, match="trained to give each one"):
-        evaluate(SequenceClassifier(recipe="topics").fit(X, Y[:, 0]), NEW, as_sets(TRUTH))
+        evaluate(SequenceClassifier(recipe="topics").fit(X, Y[:, 0]), NEW, [{0, 1}] * len(NEW))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ X, Y = tagged(80, noise=0.15)
 @pytest.mark.parametrize(
     ("kind", "y", "metric"),
     [
-        (SequenceClassifier, Y[:, 0] + Y[:, 1], "accuracy"),
+        (SequenceClassifier, Y[:, 0], "accuracy"),
         (SequenceClassifier, as_sets(Y), "micro_f1"),
         (SequenceRegressor, Y @ [1.0, 0.5, 0.2], "r2"),
     ],

@@ -45,7 +45,15 @@ def test_each_setting_is_an_option():
 
 def test_unlabelled_options_keep_what_changes_ids(write):
     left_out = names_of(InputOptions) - names_of(UnlabelledInputOptions)
-    assert left_out == {"labels", "label_field", "label_pattern", "file_labels", "groups", "weights"}
+    assert left_out == {
+        "labels",
+        "label_field",
+        "label_pattern",
+        "label_separator",
+        "file_labels",
+        "groups",
+        "weights",
+    }
     paths = [str(write("a.fa", ">a;tax=d:Bacteria,p:Bacillota;\nACGT\n"))]
     options = UnlabelledInputOptions(lineage=True)
     assert options.read(paths).ids == ["a"]

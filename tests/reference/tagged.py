@@ -4,23 +4,7 @@ import numpy as np
 
 NAMES = ["cold", "rain", "wind"]
 _CUES = [["frost", "icicle"], ["drizzle", "puddle"], ["gale", "breeze"]]
-_OTHER_WORDS = [
-    "the",
-    "a",
-    "day",
-    "was",
-    "and",
-    "then",
-    "it",
-    "night",
-    "over",
-    "hills",
-    "town",
-    "we",
-    "saw",
-    "more",
-    "some",
-]
+_OTHER_WORDS = ["the", "a", "day", "was", "and", "then", "it", "night", "over", "hills", "town", "we", "saw"]
 
 
 def tagged(n_items, seed=0, noise=0.0):

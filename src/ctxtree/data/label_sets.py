@@ -61,7 +61,7 @@ def as_text(labels: list[Label] | None) -> list[Label] | None:
 
 def distinct_labels(labels: Iterable[Label]) -> set[Label]:
     """Those that occur, alone or in a set."""
-    distinct = set()
+    distinct: set[Label] = set()
     for label in labels:
         if isinstance(label, set | frozenset | list | tuple):
             distinct.update(label)

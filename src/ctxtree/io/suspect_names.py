@@ -43,7 +43,7 @@ def warn_of_joined(labels: set[str]) -> None:
         ]
         if joined:
             log.warning(
-                "%r is taken as one class, not as several labels; for several, give %s, and for a path of "
+                "%r is read as one class, not as several labels; for several, give %s, and for a path of "
                 "ranks, %s",
                 min(joined),
                 option("label_separator", mark),

@@ -20,7 +20,7 @@ from ctxtree.data.sequences import Items
 from ctxtree.errors import InputError, InputTypeError
 
 _FEWEST_IN_STRATUM = 5  # one for each fold
-_Several = set | frozenset | list | tuple | np.ndarray  # the labels of one item
+_COLLECTIONS = (set, frozenset, list, tuple, np.ndarray)  # that may hold the labels of one item
 
 
 @runtime_checkable
@@ -81,7 +81,7 @@ def weights_of_classes(
 def label_sets_of(y: Column, n_items: int) -> LabelMatrix | None:
     """From a 0/1 matrix, as scikit-learn takes it, or a collection of labels for each item. Else None."""
     rows = np.asarray(dense(y), object)
-    if rows.ndim == 1 and any(isinstance(row, _Several) for row in rows):
+    if rows.ndim == 1 and any(isinstance(row, _COLLECTIONS) for row in rows):
         matrix = _from_names(rows)
     elif rows.ndim != 2 or rows.shape[1] == 1:
         return None
@@ -104,7 +104,7 @@ def _from_flags(rows: Array, titles: list[object]) -> LabelMatrix:
 
 def _from_names(rows: Column) -> LabelMatrix:
     for item, row in enumerate(rows):
-        if not isinstance(row, _Several):
+        if not isinstance(row, _COLLECTIONS):
             raise InputError(
                 f"y[{item}] is {row!r}, but others have several labels: give each a set, which may be empty"
             )

@@ -17,6 +17,7 @@ from ctxtree.cli.help import COMMON
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
 from ctxtree.io.settings import (
+    NO_SEPARATOR,
     FileSettings,
     LabelSettings,
     LineageSettings,
@@ -128,6 +129,8 @@ class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
             elif Sequence in setting.types:
                 value = comma_separated(value)
             arguments[setting.name] = value
+        if "label_separator" not in given:  # then no warning should ask for it
+            arguments["label_separator"] = NO_SEPARATOR
         arguments["covariates"] = self._without_time(arguments.get("covariates", []))
         return arguments
 
