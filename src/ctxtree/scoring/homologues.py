@@ -1,0 +1,63 @@
+"""Remote homology: alignments that are each too weak to be a hit, averaged over a class's references."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ctxtree._support.arrays import Array, Floats
+from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree.counting.windows import counted_positions, refuse_short
+from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.scoring.local_alignment import aligned_part, local_scores
+from ctxtree.searching.index.scoring import scoring_for
+
+# Limits on minus the logarithm of an E-value. The upper one keeps a close relative from outvoting the rest.
+_LEAST_EVIDENCE, _MOST_EVIDENCE = -3.0, 12.0
+_BATCH = 4096  # items whose alignments are held at once
+
+
+@stored_as("Homologues")
+@dataclass(frozen=True, eq=False)
+class Homologues:
+    """Scores are `evidence of homology with the references @ coefficients`."""
+
+    references: Encoded  # as `aligned_part` gives them
+    coefficients: Floats  # (references, outputs)
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return self.references.alphabet
+
+    @property
+    def n_outputs(self) -> int:
+        return int(self.coefficients.shape[1])
+
+    def scores(self, items: Encoded, n_jobs: int | None = -1) -> Floats:
+        refuse_short(items, counted_positions(items, 0, "pad"), "pad")
+        scores = np.empty((len(items), self.n_outputs))
+        for first in range(0, len(items), _BATCH):
+            batch = aligned_part(items.slice(first, first + _BATCH))
+            evidence = evidence_of(local_scores(batch, self.references, n_jobs), batch, self.references)
+            scores[first : first + _BATCH] = evidence @ self.coefficients
+        return scores
+
+    def _state(self) -> State:
+        return {"references": self.references, "coefficients": self.coefficients}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        references = state["references"]
+        expect(isinstance(references, Encoded) and len(references), "it has no references")
+        expect(references.alphabet.kind == "protein", "it reads no proteins")
+        coefficients = stored_array(state["coefficients"], np.float64, (len(references), None), -1, 1)
+        expect(coefficients.size, "it has no outputs")
+        return cls(aligned_part(references), coefficients)
+
+
+def evidence_of(scores: Array, items: Encoded, references: Encoded) -> Floats:
+    """Minus the logarithm of each pair's E-value, within the limits."""
+    scoring = scoring_for(items.alphabet)
+    n_cells = np.maximum(np.outer(items.lengths, references.lengths), 1)
+    evidence = scoring.rate * scores - np.log(scoring.constant * n_cells)
+    return np.asarray(np.clip(evidence, _LEAST_EVIDENCE, _MOST_EVIDENCE))

@@ -1,0 +1,48 @@
+"""Each class's references, and what they say of training items from which their own group is hidden."""
+
+import numpy as np
+
+from ctxtree._support.arrays import Array, Flags, Floats, Indices
+from ctxtree.scoring.homologues import Homologues, evidence_of
+from ctxtree.scoring.local_alignment import aligned_part, local_scores
+from ctxtree.training.problem import Fitted, HeldOutScores, Problem
+
+MOST_REFERENCES = 128  # of a class. The mean over a larger sample is hardly steadier.
+_NEAR_COPY = 0.5  # the share of its score with itself that a sequence has with a near copy
+
+
+def fit_homologues(problem: Problem) -> Fitted:
+    rows = _reference_rows(problem)
+    references = aligned_part(problem.items.take(rows))
+    classes = problem.classes[rows]
+    are_copies = _near_copies(local_scores(references, references, problem.n_jobs))
+    are_copies &= classes[:, None] == classes
+    votes = np.eye(problem.n_classes)[classes] * (problem.shares[rows] / are_copies.sum(axis=1))[:, None]
+    scorer = Homologues(references, _in_outputs(votes / votes.sum(axis=0)))
+    asked = problem.asked
+    if not len(asked):
+        return Fitted(scorer, None)
+
+    questions = aligned_part(problem.items.take(asked))
+    evidence = evidence_of(local_scores(questions, references, problem.n_jobs), questions, references)
+    is_shown = problem.groups[asked, None] != problem.groups[rows]
+    totals = is_shown @ votes
+    means = np.divide((evidence * is_shown) @ votes, totals, out=np.zeros_like(totals), where=totals > 0)
+    return Fitted(scorer, HeldOutScores(asked, _in_outputs(means)))
+
+
+def _reference_rows(problem: Problem) -> Indices:
+    shuffled = problem.random().permutation(len(problem))
+    of_classes = (shuffled[problem.classes[shuffled] == number] for number in range(problem.n_classes))
+    return np.concatenate(
+        [rows[problem.items.take(rows).distinct()[0][:MOST_REFERENCES]] for rows in of_classes]
+    )
+
+
+def _near_copies(scores: Array) -> Flags:
+    with_itself = scores.diagonal()
+    return np.asarray(scores >= _NEAR_COPY * np.minimum.outer(with_itself, with_itself))
+
+
+def _in_outputs(by_class: Floats) -> Floats:
+    return np.diff(by_class, axis=1) if by_class.shape[1] == 2 else by_class
