@@ -3,7 +3,7 @@
 import gzip
 import json
 import os
-import pickle
+import re
 import resource
 import statistics
 import subprocess
@@ -14,6 +14,9 @@ from pathlib import Path
 from Bio import SeqIO
 
 COMMAND = [sys.executable, "-m", "ctxtree"]
+SCOREBOARD_HEADINGS = (
+    "Data and measure | ctxtree | Peer | Gap | Training: ours; the peer's | Million symbols a second"
+)
 
 
 def timed(function):
@@ -61,20 +64,23 @@ def fasta(path, field=None):
     return [str(record.seq) for record in records], labels
 
 
-def as_released(folder, function, *arguments):
-    """A benchmark's function, run in another process on the source of an earlier release."""
-    script = Path(sys.modules[function.__module__].__file__)
-    call = f"{script.stem}.{function.__name__}(*pickle.load(sys.stdin.buffer))"
-    program = f"import pickle, sys, {script.stem}; pickle.dump({call}, sys.stdout.buffer)"
-    paths = os.pathsep.join([str(folder / "src"), str(script.parent)])
-    done = subprocess.run(
-        [sys.executable, "-c", program],
-        input=pickle.dumps(arguments),
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": paths},
-        check=True,
-    )
-    return pickle.loads(done.stdout)
+def add_data_options(parser):
+    def path(text):
+        return Path(text).resolve()
+
+    parser.add_argument("--data", type=path, required=True, help="the folder of public data sets")
+    parser.add_argument("--genomes", type=path, help="the 24 assemblies; by default DATA/genomes/assemblies")
+    parser.add_argument("--quick", action="store_true", help="train the scoreboard on samples of the data")
+
+
+def with_genomes(options):
+    options.genomes = options.genomes or options.data / "genomes" / "assemblies"
+    return options
+
+
+def as_table(headings, rows):
+    lines = [re.sub(" +", " ", f"| {' | '.join(row)} |") for row in rows]
+    return "\n".join([f"| {headings} |", "|---" * (headings.count("|") + 1) + "|", *lines]) + "\n"
 
 
 def news(data, part, n_authors=50):

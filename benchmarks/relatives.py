@@ -100,18 +100,6 @@ def proteins(options):
         str((index.search(shuffled, 1).evalues < 0.01).sum()),
         "",
     )
-    train, test = (
-        ctxtree.read(folder / f"families_{part}.fasta.gz", label_field="family") for part in ("train", "test")
-    )
-    accuracy = ctxtree.SequenceClassifier().fit(train, train.labels).score(test, test.labels)
-    best_hits = pyhmmer.phmmer(digital(test), digital(train))
-    labels = [train.labels[int(hits[0].name)] if len(hits) else None for hits in best_hits]
-    peer = np.mean(np.array(labels, object) == np.array(test.labels, object))
-    yield (
-        f"Accuracy among {len(set(train.labels))} protein families",
-        f"{accuracy:.3f}",
-        f"phmmer's best hit: {peer:.3f}",
-    )
 
 
 def delta(texts, number):

@@ -1,7 +1,7 @@
 """Run every benchmark, peers included, and print the tables of docs/benchmarks.md.
 
 A part is a function that takes the options and yields rows. Each runs in a process and an empty folder of its
-own, so that its peak memory is its own. The peers gkmtrain, gkmpredict and mash are looked for on the PATH.
+own, so that its peak memory is its own. The peers that are programs must be on the PATH.
 """
 
 import argparse
@@ -17,16 +17,15 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from common import SCOREBOARD_HEADINGS, add_data_options, as_table, with_genomes
+
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "benchmarks.md"
 RELEASE = "1099c34"
 
 # Each table's headings, and the parts that fill it.
 TABLES = {
-    "classification": (
-        "Data | Method | Quality | Training | Million symbols a second | One item",
-        "classification.all_sets",
-    ),
+    "scoreboard": (SCOREBOARD_HEADINGS, "scoreboard.scoreboard"),
     "homology": ("Mean ROC / ROC50 | All | Even rows | Odd rows | Time", "scop.homology"),
     "relatives": (
         "Job | ctxtree | Peer",
@@ -88,8 +87,7 @@ def in_new_process(part, options):
 def table(name, options):
     headings, parts = TABLES[name]
     rows = [row for part in parts.split() for row in in_new_process(part, options)]
-    lines = [re.sub(" +", " ", f"| {' | '.join(row)} |") for row in rows]
-    return "\n".join([f"| {headings} |", "|---" * (headings.count("|") + 1) + "|", *lines]) + "\n"
+    return as_table(headings, rows)
 
 
 def replace_in_page(name, text):
@@ -101,19 +99,14 @@ def replace_in_page(name, text):
 
 
 def parsed_options():
-    def path(text):
-        return Path(text).resolve()
-
     names = [*TABLES, "paper"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=path, required=True, help="the folder of public data sets")
-    parser.add_argument("--genomes", type=path, help="the 24 assemblies; by default DATA/genomes/assemblies")
+    add_data_options(parser)
     parser.add_argument("--only", nargs="+", default=names, choices=names, help="run only these tables")
     parser.add_argument("--share", type=float, default=1, help="shrink the large collections to this share")
     parser.add_argument("--write", action="store_true", help="also replace the tables and pictures in docs")
-    options = parser.parse_args()
-    options.genomes = options.genomes or options.data / "genomes" / "assemblies"
-    for name, program in ("classification", "gkmtrain"), ("relatives", "mash"), ("start-up", "uv"):
+    options = with_genomes(parser.parse_args())
+    for name, program in ("relatives", "mash"), ("start-up", "uv"):
         if name in options.only and not shutil.which(program):
             parser.error(f"the table {name} needs {program} on the PATH")
     if "relatives" in options.only and not options.genomes.is_dir():

@@ -10,7 +10,7 @@ import numpy as np
 from ctxtree._support.arrays import Flags, Floats, Indices
 from ctxtree.counting.plain_spelling import plainly_spelled
 from ctxtree.data.alphabet import Encoded
-from ctxtree.data.splits import enough_of, evened, make_folds
+from ctxtree.data.splits import enough_of, evened, groups_per_class, make_folds
 from ctxtree.scoring.likeness import measured_likeness
 from ctxtree.scoring.scorer import Scorer
 
@@ -134,7 +134,7 @@ class Problem:
         """Every recipe meets these. There are none where no group can be spared."""
         random = self.random()
         if len(self) <= MOST_ITEMS_ALL_TESTED and not self.is_huge:
-            splits = make_folds(self.classes, self.groups, _FOLDS, random)
+            splits = make_folds(self.classes, self.groups, self._n_folds(), random)
         else:
             splits = make_folds(self.classes, self.groups, _FOLDS_IF_LARGE, random)
             splits = splits[:1] if self.is_cut else enough_of(splits, _ENOUGH_TESTED)
@@ -148,6 +148,12 @@ class Problem:
                 asked = np.flatnonzero(np.isin(self.pieces.rows, test))
             folds.append(Fold(train, test, asked))
         return [fold for fold in folds if len(fold.asked)]
+
+    def _n_folds(self) -> int:
+        """With few books a class, each fold takes one from every class, and so treats them all alike."""
+        if not self.is_cut:
+            return _FOLDS
+        return int(np.clip(np.median(groups_per_class(self.classes, self.groups)), 2, _FOLDS))
 
     @cached_property
     def n_whole_groups(self) -> int:

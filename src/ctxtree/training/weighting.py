@@ -22,6 +22,7 @@ _ROUNDING = 1e-6  # scores that differ by less say nothing
 _LEAST_SLOPE = 0.05  # the ranking must never flip or flatten
 _LENGTH_RATIO = 4  # between two lengths that have weights of their own
 _SMOOTHING = 1.0  # on the squared difference of a recipe's weights at two such lengths
+_PRIOR_FAILURES = 0.25
 _TOLERANCE = 1e-6  # on the relative fall of the loss
 _SUM_TO_ONE = 1e4  # the weight of that equation in a regression
 
@@ -198,7 +199,7 @@ def _with_doubt_of_books(targets: Floats, classes: Indices, scores: Floats, n_bo
     """
     rows = np.arange(len(classes))
     rivals = np.where(classes[:, None] == np.arange(scores.shape[1]), -np.inf, scores).argmax(axis=1)
-    doubt = 1 / (n_books + 2)
+    doubt = _PRIOR_FAILURES / (n_books + 1)
     targets = (1 - doubt) * targets
     targets[rows, rivals] += doubt
     return targets

@@ -18,7 +18,7 @@ _BAND = 512  # columns that are mirrored at a time
 
 def penalties_around(problem: Problem, penalty: float, tuned: bool) -> list[float]:
     """The likeliest to be best come first, since a large problem has room for only a few."""
-    if not tuned or problem.is_sample:
+    if not tuned or problem.is_sample or problem.is_cut:
         return [penalty]
     much_smaller = [] if problem.values is None else [1 / 16, 1 / 100]  # measurements may have little noise
     if len(problem) > MOST_EXACT:
