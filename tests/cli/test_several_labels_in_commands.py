@@ -53,7 +53,7 @@ def test_joined_labels_are_refused_unless_they_are_to_stay_whole(run, write, tmp
     for words in ("train", table, "-o", tmp_path / "model"), ("evaluate", table):
         done = run(*words)
         assert done.status == 1
-        assert "give --label-separator '|', or --label-separator none" in done.err
+        assert "give --label-separator '|' to part them, or --label-separator none" in done.err
     done = run("train", table, *QUICK, "--label-separator", "none", "-o", tmp_path / "model")
     assert "7 classes" in done.err
     assert "several" not in done.err

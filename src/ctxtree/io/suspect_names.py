@@ -43,8 +43,8 @@ def warn_of_joined(labels: set[str]) -> None:
         ]
         if joined:
             log.warning(
-                "%r is read as one class, not as several labels; for several, give %s, and for a path of "
-                "ranks, %s",
+                "%r is read as one class, not as several labels; give %s to part it, or %s if it is a "
+                "path of ranks",
                 min(joined),
                 option("label_separator", mark),
                 option("lineage", True),

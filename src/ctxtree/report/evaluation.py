@@ -172,7 +172,8 @@ def _curves(result: Evaluation | LabelSetEvaluation, area: _Area) -> Figure:
             _curve(axes, area, is_member[:, number], result.probabilities[:, number], RULE, 0.6)
         _curve(axes, area, is_member.ravel(), result.probabilities.ravel(), colour(0), 2)
         entries = [(f"each {unit}; mean area {result.metrics[area]:.3f}", RULE), ("all pooled", colour(0))]
-        legend(axes, entries, loc=corner)
+        are_low = area == "average_precision" and result.metrics[area] < 0.5
+        legend(axes, entries, loc="upper right" if are_low else corner)
     if area == "roc_auc":
         axes.plot([0, 1], [0, 1], color=RULE, linestyle=":", zorder=0)
         name_axes(axes, "false positive rate", "true positive rate")
