@@ -110,6 +110,7 @@ class ClassifierOptions(EitherOptions):
 def _refuse_joined(labels: set[str]) -> None:
     if mark := joining_mark(labels):
         raise InputError(
-            f"the labels look like several joined by {mark!r}: give {option('label_separator', mark)} to part them, or "
-            f"{option('label_separator', NO_SEPARATOR)} to keep them as they are, as {len(labels):,} classes"
+            f"the labels look like several joined by {mark!r}: give {option('label_separator', mark)} to "
+            f"part them, or {option('label_separator', NO_SEPARATOR)} to keep them as they are, as "
+            f"{len(labels):,} classes"
         )
