@@ -12,12 +12,10 @@ from sklearn.pipeline import make_pipeline
 
 from ctxtree import ContextVectorizer, load, save
 from ctxtree.data.settling import fit_alphabet
-from ctxtree.explanation.contributions import contributions
 from ctxtree.features.parts import VALUES, Part
 from ctxtree.features.products import inner_products
 from ctxtree.features.vectors import Vectors
 from ctxtree.features.weights import DenseWeights, WeightTree
-from ctxtree.scoring.linear_form import LinearForm
 
 dna = st.text("ACGTN", max_size=30).map(lambda text: "A" + text)
 collections = st.lists(dna, min_size=1, max_size=5)
@@ -64,7 +62,7 @@ def test_scores_and_explanations_match_the_reference(train, new, setting, n_outp
     for cell, positions in found:
         weight = duals[:, 0] @ [vector.get(cell, 0) for vector in columns]
         expected[positions] += weight * rows[0].get(cell, 0) / counts[cell] / len(positions)
-    weights, bias = contributions(LinearForm(tree, np.eye(n_outputs)[0], 0.0), encoded.slice(0, 1))
+    weights, bias = tree.contributions(encoded.slice(0, 1), np.eye(n_outputs)[0])
     assert weights == pytest.approx(expected, rel=1e-4, abs=1e-4)
     assert bias == 1
 

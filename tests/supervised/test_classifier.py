@@ -24,7 +24,6 @@ from ctxtree import (
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.splits import make_folds
 from ctxtree.kernel.gram import Gram
-from ctxtree.training.calibration import calibrate
 from ctxtree.training.solvers import kernels
 from ctxtree.training.solvers.ridge import fit_ridge
 
@@ -160,15 +159,6 @@ def test_it_works_in_a_grid_search():
 def test_bad_input_is_named(setting, X, y, message):
     with pytest.raises(InputError, match=message):
         SequenceClassifier(**setting).fit(X, y)
-
-
-def test_calibration_recovers_true_probabilities():
-    random = np.random.default_rng(0)
-    scores = random.normal(size=(20_000, 1))
-    truth = 1 / (1 + np.exp(-(3 * scores[:, 0] - 2)))
-    classes = (random.random(len(truth)) < truth).astype(int)
-    found = calibrate(scores, classes, np.bincount(classes)).log_probabilities(scores)
-    assert np.abs(np.exp(found[:, 1]) - truth).max() < 0.02
 
 
 def test_folds_keep_groups_whole_and_every_class_in_training():

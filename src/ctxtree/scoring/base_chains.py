@@ -39,7 +39,7 @@ class BaseChains:
     def contributions(self, item: Encoded, shares: Floats) -> tuple[Floats, float]:
         words = words_of(item, self.width)
         terms = np.where(words >= 0, (self.table @ shares)[words], 0)
-        return terms / np.sqrt(max(np.count_nonzero(words >= 0), 1)), 0.0
+        return terms / np.sqrt(max(int(np.sum(words >= 0)), 1)), 0.0
 
     def _block_scores(self, items: Encoded) -> Floats:
         scores = np.zeros((len(items), self.n_outputs))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Flags, Indices, bounds_of, owners_of
+from ctxtree._support.arrays import Flags, Indices, bounds_of, owners_of, sums_by
 from ctxtree.counting.windows import counted_positions
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.stretches import stretches
@@ -96,7 +96,7 @@ def _cut(problem: Problem, spares_items: bool) -> Problem:
     if len(np.unique(classes)) < problem.n_classes:  # some class has nothing but very short items
         return problem
     # Neither the length of a class's items nor the number of its contigs says how common it is.
-    priors = np.bincount(problem.classes, problem.shares)
+    priors = sums_by(problem.classes, problem.shares)
     if problem.items.alphabet.traits.stranded or not spares_items:
         priors /= np.bincount(problem.classes)
     weights = problem.shares[blocks.items[block_of]]

@@ -233,7 +233,8 @@ RECIPES = [
     Recipe("text", "topics", Linear(_RARE_WORDS, penalty=0.4, hinge_penalty=0.5)),
     Recipe("text", "characters", Linear(_characters, penalty=0.4, hinge_penalty=0.5), tried_if=_is_whole),
     Recipe("text", "chains", Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
-    Recipe("text", "letters", Linear(_letter_rates, penalty=0.5, hinge_penalty=0.5), tried_if=_is_cut),
+    # What tells two books apart is seldom their authors, so only broad differences are to be learned.
+    Recipe("text", "letters", Linear(_letter_rates, penalty=3.0), tried_if=_is_cut),
     Recipe("text", "authors", Linear(_habits, penalty=0.1), tried_if=_is_whole, reads_typography=True),
     Recipe("events", "steps", Linear(_STEPS, penalty=0.3, hinge_penalty=0.5)),
     Recipe("events", "delays", Linear(_DELAYS, penalty=0.3, hinge_penalty=0.5)),

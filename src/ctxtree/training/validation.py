@@ -31,8 +31,8 @@ class Validation(NamedTuple):
             truth = problem.values[rows]
             return float(1 - np.mean((self.answers[:, 0] - truth) ** 2) / (truth.var() or np.inf))
         if problem.label_sets is not None:
-            truth = problem.label_sets[rows]
-            return _micro_f1(self.answers >= label_thresholds(self.answers, truth), truth)
+            labels = problem.label_sets[rows]
+            return _micro_f1(self.answers >= label_thresholds(self.answers, labels), labels)
         return float(np.mean(self.answers.argmax(axis=1) == problem.classes[rows]))
 
     def score_of_guessing(self, problem: Problem) -> float:

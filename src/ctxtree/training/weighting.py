@@ -22,7 +22,7 @@ _ROUNDING = 1e-6  # scores that differ by less say nothing
 _LEAST_SLOPE = 0.05  # the ranking must never flip or flatten
 _LENGTH_RATIO = 4  # between two lengths that have weights of their own
 _SMOOTHING = 1.0  # on the squared difference of a recipe's weights at two such lengths
-_PRIOR_FAILURES = 0.25
+_PRIOR_FAILURES = 0.3  # the books that are taken to be labelled wrongly, beside those that were tested
 _TOLERANCE = 1e-6  # on the relative fall of the loss
 _SUM_TO_ONE = 1e4  # the weight of that equation in a regression
 
@@ -104,8 +104,8 @@ def _weigh_labels(problem: Problem, asked: Indices, scores: list[Floats]) -> Wei
         weights, shifts = np.split(parameters, [len(scores)])
         log_odds = np.tensordot(weights, stacked, 1) + usual + shifts
         errors = shares * (expit(log_odds) - truth)
-        value = np.sum(shares * (np.logaddexp(0, log_odds) - truth * log_odds))
-        value += _OFFSET_PENALTY_OF_LABEL / 2 * shifts @ shifts
+        value = float(np.sum(shares * (np.logaddexp(0, log_odds) - truth * log_odds)))
+        value += _OFFSET_PENALTY_OF_LABEL / 2 * float(shifts @ shifts)
         of_shifts = errors.sum(axis=0) + _OFFSET_PENALTY_OF_LABEL * shifts
         return float(value), np.concatenate([np.tensordot(stacked, errors, 2), of_shifts])
 
@@ -195,7 +195,7 @@ def _softened_targets(classes: Indices, n_classes: int) -> Floats:
 def _with_doubt_of_books(targets: Floats, classes: Indices, scores: Floats, n_books: int) -> Floats:
     """A book's pages are right or wrong together, so however many there are, only the books count as tests.
 
-    By Laplace's rule the next may go to its best rival even if none of these did.
+    The next may go to its best rival even if none of these did.
     """
     rows = np.arange(len(classes))
     rivals = np.where(classes[:, None] == np.arange(scores.shape[1]), -np.inf, scores).argmax(axis=1)

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
+from sklearn.svm import LinearSVC
 
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.features.parts import Part
@@ -26,6 +29,33 @@ def test_each_solver_gives_ridge_regression(families, monkeypatch, solver, regre
     spread = np.trace(np.cov(matrix.T, aweights=weights, bias=True))
     peer = Ridge(alpha=0.5 * spread).fit(matrix, problem.targets, problem.shares).predict(matrix)
     assert tree.scores(items) == pytest.approx(peer.reshape(90, -1), abs=2e-3 * problem.targets.std())
+
+
+def test_the_hinge_is_that_of_a_linear_svm(families, monkeypatch):
+    X, family = families(120, 4)
+    problem = Problem(fit_alphabet(X), family, np.arange(120), None, 0, 1)
+    monkeypatch.setattr(descent, "_TOLERANCE_OF_HINGE", 1e-12)
+    monkeypatch.setattr(descent, "_MOST_PASSES", 300)
+    tree = linear.fit_linear(problem, [Part(((1, 2),))], [0.5], hinge=True).scorer
+    matrix = tree.vectors.whole_matrix(problem.items, 1).toarray().astype(float)
+    spread = np.trace(np.cov(matrix.T, bias=True))
+    centred = matrix - matrix.mean(axis=0)
+    peer = LinearSVC(C=1 / spread, intercept_scaling=100, tol=1e-8, dual=False).fit(centred, family)
+    # Ours holds the intercept a little towards the mean target, where the peer's is nearly free.
+    assert tree.scores(problem.items) == pytest.approx(peer.decision_function(centred), abs=0.05)
+    assert tree.scores(problem.items).min() < -1.2
+
+
+@pytest.mark.parametrize("most_fits", [3, 128])
+def test_held_out_scores_are_those_of_a_fit_without_the_fold(families, monkeypatch, most_fits):
+    X, family = families(150)
+    problem = Problem(fit_alphabet(X), family, np.arange(150), None, 0, 1)
+    monkeypatch.setattr(descent, "_MOST_FITS", most_fits)
+    noisy = replace(problem, classes=np.random.default_rng(0).permutation(family))
+    for labelled, (low, high) in (problem, (0.95, 1)), (noisy, (0.2, 0.45)):
+        asked, scores, _ = linear.fit_linear(labelled, [Part(((1, 2, 3, 4, 5),))], [0.1], hinge=True).held_out
+        assert sorted(asked) == list(range(150))
+        assert low <= np.mean(scores.argmax(axis=1) == labelled.classes[asked]) <= high
 
 
 def test_naive_bayes_follows_its_formula(families):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ctxtree._support.arrays import Floats, Indices, owners_of, sums_by
+from ctxtree._support.arrays import Codes, Floats, Indices, owners_of, sums_by
 from ctxtree._support.types import SparseMatrix
 from ctxtree.features.parts import Part
 from ctxtree.features.patterns import keys_of
@@ -65,7 +65,7 @@ def _entries(cells: Vocabulary, counts: SparseMatrix) -> _Entries:
     cell_keys = keys_of(cells.patterns, cells.pattern, cells.symbols)
     order = np.argsort(cell_keys)
 
-    def entry_with(symbols: Indices) -> Indices:
+    def entry_with(symbols: Codes) -> Indices:
         """That of the cell which is one shorter and starts with these symbols, in the same class."""
         wanted = keys_of(cells.patterns, np.maximum(cells.pattern - 1, 0), symbols)
         return _places(
