@@ -3,8 +3,9 @@
 from collections.abc import Hashable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ctxtree._support.arrays import Indices, gather_spans, owners_of
+from ctxtree._support.arrays import Codes, Indices, bounds_of, gather_spans, owners_of
 from ctxtree.data.alphabet import BREAK, GAP, Alphabet, Encoded
 from ctxtree.data.sequences import Items
 from ctxtree.data.spelling import spelled
@@ -35,7 +36,7 @@ def window_starts(length: int, window: int, step: int, *, first: int = 0, flush:
 
 def stretches(items: Encoded, starts: Indices, stops: Indices) -> Encoded:
     """Stretches of `items.codes`, each as an item. Where one covers several sequences, they stay apart."""
-    positions, edges = gather_spans(starts, stops)
+    edges = bounds_of(stops - starts)
     bounds = items.sequence_bounds
     first_inside = np.searchsorted(bounds, starts, side="right")
     stop_inside = np.maximum(np.searchsorted(bounds, stops), first_inside)
@@ -44,4 +45,11 @@ def stretches(items: Encoded, starts: Indices, stops: Indices) -> Encoded:
     cuts = bounds[inside] - starts[owners] + edges[owners]
     sequence_bounds = np.sort(np.concatenate([edges, cuts]))
     item_bounds = inside_bounds + np.arange(len(edges))
-    return Encoded(items.alphabet, items.codes[positions], sequence_bounds, item_bounds)
+    return Encoded(items.alphabet, _end_to_end(items.codes, starts, stops), sequence_bounds, item_bounds)
+
+
+def _end_to_end(codes: Codes, starts: Indices, stops: Indices) -> Codes:
+    widths = stops - starts
+    if len(widths) and widths.min() == widths.max():  # copied as rows, with no index for each symbol
+        return sliding_window_view(codes, int(widths[0]))[starts].ravel()
+    return codes[gather_spans(starts, stops)[0]]
