@@ -32,7 +32,7 @@ GENOME = (
 @pytest.fixture(scope="module")
 def sites():
     X = [bases(50, seed) for seed in range(300)]
-    X[:150] = [own[: at % 40] + MOTIF + own[at % 40 + 10 :] for at, own in enumerate(X[:150])]
+    X[:150] = [text[: at % 40] + MOTIF + text[at % 40 + 10 :] for at, text in enumerate(X[:150])]
     return SequenceClassifier(recipe="motifs", both_strands=True).fit(X, ["bound"] * 150 + ["control"] * 150)
 
 
@@ -49,7 +49,7 @@ def test_scores_are_the_predictions_of_the_windows(sites, monkeypatch, batch, st
     monkeypatch.setattr(scanning, "_BATCH_SYMBOLS", batch)
     tracks = list(scan(sites, [GENOME], step=step))
     starts, scores, middles = (
-        np.concatenate([getattr(own, name) for own in tracks]) for name in ("starts", "scores", "middles")
+        np.concatenate([getattr(track, name) for track in tracks]) for name in ("starts", "scores", "middles")
     )
     assert starts.tolist() == [*range(0, len(GENOME) - 50, step), len(GENOME) - 50]
     windows = np.array([GENOME[at : at + 50] for at in starts])
@@ -64,7 +64,7 @@ def test_files_of_peaks_and_scores(run, words, tmp_path):
     assert run(*words, "--fpr", 1e-4, "-o", tmp_path / "a.bed").status == 0
     peaks = [line.split("\t") for line in (tmp_path / "a.bed").read_text().splitlines()]
     found = [GENOME[int(start) : int(stop)] for name, start, stop, *_ in peaks if name == "chr1"]
-    assert [MOTIF in own + reverse_complement(own) for own in found] == [True, True]
+    assert [MOTIF in text + reverse_complement(text) for text in found] == [True, True]
     run(*words, "-o", tmp_path / "a.bedgraph")
     assert (tmp_path / "a.bedgraph").read_text().splitlines()[-1].startswith("tiny\t0\t8\t")
     assert run(*words).rows[1][:3] == ["chr1", "1", "50"]

@@ -2,91 +2,29 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import chain, groupby
-from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree._support.arrays import Codes, Floats, Indices, bounds_of
 from ctxtree._support.checks import check_integer, check_number
-from ctxtree._support.limits import MAX_RECORD_LENGTH
 from ctxtree._support.types import Label, OneSequence, Sequences
-from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset, ids_of
 from ctxtree.data.sequences import gather
-from ctxtree.data.stretches import window_starts
+from ctxtree.data.stretches import stretches, window_starts
 from ctxtree.errors import InputError
 from ctxtree.explanation.classes import (
-    class_number,
-    positive_class,
-    predictor_in,
-    where_possible,
     with_classes,
 )
+from ctxtree.genomes.windows import Track, WindowScore
 from ctxtree.io.reader import read_pieces
-from ctxtree.scoring.predictor import ClassPredictor, Predictor
 
 _BATCH_SYMBOLS = 2**21
 _STEP = 0.6  # of a window: every stretch of two fifths of one then lies whole in some window
 
 _LIKE_LENGTH = 1.5  # a threshold holds for windows within this factor of the training items' length
-
-
-@dataclass(frozen=True, eq=False)
-class Track:
-    """Consecutive windows, or peaks, of one sequence. Positions count from 0, and a stop is left out.
-
-    Attributes
-    ----------
-    id : str
-        The name of the sequence.
-    starts, stops : ndarray of int
-        Those of each window or peak.
-    scores : ndarray
-        The log-odds of the class, or a regressor's value; NaN where over half of a window is ambiguous.
-    middles : ndarray of shape (n, 2)
-        The start and stop of the stretch that each window stands for. These do not overlap.
-    """
-
-    id: str
-    starts: Indices
-    stops: Indices
-    scores: Floats
-    middles: Indices
-
-
-@dataclass(frozen=True)
-class WindowScore:
-    """The score of one class, in windows of one length."""
-
-    predictor: Predictor
-    number: int
-    window: int
-
-    @classmethod
-    def of(cls, model: object, label: Label, window: int | None) -> Self:
-        predictor = predictor_in(model)
-        number = positive_class(predictor) if label is None else class_number(predictor, label)
-        if window is None:
-            if not isinstance(predictor, ClassPredictor):
-                raise InputError(
-                    f"give {option('window')}, such as the length of the regressor's training sequences"
-                )
-            window = predictor.required_held_out().usual_length
-            progress.log.info(
-                f"Window: {window:,}, as long as the training items (change it with {option('window')})"
-            )
-        return cls(predictor, number, check_integer("window", window, 1, MAX_RECORD_LENGTH))
-
-    def __call__(self, items: Encoded) -> Floats:
-        if isinstance(self.predictor, ClassPredictor):
-            return where_possible(self.predictor.log_odds, items, len(self.predictor.classes))[:, self.number]
-        values = where_possible(self.predictor.scores, items, 1)[:, 0]
-        return values if self.predictor.outcomes[self.number] == "higher" else -values
 
 
 def scan(
@@ -96,6 +34,7 @@ def scan(
     label: Label = None,
     window: int | None = None,
     step: int | None = None,
+    false_discovery_rate: float | None = None,
     false_positive_rate: float | None = None,
     reading: Mapping[str, object] | None = None,
 ) -> Iterator[Track]:
@@ -113,8 +52,11 @@ def scan(
         The default is the usual length of the training items. A shorter sequence is one window.
     step : int, optional
         How far the window moves. The default is three fifths of itself.
+    false_discovery_rate : float, optional
+        Give peaks instead, of which about this share at most would be there by chance: 0.05 is usual.
+        The background is made by shuffling windows of `X`, all of which is read before the first peak.
     false_positive_rate : float, optional
-        Give peaks instead: runs of windows that score higher than all but this share of the held-out
+        Give peaks by another rule: runs of windows that score higher than all but this share of the held-out
         training items of other classes.
     reading : dict, optional
         Arguments of `read`, for a path.
@@ -122,7 +64,9 @@ def scan(
     Returns
     -------
     iterator of Track
-        Each has an `id`, and `starts`, `stops` and `scores`. A long sequence comes as several.
+        Each has an `id`, and `starts`, `stops` and `scores`. The windows of a long sequence come as
+        several. Peaks come as one for each sequence that has any, and with `false_discovery_rate` they
+        have `summits` and `q_values`.
 
     Examples
     --------
@@ -134,9 +78,14 @@ def scan(
     """
     scoring = WindowScore.of(classifier, label, window)
     step = max(int(_STEP * scoring.window), 1) if step is None else check_integer("step", step, 1)
-    tracks = chain.from_iterable(
-        _tracks(scoring, name, pieces, step) for name, pieces in pieces_of(X, reading)
-    )
+    alphabet = scoring.predictor.alphabet
+    sequences = ((name, _codes(alphabet, name, pieces)) for name, pieces in pieces_of(X, reading))
+    if false_discovery_rate is not None:
+        if false_positive_rate is not None:
+            raise InputError("give false_discovery_rate= or false_positive_rate=, not both")
+        rate = check_number("false_discovery_rate", false_discovery_rate, 0, 1, exclusive=True)
+        return _discoveries(scoring, sequences, step, rate)
+    tracks = chain.from_iterable(_tracks(scoring, name, codes, step) for name, codes in sequences)
     if false_positive_rate is None:
         return tracks
     rate = check_number("false_positive_rate", false_positive_rate, 1e-12, 0.5)
@@ -184,12 +133,12 @@ def _codes(alphabet: Alphabet, name: str, pieces: Iterable[OneSequence]) -> Iter
             yield codes
 
 
-def _tracks(scoring: WindowScore, name: str, pieces: Iterable[OneSequence], step: int) -> Iterator[Track]:
+def _tracks(scoring: WindowScore, name: str, pieces: Iterable[Codes], step: int) -> Iterator[Track]:
     """`codes` start at `offset`. The last window is flush with the end."""
     window = scoring.window
     codes = np.empty(0, np.int32)
     offset = next_start = covered = 0
-    for more in chain(_codes(scoring.predictor.alphabet, name, pieces), [None]):
+    for more in chain(pieces, [None]):
         is_last = more is None
         if more is not None:
             codes = np.concatenate([codes, more])
@@ -215,17 +164,28 @@ def _tracks(scoring: WindowScore, name: str, pieces: Iterable[OneSequence], step
 
 
 def _scores(scoring: WindowScore, codes: Codes, starts: Indices, width: int) -> Floats:
+    sequence = Encoded(scoring.predictor.alphabet, codes, bounds_of([len(codes)]), bounds_of([1]))
     scores = np.full(len(starts), np.nan)
     for rows in np.array_split(np.arange(len(starts)), 1 + len(starts) * width // (2 * _BATCH_SYMBOLS)):
-        windows = sliding_window_view(codes, width)[starts[rows]]
-        if not (usable := np.count_nonzero(windows >= 0, axis=1) * 2 >= width).all():
-            rows, windows = rows[usable], windows[usable]
-        if len(rows):
-            numbers = np.arange(len(rows) + 1)
-            scores[rows] = scoring(
-                Encoded(scoring.predictor.alphabet, windows.ravel(), numbers * width, numbers)
-            )
+        windows = stretches(sequence, starts[rows], starts[rows] + width)
+        usable = np.flatnonzero(np.count_nonzero(windows.codes.reshape(-1, width) >= 0, axis=1) * 2 >= width)
+        if len(usable):
+            scores[rows[usable]] = scoring(windows if len(usable) == len(rows) else windows.take(usable))
     return scores
+
+
+def _discoveries(
+    scoring: WindowScore, sequences: Iterable[tuple[str, Iterable[Codes]]], step: int, rate: float
+) -> Iterator[Track]:
+    from ctxtree.genomes.peaks import peaks_in
+    from ctxtree.genomes.spool import Spool
+
+    with Spool.opened(scoring.predictor.alphabet) as spool:
+        for name, codes in sequences:
+            for track in _tracks(scoring, name, spool.keeping(name, codes), step):
+                spool.add_windows(track)
+        peaks = peaks_in(spool, scoring, rate)
+    yield from peaks
 
 
 def _peaks(tracks: Iterator[Track], threshold: float) -> Iterator[Track]:

@@ -11,7 +11,8 @@ from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError, LimitError
-from ctxtree.genomes.scanning import WindowScore, pieces_of
+from ctxtree.genomes.scanning import pieces_of
+from ctxtree.genomes.windows import WindowScore
 from ctxtree.io.source import Source, table_source
 from ctxtree.io.vcf import Allele, read_alleles
 

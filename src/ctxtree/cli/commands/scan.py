@@ -1,11 +1,13 @@
 """ctxtree scan"""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import ctxtree
+from ctxtree._support.checks import check_number
 from ctxtree.cli.fitted_model import load_predictor
 from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import (
@@ -20,10 +22,11 @@ from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.errors import InputError
 from ctxtree.io.suffixes import suffix_of
 from ctxtree.io.writing.tables import write_text
-from ctxtree.io.writing.tracks import bed_lines, bedgraph_lines
+from ctxtree.io.writing.tracks import Track, bed_lines, bedgraph_lines, narrowpeak_lines
 
-_USUAL_RATE = 0.01
-_WRITERS = {".bed": bed_lines, ".bedgraph": bedgraph_lines, ".bdg": bedgraph_lines, ".bg": bedgraph_lines}
+_USUAL_FDR = 0.05
+_OF_PEAKS = (".bed", ".narrowpeak")
+_OF_SCORES = (".bedgraph", ".bdg", ".bg")
 
 
 def command(
@@ -36,13 +39,17 @@ def command(
     ] = None,
     window: Annotated[int | None, text_option("N", "Default: the length of the training items.")] = None,
     step: Annotated[int | None, text_option("N", "How far the window moves. Default: three fifths.")] = None,
+    fdr: Annotated[
+        float | None,
+        text_option("RATE", "Write peaks, at this false discovery rate. Default for .bed: 0.05."),
+    ] = None,
     false_positive_rate: Annotated[
         float | None,
         Option(
             "--false-positive-rate",
             "--fpr",
             metavar="RATE",
-            help="Write peaks, at this rate a window. Default for .bed: 0.01.",
+            help="Call peaks instead at this rate a window, among the other classes.",
         ),
     ] = None,
     variants: Annotated[Path | None, text_option("VCF", "Write the effect of each allele instead.")] = None,
@@ -56,24 +63,29 @@ def command(
 ) -> None:
     """Slide a classifier from `ctxtree train` along sequences of any length.
 
-    The suffix of --output chooses the form: .bedgraph for log-odds, .bed for peaks, or a table of id, start,
-    end and score, whose positions count from 1. --report draws the effect of every substitution.
+    The suffix of --output chooses the form: .bedgraph for log-odds, .bed or .narrowPeak for peaks with their
+    q-values and summits, or a table of id, start, end and score, whose positions count from 1.
+    --report draws the effect of every substitution.
 
     \b
     Example:
       ctxtree scan sites.model genome.fa.gz -o peaks.bed
     """
     suffix = suffix_of(out.output.name) if out.output else ""
-    lines = _WRITERS.get(suffix)
+    is_track = suffix in _OF_PEAKS + _OF_SCORES
     arguments = reading.arguments()
     predictor = load_predictor(model_file, threads)
     paths = [Path(name) for name in inputs]
     if variants or substitutions or drawing.wanted:
-        unused = {"step": step is not None, "false_positive_rate": false_positive_rate is not None}
+        unused = {
+            "step": step is not None,
+            "fdr": fdr is not None,
+            "false_positive_rate": false_positive_rate is not None,
+        }
         if variants:
             unused |= {"report": drawing.wanted, "substitutions": substitutions}
         refuse_given(unused, "--variants" if variants else "--substitutions")
-        if lines:
+        if is_track:
             raise InputError(f"effects are a table, and cannot be written as {suffix}")
         effects = ctxtree.variant_effects(
             predictor, paths, variants, label=label, window=window, reading=arguments
@@ -83,16 +95,40 @@ def command(
         from ctxtree.genomes.variants import Effect
 
         return out.write(Effect._fields, effects)
-    refuse_given({"json": bool(lines and out.as_json)}, f"a {suffix} file")
-    rate = _USUAL_RATE if false_positive_rate is None and suffix == ".bed" else false_positive_rate
+    refuse_given({"json": is_track and out.as_json}, f"a {suffix} file")
+    if fdr is not None:
+        refuse_given({"false_positive_rate": false_positive_rate is not None}, "peaks called with --fdr")
+        check_number("fdr", fdr, 0, 1, exclusive=True)
+    elif false_positive_rate is None and suffix in _OF_PEAKS:
+        fdr = _USUAL_FDR
     tracks = ctxtree.scan(
-        predictor, paths, label=label, window=window, step=step, false_positive_rate=rate, reading=arguments
+        predictor,
+        paths,
+        label=label,
+        window=window,
+        step=step,
+        false_discovery_rate=fdr,
+        false_positive_rate=false_positive_rate,
+        reading=arguments,
     )
-    if lines:
-        return write_text(lines(tracks), out.output)
-    rows = (
-        (track.id, *row)
-        for track in tracks
-        for row in zip((track.starts + 1).tolist(), track.stops.tolist(), track.scores.tolist(), strict=True)
-    )
-    out.write(["id", "start", "end", "score"], rows)
+    if suffix in _OF_SCORES:
+        return write_text(bedgraph_lines(tracks), out.output)
+    if suffix in _OF_PEAKS:
+        from ctxtree.scoring.predictor import ValuePredictor
+
+        measure = "value" if isinstance(predictor, ValuePredictor) else "log_odds"
+        lines = bed_lines if suffix == ".bed" and fdr is None else narrowpeak_lines
+        return write_text(lines(tracks, measure), out.output)
+    header = ["id", "start", "end", "score"]
+    if fdr is not None:
+        header += ["summit", "q_value"]
+    out.write(header, _rows(tracks))
+
+
+def _rows(tracks: Iterable[Track]) -> Iterator[tuple[object, ...]]:
+    for track in tracks:
+        columns = [(track.starts + 1).tolist(), track.stops.tolist(), track.scores.tolist()]
+        if track.summits is not None and track.q_values is not None:
+            columns += [(track.summits + 1).tolist(), track.q_values.tolist()]
+        for row in zip(*columns, strict=True):
+            yield track.id, *row
