@@ -10,8 +10,10 @@ from sklearn.metrics import roc_auc_score
 
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import ModelFileError
+from ctxtree.features.parts import Part
 from ctxtree.scoring.homologues import Homologues
 from ctxtree.scoring.substitutions import SubstitutionEffects
+from ctxtree.training.learners import Gaussian
 from ctxtree.training.problem import Problem
 from ctxtree.training.protein_learners import Alignments, Substitutions, are_variants, has_small_family
 from ctxtree.training.request import Request
@@ -61,6 +63,13 @@ def variants(n_items=150, length=200):
     return wild, X, np.sin(sites / 5) + random.normal(0, 0.1, n_items)
 
 
+KERNEL = Gaussian([Part(((1,),))], penalty=3.0, tuned=False)
+
+
+def fitted_family(problem):
+    return Alignments(KERNEL).candidate("homologues", problem, REQUEST).fit(problem)
+
+
 def fitted_variants(problem):
     return Substitutions(0.1).candidate("substitutions", problem, REQUEST).fit(problem)
 
@@ -68,7 +77,7 @@ def fitted_variants(problem):
 def test_weak_alignments_add_up_to_a_family():
     X, classes = families(size=40)
     problem = problem_of(X[::2], classes[::2])
-    scorer, _ = Alignments().candidate("homologues", problem, REQUEST).fit(problem)
+    scorer, _ = fit_homologues(problem)
     assert roc_auc_score(classes[1::2], scorer.scores(encoded(X[1::2]))[:, 0]) > 0.97
 
 
@@ -83,8 +92,30 @@ def test_held_out_scores_are_those_of_a_fit_without_the_group(n_families):
         assert np.allclose(held_out.only(rows).scores, scorer.scores(problem.items.take(rows)))
 
 
+@pytest.mark.parametrize("n_families", [1, 2])
+def test_alignments_and_the_kernel_have_an_equal_say(n_families):
+    problem = problem_of(*families(n_families, n_others=60))
+    both = fitted_family(problem)
+    kernel = KERNEL.candidate("pairs", problem, REQUEST).fit(problem)
+    aligned = fit_homologues(problem)
+    of_both, of_kernel, of_aligned = (
+        fit.held_out.only(np.arange(60)).scores for fit in (both, kernel, aligned)
+    )
+    scale = np.sqrt(of_kernel.var(axis=0).sum() / of_aligned.var(axis=0).sum())
+    assert np.allclose(of_both, of_kernel + scale * of_aligned)
+    of_both, of_kernel, of_aligned = (fit.scorer.scores(problem.items) for fit in (both, kernel, aligned))
+    assert np.allclose(of_both, of_kernel + scale * of_aligned)
+
+
+def test_one_example_of_each_class_is_enough():
+    problem = problem_of(*families(size=1, n_others=1))
+    scorer, held_out = fitted_family(problem)
+    assert held_out is None
+    assert np.sign(scorer.scores(problem.items)[:, 0]).tolist() == [-1, 1]
+
+
 def test_near_copies_count_once_and_a_large_class_is_sampled():
-    X, classes = families(size=4)
+    X, classes = families(size=4, n_others=300)
     copies = [X[-1] + residue for residue in RESIDUES[:9]]
     scorer, _ = fit_homologues(problem_of(X + copies, [*classes, *[1] * 9]))
     assert len(scorer.references) == MOST_REFERENCES + 13
@@ -150,13 +181,17 @@ def test_variants_that_hardly_vary(X):
 
 def test_stored_states_are_checked():
     X, classes = families(n_others=10)
-    homologues, _ = fit_homologues(problem_of(X, classes))
+    homologues, _ = fitted_family(problem_of(X, classes))
     _, X, values = variants()
     effects, _ = fitted_variants(problem_of(X, values=values))
     for scorer in homologues, effects:
         restored = type(scorer)._from_state(scorer._state())
         assert np.array_equal(restored.scores(encoded(X)), scorer.scores(encoded(X)))
-    for change in {"references": fit_alphabet(["ACGT"] * 30, "dna")}, {"coefficients": np.zeros((3, 1))}:
+    for change in (
+        {"references": fit_alphabet(["ACGT"] * 30, "dna")},
+        {"coefficients": np.zeros((30, 2))},
+        {"machine": effects},
+    ):
         with pytest.raises(ModelFileError):
             Homologues._from_state(homologues._state() | change)
     for change in {"consensus": effects.consensus + 20}, {"effects": effects.effects[1:]}:

@@ -9,21 +9,24 @@ from ctxtree._support.arrays import Array, Floats
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.kernel.machine import KernelScorer
 from ctxtree.scoring.local_alignment import aligned_part, local_scores
 from ctxtree.searching.index.scoring import scoring_for
 
 # Limits on minus the logarithm of an E-value. The upper one keeps a close relative from outvoting the rest.
 _LEAST_EVIDENCE, _MOST_EVIDENCE = -3.0, 12.0
+_LARGEST = 1e200  # a stored number past this could overflow a score
 _BATCH = 4096  # items whose alignments are held at once
 
 
 @stored_as("Homologues")
 @dataclass(frozen=True, eq=False)
 class Homologues:
-    """Scores are `evidence of homology with the references @ coefficients`."""
+    """Scores are `evidence of homology with the references @ coefficients`, plus those of the machine."""
 
     references: Encoded  # as `aligned_part` gives them
     coefficients: Floats  # (references, outputs)
+    machine: KernelScorer | None = None
 
     @property
     def alphabet(self) -> Alphabet:
@@ -40,19 +43,25 @@ class Homologues:
             batch = aligned_part(items.slice(first, first + _BATCH))
             evidence = evidence_of(local_scores(batch, self.references, n_jobs), batch, self.references)
             scores[first : first + _BATCH] = evidence @ self.coefficients
-        return scores
+        return scores if self.machine is None else scores + self.machine.scores(items, n_jobs)
 
     def _state(self) -> State:
-        return {"references": self.references, "coefficients": self.coefficients}
+        return {"references": self.references, "coefficients": self.coefficients, "machine": self.machine}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
         references = state["references"]
         expect(isinstance(references, Encoded) and len(references), "it has no references")
         expect(references.alphabet.kind == "protein", "it reads no proteins")
-        coefficients = stored_array(state["coefficients"], np.float64, (len(references), None), -1, 1)
+        shape = len(references), None
+        coefficients = stored_array(state["coefficients"], np.float64, shape, -_LARGEST, _LARGEST)
         expect(coefficients.size, "it has no outputs")
-        return cls(aligned_part(references), coefficients)
+        machine = state["machine"]
+        if machine is not None:
+            expect(isinstance(machine, KernelScorer), "it has no kernel")
+            expect(machine.alphabet == references.alphabet, "its parts have different alphabets")
+            expect(machine.n_outputs == coefficients.shape[1], "its parts do not match")
+        return cls(aligned_part(references), coefficients, machine)
 
 
 def evidence_of(scores: Array, items: Encoded, references: Encoded) -> Floats:

@@ -6,11 +6,11 @@ import numpy as np
 
 from ctxtree.scoring.local_alignment import LONGEST
 from ctxtree.scoring.substitutions import LONGEST_CONSENSUS
-from ctxtree.training.learners import Learner
+from ctxtree.training.learners import Gaussian, Learner
 from ctxtree.training.problem import Fitted, Problem
 from ctxtree.training.request import AUTO, LINEAR, Request
 from ctxtree.training.selection import FEWEST_TO_CHOOSE, Candidate, Work
-from ctxtree.training.solvers.homologues import MOST_REFERENCES, fit_homologues
+from ctxtree.training.solvers.homologues import MOST_REFERENCES, fit_homologues, with_equal_say
 from ctxtree.training.solvers.ridge import MOST_EXACT, MOST_TUNED, penalties_around
 from ctxtree.training.solvers.substitutions import consensus_of, fit_substitutions, lined_up
 
@@ -19,6 +19,7 @@ _WORK_A_CELL_ALIGNED = 0.15
 _WORK_A_SITE, _WORK_A_PAIR_OF_VARIANTS = 100, 500
 _MOST_WORK_ALIGNING = 10e9
 
+_LARGEST_FAMILY = 150  # a larger class is seldom one family, and has examples enough for the other recipes
 _MOST_CLASSES_ALIGNED = 8  # with more, an index finds the likely ones for less
 _LEAST_LINED_UP = 0.9  # the share of variants that have one length
 _MOST_CHANGED = 0.2  # the share of the sites at which variants differ from their consensus, on average
@@ -30,13 +31,21 @@ class _OnResidues(Learner):
         return [setting for setting, asked in is_asked.items() if asked]
 
 
+@dataclass(frozen=True)
 class Alignments(_OnResidues):
-    """The mean evidence of homology with each class's references."""
+    """The mean evidence of homology with each class's references, added to a kernel's score."""
 
+    kernel: Gaussian
     methods = (AUTO,)
 
     def candidate(self, name: str, problem: Problem, request: Request) -> Candidate:
-        return Candidate(name, _work_of_aligning(problem), fit_homologues)
+        on_kernel = self.kernel.candidate(name, problem, request)
+
+        def fit(problem: Problem) -> Fitted:
+            return with_equal_say(problem, fit_homologues(problem), on_kernel.fit(problem))
+
+        work = Work(on_kernel.work.an_item + _work_of_aligning(problem).an_item, on_kernel.work.a_pair)
+        return Candidate(name, work, fit)
 
 
 @dataclass(frozen=True)
@@ -58,10 +67,10 @@ class Substitutions(_OnResidues):
 
 
 def has_small_family(problem: Problem) -> bool:
-    """A class that is too large to align whole is seldom one family, and variants need no aligning."""
+    """And is quick to align. Variants of one protein need no aligning."""
     return (
         problem.n_classes <= _MOST_CLASSES_ALIGNED
-        and np.bincount(problem.classes).min() <= MOST_REFERENCES
+        and np.bincount(problem.classes).min() <= _LARGEST_FAMILY
         and _work_of_aligning(problem).on(len(problem)) <= _MOST_WORK_ALIGNING
         and not are_variants(problem)
     )

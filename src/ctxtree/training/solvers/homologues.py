@@ -3,12 +3,15 @@
 import numpy as np
 
 from ctxtree._support.arrays import Array, Flags, Floats, Indices
+from ctxtree.kernel.machine import KernelScorer
 from ctxtree.scoring.homologues import Homologues, evidence_of
 from ctxtree.scoring.local_alignment import aligned_part, local_scores
 from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 
-MOST_REFERENCES = 128  # of a class. The mean over a larger sample is hardly steadier.
+MOST_REFERENCES = 256  # of a class. The mean over a larger sample is hardly steadier.
 _NEAR_COPY = 0.5  # the share of its score with itself that a sequence has with a near copy
+_USUAL_SCALE = 0.1  # takes the range of the evidence to about that of targets of ±1
+_ROUNDING = 1e-6  # scores that differ by less say nothing
 
 
 def fit_homologues(problem: Problem) -> Fitted:
@@ -29,6 +32,34 @@ def fit_homologues(problem: Problem) -> Fitted:
     totals = is_shown @ votes
     means = np.divide((evidence * is_shown) @ votes, totals, out=np.zeros_like(totals), where=totals > 0)
     return Fitted(scorer, HeldOutScores(asked, _in_outputs(means)))
+
+
+def with_equal_say(problem: Problem, aligned: Fitted, on_kernel: Fitted) -> Fitted:
+    """The sum of the two fits, scaled so that their held-out scores spread alike within the largest class.
+
+    The weights are not learned. Held-out members of a small family are few, and nearer to the rest than the
+    remote homologues that users look for, so they would give the alignments nearly all the weight.
+    """
+    homologues = aligned.scorer
+    machine = on_kernel.scorer
+    assert isinstance(homologues, Homologues)
+    assert isinstance(machine, KernelScorer)
+    scale = _USUAL_SCALE
+    held_out = None
+    if aligned.held_out is not None and on_kernel.held_out is not None:
+        asked = np.intersect1d(aligned.held_out.asked, on_kernel.held_out.asked)
+        of_alignments = aligned.held_out.only(asked).scores
+        of_machine = on_kernel.held_out.only(asked).scores
+        is_background = problem.classes[asked] == np.bincount(problem.classes[asked], minlength=1).argmax()
+        spreads = _spread(of_machine[is_background]), _spread(of_alignments[is_background])
+        if min(spreads) > _ROUNDING:
+            scale = spreads[0] / spreads[1]
+        held_out = HeldOutScores(asked, of_machine + scale * of_alignments)
+    return Fitted(Homologues(homologues.references, scale * homologues.coefficients, machine), held_out)
+
+
+def _spread(scores: Floats) -> float:
+    return float(np.sqrt(scores.var(axis=0).mean())) if len(scores) else 0.0
 
 
 def _reference_rows(problem: Problem) -> Indices:
