@@ -56,6 +56,13 @@ def test_uneven_groups_are_balanced_by_their_items():
         assert [np.bincount(classes[test]).tolist() for _, test in folds] == [[4, 8]] * 2
 
 
+def test_training_folds_fill_up_around_a_large_group_which_comes_last():
+    groups = np.repeat(np.arange(82), [20, 10, *[1] * 80])
+    folds = make_folds(np.zeros(110, np.int64), groups, 5, np.random.default_rng(0))
+    assert [len(test) for _, test in folds] == [22] * 5
+    assert 0 in folds[-1][1]
+
+
 def test_the_only_group_of_a_class_trains_in_every_fold():
     folds = make_folds(np.array([0, 0, 0, 1, 1]), np.array([0, 1, 2, 3, 3]), 3, np.random.default_rng(0))
     assert sorted(held_out(folds)) == [0, 1, 2]

@@ -19,7 +19,7 @@ def joined_by_copies(groups: Indices, items: Encoded) -> Indices:
     _, first_copies, copy_of = np.unique(_hashes(items), return_index=True, return_inverse=True)
     if len(first_copies) == len(groups):
         return groups
-    joined = _components(groups, groups[first_copies[copy_of]])
+    joined = components(groups, groups[first_copies[copy_of]], groups.max() + 1)[groups]
     largest_before = np.bincount(groups).max()
     largest_after = np.bincount(joined).max()
     if largest_before > 1 and largest_after > max(len(groups) / 2, _MOST_GROWTH * largest_before):
@@ -29,15 +29,13 @@ def joined_by_copies(groups: Indices, items: Encoded) -> Indices:
     return joined
 
 
-def _components(groups: Indices, linked: Indices) -> Indices:
-    """A new number for each item's group, which it shares with the group that the item is linked to."""
+def components(firsts: Indices, seconds: Indices, n_groups: int) -> Indices:
+    """A new number for each group, which it shares with all that these pairs connect it to."""
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
 
-    n_groups = groups.max() + 1
-    links = sparse.coo_array((np.ones(len(groups)), (groups, linked)), (n_groups, n_groups))
-    _, component_of = connected_components(links, directed=False)
-    return np.asarray(component_of[groups], np.int64)
+    links = sparse.coo_array((np.ones(len(firsts)), (firsts, seconds)), (n_groups, n_groups))
+    return np.asarray(connected_components(links, directed=False)[1], np.int64)
 
 
 def _hashes(items: Encoded) -> Array:

@@ -9,7 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ctxtree._support.arrays import Indices, bounds_of
+from ctxtree._support.arrays import Floats, Indices, bounds_of
+from ctxtree._support.jit import jit_bare
 from ctxtree._support.types import Column
 from ctxtree.errors import InputError
 
@@ -34,15 +35,19 @@ def group_codes(groups: Column, n_items: int) -> Indices:
 
 def groups_per_class(classes: Indices, groups: Indices) -> Indices:
     """How many groups have an item of each class."""
-    pairs = np.unique(np.column_stack([groups, classes]), axis=0)
-    return np.bincount(pairs[:, 1])
+    n_classes = classes.max() + 1
+    return np.bincount(np.unique(groups * n_classes + classes) % n_classes)
 
 
 def make_folds(classes: Indices, groups: Indices, n_folds: int, random: np.random.Generator) -> Folds:
     """Folds that all train on every class. A class's only group is never tested, so there may be no fold."""
     indispensable = groups[groups_per_class(classes, groups)[classes] == 1]
     shuffled = random.permutation(np.setdiff1d(groups, indispensable))
-    folds = _folds(_dealt_in_turn(shuffled, classes, groups, n_folds), groups, n_folds)
+    if np.bincount(groups).max() == 1:
+        folds = _folds(_dealt_in_turn(shuffled, classes, groups, n_folds), groups, n_folds)
+    else:
+        # Large data use only the first folds, which should not be those that one large group fills.
+        folds = _folds(_dealt_by_size(shuffled, classes, groups, n_folds), groups, n_folds)[::-1]
     n_classes = len(np.unique(classes))
     return [(train, test) for train, test in folds if len(np.unique(classes[train])) == n_classes]
 
@@ -129,22 +134,50 @@ def _dealt_in_turn(shuffled: Indices, classes: Indices, groups: Indices, n_folds
 
 def _dealt_by_size(shuffled: Indices, classes: Indices, groups: Indices, n_folds: int) -> Indices:
     """The fold of each group. Largest first, each goes to the fold that has least of its classes."""
-    pairs, counts = np.unique(np.column_stack([groups, classes]), axis=0, return_counts=True)
-    pair_bounds = bounds_of(np.bincount(pairs[:, 0]))
-    shares = counts / np.bincount(classes)[pairs[:, 1]]
+    class_sizes = np.bincount(classes)
+    pairs, counts = np.unique(groups * len(class_sizes) + classes, return_counts=True)
+    pair_groups, pair_classes = np.divmod(pairs, len(class_sizes))
     group_sizes = np.bincount(groups)
-    fold_shares = np.zeros((n_folds, classes.max() + 1))
-    fold_sizes = np.zeros(n_folds, np.int64)
     fold_of = np.full(len(group_sizes), _NEVER_TESTED)
-    for group in _sorted_by(-group_sizes, shuffled):
-        span = slice(pair_bounds[group], pair_bounds[group + 1])
-        present = pairs[span, 1]
-        crowding = fold_shares[:, present] @ shares[span]
-        fold = np.lexsort([fold_sizes, crowding])[0]  # of equally crowded folds, the smallest
-        fold_shares[fold, present] += shares[span]
-        fold_sizes[fold] += group_sizes[group]
-        fold_of[group] = fold
+    _deal(
+        _sorted_by(-group_sizes, shuffled),
+        group_sizes,
+        bounds_of(np.bincount(pair_groups)),
+        pair_classes,
+        counts / class_sizes[pair_classes],
+        np.zeros((n_folds, len(class_sizes))),
+        np.zeros(n_folds, np.int64),
+        fold_of,
+    )
     return fold_of
+
+
+@jit_bare
+def _deal(
+    order: Indices,
+    group_sizes: Indices,
+    bounds: Indices,
+    classes: Indices,
+    shares: Floats,
+    fold_shares: Floats,
+    fold_sizes: Indices,
+    fold_of: Indices,
+) -> None:
+    """Group g holds `shares` of the `classes` from `bounds[g]` up to `bounds[g + 1]`."""
+    for group in order:
+        best = 0
+        least = np.inf
+        for fold in range(len(fold_sizes)):
+            crowding = 0.0
+            for at in range(bounds[group], bounds[group + 1]):
+                crowding += fold_shares[fold, classes[at]] * shares[at]
+            if crowding < least or (crowding == least and fold_sizes[fold] < fold_sizes[best]):
+                best = fold
+                least = crowding
+        for at in range(bounds[group], bounds[group + 1]):
+            fold_shares[best, classes[at]] += shares[at]
+        fold_sizes[best] += group_sizes[group]
+        fold_of[group] = best
 
 
 def _folds(fold_of: Indices, groups: Indices, n_folds: int) -> Folds:

@@ -9,32 +9,34 @@ from ctxtree.data.alphabet import Encoded
 from ctxtree.data.copies import joined_by_copies
 from ctxtree.data.splits import Folds, group_codes, groups_per_class, plain_folds, stratified_folds
 from ctxtree.errors import InputError
+from ctxtree.training.relatives import joined_by_relatives
+
+_LARGE_GROUP = 0.25  # of a fold. Folds with as many groups each would then differ much in size
 
 
 def with_copies(groups: Array | None, items: Encoded, labels: Array | None) -> Array | None:
-    """The groups, joined wherever they hold the same sequence, unless a class could then not be tested.
+    """The groups, joined wherever they hold copies or relatives, unless a class could then not be tested.
 
     A regression has no labels.
     """
     given = group_codes(groups, len(items))
-    joined = joined_by_copies(given, items)
-    if joined is given:
-        return groups
     classes = np.zeros(len(items), np.int64) if labels is None else _numbered(labels, len(items))
-    could_be_tested = groups_per_class(classes, given) > 1
-    can_be_tested = groups_per_class(classes, joined) > 1
-    if (can_be_tested == could_be_tested).all():
-        return joined
-    progress.log.warning(
-        "There are too few distinct sequences to keep copies in one fold, which flatters the result"
-    )
-    return groups
+    joined = joined_by_copies(given, items)
+    if ((groups_per_class(classes, given) > 1) & (groups_per_class(classes, joined) == 1)).any():
+        progress.log.warning(
+            "There are too few distinct sequences to keep copies in one fold, which flatters the result"
+        )
+        joined = given
+    joined = joined_by_relatives(joined, items, classes)
+    return groups if joined is given else joined
 
 
 def regression_folds(groups: Array | None, n_items: int, n_folds: int, seed: int) -> Folds:
     codes = _numbered(groups, n_items)
     if not codes.any():
         raise InputError("cross-validation needs at least two distinct sequences, or groups")
+    if np.bincount(codes).max() > _LARGE_GROUP * n_items / n_folds and np.ptp(np.bincount(codes)) > 1:
+        return stratified_folds(np.zeros_like(codes), codes, n_folds, np.random.default_rng(seed))
     # With this kind of generator the folds are those of scikit-learn's shuffled GroupKFold.
     return plain_folds(codes, min(n_folds, codes.max() + 1), np.random.RandomState(seed))
 

@@ -1,0 +1,1 @@
+"""Finding near copies, mutants and close homologues within one collection, in linear time."""
