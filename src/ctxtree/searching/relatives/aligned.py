@@ -7,7 +7,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Flags, Indices
 from ctxtree._support.hashing import mixed
-from ctxtree._support.jit import ix, jit_bare, wide
+from ctxtree._support.jit import ix, jit_bare, jit_part, wide
 from ctxtree.counting.views import AMINO_ACID_GROUPS
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.copies import components
@@ -134,11 +134,10 @@ class _Molecules:
         return Seeds(seeds.keys[: seeds.bounds[-1]], seeds.places[: seeds.bounds[-1]], seeds.bounds)
 
     def scores(self, pairs: Pairs, band: int, backwards: bool = False) -> Indices:
-        """The best local scores near the shared seeds. `backwards` turns one item round about its seed."""
+        """The best local scores near the shared seeds. `backwards` turns one item round about the match."""
         is_opposite = (pairs.places > 0) != (pairs.other_places > 0)
-        is_reversed = is_opposite != backwards
         lengths = self.lengths[pairs.items]
-        places = np.where(is_reversed, lengths + 1 - np.abs(pairs.places), np.abs(pairs.places))
+        places = np.where(is_opposite, lengths + 1 - np.abs(pairs.places), np.abs(pairs.places))
         scores = np.zeros(len(lengths), np.int64)
         _score_pairs(
             self.symbols,
@@ -147,8 +146,8 @@ class _Molecules:
             pairs.items,
             pairs.others,
             np.abs(pairs.other_places) - places + lengths,
-            is_reversed,
             is_opposite,
+            backwards,
             self.scoring.matrix,
             np.array([self.scoring.gap_open, self.scoring.gap_extend], np.int64),
             np.empty(LONGEST_ALIGNED, np.int8),
@@ -237,8 +236,8 @@ def _score_pairs(
     items: Indices,
     others: Indices,
     diagonals: Indices,
-    is_reversed: Flags,
-    is_complemented: Flags,
+    is_opposite: Flags,
+    backwards: bool,
     matrix: Codes,
     gaps: Indices,
     query: Array,
@@ -249,7 +248,30 @@ def _score_pairs(
         first = starts[items[pair]]
         length = lengths[items[pair]]
         for at in range(length):
-            symbol = symbols[ix(first + length - 1 - at if is_reversed[pair] else first + at)]
-            query[at] = _LAST_BASE - symbol if is_complemented[pair] and symbol <= _LAST_BASE else symbol
+            symbol = symbols[ix(first + length - 1 - at if is_opposite[pair] else first + at)]
+            query[at] = _LAST_BASE - symbol if is_opposite[pair] and symbol <= _LAST_BASE else symbol
         other = symbols[starts[others[pair]] : starts[others[pair]] + lengths[others[pair]]]
+        if backwards:
+            diagonals[pair] = _turn_round(query[:length], other, matrix, diagonals[pair])
         banded_scores(query[:length], other, matrix, gaps, diagonals[pair : pair + 1], rows, scores[pair:])
+
+
+@jit_part
+def _turn_round(query: Array, other: Array, matrix: Codes, diagonal: int) -> int:
+    """Reverse the query. Gives the diagonal on which its best segment then faces the same symbols."""
+    shift = diagonal - len(query)
+    running = 0
+    best = 0
+    first = 0
+    twice_middle = 0
+    for at in range(max(0, -shift), min(len(query), len(other) - shift)):
+        if running == 0:
+            first = at
+        running = max(running + matrix[ix(query[at]), ix(other[at + shift])], 0)
+        if running > best:
+            best = running
+            twice_middle = first + at
+    last = len(query) - 1
+    for at in range(len(query) // 2):
+        query[at], query[last - at] = query[last - at], query[at]
+    return diagonal + twice_middle - last
