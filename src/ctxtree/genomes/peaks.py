@@ -40,7 +40,8 @@ def _candidates(spool: Spool, background: Background, rate: float) -> tuple[Arra
     """The windows that may be called, and their p-values. Cheap bounds spare most windows their shuffles."""
 
     def count_up_to(limit: float) -> int:
-        return sum(np.count_nonzero(background.least_p_values(part) <= limit) for part in spool.all_windows())
+        bounds = map(background.least_p_values, spool.all_windows())
+        return sum(int(np.count_nonzero(of_part <= limit)) for of_part in bounds)
 
     limit = _highest_called(count_up_to, spool.n_windows, rate, rate)
     kept = []
