@@ -16,6 +16,12 @@ from ctxtree import (
 from ctxtree.explanation.contexts import PASSAGE
 
 
+@pytest.fixture
+def by_masking(monkeypatch):
+    """Explain even a sum over positions as any other classifier is explained."""
+    monkeypatch.setattr("ctxtree.scoring.weighted.WeightedSum.is_additive", False)
+
+
 @pytest.fixture(scope="module")
 def classifier(planted):
     return SequenceClassifier(model=SmoothedTree(depth=2)).fit(planted.train, planted.train.labels)
@@ -33,7 +39,7 @@ def test_a_planted_motif_comes_first(planted, part):
         assert place <= own.weights.argmax() < place + len(planted.motif)
 
 
-def test_effects_are_what_the_classifier_says_of_masked_text(planted, classifier):
+def test_effects_are_what_the_classifier_says_of_masked_text(planted, classifier, by_masking):
     text = planted.test[1]
     (own,) = explain(classifier, [text], label="without")
 
@@ -59,12 +65,12 @@ def test_positions_count_gaps_and_run_through_a_set(planted, classifier):
     assert second.contexts[0].starts == [best.starts[0] + 4]
 
 
-def test_a_single_symbol_carries_the_whole_lead(classifier):
+def test_a_single_symbol_carries_the_whole_lead(classifier, by_masking):
     (own,) = explain(classifier, ["W"])
     assert own.weights == pytest.approx([own.lead])
 
 
-def test_a_long_sequence_is_explained_at_its_strongest_passage(dialect, dialects):
+def test_a_long_sequence_is_explained_at_its_strongest_passage(dialect, dialects, by_masking):
     text = dialect(0, 12_000) + dialect(1, PASSAGE) + dialect(0, 4000, 9)
     (own,) = explain(dialects, [text], label="y")
     assert (own.start, own.length, "".join(own.symbols)) == (12_000, 20_000, dialect(1, PASSAGE))
@@ -108,3 +114,13 @@ def test_the_command(planted, classifier, run, fasta, tmp_path):
     assert [(row["start"], row["end"]) for row in windows] == [("1", "40"), ("16", "55"), ("21", "60")]
     assert "no class 'other'" in run(*words, "--for", "other").err
     assert "no record has the id 'q'" in run(*words, "--id", "q").err
+
+
+def test_a_model_for_each_class_is_explained_exactly(planted, classifier):
+    [why] = explain(classifier, planted.test[1:2])
+    models = classifier._predictor.scorer.members[0].scorer.models
+    item = classifier.alphabet_.encode(planted.test[1:2])
+    gains = models[1].surprisals(item) - models[0].surprisals(item)
+    assert why.weights / why.weights.sum() == pytest.approx(gains / gains.sum())
+    assert why.weights.sum() + why.bias == pytest.approx(why.lead)
+    assert abs(why.bias) < 0.2 * why.lead

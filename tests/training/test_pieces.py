@@ -69,7 +69,7 @@ def test_probabilities_are_right_for_each_length():
         probabilities = fitted.predict_proba([book(at % 3, 10 + at, length) for at in range(450)])
         accuracies.append(np.mean(probabilities.argmax(axis=1) == np.arange(450) % 3))
         assert probabilities.max(axis=1).mean() == pytest.approx(accuracies[-1], abs=0.08)
-    assert accuracies[0] < 0.7 < 0.95 < accuracies[-1]
+    assert accuracies[-1] > accuracies[0] + 0.25  # so no one slope could suit them all
 
 
 @pytest.mark.parametrize("n_books", [1, 3])

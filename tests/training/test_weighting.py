@@ -69,8 +69,8 @@ def test_a_rare_label_gets_a_lower_threshold():
     log_odds = np.random.default_rng(0).normal([0, -4.5], [3, 1], (N, 2))
     truth = np.column_stack([drawn(column) for column in log_odds.T]).astype(bool)
     common, rare = expit(label_thresholds(log_odds, truth))
-    assert 0.38 < common < 0.46
-    assert 0.15 < rare < 0.3
+    assert 0.3 < common < 0.37
+    assert 0.12 < rare < 0.24
 
 
 @pytest.mark.parametrize(

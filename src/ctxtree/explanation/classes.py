@@ -12,7 +12,7 @@ from ctxtree._support.wording import either, some
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.scoring.predictor import ClassPredictor, Predictor
+from ctxtree.scoring.predictor import ClassPredictor, Predictor, ValuePredictor
 
 _YES = re.compile(r"(?<![a-z])(pos(itive)?|yes|true|peak|bound|fg|foreground)s?(?![a-z])")
 _NO = re.compile(
@@ -35,7 +35,12 @@ def predictor_in(model: object) -> Predictor:
 
 def with_classes(predictor: Predictor) -> ClassPredictor:
     if not isinstance(predictor, ClassPredictor):
-        raise InputTypeError("a trained SequenceClassifier is needed, not a SequenceRegressor")
+        kind = (
+            "a SequenceRegressor"
+            if isinstance(predictor, ValuePredictor)
+            else "one of several labels an item"
+        )
+        raise InputTypeError(f"a trained SequenceClassifier of single labels is needed, not {kind}")
     return predictor
 
 

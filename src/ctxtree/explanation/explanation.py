@@ -119,14 +119,12 @@ def explain(classifier: object, X: Sequences, *, label: Label = None, top: int =
     X = gathered(X)
     top = check_integer("top", top, 1)
     asked = None if label is None else class_number(predictor, label)
-    if asked is None and isinstance(predictor, ValuePredictor):
-        asked = class_number(predictor, "higher")
     items = predictor.alphabet.encode(X)
     all_scores = predictor.outcome_scores(items)
     explanations = []
     with progress.task("Explaining", len(items)) as advance:
         for number, (name, scores) in enumerate(zip(ids_of(X), all_scores, strict=True)):
-            chosen = int(scores.argmax()) if asked is None else asked
+            chosen = predictor.likeliest(scores) if asked is None else asked
             spell = partial(symbols_of, X, number, alphabet=items.alphabet)
             explanations.append(
                 _explained(predictor, name, items.slice(number, number + 1), scores, chosen, spell, top)

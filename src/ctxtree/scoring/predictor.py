@@ -67,6 +67,10 @@ class Predictor(ABC):
     def _in_outputs(self, contrast: Floats) -> tuple[Floats, float]:
         """The shares of the scorer's outputs in `outcome_scores @ contrast`, and the constant."""
 
+    def likeliest(self, scores: Floats) -> int:
+        """The outcome to explain unless another is asked for, given an item's `outcome_scores`."""
+        return int(scores.argmax())
+
     def rival_of(self, chosen: int, scores: Floats) -> int:
         """The outcome that an explanation sets this one against, given an item's `outcome_scores`."""
         return next(int(other) for other in np.argsort(-scores, kind="stable") if other != chosen)
@@ -109,6 +113,9 @@ class ValuePredictor(Predictor):
 
     def outcome_scores(self, X: Sequences) -> Floats:
         return _against_zero(self.values(X))
+
+    def likeliest(self, scores: Floats) -> int:
+        return self.outcomes.index("higher")
 
     def _in_outputs(self, contrast: Floats) -> tuple[Floats, float]:
         return contrast[1:], 0.0
@@ -222,13 +229,14 @@ class LabelSetPredictor(Predictor):
     """Gives each item every one of `classes` whose log-odds reach its threshold."""
 
     classes: Array
+    slopes: Floats
     offsets: Floats
     thresholds: Floats
     calibrated: bool
     separator: str | None = None  # that joins an item's labels, if they were read so
 
     def log_odds(self, X: Sequences) -> Floats:
-        return self.scores(X) + self.offsets
+        return self.slopes * self.scores(X) + self.offsets
 
     def log_probabilities(self, X: Sequences) -> Floats:
         return np.asarray(-np.logaddexp(0, -self.log_odds(X)))
@@ -247,6 +255,9 @@ class LabelSetPredictor(Predictor):
     def outcome_scores(self, X: Sequences) -> Floats:
         return np.pad(self.log_odds(X), [(0, 0), (0, 1)])
 
+    def likeliest(self, scores: Floats) -> int:
+        return int(np.argmax(scores[:-1] - self.thresholds))
+
     def rival_of(self, chosen: int, scores: Floats) -> int:
         return len(self.classes) if chosen < len(self.classes) else super().rival_of(chosen, scores)
 
@@ -257,11 +268,12 @@ class LabelSetPredictor(Predictor):
         return contrast
 
     def _in_outputs(self, contrast: Floats) -> tuple[Floats, float]:
-        return contrast[:-1], float(self.offsets @ contrast[:-1])
+        return self.slopes * contrast[:-1], float(self.offsets @ contrast[:-1])
 
     def _state(self) -> State:
         return super()._state() | {
             "classes": self.classes,
+            "slopes": self.slopes,
             "offsets": self.offsets,
             "thresholds": self.thresholds,
             "calibrated": self.calibrated,
@@ -279,6 +291,7 @@ class LabelSetPredictor(Predictor):
             scorer=scorer,
             both_strands=bool(state["both_strands"]),
             classes=state["classes"],
+            slopes=stored_array(state["slopes"], np.float64, shape, 0, _LARGEST_SLOPE),
             offsets=stored_array(state["offsets"], np.float64, shape, -_LARGEST_OFFSET, _LARGEST_OFFSET),
             thresholds=stored_array(state["thresholds"], np.float64, shape),
             calibrated=bool(state["calibrated"]),

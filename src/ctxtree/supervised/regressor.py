@@ -29,7 +29,8 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
         "linear" is a tree of weights, which trains in linear time and keeps no training sequence. "auto"
         also tries Gaussian kernels where they suit the data.
     recipe : str, optional
-        The recipe to use instead of choosing one, such as an earlier `recipe_`.
+        The recipe to use instead of weighting all that suit the data. Several are joined by "+", as in
+        `recipe_`.
     kernel : kernel, optional
         Your own kernel, in place of the recipes. It keeps its own `start`.
     alpha : float or "auto", default="auto"
@@ -55,15 +56,17 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
     alphabet_ : Alphabet
         The alphabet that was settled. Its `symbols` are in the order of probability columns.
     recipe_ : str
-        The recipe that was chosen.
+        The recipes that got a weight, joined by "+".
+    recipe_weights_ : dict
+        The weight of each, by name. They add up to 1.
     both_strands_ : bool
         Whether DNA and its reverse complement get the same result.
     kernel_ : kernel or None
-        Its kernel, unfitted, if it has one.
+        The kernel of the weightiest recipe that has one, unfitted.
     cv_score_ : float or None
-        Its cross-validated R², or None if no items could be held out.
+        The cross-validated R², or None if no items could be held out.
     cv_results_ : dict
-        The score of each recipe compared, on the sample that they were compared on.
+        The score of each recipe alone, on the last sample that it was tried on.
 
     Examples
     --------
@@ -102,7 +105,7 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
         self.n_jobs = n_jobs
 
     def fit(self, X: Sequences, y: Column, groups: Column = None, sample_weight: Column = None) -> Self:
-        """Choose a recipe, and train it.
+        """Train the recipes that suit the data, and weight them.
 
         Parameters
         ----------

@@ -25,7 +25,9 @@ def prepared(problem: Problem, request: Request) -> tuple[Problem, list[Candidat
     if request.method == GENERATIVE and request.weighs_items:
         raise InputError(as_typed("sample_weight cannot be honoured by the generative method: use another"))
     if problem.label_sets is not None and request.method in (SVM, GENERATIVE):
-        raise InputError(f"{option('method', request.method)} gives each item one label: leave it out")
+        raise InputError(
+            "an SVM, or a model for each class, gives each item one label: leave out its settings"
+        )
     if request.kernel is not None:
         return problem, [on_kernel(CUSTOM, clone(request.kernel), problem, request)]
     if request.model is not None:

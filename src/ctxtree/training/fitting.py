@@ -72,8 +72,10 @@ def train_labeller(problem: Problem, request: Request, labels: Array) -> Trained
     problem, mixture, scorer = _mixed(problem, request)
     assert problem.label_sets is not None
     offsets = thresholds = np.zeros(len(labels))
+    slopes = np.ones(len(labels))
     if mixture.weighting and mixture.validation:
         offsets = mixture.weighting.offsets
+        slopes *= mixture.weighting.slopes
         thresholds = label_thresholds(
             mixture.validation.answers, problem.label_sets[mixture.validation.asked]
         )
@@ -81,6 +83,7 @@ def train_labeller(problem: Problem, request: Request, labels: Array) -> Trained
         scorer=scorer,
         both_strands=_reads_both_strands(mixture),
         classes=labels,
+        slopes=slopes,
         offsets=offsets,
         thresholds=thresholds,
         calibrated=mixture.weighting is not None,

@@ -42,6 +42,8 @@ _WORK_A_SYMBOL_COUNTED, _WORK_A_SYMBOL_SCORED = 2500, 25
 _WORK_A_SYMBOL_INDEXED, _WORK_A_PAIR_ALIGNED = 500, 200
 _LONGEST_ALIGNED = 2000
 
+_PENALTY_OF_LABEL_SETS = 4  # times that of classes: labels that overlap are noisier
+
 
 class Learner(ABC):
     methods: ClassVar[tuple[str, ...]]  # the values of `method` that can use it
@@ -84,7 +86,8 @@ class Linear(_OnCells):
 
         def fit(problem: Problem) -> Fitted:
             if self.hinge_penalty is not None and problem.n_outputs > 1:
-                return fit_linear(problem, parts, [self.hinge_penalty], hinge=True)
+                factor = 1 if problem.has_classes else _PENALTY_OF_LABEL_SETS
+                return fit_linear(problem, parts, [factor * self.hinge_penalty], hinge=True)
             tuned = request.penalty is None and len(problem) >= FEWEST_TO_CHOOSE
             return fit_linear(
                 problem, parts, penalties_around(problem, request.penalty or self.penalty, tuned)

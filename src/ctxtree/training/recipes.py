@@ -147,6 +147,7 @@ def _symbols_by_column(items: Encoded) -> list[Part]:
 # When each recipe suits a problem.
 
 _SHORTEST_FOR_DEEP_CELLS = 8
+_SHORTEST_MARKER = 100
 _LINED_UP = 0.9  # the share of sequences that have one length
 
 
@@ -170,6 +171,11 @@ def _has_families(problem: Problem) -> bool:
 def _has_few_examples(problem: Problem) -> bool:
     """With an example or two of each class there is little to discriminate on, and less to validate with."""
     return bool(np.median(np.bincount(problem.classes)) <= 2)
+
+
+def _has_few_markers(problem: Problem) -> bool:
+    """As in a reference with a gene for each taxon."""
+    return _has_few_examples(problem) and bool(np.median(problem.items.lengths) >= _SHORTEST_MARKER)
 
 
 def _is_cut(problem: Problem) -> bool:
@@ -226,7 +232,7 @@ RECIPES = [
     Recipe("protein", "nearest", Nearest(), _has_classes, _has_families, _has_few_examples),
     Recipe("dna", "motifs", Linear(_MOTIFS, penalty=0.7), tried_if=_fits_deep_cells),
     Recipe("dna", "composition", Linear(_COMPOSITION, penalty=1.0), tried_if=_is_whole),
-    Recipe("dna", "relatives", NaiveBayes(_EIGHT_BASES), _has_classes, _fits_deep_cells, _has_few_examples),
+    Recipe("dna", "relatives", NaiveBayes(_EIGHT_BASES), _has_classes, _fits_deep_cells, _has_few_markers),
     Recipe("dna", "matches", OnBases(fit_deep_contexts), _has_classes, _is_cut),
     Recipe("dna", "chains", OnBases(fit_base_chains), _has_classes, _is_cut),
     Recipe("dna", "nearest", Nearest(), _has_classes, _never),

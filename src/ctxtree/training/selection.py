@@ -28,7 +28,7 @@ _FEWEST_LANDMARKS = 500
 # use or keeps its training items; and one that reads what should not matter, such as the case or the strand.
 USUAL_GAIN, COSTLY_GAIN, CLEAR_GAIN = 0.005, 0.02, 0.05
 _SMALL_LOSS = 0.2  # gains are measured against at least this, since halving a tiny loss changes little
-_LUCK = 2.0  # the fall in the total loss that one useless weight seldom exceeds
+_LUCK = 3.0  # the fall in the total loss that one useless weight seldom exceeds
 _MOST_CROSS_FITTED = 1000  # with more questions, a few weights fitted to them cannot flatter the score
 
 

@@ -16,6 +16,7 @@ from ctxtree.training.problem import Problem
 _OFFSET_PENALTY = 4.0
 _OFFSET_PENALTY_OF_TWO = 0.5
 _OFFSET_PENALTY_OF_LABEL = 0.1
+_SLOPE_PENALTY = 1.0  # on the logarithm of a label's slope
 # Pieces come from few items, whose peculiarities must not pass for those of their classes.
 _OFFSET_PENALTY_A_PIECE = 0.3
 _ROUNDING = 1e-6  # scores that differ by less say nothing
@@ -23,6 +24,7 @@ _LEAST_SLOPE = 0.05  # the ranking must never flip or flatten
 _LENGTH_RATIO = 4  # between two lengths that have weights of their own
 _SMOOTHING = 1.0  # on the squared difference of a recipe's weights at two such lengths
 _PRIOR_FAILURES = 0.3  # the books that are taken to be labelled wrongly, beside those that were tested
+_WIDEST = 30.0  # no offset or logarithm needs more, and a trial step beyond it could overflow
 _TOLERANCE = 1e-6  # on the relative fall of the loss
 _SUM_TO_ONE = 1e4  # the weight of that equation in a regression
 
@@ -32,12 +34,15 @@ class Weighting(NamedTuple):
     weights: Floats  # a row for each length, and a column for each recipe
     offsets: Floats  # for each class or label
     shares: Floats  # each recipe's part in the spread of the sum
+    slopes: Floats | float = 1.0  # for each label, since the scores of a rare one vary less
 
     def answers(self, problem: Problem, asked: Indices, scores: list[Floats]) -> Floats:
         """Log-probabilities of classes, log-odds of labels, or values."""
         weights = between(self.lengths, problem.questions.lengths[asked]) @ self.weights
         sums = weighted_sum(scores, weights, problem.n_outputs)
-        return log_softmax(by_class(sums) + self.offsets) if problem.has_classes else sums + self.offsets
+        if problem.has_classes:
+            return log_softmax(by_class(sums) + self.offsets)
+        return self.slopes * sums + self.offsets
 
 
 def can_weigh(problem: Problem, asked: Indices) -> bool:
@@ -101,17 +106,27 @@ def _weigh_labels(problem: Problem, asked: Indices, scores: list[Floats]) -> Wei
     usual = np.log((n_with + 0.5) / (len(problem) - n_with + 0.5))
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        weights, shifts = np.split(parameters, [len(scores)])
-        log_odds = np.tensordot(weights, stacked, 1) + usual + shifts
+        weights = parameters[: len(scores)]
+        shifts, log_slopes = parameters[len(scores) :].reshape(2, -1)
+        sums = np.tensordot(weights, stacked, 1) * np.exp(log_slopes)
+        log_odds = sums + usual + shifts
         errors = shares * (expit(log_odds) - truth)
-        value = float(np.sum(shares * (np.logaddexp(0, log_odds) - truth * log_odds)))
-        value += _OFFSET_PENALTY_OF_LABEL / 2 * float(shifts @ shifts)
-        of_shifts = errors.sum(axis=0) + _OFFSET_PENALTY_OF_LABEL * shifts
-        return float(value), np.concatenate([np.tensordot(stacked, errors, 2), of_shifts])
+        value = np.sum(shares * (np.logaddexp(0, log_odds) - truth * log_odds))
+        penalty = _OFFSET_PENALTY_OF_LABEL * shifts @ shifts + _SLOPE_PENALTY * log_slopes @ log_slopes
+        gradient = [
+            np.tensordot(stacked, errors * np.exp(log_slopes), 2),
+            errors.sum(axis=0) + _OFFSET_PENALTY_OF_LABEL * shifts,
+            np.sum(errors * sums, axis=0) + _SLOPE_PENALTY * log_slopes,
+        ]
+        return float(value + penalty / 2), np.concatenate(gradient)
 
-    weights, shifts = _minimised(loss, np.full(len(scores), 1 / len(scores)), problem.n_outputs, len(scores))
+    start = np.full(len(scores), 1 / len(scores))
+    weights, others = _minimised(loss, start, 2 * problem.n_outputs, len(scores))
+    shifts, log_slopes = others.reshape(2, -1)
     raw = weights / spreads
-    return Weighting(np.ones(1), raw[None], usual + shifts - raw @ centres, weights / weights.sum())
+    slopes = np.exp(log_slopes)
+    offsets = usual + shifts - slopes * (raw @ centres)
+    return Weighting(np.ones(1), raw[None], offsets, weights / weights.sum(), slopes)
 
 
 def _weigh_classes(problem: Problem, asked: Indices, scores: list[Floats]) -> Weighting:
@@ -179,7 +194,7 @@ def _minimised(
     loss: Callable[[Floats], tuple[float, Floats]], weights: Floats, n_others: int, n_recipes: int
 ) -> tuple[Floats, Floats]:
     """The best weights from these, and the best other parameters from 0."""
-    bounds = [(_LEAST_SLOPE / n_recipes, np.inf)] * len(weights) + [(-np.inf, np.inf)] * n_others
+    bounds = [(_LEAST_SLOPE / n_recipes, np.inf)] * len(weights) + [(-_WIDEST, _WIDEST)] * n_others
     start = np.append(weights, np.zeros(n_others))
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": _TOLERANCE}).x
     return best[: len(weights)], best[len(weights) :]

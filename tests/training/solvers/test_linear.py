@@ -51,11 +51,17 @@ def test_held_out_scores_are_those_of_a_fit_without_the_fold(families, monkeypat
     X, family = families(150)
     problem = Problem(fit_alphabet(X), family, np.arange(150), None, 0, 1)
     monkeypatch.setattr(descent, "_MOST_FITS", most_fits)
-    noisy = replace(problem, classes=np.random.default_rng(0).permutation(family))
-    for labelled, (low, high) in (problem, (0.95, 1)), (noisy, (0.2, 0.45)):
+
+    def accuracy(labelled):
         asked, scores, _ = linear.fit_linear(labelled, [Part(((1, 2, 3, 4, 5),))], [0.1], hinge=True).held_out
         assert sorted(asked) == list(range(150))
-        assert low <= np.mean(scores.argmax(axis=1) == labelled.classes[asked]) <= high
+        return np.mean(scores.argmax(axis=1) == labelled.classes[asked])
+
+    assert accuracy(problem) > 0.95
+    # These vectors can fit any labels, so a fold that had seen its items would be far above chance.
+    shuffled = (np.random.default_rng(seed).permutation(family) for seed in range(10))
+    at_random = [accuracy(replace(problem, classes=classes)) for classes in shuffled]
+    assert np.mean(at_random) == pytest.approx(1 / 3, abs=0.05)
 
 
 def test_naive_bayes_follows_its_formula(families):
