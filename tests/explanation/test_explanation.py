@@ -123,4 +123,4 @@ def test_a_model_for_each_class_is_explained_exactly(planted, classifier):
     gains = models[1].surprisals(item) - models[0].surprisals(item)
     assert why.weights / why.weights.sum() == pytest.approx(gains / gains.sum())
     assert why.weights.sum() + why.bias == pytest.approx(why.lead)
-    assert abs(why.bias) < 0.2 * why.lead
+    assert why.bias == pytest.approx(-np.diff(classifier._predictor.calibration.offsets)[0])

@@ -26,12 +26,12 @@ def problem_of(alphabet, n_items, n_classes, lengths=(30, 60), first="", groups=
 @pytest.mark.parametrize(
     ("data", "settings", "names"),
     [
-        (("protein", 60, 2), {}, "pairs residues relatives"),
-        (("protein", 60, 3), {}, "pairs residues relatives nearest"),
-        (("protein", 60, 3), {"weighs_items": True}, "pairs residues relatives"),
+        (("protein", 60, 2), {}, "pairs residues relatives homologues"),
+        (("protein", 60, 3), {}, "pairs residues relatives nearest homologues"),
+        (("protein", 60, 3), {"weighs_items": True}, "pairs residues relatives homologues"),
         (("protein", 60, 3), {"method": "linear"}, "residues relatives"),
         (("protein", 60, 30), {}, "nearest pairs residues relatives"),
-        (("protein", 60, 2, (30, 60), "M"), {}, "pairs leader residues relatives"),
+        (("protein", 60, 2, (30, 60), "M"), {}, "pairs leader residues relatives homologues"),
         (("dna", 60, 2), {}, "motifs composition relatives"),
         (("dna", 60, 30), {}, "relatives motifs composition"),
         (("dna", 60, 2, (5, 6)), {}, "composition columns interactions"),

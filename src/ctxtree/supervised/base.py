@@ -25,6 +25,7 @@ from ctxtree.kernel.faces import kernel_of
 from ctxtree.kernel.machine import KernelScorer
 from ctxtree.models.base import TreeModel
 from ctxtree.scoring.adapted import Adapted
+from ctxtree.scoring.homologues import Homologues
 from ctxtree.scoring.predictor import Predictor
 from ctxtree.training.fitting import Trained
 from ctxtree.training.problem import Problem
@@ -50,6 +51,8 @@ class Supervised(SequenceEstimator, Generic[P]):
         """The kernel of the weightiest recipe that has one, unfitted; or None."""
         for member in sorted(predictor_of(self).scorer.members, key=lambda member: -member.share):
             scorer = member.scorer.scorer if isinstance(member.scorer, Adapted) else member.scorer
+            if isinstance(scorer, Homologues):
+                scorer = scorer.machine
             if isinstance(scorer, KernelScorer):
                 return kernel_of(scorer.kernel)
         return None

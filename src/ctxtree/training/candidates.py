@@ -16,7 +16,7 @@ from ctxtree.training.privacy import without_lone_tokens
 from ctxtree.training.problem import Problem
 from ctxtree.training.recipes import RECIPES, Recipe
 from ctxtree.training.request import AUTO, CUSTOM, GENERATIVE, LINEAR, SVM, Request
-from ctxtree.training.selection import CLEAR_GAIN, Candidate
+from ctxtree.training.selection import CLEAR_GAIN, USUAL_GAIN, Candidate
 from ctxtree.training.solvers.ridge import MOST_EXACT
 
 
@@ -67,7 +67,11 @@ def _candidates(
             candidate = candidate._replace(least_gain=CLEAR_GAIN)
         elif recipe.learner.can_learn_pieces and has_plain_spelling(problem.items.alphabet):
             candidate = candidate._replace(reads_plain_spelling=True)
-        candidates.append(candidate._replace(least_gain=None) if are_named else candidate)
+        if are_named:
+            candidate = candidate._replace(least_gain=None)
+        elif not candidates:  # the first guess has no more to prove than any other, even if it is costly
+            candidate = candidate._replace(least_gain=USUAL_GAIN)
+        candidates.append(candidate)
     return candidates
 
 

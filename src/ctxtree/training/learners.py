@@ -21,6 +21,7 @@ from ctxtree.models.base import TreeModel
 from ctxtree.models.smoothed.model import SmoothedTree
 from ctxtree.scoring.adapted import Adapted
 from ctxtree.scoring.deep_contexts import DeepContexts
+from ctxtree.scoring.homologues import Homologues
 from ctxtree.scoring.nearest import NearestHits
 from ctxtree.scoring.scorer import Scorer
 from ctxtree.training.problem import Fitted, Problem
@@ -256,7 +257,7 @@ def keeps_references(scorer: Scorer) -> bool:
     """Whether a fit holds its training sequences, or long stretches of them."""
     if isinstance(scorer, Adapted):
         scorer = scorer.scorer
-    return isinstance(scorer, KernelScorer | NearestHits | DeepContexts)
+    return isinstance(scorer, KernelScorer | NearestHits | DeepContexts | Homologues)
 
 
 def _work_of_counting(parts: list[Part], items: Encoded) -> float:

@@ -20,6 +20,7 @@ from ctxtree.training.learners import (
 )
 from ctxtree.training.privacy import SHORTEST_SECRET
 from ctxtree.training.problem import Problem
+from ctxtree.training.protein_learners import Alignments, Substitutions, are_variants, has_small_family
 from ctxtree.training.request import GENERATIVE, SVM
 from ctxtree.training.solvers.genomes import fit_base_chains, fit_deep_contexts
 
@@ -223,13 +224,17 @@ class Recipe:
     reads_typography: bool = False  # letter case and spacing, which other recipes for text pass over
 
 
+# Remote homologues need a larger penalty than held-out training proteins would ask for.
+_ON_PAIRS = Gaussian(_RESIDUE_PAIRS, penalty=3.0, tuned=False, width=1.75)
+
 RECIPES = [
-    # Held-out training proteins have close relatives, and would ask for too small a penalty.
-    Recipe("protein", "pairs", Gaussian(_RESIDUE_PAIRS, penalty=3.0, tuned=False, width=1.75)),
+    Recipe("protein", "pairs", _ON_PAIRS),
     Recipe("protein", "leader", Gaussian(_LEADER, penalty=0.3), tried_if=_has_whole_proteins),
     Recipe("protein", "residues", Linear(_ROOTS_OF_PAIRS, penalty=3.0)),
     Recipe("protein", "relatives", NaiveBayes(_GAPPED_RESIDUES), _has_classes, _fits_deep_cells),
     Recipe("protein", "nearest", Nearest(), _has_classes, _has_families, _has_few_examples),
+    Recipe("protein", "homologues", Alignments(_ON_PAIRS), _has_classes, has_small_family),
+    Recipe("protein", "substitutions", Substitutions(penalty=0.1), are_variants),
     Recipe("dna", "motifs", Linear(_MOTIFS, penalty=0.7), tried_if=_fits_deep_cells),
     Recipe("dna", "composition", Linear(_COMPOSITION, penalty=1.0), tried_if=_is_whole),
     Recipe("dna", "relatives", NaiveBayes(_EIGHT_BASES), _has_classes, _fits_deep_cells, _has_few_markers),

@@ -6,7 +6,8 @@ from scipy.special import logit
 from ctxtree._support.arrays import Flags, Floats
 
 # A label's F1 is highest where it is given from a probability of half that F1 (Lipton, Elkan and
-# Naryanaswamy, 2014). The same holds for the F1 of all labels together. Held-out F1 is best a little below that.
+# Naryanaswamy, 2014). The same holds for the F1 of all labels together.
+# Held-out F1 is best a little below that.
 _SHARE_OF_F1 = 0.4
 _SHARE_OF_ALL = 0.5  # how far a label's threshold leans to the one for all, which is less noisy
 _FEW = 5  # a label with so few examples leans half of the remaining way too
