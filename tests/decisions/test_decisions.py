@@ -58,7 +58,7 @@ def test_short_reads_get_the_ranks_that_are_sure(genes, tmp_path):
     labels, confidences = fitted.predict_lineage(reads)
     assert (labels.tolist(), confidences.min() >= 0.8) == (truth, True)
     novel, truth = genes(np.arange(24, 28), 3, slice(200, 450))
-    assert fitted.predict_lineage(novel)[0].tolist() == [own.rpartition(";")[0] for own in truth]
+    assert fitted.predict_lineage(novel)[0].tolist() == [label.rpartition(";")[0] for label in truth]
     assert [row["given"] for row in evaluate(fitted, novel, truth).by_rank] == [1, 1, 0]
 
 
@@ -68,7 +68,8 @@ def test_short_reads_get_the_ranks_that_are_sure(genes, tmp_path):
         (f'x lineage="{LINEAGE}; s__"', None, "x", LINEAGE.split("; ")),
         (f"x taxonomy={LINEAGE}", None, "x", LINEAGE.split("; ")),
         ("x;tax=d:Bacteria,p:Firmicutes;", None, "x", ["d:Bacteria", "p:Firmicutes"]),
-        ("x Bacteria;Firmicutes;Bacillus sp. A/1", None, "x", ["Bacteria", "Firmicutes", "Bacillus sp. A/1"]),
+        ("x Bacteria;Firmicutes;Bacillus cereus A/1", None, "x", ["Bacteria", "Firmicutes", "Bacillus cereus A/1"]),
+        ("x Bacteria;Firmicutes;Bacillus sp. A/1", None, "x", ["Bacteria", "Firmicutes"]),
         ("Bacteria;Candidatus X;", None, "1", ["Bacteria", "Candidatus X"]),
         ("x", f"Feature ID\tTaxon\tConfidence\nx\t{LINEAGE}\t0.9\n", "x", LINEAGE.split("; ")),
         ("x", f"x\t{LINEAGE}\n", "x", LINEAGE.split("; ")),

@@ -9,6 +9,7 @@ from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.decisions.lineage import Lineages
+from ctxtree.decisions.nearest_lineages import NearestLineages
 from ctxtree.decisions.thresholds import stored_thresholds, threshold_at
 from ctxtree.decisions.typicality import Typicality
 from ctxtree.errors import InputError
@@ -20,7 +21,7 @@ class HeldOut:
     usual_length: int  # of the training items
     typicality: Typicality | None
     thresholds: Floats | None
-    lineages: Lineages | None
+    lineages: Lineages | NearestLineages | None
 
     def required_typicality(self) -> Typicality:
         if self.typicality is None:
@@ -36,7 +37,9 @@ class HeldOut:
     def suits(self, n_classes: int, alphabet: Alphabet) -> bool:
         if self.thresholds is not None and len(self.thresholds) != n_classes:
             return False
-        if self.lineages is not None and len(self.lineages.sizes) != n_classes:
+        if self.lineages is not None and len(self.lineages.labels) != n_classes:
+            return False
+        if isinstance(self.lineages, NearestLineages) and not alphabet.traits.stranded:
             return False
         if self.typicality is None or self.typicality.compositions is None:
             return True
@@ -56,7 +59,7 @@ class HeldOut:
         typicality = state["typicality"]
         lineages = state["lineages"]
         expect(
-            isinstance(typicality, Typicality | None) and isinstance(lineages, Lineages | None),
+            isinstance(typicality, Typicality | None) and isinstance(lineages, Lineages | NearestLineages | None),
             "it has no held-out items",
         )
         thresholds = None if typicality is None else stored_thresholds(state["thresholds"])

@@ -1,6 +1,6 @@
 """How sure each rank of a predicted lineage is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Self
@@ -8,9 +8,11 @@ from typing import Self
 import numpy as np
 
 from ctxtree._support.arrays import Array, Floats, Indices
+from ctxtree._support.checks import check_number
 from ctxtree._support.state import State, stored_array, stored_as
-from ctxtree.data.lineages import ranks_of
+from ctxtree.data.lineages import ranks_as_written
 from ctxtree.data.splits import group_codes
+from ctxtree.decisions.taxonomy import Taxonomy
 
 USUAL_CONFIDENCE = 0.8
 N_FEATURES = 21  # the products of every two of the six plain features
@@ -21,7 +23,10 @@ _SHORTEST, _USUAL_LENGTH, _LONGEST = 50, 300, 2000
 @stored_as("Lineages")
 @dataclass(frozen=True, eq=False)
 class Lineages:
-    """`coefficients` has a logistic regression for each rank. With zeros, probabilities are added up."""
+    """`coefficients` has a logistic regression for each rank. With zeros, probabilities are added up.
+
+    The releases stored this class, which takes every name for a taxon. Training now makes `ScoredLineages`.
+    """
 
     labels: list[str]
     sizes: Indices
@@ -30,7 +35,7 @@ class Lineages:
     @cached_property
     def taxa(self) -> Indices:
         """For each rank, a number for each class's taxon; -1 if its lineage stops above."""
-        paths = ranks_of(self.labels)[0]
+        paths = ranks_as_written(self.labels)[0]
         numbers = [
             group_codes((path[:depth] for path in paths), len(paths))
             for depth in range(1, len(self.coefficients) + 1)
@@ -40,6 +45,15 @@ class Lineages:
 
     def confidences(self, logs: Floats, scores: Floats, likeness: Floats, lengths: Indices) -> Floats:
         """For each rank of each item's likeliest class. They never rise, and are 0 past its end."""
+        return np.minimum.accumulate(self._of_each_rank(logs, scores, likeness, lengths), axis=1)
+
+    def named(
+        self, logs: Floats, scores: Floats, likeness: Floats, lengths: Indices, least: float
+    ) -> tuple[Array, Floats]:
+        """Each item's lineage, as deep as a confidence of `least` reaches, and how sure that is."""
+        return self.cut(logs.argmax(axis=1), self.confidences(logs, scores, likeness, lengths), least)
+
+    def _of_each_rank(self, logs: Floats, scores: Floats, likeness: Floats, lengths: Indices) -> Floats:
         best = logs.argmax(axis=1)
         columns = []
         for taxa, coefficients in zip(self.taxa, self.coefficients, strict=True):
@@ -50,11 +64,11 @@ class Lineages:
                 in_taxon = taxa == taxa[best, None]
                 confidence = np.minimum((np.exp(logs) * in_taxon).sum(axis=1), 1)
             columns.append(np.where(taxa[best] >= 0, confidence, 0))
-        return np.asarray(np.minimum.accumulate(np.transpose(columns), axis=1))
+        return np.column_stack(columns)
 
     def cut(self, best: Indices, confidences: Floats, least: float) -> tuple[Array, Floats]:
         """The lineages down to the last rank that is sure enough, or None; and how sure that is."""
-        paths, separator = ranks_of(self.labels)
+        paths, separator = ranks_as_written(self.labels)
         depths = ((confidences >= least) & (confidences > 0)).sum(axis=1)
         names = [
             separator.join(paths[number][:depth]) or None for number, depth in zip(best, depths, strict=True)
@@ -91,5 +105,40 @@ class Lineages:
         )
 
 
+@stored_as("ScoredLineages")
+@dataclass(frozen=True, eq=False)
+class ScoredLineages(Lineages):
+    """Passes over ranks of unknown taxon, and names no item whose likeness is below `least_likeness`."""
+
+    least_likeness: float | None = None
+
+    @cached_property
+    def taxonomy(self) -> Taxonomy:
+        return Taxonomy.of(self.labels)
+
+    @cached_property
+    def taxa(self) -> Indices:
+        return self.taxonomy.taxa
+
+    def named(
+        self, logs: Floats, scores: Floats, likeness: Floats, lengths: Indices, least: float
+    ) -> tuple[Array, Floats]:
+        confidences = self._of_each_rank(logs, scores, likeness, lengths)
+        if self.least_likeness is not None:
+            confidences[likeness.max(axis=1) < self.least_likeness] = 0
+        classes = np.broadcast_to(logs.argmax(axis=1)[:, None], confidences.shape)
+        return self.taxonomy.deepest_sure(classes, confidences, least)
+
+    def _state(self) -> State:
+        return super()._state() | {"least_likeness": self.least_likeness}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        least = state["least_likeness"]
+        if least is not None:
+            least = check_number("likeness", least, 0)
+        return replace(super()._from_state(state), least_likeness=least)
+
+
 def n_ranks_of(labels: list[str]) -> int:
-    return max(len(path) for path in ranks_of(labels)[0])
+    return max(len(path) for path in ranks_as_written(labels)[0])

@@ -1,10 +1,12 @@
 """Learning, for each rank of a lineage, how often a held-out item is named rightly."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from ctxtree._support.arrays import Floats, Indices
-from ctxtree.decisions.lineage import N_FEATURES, Lineages, n_ranks_of
+from ctxtree.decisions.lineage import N_FEATURES, Lineages, ScoredLineages, n_ranks_of
+from ctxtree.decisions.nearest_lineages import NearestLineages
+from ctxtree._support.progress import log
+from ctxtree.training.nearest_lineages import fit_nearest_lineages, least_of, logistic_coefficients
 from ctxtree.scoring.calibration import by_class
 from ctxtree.training.problem import Problem, Trials
 
@@ -13,13 +15,31 @@ _NEW_CLASS, _NEW_TAXON = 0.13, 0.02
 _FEWEST_TRIALS = 200  # about ten for each coefficient
 
 
-def fit_lineages(labels: list[str], problem: Problem, trials: Trials | None) -> Lineages:
+def fit_lineages(labels: list[str], problem: Problem, trials: Trials | None) -> Lineages | NearestLineages:
     """`trials` are given where their likeness can tell that a taxon is new."""
-    lineages = Lineages(labels, np.bincount(problem.classes), np.zeros((n_ranks_of(labels), N_FEATURES)))
+    is_of_genes = problem.items.alphabet.traits.stranded and not problem.is_cut
+    if is_of_genes and (nearest := fit_nearest_lineages(labels, problem)):
+        log.info("The model holds its reference sequences, since lineages are named after the nearest ones")
+        return nearest
+    coefficients = np.zeros((n_ranks_of(labels), N_FEATURES))
+    least = None if trials is None else _least_likeness(problem, trials)
+    lineages = ScoredLineages(labels, np.bincount(problem.classes), coefficients, least)
     if trials is not None and len(trials.asked) >= _FEWEST_TRIALS:
         for rank, taxa in enumerate(lineages.taxa):
-            lineages.coefficients[rank] = _fit_rank(lineages, taxa, trials, trials.classes)
+            coefficients[rank] = _fit_rank(lineages, taxa, trials, trials.classes)
     return lineages
+
+
+def _least_likeness(problem: Problem, trials: Trials) -> float | None:
+    """Below this, a molecule is unlike every reference."""
+    traits = problem.items.alphabet.traits
+    if not traits.molecular:
+        return None
+    if traits.stranded and problem.is_cut:
+        return 0.0  # a read of two related genomes has no lead, and one of neither has less
+    likeness = trials.likeness.max(axis=1)
+    is_found = (by_class(trials.scores).argmax(axis=1) == trials.classes) & (likeness > 0)
+    return least_of(likeness[is_found], np.ones(is_found.sum())) if is_found.any() else None
 
 
 def _fit_rank(lineages: Lineages, taxa: Indices, trials: Trials, truth: Indices) -> Floats:
@@ -41,11 +61,4 @@ def _fit_rank(lineages: Lineages, taxa: Indices, trials: Trials, truth: Indices)
     features, is_right, weights = map(np.concatenate, zip(*cases, strict=True))
     if not (weights[is_right].any() and weights[~is_right].any()):
         return np.zeros(N_FEATURES)
-    centre = features.mean(axis=0)
-    spread = features.std(axis=0) + 1e-3
-    model = LogisticRegression(max_iter=500).fit(
-        (features - centre) / spread, is_right, sample_weight=weights
-    )
-    coefficients: Floats = model.coef_[0] / spread
-    coefficients[0] += model.intercept_[0] - coefficients @ centre  # the first feature is 1
-    return coefficients
+    return logistic_coefficients(features, is_right, weights)
