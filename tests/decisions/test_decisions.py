@@ -68,7 +68,12 @@ def test_short_reads_get_the_ranks_that_are_sure(genes, tmp_path):
         (f'x lineage="{LINEAGE}; s__"', None, "x", LINEAGE.split("; ")),
         (f"x taxonomy={LINEAGE}", None, "x", LINEAGE.split("; ")),
         ("x;tax=d:Bacteria,p:Firmicutes;", None, "x", ["d:Bacteria", "p:Firmicutes"]),
-        ("x Bacteria;Firmicutes;Bacillus cereus A/1", None, "x", ["Bacteria", "Firmicutes", "Bacillus cereus A/1"]),
+        (
+            "x Bacteria;Firmicutes;Bacillus cereus A/1",
+            None,
+            "x",
+            ["Bacteria", "Firmicutes", "Bacillus cereus A/1"],
+        ),
         ("x Bacteria;Firmicutes;Bacillus sp. A/1", None, "x", ["Bacteria", "Firmicutes"]),
         ("Bacteria;Candidatus X;", None, "1", ["Bacteria", "Candidatus X"]),
         ("x", f"Feature ID\tTaxon\tConfidence\nx\t{LINEAGE}\t0.9\n", "x", LINEAGE.split("; ")),

@@ -59,7 +59,8 @@ class HeldOut:
         typicality = state["typicality"]
         lineages = state["lineages"]
         expect(
-            isinstance(typicality, Typicality | None) and isinstance(lineages, Lineages | NearestLineages | None),
+            isinstance(typicality, Typicality | None)
+            and isinstance(lineages, Lineages | NearestLineages | None),
             "it has no held-out items",
         )
         thresholds = None if typicality is None else stored_thresholds(state["thresholds"])

@@ -37,7 +37,9 @@ class Evidence(NamedTuple):
         """Of one query."""
         found = references.neighbours(words, similarities)
         best = similarities.max(keepdims=True)
-        return cls(found.references[None], found.similarities[None], found.fits[None], best, np.array([len(words)]))
+        return cls(
+            found.references[None], found.similarities[None], found.fits[None], best, np.array([len(words)])
+        )
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -106,7 +108,9 @@ class NearestLineages:
         """Each item's lineage, as deep as a confidence of `least` reaches, and how sure that is."""
         queries = words_of(bases_of(items))
         jobs = np.split(np.arange(len(items)), range(_QUERIES_A_JOB, len(items), _QUERIES_A_JOB))
-        evidence = Evidence.joined(list(map_threads(partial(_search, self.references, queries), jobs, n_jobs)))
+        evidence = Evidence.joined(
+            list(map_threads(partial(_search, self.references, queries), jobs, n_jobs))
+        )
         classes = self.classes[evidence.references[:, :, 0]]
         confidences = [self._confidences(evidence, rank) for rank in range(len(self.coefficients))]
         return self.taxonomy.deepest_sure(classes, np.column_stack(confidences), least)

@@ -155,7 +155,9 @@ def _count_holders(words: Codes) -> Indices:
 
 
 @jit_bare
-def _file(words: Codes, bounds: Indices, lists: Codes, next_place: Indices, rows: Indices, flags: Array) -> None:
+def _file(
+    words: Codes, bounds: Indices, lists: Codes, next_place: Indices, rows: Indices, flags: Array
+) -> None:
     for reference in range(len(bounds) - 1):
         for word in words[bounds[reference] : bounds[reference + 1]]:
             if rows[word] >= 0:
@@ -166,7 +168,9 @@ def _file(words: Codes, bounds: Indices, lists: Codes, next_place: Indices, rows
 
 
 @jit_bare
-def _count_shared(words: Codes, lists: Codes, bounds: Indices, rows: Indices, flags: Array, shared: Codes) -> None:
+def _count_shared(
+    words: Codes, lists: Codes, bounds: Indices, rows: Indices, flags: Array, shared: Codes
+) -> None:
     for word in words:
         if rows[word] >= 0:
             row = flags[rows[word]]
@@ -179,7 +183,9 @@ def _count_shared(words: Codes, lists: Codes, bounds: Indices, rows: Indices, fl
 @jit_part
 def _insert(ranking: Indices, place: int, reference: int, similarities: Floats) -> None:
     """Put a reference in the stead of the one at this place, and move it up to where it belongs."""
-    while place > 0 and (ranking[place - 1] < 0 or similarities[ranking[place - 1]] < similarities[reference]):
+    while place > 0 and (
+        ranking[place - 1] < 0 or similarities[ranking[place - 1]] < similarities[reference]
+    ):
         ranking[place] = ranking[place - 1]
         place -= 1
     ranking[place] = reference

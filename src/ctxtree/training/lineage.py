@@ -3,11 +3,11 @@
 import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.progress import log
 from ctxtree.decisions.lineage import N_FEATURES, Lineages, ScoredLineages, n_ranks_of
 from ctxtree.decisions.nearest_lineages import NearestLineages
-from ctxtree._support.progress import log
-from ctxtree.training.nearest_lineages import fit_nearest_lineages, least_of, logistic_coefficients
 from ctxtree.scoring.calibration import by_class
+from ctxtree.training.nearest_lineages import fit_nearest_lineages, least_of, logistic_coefficients
 from ctxtree.training.problem import Problem, Trials
 
 # Beside each held-out item as it is: the weights of the same with its class, or its whole taxon, unknown.

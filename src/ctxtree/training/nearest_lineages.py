@@ -102,7 +102,7 @@ def _trials(
 
 
 def _novelties(taxa: Indices, numbers: Indices) -> Floats:
-    """For each reference, the weight of hiding its lowest taxon. A new taxon is likelier to be a small one."""
+    """For each reference, the weight of hiding its lowest taxon. New taxa are mostly small ones."""
     sizes = np.where(taxa >= 0, [taxon_sizes_of(of_rank) for of_rank in taxa], taxa.shape[1]).min(axis=0)
     lacking = max(_LEAST_NEW - float(np.mean(sizes[numbers] == 1)), _TAXON_HIDDEN)
     rarities = 1 / np.sqrt(sizes)
@@ -142,7 +142,9 @@ def _hidings(taxa: Indices, source: _Source, is_copy: Flags, novelty: float) -> 
         yield taxa[source.higher_rank] == lineage[source.higher_rank], _TAXON_HIDDEN
 
 
-def _fit_rank(taxa: Indices, rank: int, trials: list[_Trial], evidence: Evidence) -> tuple[Floats, Floats, float]:
+def _fit_rank(
+    taxa: Indices, rank: int, trials: list[_Trial], evidence: Evidence
+) -> tuple[Floats, Floats, float]:
     """The coefficients, the range of the measures, and the least similarity."""
     sources = np.array([trial.source for trial in trials])
     weights = np.array([trial.weight for trial in trials])
@@ -176,7 +178,9 @@ def logistic_coefficients(features: Floats, is_right: Flags, weights: Floats) ->
     """The first feature must be 1."""
     centre = features.mean(axis=0)
     spread = features.std(axis=0) + 1e-3
-    model = LogisticRegression(max_iter=500).fit((features - centre) / spread, is_right, sample_weight=weights)
+    model = LogisticRegression(max_iter=500).fit(
+        (features - centre) / spread, is_right, sample_weight=weights
+    )
     coefficients: Floats = model.coef_[0] / spread
     coefficients[0] += model.intercept_[0] - coefficients @ centre
     return coefficients
