@@ -208,5 +208,8 @@ def test_lineages_of_proteins():
     y = list(families) * 8
     X = [drifted(families[label], 0.3, random, AMINO_ACIDS) for label in y]
     strangers = [drawn(150, random, AMINO_ACIDS) for _ in range(5)]
-    found, _ = SequenceClassifier(lineage=True).fit(X, y).predict_lineage([*families.values(), *strangers])
+    found, _ = SequenceClassifier(lineage=True).fit(X, y).predict_lineage(list(families.values()))
+    assert found.tolist() == list(families)
+    measuring_likeness = SequenceClassifier(lineage=True, recipe="nearest").fit(X, y)
+    found, _ = measuring_likeness.predict_lineage([*families.values(), *strangers])
     assert found.tolist() == [*families, *[None] * 5]
