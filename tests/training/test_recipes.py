@@ -33,7 +33,7 @@ def problem_of(alphabet, n_items, n_classes, lengths=(30, 60), first="", groups=
         (("protein", 60, 30), {}, "nearest pairs residues relatives"),
         (("protein", 60, 2, (30, 60), "M"), {}, "pairs leader residues relatives homologues"),
         (("dna", 60, 2), {}, "motifs composition relatives"),
-        (("dna", 60, 30), {}, "relatives motifs composition"),
+        (("dna", 60, 30, (100, 200)), {}, "relatives motifs composition"),
         (("dna", 60, 2, (5, 6)), {}, "composition columns interactions"),
         (("dna", 3, 3, (20_000, 30_000)), {}, "matches chains"),
         (("chars", 60, 2), {}, "topics characters chains authors"),
