@@ -121,6 +121,9 @@ def test_a_model_for_each_class_is_explained_exactly(planted, classifier):
     models = classifier._predictor.scorer.members[0].scorer.models
     item = classifier.alphabet_.encode(planted.test[1:2])
     gains = models[1].surprisals(item) - models[0].surprisals(item)
-    assert why.weights / why.weights.sum() == pytest.approx(gains / gains.sum())
+    spread = np.zeros(len(gains))
+    for at, gain in enumerate(gains):
+        spread[max(at - 2, 0) : at + 1] += gain / min(at + 1, 3)
+    assert why.weights / why.weights.sum() == pytest.approx(spread / gains.sum())
     assert why.weights.sum() + why.bias == pytest.approx(why.lead)
     assert why.bias == pytest.approx(-np.diff(classifier._predictor.calibration.offsets)[0])

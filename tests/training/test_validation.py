@@ -30,8 +30,11 @@ def test_evaluation_keeps_copies_together():
 
 
 def test_a_dataset_brings_its_groups():
-    X, y = [text + end for end in "ACG" for text in random_dna(50)], np.arange(150) % 2
-    data = Dataset(list(map(str, range(150))), X, groups=[str(at % 50) for at in range(150)])
+    """The members of a group share a motif, and are otherwise too unlike to be found as relatives."""
+    motifs = random_dna(50, 14)
+    X = [text + motifs[at % 50] for at, text in enumerate(random_dna(300, 30, seed=1))]
+    y = np.arange(300) % 2
+    data = Dataset(list(map(str, range(300))), X, groups=[str(at % 50) for at in range(300)])
     classifier = SequenceClassifier(recipe="motifs")
     assert classifier.fit(X, y).cv_score_ > 0.95
     assert classifier.fit(data, y).cv_score_ < 0.72

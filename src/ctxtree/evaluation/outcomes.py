@@ -11,6 +11,7 @@ from sklearn import metrics
 
 from ctxtree._support.arrays import Flags, Floats, Indices
 from ctxtree._support.types import Label
+from ctxtree.data.lineages import is_taxon
 
 LEAST_PROBABILITY = 1e-15  # in a log-loss, so that one sure mistake does not make it infinite
 _N_BINS = 10  # of confidence, for the calibration error
@@ -163,13 +164,16 @@ def binned(confidence: Floats, is_right: Flags) -> Reliability:
 
 
 def by_rank(truth: list[tuple[str, ...]], labels: list[str | None], separator: str) -> list[RankFigures]:
-    """Each rank counts the items whose true lineage reaches it."""
+    """Each rank counts the items whose true lineage names it."""
     predicted = [tuple(label.split(separator)) if label else () for label in labels]
     rows = []
     for rank in range(1, max(map(len, truth)) + 1):
-        tested = [item for item, lineage in enumerate(truth) if len(lineage) >= rank]
-        n_given = sum(len(predicted[item]) >= rank for item in tested)
-        n_right = sum(predicted[item][:rank] == truth[item][:rank] for item in tested)
+        tested = [item for item, lineage in enumerate(truth) if _names_rank(lineage, rank)]
+        if not tested:
+            continue
+        given = [item for item in tested if _names_rank(predicted[item], rank)]
+        n_given = len(given)
+        n_right = sum(predicted[item][:rank] == truth[item][:rank] for item in given)
         rows.append(
             RankFigures(
                 rank=rank,
@@ -182,6 +186,10 @@ def by_rank(truth: list[tuple[str, ...]], labels: list[str | None], separator: s
             )
         )
     return rows
+
+
+def _names_rank(lineage: tuple[str, ...], rank: int) -> bool:
+    return len(lineage) >= rank and is_taxon(lineage[rank - 1])
 
 
 def areas(is_member: Flags, scores: Floats) -> tuple[float, float]:

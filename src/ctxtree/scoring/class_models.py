@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats, sums_by
+from ctxtree._support.arrays import Floats, gather_spans, sums_by
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree.counting.windows import counted_positions, origins_of
 from ctxtree.data.alphabet import Alphabet, Encoded
@@ -53,14 +53,20 @@ class ClassModels:
         return scores
 
     def contributions(self, item: Encoded, shares: Floats) -> tuple[Floats, float]:
-        """Each symbol has its log-probability. The ends, and any floor under a score, are the rest."""
+        """The ends, and any floor under a score, are the rest."""
         depth, start = self.models[0].depth, self.models[0].start
         windows = self.models[0].windows_of(item)
         terms = np.zeros(len(windows))
         for number in np.flatnonzero(shares):
             terms += shares[number] * np.maximum(self.models[number].score_windows(windows), -_MOST_BEHIND)
         origins = origins_of(item, depth, start)
-        weights = sums_by(origins[origins >= 0], terms[origins >= 0] / np.sqrt(len(windows)), item.size)
+        targets = origins[origins >= 0]
+        # Each term is shared evenly between its symbol and those of its context, within their sequence.
+        firsts = item.sequence_bounds[np.searchsorted(item.sequence_bounds, targets, "right") - 1]
+        starts = np.maximum(targets - depth, firsts)
+        sizes = targets + 1 - starts
+        each = terms[origins >= 0] / np.sqrt(len(windows)) / sizes
+        weights = sums_by(gather_spans(starts, targets + 1)[0], each.repeat(sizes), item.size)
         return weights, float(self.scores(item, None)[0] @ shares - weights.sum())
 
     def _state(self) -> State:

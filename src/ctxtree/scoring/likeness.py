@@ -35,11 +35,12 @@ def judged(fit: WeightedSum, items: Encoded, n_jobs: int | None) -> Judged:
     items = fit.as_all_read(as_read)
     scores = fit.sum_of(of_members, items.lengths)
     likeness = None
-    if fit.judge is not None:
-        likeness = measured_likeness(
-            fit.members[fit.judge].scorer, as_read[fit.judge], of_members[fit.judge], n_jobs
-        )
-    return Judged(items, scores, above_mean(scores) if likeness is None else likeness)
+    if len(fit.judges) == 1:
+        [judge] = fit.judges
+        likeness = measured_likeness(fit.members[judge].scorer, as_read[judge], of_members[judge], n_jobs)
+    if likeness is None:
+        likeness = above_mean(fit.sum_of_judges(of_members, items.lengths))
+    return Judged(items, scores, likeness)
 
 
 def measured_likeness(scorer: Scorer, items: Encoded, scores: Floats, n_jobs: int | None) -> Floats | None:

@@ -14,7 +14,8 @@ from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.strangers import encoded_for_model
 from ctxtree.decisions.held_out import HeldOut
-from ctxtree.decisions.lineage import Lineages
+from ctxtree.decisions.lineage import Lineages, ScoredLineages
+from ctxtree.decisions.nearest_lineages import NearestLineages
 from ctxtree.errors import InputError
 from ctxtree.scoring.calibration import Calibration, log_odds_of
 from ctxtree.scoring.likeness import judged
@@ -154,7 +155,7 @@ class ClassPredictor(Predictor):
         return typicality.p_values(items, likeness, likeliest, self.n_jobs)
 
     @property
-    def lineages(self) -> Lineages | None:
+    def lineages(self) -> Lineages | NearestLineages | None:
         return None if self.held_out is None else self.held_out.lineages
 
     def sure_lineages(self, X: Sequences, confidence: float) -> tuple[Array, Floats]:
@@ -163,7 +164,18 @@ class ClassPredictor(Predictor):
         if lineages is None:
             raise InputError(f"this classifier was not trained with {option('lineage', True)}")
         confidence = check_number("confidence", confidence, 0, 1)
-        return sure_lineages(lineages, self.scorer, self.calibration, self.encode(X), confidence, self.n_jobs)
+        items = self.encode(X)
+        names, confidences = sure_lineages(
+            lineages, self.scorer, self.calibration, items, confidence, self.n_jobs
+        )
+        typicality = self.required_held_out().typicality
+        # Scores that compare the classes cannot tell that a molecule is of none. Its composition can.
+        is_unguarded = isinstance(lineages, ScoredLineages) and lineages.least_likeness is None
+        if is_unguarded and typicality is not None and self.alphabet.traits.molecular:
+            is_foreign = self.typicality(items) <= typicality.least
+            names[is_foreign] = None
+            confidences[is_foreign] = 0
+        return names, confidences
 
     def required_held_out(self) -> HeldOut:
         if self.held_out is None:

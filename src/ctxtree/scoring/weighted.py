@@ -1,6 +1,6 @@
 """The fits of several recipes, added up with weights that may depend on an item's length."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,7 +32,7 @@ class WeightedSum:
     members: list[Member]
     lengths: Floats
     weights: Floats
-    judge: int | None = None  # the member that says how like a class an item is, if the sum does not
+    judges: tuple[int, ...] = ()  # the members that say how like a class an item is; by default all
 
     @property
     def n_outputs(self) -> int:
@@ -63,6 +63,10 @@ class WeightedSum:
 
     def sum_of(self, scores: list[Floats], lengths: Indices) -> Floats:
         return weighted_sum(scores, between(self.lengths, lengths) @ self.weights, self.n_outputs)
+
+    def sum_of_judges(self, scores: list[Floats], lengths: Indices) -> Floats:
+        is_judge = np.isin(np.arange(len(scores)), self.judges or range(len(scores)))
+        return replace(self, weights=self.weights * is_judge).sum_of(scores, lengths)
 
     @property
     def is_additive(self) -> bool:
@@ -105,7 +109,7 @@ class WeightedSum:
             "members": [tuple(member) for member in self.members],
             "lengths": self.lengths.tolist(),
             "weights": self.weights.tolist(),
-            "judge": self.judge,
+            "judges": self.judges,
         }
 
     @classmethod
@@ -126,10 +130,8 @@ class WeightedSum:
         weights = stored_array(
             np.array(state["weights"], float), np.float64, (len(lengths), len(members)), 0, _LARGEST_WEIGHT
         )
-        judge = (
-            None if state["judge"] is None else check_integer("judge", state["judge"], 0, len(members) - 1)
-        )
-        return cls(members, lengths, weights, judge)
+        judges = tuple(check_integer("a judge", number, 0, len(members) - 1) for number in state["judges"])
+        return cls(members, lengths, weights, judges)
 
 
 def has_plain_spelling(alphabet: Alphabet) -> bool:

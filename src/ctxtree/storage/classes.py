@@ -15,6 +15,8 @@ _MODULES = {
     "Compositions": "decisions.composition",
     "HeldOut": "decisions.held_out",
     "Lineages": "decisions.lineage",
+    "ScoredLineages": "decisions.lineage",
+    "NearestLineages": "decisions.nearest_lineages",
     "Typicality": "decisions.typicality",
     "SequenceEmbedding": "distances.embedding",
     "AnomalyDetector": "events.anomalies",

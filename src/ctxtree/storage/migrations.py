@@ -108,15 +108,11 @@ def _from_version_3(stored: Stored) -> Stored:
 
 
 def _as_weighted_sum(scorer: Json, recipe: str) -> Json:
-    """With one member, of weight 1. One that looks items up also says how like a class they are."""
-    stored = scorer["object"]
-    is_naive_bayes = (
-        stored["class"] == "WeightTree" and stored["state"]["weights"]["object"]["class"] == "SparseWeights"
-    )
+    """With one member, of weight 1."""
     state = {
         "members": [{"tuple": [recipe, scorer, 1, False]}],
         "lengths": [1],
         "weights": [[1]],
-        "judge": 0 if is_naive_bayes or stored["class"] == "NearestHits" else None,
+        "judges": [0],
     }
     return {"object": {"class": "WeightedSum", "state": state}}

@@ -343,6 +343,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
             model=self.model,
             C=self._cost(),
             weighs_items=weights is not None and bool(np.ptp(weights[weights > 0])),
+            lineage=lineage,
             searches_depth=self.method == GENERATIVE,
         )
         if several := label_sets_of(y, len(items)):

@@ -35,7 +35,9 @@ def prepared(problem: Problem, request: Request) -> tuple[Problem, list[Candidat
         return problem, [on_model(CUSTOM, request.model, problem, request)]
     named = _named(problem, request)
     if all(recipe.learner.can_learn_pieces for recipe in named):
-        problem = with_pieces(_in_model_alphabet(problem))
+        problem = with_pieces(
+            _in_model_alphabet(problem), request.lineage and problem.items.alphabet.traits.stranded
+        )
     recipes = named or _tried(problem, request)
     if request.both_strands is not None or not problem.items.alphabet.traits.stranded:
         return problem, _candidates(recipes, problem, request, bool(named))

@@ -13,35 +13,51 @@ from ctxtree.features.parts import Part
 from ctxtree.features.vectors import Vectors
 from ctxtree.scoring.calibration import Calibration, log_odds_of
 from ctxtree.scoring.likeness import above_mean
+from ctxtree.scoring.nearest import NearestHits
 from ctxtree.scoring.weighted import WeightedSum
 from ctxtree.training.lineage import fit_lineages
 from ctxtree.training.problem import Problem, Trials
+from ctxtree.training.request import CHAINS
 from ctxtree.training.selection import Mixture, held_out_of
 
 _MOST_TRIALS = 2000  # enough for a rate of 0.001; four times as many where they are of many lengths
 # A composition has so many cells, and class means come from so many items.
 _MOST_CELLS, _MOST_ITEMS = 400, 3000
 _SMALL_ALPHABET, _LARGE_ALPHABET = 6, 500
-_LEAST_SHARE_OF_JUDGE = 0.25  # of the weights
+_LEAST_SHARE_OF_FINDER = 0.25  # of the weights
 
 
-def judge_of(problem: Problem, mixture: Mixture) -> int | None:
-    """The member that measures likeness best, if one that does has a real part in the answers.
+def judges_of(problem: Problem, mixture: Mixture) -> tuple[int, ...]:
+    """The members whose scores say how like a class an item is."""
+    scorers = [fitted.scorer for _, fitted in mixture.members]
+    finder = _finder_of(problem, mixture)
+    if finder is not None and not isinstance(scorers[finder], NearestHits):
+        return (finder,)
+    # Given a whole book, a chain always finds one author's much likelier than the others'.
+    return tuple(
+        number
+        for number, (candidate, _) in enumerate(mixture.members)
+        if not (problem.is_cut and candidate.recipe == CHAINS)
+    )
+
+
+def _finder_of(problem: Problem, mixture: Mixture) -> int | None:
+    """The member that looks items up, and so knows a stranger, if one has a real part in the answers.
 
     Two classes are seldom two families, so there it must have the largest part.
     """
     if mixture.weighting is None:
         return None
     shares = mixture.weighting.shares
-    least = _LEAST_SHARE_OF_JUDGE if problem.n_classes > 2 else shares.max()
-    judges = [
+    least = _LEAST_SHARE_OF_FINDER if problem.n_classes > 2 else shares.max()
+    finders = [
         number
         for number, (_, fitted) in enumerate(mixture.members)
         if fitted.held_out
         and fitted.held_out.likeness is not None
         and (shares[number] >= least or problem.is_cut)
     ]
-    return max(judges, key=shares.__getitem__, default=None)
+    return max(finders, key=shares.__getitem__, default=None)
 
 
 def fit_decisions(
@@ -54,17 +70,18 @@ def fit_decisions(
     typicality = None
     thresholds = None
     trials = None
+    looks_up = _finder_of(problem, mixture) is not None
     usual_length = max(int(np.median(problem.items.lengths)), 1)
     if all(member.reads_plain_spelling for member in scorer.members):
         problem = problem.in_plain_spelling
     if mixture.validation is not None:
         trials = _trials(problem, mixture, scorer, np.sort(mixture.validation.asked))
         both_strands = all(candidate.both_strands for candidate, _ in mixture.members)
-        typicality = _fit_typicality(problem, trials, calibration, both_strands, scorer.judge is not None)
+        typicality = _fit_typicality(problem, trials, calibration, both_strands, looks_up)
         is_usual = _like_the_items(problem, trials)
         log_odds = log_odds_of(calibration.log_probabilities(trials.scores[is_usual]))
         thresholds = thresholds_of(log_odds, trials.classes[is_usual])
-    telling_trials = None if scorer.judge is None else trials
+    telling_trials = trials if looks_up else None
     ranks = None if lineages is None else fit_lineages(lineages, problem, telling_trials)
     return HeldOut(usual_length, typicality, thresholds, ranks)
 
@@ -73,9 +90,11 @@ def _trials(problem: Problem, mixture: Mixture, scorer: WeightedSum, asked: Indi
     held_out = [held_out_of(member, asked) for member in mixture.members]
     lengths = problem.questions.lengths[asked]
     scores = scorer.sum_of([of_member.scores for of_member in held_out], lengths)
-    likeness = None if scorer.judge is None else held_out[scorer.judge].likeness
+    likeness = held_out[scorer.judges[0]].likeness if len(scorer.judges) == 1 else None
+    if likeness is None:
+        likeness = above_mean(scorer.sum_of_judges([of_member.scores for of_member in held_out], lengths))
     classes = problem.classes[problem.rows_of(asked)]
-    return Trials(asked, classes, lengths, scores, above_mean(scores) if likeness is None else likeness)
+    return Trials(asked, classes, lengths, scores, likeness)
 
 
 def _like_the_items(problem: Problem, trials: Trials) -> Flags:

@@ -11,7 +11,7 @@ from ctxtree.scoring.calibration import Calibration
 from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor, Predictor, ValuePredictor
 from ctxtree.scoring.weighted import Member, WeightedSum
 from ctxtree.training.candidates import prepared
-from ctxtree.training.decisions import fit_decisions, judge_of
+from ctxtree.training.decisions import fit_decisions, judges_of
 from ctxtree.training.learners import keeps_references
 from ctxtree.training.problem import Problem
 from ctxtree.training.relatives import with_relatives_together
@@ -110,7 +110,7 @@ def _mixed(problem: Problem, request: Request) -> tuple[Problem, Mixture, Weight
     if weighting is None:
         scorer = WeightedSum(members, np.ones(1), np.ones((1, 1)))
     else:
-        scorer = WeightedSum(members, weighting.lengths, weighting.weights, judge_of(problem, mixture))
+        scorer = WeightedSum(members, weighting.lengths, weighting.weights, judges_of(problem, mixture))
     if problem.items.alphabet.traits.stranded and request.both_strands is None:
         if _reads_both_strands(mixture):
             log.info(f"Strands: both (change it with {either('both_strands=False', '--one-strand')})")

@@ -39,14 +39,17 @@ class _Blocks(NamedTuple):
     groups: Indices
 
 
-def with_pieces(problem: Problem) -> Problem:
-    """The problem as it should be learned and tested, which for short items is as it is."""
+def with_pieces(problem: Problem, are_markers: bool = False) -> Problem:
+    """The problem as it should be learned and tested, which for short items is as it is.
+
+    Marker genes stay whole even where each taxon has only one.
+    """
     alphabet = problem.items.alphabet
     if not problem.has_classes or alphabet.end or alphabet.domain == "protein":
         return problem
     length = _usual_length(problem)
     can_spare_items = _can_spare_items(problem)
-    if length >= (_LONG if can_spare_items else _LONG_IF_ALONE):
+    if length >= (_LONG if can_spare_items or are_markers else _LONG_IF_ALONE):
         return _cut(problem, can_spare_items)
     if alphabet.traits.stranded and length > _GENE and problem.folds:
         return replace(problem, pieces=_reads_of_genes(problem))

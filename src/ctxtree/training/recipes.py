@@ -21,7 +21,7 @@ from ctxtree.training.learners import (
 from ctxtree.training.privacy import SHORTEST_SECRET
 from ctxtree.training.problem import Problem
 from ctxtree.training.protein_learners import Alignments, Substitutions, are_variants, has_small_family
-from ctxtree.training.request import GENERATIVE, SVM
+from ctxtree.training.request import CHAINS, GENERATIVE, SVM
 from ctxtree.training.solvers.genomes import fit_base_chains, fit_deep_contexts
 
 Condition = Callable[[Problem], bool]
@@ -239,18 +239,18 @@ RECIPES = [
     Recipe("dna", "composition", Linear(_COMPOSITION, penalty=1.0), tried_if=_is_whole),
     Recipe("dna", "relatives", NaiveBayes(_EIGHT_BASES), _has_classes, _fits_deep_cells, _has_few_markers),
     Recipe("dna", "matches", OnBases(fit_deep_contexts), _has_classes, _is_cut),
-    Recipe("dna", "chains", OnBases(fit_base_chains), _has_classes, _is_cut),
+    Recipe("dna", CHAINS, OnBases(fit_base_chains), _has_classes, _is_cut),
     Recipe("dna", "nearest", Nearest(), _has_classes, _never),
     Recipe("text", "topics", Linear(_RARE_WORDS, penalty=0.4, hinge_penalty=0.5)),
     Recipe("text", "characters", Linear(_characters, penalty=0.4, hinge_penalty=0.5), tried_if=_is_whole),
-    Recipe("text", "chains", Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
+    Recipe("text", CHAINS, Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
     # What tells two books apart is seldom their authors, so only broad differences are to be learned.
     Recipe("text", "letters", Linear(_letter_rates, penalty=3.0), tried_if=_is_cut),
     Recipe("text", "authors", Linear(_habits, penalty=0.1), tried_if=_is_whole, reads_typography=True),
     Recipe("events", "steps", Linear(_STEPS, penalty=0.3, hinge_penalty=0.5)),
     Recipe("events", "delays", Linear(_DELAYS, penalty=0.3, hinge_penalty=0.5)),
     Recipe("events", "topics", Linear(_RARE_EVENTS, penalty=0.4, hinge_penalty=0.5)),
-    Recipe("events", "chains", Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
+    Recipe("events", CHAINS, Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
     Recipe(None, "columns", Linear(_pairs_by_column, penalty=0.3), tried_if=_lines_up),
     Recipe(
         None,

@@ -7,6 +7,7 @@ from ctxtree.models.base import TreeModel
 
 AUTO, LINEAR, SVM, GENERATIVE = "auto", "linear", "svm", "generative"
 METHODS = (AUTO, LINEAR, SVM, GENERATIVE)
+CHAINS = "chains"  # the recipe of a Markov chain for each class
 CUSTOM = "custom"  # the name of the recipe where the user gave the kernel or the model
 
 
@@ -21,4 +22,5 @@ class Request:
     penalty: float | None = None
     C: float | None = None
     weighs_items: bool = False
+    lineage: bool = False
     searches_depth: bool = False

@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.features.parts import Part
 from ctxtree.training.problem import Problem
-from ctxtree.training.solvers import descent, linear
+from ctxtree.training.solvers import descent, hinge, linear
 from ctxtree.training.solvers.bayes import fit_bayes
 
 
@@ -31,10 +31,13 @@ def test_each_solver_gives_ridge_regression(families, monkeypatch, solver, regre
     assert tree.scores(items) == pytest.approx(peer.reshape(90, -1), abs=2e-3 * problem.targets.std())
 
 
-def test_the_hinge_is_that_of_a_linear_svm(families, monkeypatch):
+@pytest.mark.parametrize("most_by_products", [0, 1000])
+def test_the_hinge_is_that_of_a_linear_svm(families, monkeypatch, most_by_products):
     X, family = families(120, 4)
     problem = Problem(fit_alphabet(X), family, np.arange(120), None, 0, 1)
-    monkeypatch.setattr(descent, "_TOLERANCE_OF_HINGE", 1e-12)
+    monkeypatch.setattr(linear, "_MOST_BY_PRODUCTS", most_by_products)
+    monkeypatch.setattr(hinge, "TOLERANCE", 1e-12)
+    monkeypatch.setattr(hinge, "_MOST_PASSES", 300)
     monkeypatch.setattr(descent, "_MOST_PASSES", 300)
     tree = linear.fit_linear(problem, [Part(((1, 2),))], [0.5], hinge=True).scorer
     matrix = tree.vectors.whole_matrix(problem.items, 1).toarray().astype(float)
@@ -46,10 +49,13 @@ def test_the_hinge_is_that_of_a_linear_svm(families, monkeypatch):
     assert tree.scores(problem.items).min() < -1.2
 
 
-@pytest.mark.parametrize("most_fits", [3, 128])
-def test_held_out_scores_are_those_of_a_fit_without_the_fold(families, monkeypatch, most_fits):
+@pytest.mark.parametrize(("most_by_products", "most_fits"), [(0, 3), (0, 128), (1000, 128)])
+def test_held_out_scores_are_those_of_a_fit_without_the_fold(
+    families, monkeypatch, most_by_products, most_fits
+):
     X, family = families(150)
     problem = Problem(fit_alphabet(X), family, np.arange(150), None, 0, 1)
+    monkeypatch.setattr(linear, "_MOST_BY_PRODUCTS", most_by_products)
     monkeypatch.setattr(descent, "_MOST_FITS", most_fits)
 
     def accuracy(labelled):

@@ -18,13 +18,14 @@ from ctxtree._support.threads import map_threads
 from ctxtree._support.types import SparseMatrix
 from ctxtree.features.vectors import Vectors
 from ctxtree.training.problem import HeldOutScores, Problem
+from ctxtree.training.solvers import hinge as hinge_solver
 from ctxtree.training.validation import best_of
 
 LEAST_SPREAD = 1e-6  # of the squared length; less is rounding
 _FEWEST_PASSES, _MOST_PASSES = 3, 40
 _PASS_ENTRIES = 1e9  # over all the passes, unless that leaves too few
 _TOLERANCE = 1e-4  # on the squared relative change of the duals in a pass
-_TOLERANCE_OF_HINGE = 3e-3  # it is not held to a library's numbers, and settles more slowly
+_NO_SPREAD = 1e30  # stands for it where all the vectors are alike, so that every weight stays 0
 _MEAN_ITEMS = 20_000  # enough for the mean vector
 _LANES = 32  # a row of weights is padded to a multiple of this, so that vector instructions cover it
 _MOST_FITS, _MOST_FLOATS = 128, 2**26
@@ -78,7 +79,7 @@ def fit_by_descent(
         fold_of[fold.test] = number
     mean, spread = _moments(batches(random.permutation(len(problem))[:_MEAN_ITEMS]), problem.shares)
     # Least squares puts the intercept at the mean target. The hinge must learn it, as one more weight.
-    bias = min(spread, 1.0) if hinge else 0.0
+    bias = spread if hinge and spread < _NO_SPREAD else 0.0
     data = _Data(
         (problem.targets - origin) / scale,
         origin,
@@ -162,7 +163,7 @@ def _moments(batches: _Batches, shares: Floats) -> tuple[Floats, float]:
         squares += np.repeat(shares[rows], np.diff(matrix.indptr)) @ matrix.data**2
         total += shares[rows].sum()
     spread = squares / total - sums @ sums / total**2
-    return sums / total, float(spread) if spread > LEAST_SPREAD * squares / total else 1e30
+    return sums / total, float(spread) if spread > LEAST_SPREAD * squares / total else _NO_SPREAD
 
 
 def _descend(
@@ -188,7 +189,7 @@ def _descend(
                     totals += fits.totals
                     n_taken += 1
                 advance(len(rows))
-            tolerance = _TOLERANCE_OF_HINGE if data.is_hinge else _TOLERANCE
+            tolerance = hinge_solver.TOLERANCE if data.is_hinge else _TOLERANCE
             if (fits.changes <= tolerance * np.einsum("ij,ij->j", fits.duals, fits.duals)).all():
                 break
     if n_taken:

@@ -12,6 +12,7 @@ from ctxtree.features.weights import DenseWeights, WeightTree
 from ctxtree.training.privacy import without_lone_words
 from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 from ctxtree.training.solvers.descent import LEAST_SPREAD, fit_by_descent
+from ctxtree.training.solvers.hinge import fit_hinge
 from ctxtree.training.solvers.ridge import MOST_TUNED, fit_exactly
 
 MOST_CELLS = 2**21
@@ -37,15 +38,15 @@ def fit_linear(problem: Problem, parts: list[Part], penalties: list[float], hing
     scale = 1.0 if problem.values is None else float(targets.std()) or 1.0
     # Both ways solve the same problem. The cost of the first does not grow with the number of classes.
     most_by_products = _MOST_BY_PRODUCTS if problem.n_classes <= _FEW_CLASSES else 2 * _MOST_BY_PRODUCTS
-    if whole is not None and len(problem) <= most_by_products and problem.pieces is None and not hinge:
-        weights, intercepts, held_out = _by_inner_products(problem, whole, penalties, scale)
+    if whole is not None and len(problem) <= most_by_products and problem.pieces is None:
+        weights, intercepts, held_out = _by_inner_products(problem, whole, penalties, scale, hinge)
     else:
         weights, intercepts, held_out = fit_by_descent(problem, vectors, whole, penalties, scale, hinge)
     return Fitted(WeightTree(vectors, DenseWeights.of(weights), intercepts, scale), held_out)
 
 
 def _by_inner_products(
-    problem: Problem, whole: SparseMatrix, penalties: list[float], scale: float
+    problem: Problem, whole: SparseMatrix, penalties: list[float], scale: float, hinge: bool
 ) -> tuple[Array, Floats, HeldOutScores | None]:
     with blas_threads(1):
         gram = inner_products(whole)
@@ -58,9 +59,12 @@ def _by_inner_products(
     if spread <= LEAST_SPREAD * squared_length:
         spread = np.inf
     gram /= spread
-    if len(gram) > MOST_TUNED:
-        penalties = penalties[:1]
-    duals, intercepts, held_out = fit_exactly(problem, gram, penalties)
+    if hinge:
+        duals, intercepts, held_out = fit_hinge(problem, gram, penalties[0])
+    else:
+        tried = penalties[:1] if len(gram) > MOST_TUNED else penalties
+        duals, intercepts, held_out = fit_exactly(problem, gram, tried)
     duals /= spread
-    # The duals add up to 0, so the mean vector needs no share of the weights.
+    # The vectors were centred, so the weights are those of the duals less their share of the mean vector.
+    duals -= np.outer(problem.shares / len(gram), duals.sum(axis=0))
     return whole.T @ (duals / scale).astype(np.float32), intercepts - means @ duals, held_out
