@@ -6,6 +6,7 @@ import lzma
 from pathlib import Path
 
 import numpy as np
+import scoreboard
 from common import command, duration, listed, timed
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
@@ -121,7 +122,7 @@ def scanning(options):
         positive + negative, [1] * len(positive) + [0] * len(negative)
     )
     [peaks], truth = (
-        ctxtree.scan(model, folder / "spliced.fasta", false_positive_rate=0.01),
+        ctxtree.scan(model, folder / "spliced.fasta", false_discovery_rate=0.05),
         np.loadtxt(folder / "spliced_peaks.bed", usecols=(1, 2)),
     )
     meets = (peaks.starts[:, None] < truth[:, 1]) & (peaks.stops[:, None] > truth[:, 0])
@@ -145,3 +146,20 @@ def scanning(options):
         "Scanning 100 million bases on one thread",
         f"{duration(seconds)} and {peak:.2f} GB, at {1e8 / seconds / speed:.2f} times the speed of `predict`",
     )
+
+
+def false_peaks(options):
+    """The background is the shuffled bases of each model's own training sequences."""
+    counts = []
+    for pattern, field in (
+        ("nfe2/train_*", None),
+        ("ctcf/train.fasta", "label"),
+        ("promoters/train.*", "label"),
+    ):
+        X, y = scoreboard.read(options.data, pattern, field)
+        model = ctxtree.SequenceClassifier().fit(X, y)
+        bases = np.resize(np.frombuffer("".join(X).encode(), np.uint8), 5_000_000)
+        shuffled = np.random.default_rng(0).permutation(bases).tobytes().decode()
+        tracks = ctxtree.scan(model, [shuffled], false_discovery_rate=0.05)
+        counts.append(sum(len(peaks.starts) for peaks in tracks))
+    yield "Peaks in 5 million shuffled bases: NFE2; CTCF; promoters", listed(counts, "d")

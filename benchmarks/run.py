@@ -26,15 +26,20 @@ RELEASE = "1099c34"
 # Each table's headings, and the parts that fill it.
 TABLES = {
     "scoreboard": (SCOREBOARD_HEADINGS, "scoreboard.scoreboard"),
-    "homology": ("Mean ROC / ROC50 | All | Even rows | Odd rows | Time", "scop.homology"),
+    "homology": ("Mean ROC / ROC50 | All | Even rows | Odd rows | Without copies | Time", "scop.homology"),
     "relatives": (
         "Job | ctxtree | Peer",
         "relatives.genomes clustering.mammals relatives.proteins relatives.novels relatives.number",
     ),
     "extracts": ("Method | 3000 characters | 1500 characters", "clustering.short_extracts"),
+    "confidence": (
+        "Job | Result",
+        "confidence.reads confidence.pages confidence.capitals confidence.coins confidence.rose",
+    ),
     "decisions": (
         "Job | Result",
-        "decisions.rejection decisions.verification decisions.lineages decisions.scanning",
+        "decisions.rejection decisions.verification decisions.lineages decisions.scanning "
+        "decisions.false_peaks",
     ),
     "events": (
         "Job | Result",

@@ -26,15 +26,24 @@ def families(data):
     ]
 
 
-def evaluate(roles_by_family, scorer):
-    """ROC and ROC50 for each family. `scorer(train, positive, test)` gives the scores of the test rows."""
+def roc_and_roc50(scores, positive):
+    first_negatives = np.sort(scores[~positive])[-50:]
+    return roc_auc_score(positive, scores), (scores[positive, None] > first_negatives).mean()
+
+
+def evaluate(X, roles_by_family, scorer):
+    """ROC and ROC50 for each family, and again without the test negatives that copy a training sequence.
+
+    `scorer(train, positive, test)` gives the scores of the test rows.
+    """
     results = []
     for roles in roles_by_family:
         train = np.flatnonzero(np.isin(roles, [TRAIN_POSITIVE, TRAIN_NEGATIVE]))
         test = np.flatnonzero(roles >= TEST_POSITIVE)
         scores, positive = scorer(train, roles[train] == TRAIN_POSITIVE, test), roles[test] == TEST_POSITIVE
-        first_negatives = np.sort(scores[~positive])[-50:]
-        results.append((roc_auc_score(positive, scores), (scores[positive, None] > first_negatives).mean()))
+        known = {X[row] for row in train}
+        kept = positive | [X[row] not in known for row in test]
+        results.append([*roc_and_roc50(scores, positive), *roc_and_roc50(scores[kept], positive[kept])])
     return np.array(results)
 
 
@@ -87,8 +96,9 @@ def homology(options):
     }
     results = {}
     for name, make in scorers.items():
-        scores, seconds = timed(lambda make=make: evaluate(roles, make()))
+        scores, seconds = timed(lambda make=make: evaluate(X, roles, make()))
         results[name] = scores
-        means = ("{:.3f} / {:.3f}".format(*rows.mean(axis=0)) for rows in (scores, scores[::2], scores[1::2]))
+        subsets = scores[:, :2], scores[::2, :2], scores[1::2, :2], scores[:, 2:]
+        means = ("{:.3f} / {:.3f}".format(*rows.mean(axis=0)) for rows in subsets)
         yield name, *means, duration(seconds)
     draw(results, options.pictures / "scop.png")

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Indices
+from ctxtree._support.state import expect
 from ctxtree.features.cell_loops import FIRST_CELL, NO_WINDOW, Patterns, Tables
 from ctxtree.features.key_table import key_table
 from ctxtree.features.parts import Part, Reader
@@ -35,6 +36,7 @@ def patterns_of(reader: Reader) -> Patterns:
             factors[number, :size] = random[:size] | 1
     guard = np.array(list(guard_of.values()), np.int64)
     weight = np.array(reader.part.context_weights or [1] * len(guard_of), np.float64)
+    expect(len(weight) == len(guard_of), "its contexts lack weights")
     return Patterns(lags, factors, width, guard, origin, is_direct, weight, base - 1)
 
 

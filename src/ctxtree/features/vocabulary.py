@@ -169,8 +169,6 @@ class Vocabulary:
             expect((np.diff(whole) == 1).all(), "its words are malformed")
             reader = replace(reader, lexicon=lexicon)
         n_patterns, width = patterns_of(reader).lags.shape
-        if part.context_weights:
-            expect(len(part.context_weights) == n_patterns, "its contexts lack weights")
         pattern = stored_array(state["pattern"], np.int32, (None,), 0, n_patterns - 1)
         symbols = stored_array(state["symbols"], np.int32, (len(pattern), width), 0, reader.shown.marker)
         n_items = check_integer("n_items", state["n_items"], 1)

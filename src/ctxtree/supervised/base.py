@@ -51,10 +51,9 @@ class Supervised(SequenceEstimator, Generic[P]):
         """The kernel of the weightiest recipe that has one, unfitted; or None."""
         for member in sorted(predictor_of(self).scorer.members, key=lambda member: -member.share):
             scorer = member.scorer.scorer if isinstance(member.scorer, Adapted) else member.scorer
-            if isinstance(scorer, Homologues):
-                scorer = scorer.machine
-            if isinstance(scorer, KernelScorer):
-                return kernel_of(scorer.kernel)
+            machine = scorer.machine if isinstance(scorer, Homologues) else scorer
+            if isinstance(machine, KernelScorer):
+                return kernel_of(machine.kernel)
         return None
 
     def _trained(self, X: Sequences, y: Column, groups: Column, sample_weight: Column) -> Trained[P]:

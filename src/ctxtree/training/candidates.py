@@ -62,7 +62,7 @@ def _in_model_alphabet(problem: Problem) -> Problem:
 def _candidates(
     recipes: list[Recipe], problem: Problem, request: Request, are_named: bool
 ) -> list[Candidate]:
-    candidates = []
+    candidates: list[Candidate] = []
     for recipe in recipes:
         candidate = recipe.learner.candidate(recipe.name, problem, request)
         if recipe.reads_typography:
