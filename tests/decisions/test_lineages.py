@@ -13,7 +13,16 @@ from ctxtree.data.alphabet import Alphabet
 from ctxtree.data.lineages import is_taxon, ranks_of
 from ctxtree.decisions.lineage import N_FEATURES, Lineages, ScoredLineages
 from ctxtree.decisions.nearest_lineages import NearestLineages
-from ctxtree.decisions.references import N_MEMBERS, N_TAXA, N_WORDS, WIDTH, References, bases_of, words_of
+from ctxtree.decisions.references import (
+    DRAWS,
+    N_MEMBERS,
+    N_TAXA,
+    N_WORDS,
+    WIDTH,
+    References,
+    bases_of,
+    words_of,
+)
 from ctxtree.decisions.taxonomy import Taxonomy
 from ctxtree.errors import ModelFileError
 from ctxtree.training import nearest_lineages
@@ -120,13 +129,42 @@ def test_the_search_is_that_of_plain_sets(reference):
         found = references.neighbours(words, similarities)
         for rank, of_rank in enumerate(taxa):
             order = [at for at in np.argsort(-similarities, kind="stable") if of_rank[at] >= 0]
+            compared = []
             for place, taxon in enumerate(list(dict.fromkeys(of_rank[order]))[:N_TAXA]):
                 members = [at for at in order if of_rank[at] == taxon][:N_MEMBERS]
+                compared.append(members)
                 counts = np.array([sum(word in sets[at] for at in members) for word in asked])
                 frequencies = np.array([n_holders[word] + 0.5 for word in asked]) / (len(X) + 1)
                 fit = np.log((counts + frequencies) / (len(members) + 1) / frequencies).mean()
                 assert found.references[rank, place] == members[0]
                 assert found.fits[rank, place] == pytest.approx(fit)
+            nearest = compared[0]
+            rivals = [at for members in compared[1:] for at in members]
+            of_nearest = asked & set().union(*(sets[at] for at in nearest))
+            of_rivals = asked & set().union(*(sets[at] for at in rivals))
+            exclusive = [len(of_nearest - of_rivals), len(of_rivals - of_nearest)]
+            assert found.exclusive[rank] * len(asked) == pytest.approx(exclusive)
+            votes = 0
+            for sample in np.array(sorted(asked))[(DRAWS * len(asked)).astype(int)]:
+                shared = np.array([sum(word in sets[at] for word in sample) for at in nearest + rivals])
+                votes += np.mean(np.flatnonzero(shared == shared.max()) < len(nearest))
+            assert found.votes[rank] == pytest.approx(votes)
+
+
+def test_both_strands_are_equally_sure(genera, lineages):
+    X = [gene[100:250] for gene in genera.values()]
+    forward = lineages.named(DNA.encode(X), 0, 1)[1]
+    assert lineages.named(DNA.encode(list(map(other_strand, X))), 0, 1)[1].tolist() == forward.tolist()
+
+
+def test_a_stretch_that_two_genera_share_stops_at_their_family(genera, reference):
+    X, y = reference
+    shared = genera["K;F0;G0"][:300]
+    X = [
+        shared + gene[300:] if label in ("K;F0;G0", "K;F0;G4") else gene
+        for gene, label in zip(X, y, strict=True)
+    ]
+    assert names(fitted(X, y), [shared[50:250], X[4][350:550]]) == ["K;F0", "K;F0;G4"]
 
 
 @pytest.mark.parametrize("stretch", [slice(None), slice(200, 400)])

@@ -11,10 +11,10 @@ from ctxtree._support.state import State, expect, stored_array, stored_as, store
 from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import GAP, Encoded
 from ctxtree.decisions.lineage import n_ranks_of
-from ctxtree.decisions.references import References, Runs, bases_of, words_of
+from ctxtree.decisions.references import N_SAMPLES, References, Runs, bases_of, words_of
 from ctxtree.decisions.taxonomy import Taxonomy
 
-N_MEASURES = 10
+N_MEASURES = 13
 N_FEATURES = 2 * N_MEASURES
 # Stored coefficients depend on these.
 _LEAST_DISTANCE = 0.02  # keeps the logarithm finite for an exact match
@@ -29,6 +29,8 @@ class Evidence(NamedTuple):
     references: Indices
     similarities: Floats
     fits: Floats
+    exclusive: Floats
+    votes: Floats
     best: Floats  # the similarity of the nearest reference, named or not
     n_words: Indices
 
@@ -37,9 +39,7 @@ class Evidence(NamedTuple):
         """Of one query."""
         found = references.neighbours(words, similarities)
         best = similarities.max(keepdims=True)
-        return cls(
-            found.references[None], found.similarities[None], found.fits[None], best, np.array([len(words)])
-        )
+        return cls._make([*(part[None] for part in found), best, np.array([len(words)])])
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -50,6 +50,7 @@ class Evidence(NamedTuple):
         closeness = _closeness(self.similarities[:, rank])
         fits = self.fits[:, rank]
         rival_fits = np.sort(fits[:, 1:], axis=1)
+        votes = self.votes[:, rank]
         return np.column_stack(
             [
                 np.log1p(self.n_words),
@@ -62,6 +63,8 @@ class Evidence(NamedTuple):
                 _damped(fits[:, 0] - rival_fits[:, -1]),
                 _damped(fits[:, 0] - rival_fits[:, 0]),
                 np.log1p(taxon_sizes[self.references[:, rank, 0]]),
+                np.log((votes + 0.5) / (N_SAMPLES - votes + 0.5)),
+                *np.log(self.exclusive[:, rank].T + _LEAST_DISTANCE),
             ]
         )
 
@@ -87,7 +90,10 @@ def taxon_sizes_of(taxa: Indices) -> Indices:
 @stored_as("NearestLineages")
 @dataclass(frozen=True, eq=False)
 class NearestLineages:
-    """Each rank has a logistic regression for whether the nearest reference named there is right."""
+    """Each rank has two logistic regressions, whose product is the confidence in the nearest taxon.
+
+    One is for whether the query's taxon is among those compared, and one for whether it is then the nearest.
+    """
 
     labels: list[str]
     bases: Runs  # of the references
@@ -118,9 +124,9 @@ class NearestLineages:
     def _confidences(self, evidence: Evidence, rank: int) -> Floats:
         measures = evidence.measures(rank, taxon_sizes_of(self.references.taxa[rank]))
         lowest, highest = self.ranges[rank]
-        log_odds = features_of(np.clip(measures, lowest, highest)) @ self.coefficients[rank]
+        log_odds = features_of(np.clip(measures, lowest, highest)) @ self.coefficients[rank].T
         is_near = evidence.similarities[:, rank, 0] > self.least_similarities[rank]
-        return np.where(is_near, np.exp(-np.logaddexp(0, -log_odds)), 0)
+        return np.where(is_near, np.exp(-np.logaddexp(0, -log_odds).sum(axis=1)), 0)
 
     def _state(self) -> State:
         return {
@@ -144,7 +150,7 @@ class NearestLineages:
             labels,
             Runs(bases, bounds),
             stored_array(state["classes"], np.int64, (len(bounds) - 1,), 0, len(labels) - 1),
-            stored_array(state["coefficients"], np.float64, (n_ranks, N_FEATURES), -_LARGEST, _LARGEST),
+            stored_array(state["coefficients"], np.float64, (n_ranks, 2, N_FEATURES), -_LARGEST, _LARGEST),
             stored_array(state["ranges"], np.float64, (n_ranks, 2, N_MEASURES), -_LARGEST, _LARGEST),
             stored_array(state["least_similarities"], np.float64, (n_ranks,), 0, 1),
         )

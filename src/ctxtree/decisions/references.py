@@ -10,9 +10,13 @@ from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, co
 from ctxtree._support.jit import ix, jit, jit_bare, jit_part
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
 
-WIDTH = 9  # stored confidences depend on this and the next two
+WIDTH = 9  # stored confidences depend on this and the next four
 N_TAXA = 4  # that are compared at each rank
 N_MEMBERS = 8  # of each such taxon, so that a crowd of near copies has no more say than a few
+N_SAMPLES = 40  # of a query's words, for the bootstrap
+_SAMPLE_SIZE = 32
+# Scattered over [0, 1) like random numbers, but the same under every version of NumPy.
+DRAWS = (np.arange(N_SAMPLES * _SAMPLE_SIZE) ** 2 * np.sqrt(2) % 1).reshape(N_SAMPLES, _SAMPLE_SIZE)
 _N_CODES = 4**WIDTH
 N_WORDS = _N_CODES // 2  # a word and its reverse complement are one
 # A match has so many words beyond chance, and so many standard deviations more. Chance gives words in runs.
@@ -45,6 +49,8 @@ class Neighbours(NamedTuple):
     references: Indices  # the nearest of each taxon
     similarities: Floats  # of that reference
     fits: Floats  # log-likelihood ratio for a word: the taxon's nearest members against all references
+    exclusive: Floats  # two shares of the words: those only the nearest taxon has, and only the others have
+    votes: Floats  # how many of the `N_SAMPLES` the nearest taxon wins
 
 
 def bases_of(items: Encoded) -> Runs:
@@ -118,9 +124,14 @@ class References:
     def neighbours(self, words: Codes, similarities: Floats) -> Neighbours:
         """References of similarity 0 are passed over."""
         members = _nearest_members(similarities, self.taxa)
-        fits = _fits(words, self.n_holders[words], self._terms, members, *self.words)
+        words = np.sort(words)  # so that both strands give the same samples
+        distinct = np.unique(members)
+        has_word = _word_flags(words, distinct, *self.words)
+        rows = np.where(members >= 0, np.searchsorted(distinct, members), -1)
+        fits, exclusive = _compare_taxa(has_word, rows, self.n_holders[words], self._terms)
+        votes = _votes(has_word, rows, (DRAWS * len(words)).astype(np.int64))
         nearest = members[:, :, 0]
-        return Neighbours(nearest, np.where(nearest >= 0, similarities[nearest], 0), fits)
+        return Neighbours(nearest, np.where(nearest >= 0, similarities[nearest], 0), fits, exclusive, votes)
 
 
 @jit_bare
@@ -235,32 +246,77 @@ def _rank_members(similarities: Floats, taxa: Indices, nearest: Indices, members
 
 
 @jit
-def _fits(
-    query: Codes, n_holders: Indices, terms: Floats, members: Indices, words: Codes, bounds: Indices
-) -> Floats:
-    """As in Wang et al. (2007), a word that c of m members have has a chance of (c + frequency) / (m + 1)."""
-    distinct = np.unique(members)
-    has_word = np.zeros((len(distinct), len(query) + 1), np.int8)  # the last column takes all other words
+def _word_flags(query: Codes, references: Indices, words: Codes, bounds: Indices) -> Array:
+    """Which of the query's words each reference has. A reference of -1 has none."""
+    has_word = np.zeros((len(references), len(query) + 1), np.int8)  # the last column takes all other words
     places = np.full(_N_CODES, len(query), np.int32)
     places[query] = np.arange(len(query))
-    for row, reference in enumerate(distinct):
+    for row, reference in enumerate(references):
         if reference >= 0:
             flags = has_word[row]
             for at in range(bounds[reference], bounds[reference + 1]):
                 flags[ix(places[ix(words[ix(at)])])] = 1
+    return has_word
 
-    fits = np.zeros(members.shape[:2])
-    for rank, taxon in np.ndindex(fits.shape):
-        counts = np.zeros(len(query), np.int8)
-        size = 0
-        for reference in members[rank, taxon]:
-            if reference >= 0:
-                flags = has_word[np.searchsorted(distinct, reference)]
-                for at in range(len(query)):
-                    counts[at] += flags[at]
-                size += 1
-        total = 0.0
-        for at in range(len(query)):
-            total += terms[ix(n_holders[at]), ix(counts[at])]
-        fits[rank, taxon] = total / max(len(query), 1) - np.log(size + 1)
-    return fits
+
+@jit
+def _compare_taxa(has_word: Array, rows: Indices, n_holders: Indices, terms: Floats) -> tuple[Floats, Floats]:
+    """The fits and the exclusive shares. `rows` has each member's row of `has_word`, or -1.
+
+    As in Wang et al. (2007), a word that c of m members have has a chance of (c + frequency) / (m + 1).
+    """
+    n_words = len(n_holders)
+    fits = np.zeros(rows.shape[:2])
+    exclusive = np.zeros((len(rows), 2))
+    for rank in range(len(rows)):
+        counts = np.zeros((N_TAXA, n_words), np.int8)
+        for taxon in range(N_TAXA):
+            of_taxon = counts[taxon]
+            size = 0
+            for row in rows[rank, taxon]:
+                if row >= 0:
+                    flags = has_word[row]
+                    for at in range(n_words):
+                        of_taxon[at] += flags[at]
+                    size += 1
+            total = 0.0
+            for at in range(n_words):
+                total += terms[ix(n_holders[at]), ix(of_taxon[at])]
+            fits[rank, taxon] = total / max(n_words, 1) - np.log(size + 1)
+        only_nearest = only_rivals = 0
+        for at in range(n_words):
+            in_rivals = 0
+            for taxon in range(1, N_TAXA):
+                in_rivals += counts[taxon, at]
+            only_nearest += counts[0, at] > 0 and in_rivals == 0
+            only_rivals += counts[0, at] == 0 and in_rivals > 0
+        exclusive[rank, 0] = only_nearest / max(n_words, 1)
+        exclusive[rank, 1] = only_rivals / max(n_words, 1)
+    return fits, exclusive
+
+
+@jit
+def _votes(has_word: Array, rows: Indices, samples: Indices) -> Floats:
+    """As in Edgar (2016), a sample of words votes for the member that has most of them. Ties share it."""
+    votes = np.zeros(len(rows))
+    shared = np.zeros(len(has_word), np.int64)
+    for sample in samples:
+        for row in range(len(has_word)):
+            total = 0
+            for at in range(_SAMPLE_SIZE):
+                total += has_word[row, ix(sample[at])]
+            shared[row] = total
+        for rank in range(len(rows)):
+            most = n_best = n_of_nearest = 0
+            for taxon in range(N_TAXA):
+                for member in range(N_MEMBERS):
+                    row = rows[rank, taxon, member]
+                    if row < 0 or shared[row] < most:
+                        continue
+                    if shared[row] > most:
+                        most = shared[row]
+                        n_best = n_of_nearest = 0
+                    n_best += 1
+                    n_of_nearest += taxon == 0
+            votes[rank] += n_of_nearest / max(n_best, 1)
+    return votes

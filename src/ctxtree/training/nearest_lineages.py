@@ -29,7 +29,7 @@ _SHORTEST_READ = 80
 _NEAR_COPY = 0.9  # a similarity; about one base in a hundred differs
 # The weights of what is hidden from a query. Only its source, or its near copies too, share a weight of 1.
 _NOTHING_HIDDEN, _TAXON_HIDDEN = 0.05, 0.02
-_LEAST_NEW = 0.15  # the weight of queries whose lowest taxon is new, even if no reference is alone in its own
+_LEAST_NEW = 0.125  # the weight of queries whose lowest taxon is new, even if no reference is alone in one
 # A stranger is less than half as near as all but a hundredth of the queries that are named rightly.
 _RARE, _MARGIN = 0.01, 0.5
 _LEAST_SHARE_MATCHED = 0.5  # of the references; fewer, and they are not versions of one gene
@@ -156,15 +156,26 @@ def _fit_rank(
     # A source of unknown taxon shows a call to be wrong only where they part at a higher rank.
     is_wrong = (nearest >= 0) & ((truth != called) & (truth >= 0) & (called >= 0)).any(axis=0)
     if not (is_right & is_whole).any():
-        return np.zeros(N_FEATURES), np.zeros((2, N_MEASURES)), 1.0
+        return np.zeros((2, N_FEATURES)), np.zeros((2, N_MEASURES)), 1.0
     is_judged = is_right | is_wrong
     measures = evidence.measures(rank, taxon_sizes_of(taxa[rank]))[is_judged]
-    if is_wrong.any():
-        coefficients = logistic_coefficients(features_of(measures), is_right[is_judged], weights[is_judged])
-    else:
-        coefficients = np.r_[_CERTAIN, np.zeros(N_FEATURES - 1)]
+    compared = evidence.references[:, rank]
+    is_compared = ((compared >= 0) & (taxa[rank, compared] == truth[rank, :, None])).any(axis=1)
+    # A new taxon shows in the distance and a confusion in the lead, and one regression would blur the two.
+    coefficients = np.array(
+        [
+            _regression(measures, is_compared[is_judged], weights[is_judged]),
+            _regression(measures[is_compared[is_judged]], is_right[is_compared], weights[is_compared]),
+        ]
+    )
     least = least_of(evidence.similarities[is_right & is_whole, rank, 0], weights[is_right & is_whole])
     return coefficients, np.array([measures.min(axis=0), measures.max(axis=0)]), least
+
+
+def _regression(measures: Floats, is_true: Flags, weights: Floats) -> Floats:
+    if is_true.all():
+        return np.r_[_CERTAIN, np.zeros(N_FEATURES - 1)]
+    return logistic_coefficients(features_of(measures), is_true, weights)
 
 
 def least_of(likeness: Floats, weights: Floats) -> float:
