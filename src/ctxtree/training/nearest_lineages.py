@@ -174,7 +174,7 @@ def _fit_rank(
 
 def _regression(measures: Floats, is_true: Flags, weights: Floats) -> Floats:
     if is_true.all():
-        return np.r_[_CERTAIN, np.zeros(N_FEATURES - 1)]
+        return np.append(_CERTAIN, np.zeros(N_FEATURES - 1))
     return logistic_coefficients(features_of(measures), is_true, weights)
 
 
