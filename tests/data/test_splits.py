@@ -8,7 +8,6 @@ from ctxtree.data.splits import (
     evened,
     group_codes,
     held_out,
-    hold_out,
     make_folds,
     plain_folds,
     stratified_folds,
@@ -36,8 +35,6 @@ def test_no_split_parts_a_group(items, n_folds):
             assert not set(groups[train]) & set(groups[test])
     assert all(set(classes[train]) == set(classes) for train, _ in for_training)
     assert all(sorted(held_out(folds)) == every_row for folds in complete)
-    rows = hold_out(classes, groups, random)
-    assert not set(groups[rows]) & set(np.delete(groups, rows))
 
 
 @pytest.mark.parametrize("split", [make_folds, stratified_folds])
@@ -73,12 +70,6 @@ def test_plain_folds_can_be_those_of_scikit_learn():
     theirs = GroupKFold(4, shuffle=True, random_state=7).split(groups, groups=groups)
     ours = plain_folds(groups, 4, np.random.RandomState(7))
     assert [test.tolist() for _, test in ours] == [test.tolist() for _, test in theirs]
-
-
-def test_a_fifth_is_held_out_but_never_a_whole_stratum():
-    strata = np.repeat([0, 1, 2], [50, 2, 1])
-    rows = hold_out(strata, np.arange(53), np.random.default_rng(0))
-    assert np.bincount(strata[rows], minlength=3).tolist() == [10, 1, 0]
 
 
 def test_few_items_train_on_the_same_numbers_in_every_fold():

@@ -16,8 +16,6 @@ from ctxtree.errors import InputError
 
 Folds: TypeAlias = list[tuple[Indices, Indices]]  # the rows that each fold trains on, and those it tests
 
-_HELD_OUT_SHARE = 0.2
-MOST_HELD_OUT = 8000  # items; a large collection holds out a smaller share
 _FEW_ITEMS = 100  # below this, `evened` trims the training sets
 _NEVER_TESTED = -1  # in place of a fold's number
 
@@ -65,18 +63,6 @@ def plain_folds(groups: Indices, n_folds: int, random: np.random.Generator | np.
     for fold, tested in enumerate(np.array_split(random.permutation(np.unique(groups)), n_folds)):
         fold_of[tested] = fold
     return _folds(fold_of, groups, n_folds)
-
-
-def hold_out(strata: Indices, groups: Indices, random: np.random.Generator) -> Indices:
-    """The same share of each stratum, by whole groups. Every stratum keeps some rows to fit."""
-    _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    group_strata = strata[first_rows]
-    n_groups = np.bincount(group_strata)[group_strata]
-    share = min(_HELD_OUT_SHARE, MOST_HELD_OUT / len(strata))
-    n_held_out = np.minimum(np.ceil(share * n_groups), n_groups - 1)
-    shuffled = np.argsort(random.random(len(group_strata)))
-    is_held_out = _places(group_strata, shuffled) < n_held_out
-    return np.flatnonzero(is_held_out[group_of])
 
 
 def evened(folds: Folds, classes: Indices) -> Folds:
