@@ -92,3 +92,33 @@ def test_no_question_was_trained_on(n_books):
         ):
             assert question[:80] not in seen
             assert any(question in text for text in books[cut.classes[row] :: 2])
+
+
+def test_a_copy_of_a_long_item_does_not_flatter_the_score():
+    random = np.random.default_rng(0)
+    X = ["".join(random.choice(list("abcdefghijklmnop "), 4000)) for _ in range(2)]
+    once = SequenceClassifier().fit(X, ["a", "b"])
+    twice = SequenceClassifier().fit(X * 2, ["a", "b"] * 2)
+    assert twice.cv_score_ == once.cv_score_ < 0.7
+
+
+def test_one_long_item_among_short_ones_is_not_all_that_its_class_learns():
+    random = np.random.default_rng(0)
+
+    def names(y):
+        letters = [list("aeioursnm"), list("aeioukltm")]
+        return ["".join(random.choice(letters[label], random.integers(5, 14))) for label in y]
+
+    y = [0, 1] * 100
+    stray = "".join(random.choice(list("abcdefghijklmnopqrstu "), 20_000))
+    fitted = SequenceClassifier().fit([*names(y), stray], [*y, 1])
+    accuracy = fitted.score(names(y), y)
+    assert accuracy > 0.94
+    assert fitted.cv_score_ == pytest.approx(accuracy, abs=0.04)
+
+
+def test_genomes_with_many_small_contigs_are_cut():
+    contigs = [contig for genome in GENOMES[:2] for contig in np.split(genome, np.arange(1, 21) * 200)]
+    items = fit_alphabet(["".join(BASES[contig]) for contig in contigs])
+    rows = np.arange(len(items))
+    assert with_pieces(Problem(items, rows // 21, rows, None, 0, 1)).is_cut

@@ -9,17 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Flags, Indices, bounds_of, owners_of, sums_by
+from ctxtree._support.arrays import Flags, Floats, Indices, bounds_of, owners_of, sums_by
 from ctxtree.counting.windows import counted_positions
 from ctxtree.data.alphabet import Encoded
+from ctxtree.data.copies import joined_by_copies
 from ctxtree.data.stretches import stretches
 from ctxtree.training.problem import Fold, Pieces, Problem
 
 _LONG = 5000  # symbols; such items are cut
 _LONG_IF_ALONE = 1000  # the same where a class has too few items to hold one out
 _GENE = 500
+_NEARLY_ALL = 0.9  # of a class's items
 _MOST_IN_ONE_GROUP = 0.8  # of a class's symbols, if that group is to be held out whole
-_BLOCKS_AN_ITEM, _SHORTEST_BLOCK = 10, 500
+_ENOUGH_CLASSES = 10  # that can spare an item, however many others cannot
+_BLOCKS_A_CLASS, _SHORTEST_BLOCK = 10, 500
 # The lengths that training pieces take in turn. A cut loses the deep contexts of DNA that span it.
 _LENGTHS, _LENGTHS_OF_DNA = (500, 500, 500, 500, 2000, 4000), (10_000,)
 _MOST_LEARNED = 8_000_000  # symbols other than DNA; a linear model gains little from more
@@ -47,19 +50,28 @@ def with_pieces(problem: Problem, are_markers: bool = False) -> Problem:
     alphabet = problem.items.alphabet
     if not problem.has_classes or alphabet.end or alphabet.domain == "protein":
         return problem
-    length = _usual_length(problem)
+    length = float(np.median(_usual_lengths(problem)))
     can_spare_items = _can_spare_items(problem)
     if length >= (_LONG if can_spare_items or are_markers else _LONG_IF_ALONE):
-        return _cut(problem, can_spare_items)
+        return problem if _long_items_are_strays(problem) else _cut(problem, can_spare_items)
     if alphabet.traits.stranded and length > _GENE and problem.folds:
         return replace(problem, pieces=_reads_of_genes(problem))
     return problem
 
 
-def _usual_length(problem: Problem) -> float:
-    """That of the item in which a typical symbol of a typical class lies. Small contigs count for little."""
+def _usual_lengths(problem: Problem) -> Floats:
+    """For each class, that of the item in which a typical symbol lies. Small contigs count for little."""
     lengths = problem.items.lengths.astype(float)
-    return float(np.median(np.bincount(problem.classes, lengths**2) / np.bincount(problem.classes, lengths)))
+    return np.asarray(np.bincount(problem.classes, lengths**2) / np.bincount(problem.classes, lengths))
+
+
+def _long_items_are_strays(problem: Problem) -> bool:
+    """As where a book lies among the messages of one class. Cut up, it would pass for most of that class.
+
+    A genome among its small contigs looks alike, but then the other classes have long items too.
+    """
+    shares_short = np.bincount(problem.classes, problem.items.lengths <= _GENE) / np.bincount(problem.classes)
+    return bool(shares_short.min() >= _NEARLY_ALL and np.mean(_usual_lengths(problem) <= _GENE) >= 0.5)
 
 
 def _can_spare_items(problem: Problem) -> bool:
@@ -71,7 +83,7 @@ def _can_spare_items(problem: Problem) -> bool:
     largest = np.zeros(problem.n_classes)
     np.maximum.at(largest, pairs[:, 0], sizes)
     can_spare = largest <= _MOST_IN_ONE_GROUP * np.bincount(pairs[:, 0], sizes)
-    return bool(can_spare.sum() >= 2 and (can_spare.mean() >= 0.5 or can_spare.sum() >= _BLOCKS_AN_ITEM))
+    return bool(can_spare.sum() >= 2 and (can_spare.mean() >= 0.5 or can_spare.sum() >= _ENOUGH_CLASSES))
 
 
 def _reads_of_genes(problem: Problem) -> Pieces:
@@ -92,12 +104,13 @@ def _reads_of_genes(problem: Problem) -> Pieces:
     return Pieces(questions, rows, problem.shares[rows], whole_of, np.zeros(len(rows), bool))
 
 
-def _cut(problem: Problem, spares_items: bool) -> Problem:
+def _cut(whole: Problem, spares_items: bool) -> Problem:
+    problem = whole if spares_items else _without_copies(whole)
     blocks = _blocks_of(problem, spares_items)
     items, block_of = _training_pieces(problem, blocks)
     classes = problem.classes[blocks.items[block_of]]
     if len(np.unique(classes)) < problem.n_classes:  # some class has nothing but very short items
-        return problem
+        return whole
     # Neither the length of a class's items nor the number of its contigs says how common it is.
     priors = sums_by(problem.classes, problem.shares)
     if problem.items.alphabet.traits.stranded or not spares_items:
@@ -123,13 +136,22 @@ def _cut(problem: Problem, spares_items: bool) -> Problem:
     return replace(cut, pieces=pieces)
 
 
+def _without_copies(problem: Problem) -> Problem:
+    """One of each within a class. A block that is held out would otherwise be learned from its copy."""
+    if len(np.unique(problem.groups)) == len(problem):  # copies share a group
+        return problem
+    originals = joined_by_copies(np.arange(len(problem)), problem.items)
+    rows = np.unique(originals * problem.n_classes + problem.classes, return_index=True)[1]
+    return problem if len(rows) == len(problem) else problem.part(np.sort(rows))
+
+
 def _blocks_of(problem: Problem, spares_items: bool) -> _Blocks:
     lengths = problem.items.lengths
     firsts = bounds_of(lengths)[:-1]
     if spares_items:
         return _Blocks(firsts, lengths, np.arange(len(lengths)), problem.groups)
     # Each class is cut into about the same number of blocks, however many items it has.
-    block_lengths = np.bincount(problem.classes, lengths)[problem.classes] / _BLOCKS_AN_ITEM
+    block_lengths = np.bincount(problem.classes, lengths)[problem.classes] / _BLOCKS_A_CLASS
     counts = np.maximum(np.rint(lengths / np.maximum(block_lengths, _SHORTEST_BLOCK)), 1).astype(np.int64)
     bounds = bounds_of(counts)
     items = owners_of(bounds)
