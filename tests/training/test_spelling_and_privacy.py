@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from ctxtree import SequenceClassifier, explain, save, strongest_contexts
+from ctxtree import SequenceClassifier, explain, load, save, strongest_contexts
 from ctxtree.counting.plain_spelling import plain_with_places, with_other_spellings
 from ctxtree.data.settling import fit_alphabet
 
@@ -101,6 +101,14 @@ def test_a_token_that_occurs_once_is_not_in_the_alphabet():
     fitted = SequenceClassifier(alphabet="words").fit(X, y)
     assert "48213" not in fitted.alphabet_.symbols
     assert fitted.score(*questions(30, 1)) == 1
+
+
+def test_no_token_is_kept_where_each_occurs_once(tmp_path):
+    X = [["alpha", "bravo"], ["charlie", "48213"]]
+    save(SequenceClassifier().fit(X, ["a", "b"]), tmp_path / "model")
+    fitted = load(tmp_path / "model")
+    assert fitted.alphabet_.known == ()
+    assert fitted.predict_proba(X) == pytest.approx(0.5)
 
 
 def test_a_note_says_when_references_are_kept(planted, caplog):

@@ -44,6 +44,6 @@ def without_lone_tokens(problem: Problem) -> Problem:
         for symbol, count in zip(alphabet.known, counts, strict=False)
         if count > 1 or len(str(symbol)) < SHORTEST_SECRET
     )
-    if len(known) == len(alphabet.known) or not known:
+    if len(known) == len(alphabet.known):
         return problem
     return replace(problem, items=items.recoded(replace(alphabet, known=known)))
