@@ -121,6 +121,7 @@ class WeightedSum:
         expect(members and all(isinstance(member.scorer, Scorer) for member in members), "it has no fit")
         alphabet = members[0].scorer.alphabet
         n_outputs = min(member.scorer.n_outputs for member in members)
+        expect(n_outputs, "it has no outputs")
         for member in members:
             expect(member.scorer.alphabet == alphabet, "its parts have different alphabets")
             expect(member.scorer.n_outputs in (n_outputs, max(n_outputs, 2)), "its parts do not match")

@@ -1,15 +1,19 @@
 """The compiled and folded fits, held to plain sums over strings."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from reference.vectors import reverse_complement
 
-from ctxtree import SequenceSet
+from ctxtree import SequenceClassifier, SequenceSet, load, save
 from ctxtree.data.settling import fit_alphabet
+from ctxtree.errors import InputError
 from ctxtree.features.parts import Part
+from ctxtree.scoring.base_chains import BaseChains
 from ctxtree.scoring.deep_contexts import Sampling
+from ctxtree.scoring.weighted import Member, WeightedSum
 from ctxtree.training.problem import Problem
 from ctxtree.training.solvers import chains, genomes
 
@@ -113,3 +117,12 @@ def test_chains_of_bases_give_smoothed_log_probabilities():
     lead = log_likelihood(text, X[1]) - log_likelihood(text, X[0])
     assert scorer.scores(item)[0] @ [-1, 1] == pytest.approx(lead, abs=1e-5)
     assert scorer.contributions(item, np.array([-1.0, 1.0]))[0].sum() == pytest.approx(lead, abs=1e-5)
+
+
+def test_a_file_whose_fit_has_no_outputs_is_refused(tmp_path):
+    fitted = SequenceClassifier(recipe="chains").fit([bases(50, 0), bases(50, 1)], ["a", "b"])
+    member = Member("chains", BaseChains(fitted.alphabet_, np.empty((16, 0), np.float32)), 1.0)
+    fitted._predictor = replace(fitted._predictor, scorer=WeightedSum([member], np.ones(1), np.ones((1, 1))))
+    save(fitted, tmp_path / "model")
+    with pytest.raises(InputError, match="no outputs"):
+        load(tmp_path / "model")
