@@ -76,8 +76,7 @@ def fit_decisions(
         problem = problem.in_plain_spelling
     if mixture.validation is not None:
         trials = _trials(problem, mixture, scorer, np.sort(mixture.validation.asked))
-        both_strands = all(candidate.both_strands for candidate, _ in mixture.members)
-        typicality = _fit_typicality(problem, trials, calibration, both_strands, looks_up)
+        typicality = _fit_typicality(problem, trials, calibration, mixture.reads_both_strands, looks_up)
         is_usual = _like_the_items(problem, trials)
         log_odds = log_odds_of(calibration.log_probabilities(trials.scores[is_usual]))
         thresholds = thresholds_of(log_odds, trials.classes[is_usual])

@@ -58,7 +58,7 @@ def train_classifier(
         calibration = Calibration(1.0, mixture.weighting.offsets)
     predictor = ClassPredictor(
         scorer=scorer,
-        both_strands=_reads_both_strands(mixture),
+        both_strands=mixture.reads_both_strands,
         classes=labels,
         calibration=calibration,
         calibrated=mixture.weighting is not None,
@@ -81,7 +81,7 @@ def train_labeller(problem: Problem, request: Request, labels: Array) -> Trained
         )
     predictor = LabelSetPredictor(
         scorer=scorer,
-        both_strands=_reads_both_strands(mixture),
+        both_strands=mixture.reads_both_strands,
         classes=labels,
         slopes=slopes,
         offsets=offsets,
@@ -93,7 +93,7 @@ def train_labeller(problem: Problem, request: Request, labels: Array) -> Trained
 
 def train_regressor(problem: Problem, request: Request) -> Trained[ValuePredictor]:
     problem, mixture, scorer = _mixed(problem, request)
-    predictor = ValuePredictor(scorer=scorer, both_strands=_reads_both_strands(mixture))
+    predictor = ValuePredictor(scorer=scorer, both_strands=mixture.reads_both_strands)
     return _trained(predictor, problem, mixture, "R²")
 
 
@@ -112,16 +112,12 @@ def _mixed(problem: Problem, request: Request) -> tuple[Problem, Mixture, Weight
     else:
         scorer = WeightedSum(members, weighting.lengths, weighting.weights, judges_of(problem, mixture))
     if problem.items.alphabet.traits.stranded and request.both_strands is None:
-        if _reads_both_strands(mixture):
+        if mixture.reads_both_strands:
             log.info(f"Strands: both (change it with {either('both_strands=False', '--one-strand')})")
         else:
             why = ", which validated clearly better" if mixture.members[0].candidate.is_other_strand else ""
             log.info(f"Strands: only the one given{why} (change it with {option('both_strands', True)})")
     return problem, mixture, scorer
-
-
-def _reads_both_strands(mixture: Mixture) -> bool:
-    return all(candidate.both_strands for candidate, _ in mixture.members)
 
 
 def _trained(predictor: P, problem: Problem, mixture: Mixture, score_name: str) -> Trained[P]:

@@ -68,6 +68,10 @@ class Mixture(NamedTuple):
     validation: Validation | None
     scores: dict[str, float]  # of each recipe alone, in the last round that it took part in
 
+    @property
+    def reads_both_strands(self) -> bool:
+        return all(candidate.both_strands for candidate, _ in self.members)
+
 
 def mix(problem: Problem, candidates: list[Candidate]) -> Mixture:
     """Fit the candidates that samples do not rule out, and weight those that help."""

@@ -6,6 +6,7 @@ from ctxtree._support.arrays import Array, Flags, Floats, Indices
 from ctxtree.kernel.machine import KernelScorer
 from ctxtree.scoring.homologues import Homologues, evidence_of
 from ctxtree.scoring.local_alignment import aligned_part, local_scores
+from ctxtree.scoring.weighted import in_outputs
 from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 
 MOST_REFERENCES = 256  # of a class. The mean over a larger sample is hardly steadier.
@@ -21,7 +22,7 @@ def fit_homologues(problem: Problem) -> Fitted:
     are_copies = _near_copies(local_scores(references, references, problem.n_jobs))
     are_copies &= classes[:, None] == classes
     votes = np.eye(problem.n_classes)[classes] * (problem.shares[rows] / are_copies.sum(axis=1))[:, None]
-    scorer = Homologues(references, _in_outputs(votes / votes.sum(axis=0)))
+    scorer = Homologues(references, in_outputs(votes / votes.sum(axis=0), problem.n_outputs))
     asked = problem.asked
     if not len(asked):
         return Fitted(scorer, None)
@@ -31,7 +32,7 @@ def fit_homologues(problem: Problem) -> Fitted:
     is_shown = problem.groups[asked, None] != problem.groups[rows]
     totals = is_shown @ votes
     means = np.divide((evidence * is_shown) @ votes, totals, out=np.zeros_like(totals), where=totals > 0)
-    return Fitted(scorer, HeldOutScores(asked, _in_outputs(means)))
+    return Fitted(scorer, HeldOutScores(asked, in_outputs(means, problem.n_outputs)))
 
 
 def with_equal_say(problem: Problem, aligned: Fitted, on_kernel: Fitted) -> Fitted:
@@ -73,7 +74,3 @@ def _reference_rows(problem: Problem) -> Indices:
 def _near_copies(scores: Array) -> Flags:
     with_itself = scores.diagonal()
     return np.asarray(scores >= _NEAR_COPY * np.minimum.outer(with_itself, with_itself))
-
-
-def _in_outputs(by_class: Floats) -> Floats:
-    return np.diff(by_class, axis=1) if by_class.shape[1] == 2 else by_class
