@@ -122,3 +122,13 @@ def test_genomes_with_many_small_contigs_are_cut():
     items = fit_alphabet(["".join(BASES[contig]) for contig in contigs])
     rows = np.arange(len(items))
     assert with_pieces(Problem(items, rows // 21, rows, None, 0, 1)).is_cut
+
+
+def test_a_few_genes_with_random_labels_score_near_chance():
+    scores = []
+    for seed in range(8):
+        genes = ["".join(gene) for gene in np.random.default_rng(seed).choice(BASES, (6, 520))]
+        fitted = SequenceClassifier(both_strands=False).fit(genes, ["a", "b"] * 3)
+        assert fitted.recipe_ == "motifs"  # six are too few to choose by
+        scores.append(fitted.cv_score_)
+    assert np.mean(scores) < 0.7

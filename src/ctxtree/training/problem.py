@@ -171,6 +171,12 @@ class Problem:
         """The questions, fold after fold."""
         return np.concatenate([np.empty(0, np.int64), *(fold.asked for fold in self.folds)])
 
+    @property
+    def n_tested(self) -> int:
+        """However many reads of a gene are asked about, they test one item."""
+        asked = self.asked
+        return len(asked if self.is_cut else np.unique(self.rows_of(asked)))
+
     def items_by_class(self, rows: Indices) -> Iterator[Encoded]:
         rows = rows[np.argsort(self.classes[rows], kind="stable")]
         return map(self.items.take, np.split(rows, np.flatnonzero(np.diff(self.classes[rows])) + 1))

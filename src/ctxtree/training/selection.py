@@ -76,7 +76,7 @@ class Mixture(NamedTuple):
 def mix(problem: Problem, candidates: list[Candidate]) -> Mixture:
     """Fit the candidates that samples do not rule out, and weight those that help."""
     candidates = _affordable(candidates, len(problem))
-    if len(problem.asked) < FEWEST_TO_CHOOSE:
+    if problem.n_tested < FEWEST_TO_CHOOSE:
         asked_for = [one for one in candidates if one.least_gain is None and not one.is_other_strand]
         candidates = asked_for or candidates[:1]
     scores: dict[str, float] = {}

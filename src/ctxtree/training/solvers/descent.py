@@ -52,7 +52,7 @@ class _Data(NamedTuple):
     targets: Floats  # less the origin
     origin: Floats
     shares: Floats
-    fold_of: Indices  # -1 for an item that is never tested
+    left_out_of: Indices  # for each item, a bit for each fold that does not train on it
     mean: Floats
     mean_square: float
     bias: float  # the square of a constant that every vector has besides
@@ -74,9 +74,11 @@ def fit_by_descent(
     n_outputs = len(origin)
     room = max(1, min(_MOST_FITS, _MOST_FLOATS // max(vectors.n_columns, 1)) // n_outputs)
     penalties = penalties[: max(1, room // 2)]
-    fold_of = np.full(len(problem), -1)
+    # A small problem's folds leave out more than they test, to keep the classes even. The vectors are centred
+    # on all the items, so a class that was short of one would give the tested item's label away.
+    left_out_of = np.full(len(problem), 2 ** len(problem.folds) - 1)
     for number, fold in enumerate(problem.folds):
-        fold_of[fold.test] = number
+        left_out_of[fold.train] -= 2**number
     mean, spread = _moments(batches(random.permutation(len(problem))[:_MEAN_ITEMS]), problem.shares)
     # Least squares puts the intercept at the mean target. The hinge must learn it, as one more weight.
     bias = spread if hinge and spread < _NO_SPREAD else 0.0
@@ -84,7 +86,7 @@ def fit_by_descent(
         (problem.targets - origin) / scale,
         origin,
         problem.shares,
-        fold_of,
+        left_out_of,
         mean,
         float(mean @ mean),
         bias,
@@ -208,7 +210,7 @@ def _update(
     bounds: Indices, columns: Codes, values: Array, items: Indices, fits: _Fits, data: _Data, steps: Array
 ) -> None:
     sums = fits.sums
-    targets, origin, shares, fold_of, mean, mean_square, bias, is_hinge = data
+    targets, origin, shares, left_out_of, mean, mean_square, bias, is_hinge = data
     for row in range(len(items)):
         item = items[row]
         square = along = 0.0
@@ -225,8 +227,8 @@ def _update(
             penalty = fits.penalty[fit] / shares[item]
             target = targets[item, fits.output[fit]]
             miss = target - score - penalty * fits.duals[item, fit]
-            is_tested = fits.skipped_fold[fit] == fold_of[item]
-            steps[fit] = 0 if is_tested else miss / (square - 2 * along + mean_square + bias + penalty)
+            is_left_out = left_out_of[item] >> fits.skipped_fold[fit] & 1
+            steps[fit] = 0 if is_left_out else miss / (square - 2 * along + mean_square + bias + penalty)
             # Under the hinge a dual has the sign of its target, or is 0.
             if is_hinge and (fits.duals[item, fit] + steps[fit]) * (target + origin[fits.output[fit]]) < 0:
                 steps[fit] = -fits.duals[item, fit]
