@@ -163,3 +163,21 @@ def false_peaks(options):
         tracks = ctxtree.scan(model, [shuffled], false_discovery_rate=0.05)
         counts.append(sum(len(peaks.starts) for peaks in tracks))
     yield "Peaks in 5 million shuffled bases: NFE2; CTCF; promoters", listed(counts, "d")
+
+
+def fungi(options):
+    folder = options.data / "its"
+    train, test = (ctxtree.read(folder / f"{part}.fasta.xz", lineage=True) for part in ("reference", "test"))
+    model = ctxtree.SequenceClassifier(lineage=True).fit(train, train.labels)
+    calls = model.predict_lineage(test)[0]
+    counts = []
+    for rank in "pofg":
+        pairs = [
+            [scoreboard.name_at(rank, lineage) for lineage in pair]
+            for pair in zip(calls, test.labels, strict=True)
+        ]
+        are_right = [call == truth for call, truth in pairs if call and truth]
+        counts.append(f"{sum(are_right)} / {len(are_right) - sum(are_right)}")
+    yield "Fungal ITS, right / wrong calls: phylum; order; family; genus", "; ".join(counts)
+    foreign = model.predict_lineage(ctxtree.read(folder / "foreign.fasta.xz"))[0]
+    yield f"Of {len(foreign)} foreign sequences, those named", str(sum(name is not None for name in foreign))

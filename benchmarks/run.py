@@ -38,8 +38,8 @@ TABLES = {
     ),
     "decisions": (
         "Job | Result",
-        "decisions.rejection decisions.verification decisions.lineages decisions.scanning "
-        "decisions.false_peaks",
+        "decisions.rejection decisions.verification decisions.lineages decisions.fungi "
+        "decisions.scanning decisions.false_peaks",
     ),
     "events": (
         "Job | Result",

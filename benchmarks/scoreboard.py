@@ -148,15 +148,17 @@ def accuracy_at(length, found, data):
     return accuracy(found, data, np.array([len(text) == length for text in data.new]))
 
 
+def name_at(rank, lineage):
+    match = re.search(rf"\b{rank}:([^,;]+)", lineage or "")
+    return None if match is None or UNKNOWN_TAXON.search(match[1]) else match[1]
+
+
 def right_calls(rank, found, data):
     """The share of the items with a real name at a rank that are given it."""
-
-    def name_in(lineage):
-        match = re.search(rf"\b{rank}:([^,;]+)", lineage or "")
-        return None if match is None or UNKNOWN_TAXON.search(match[1]) else match[1]
-
-    pairs = zip(map(name_in, found), map(name_in, data.truth), strict=True)
-    return np.mean([given == true for given, true in pairs if true])
+    pairs = zip(found, data.truth, strict=True)
+    return np.mean(
+        [name_at(rank, given) == name_at(rank, true) for given, true in pairs if name_at(rank, true)]
+    )
 
 
 ACCURACY = {"accuracy": accuracy}

@@ -35,6 +35,10 @@ def test_a_stored_model_answers_as_it_did(path):
         assert found == (
             answer if isinstance(answer, str) else pytest.approx(np.array(answer), abs=1e-7, nan_ok=True)
         )
+    if "lineages" in expected:
+        names, confidences = estimator.predict_lineage(expected["X"])
+        assert list(names) == expected["lineages"][0]
+        assert confidences == pytest.approx(expected["lineages"][1], nan_ok=True)
 
 
 def stored_classes():

@@ -132,3 +132,19 @@ def test_a_few_genes_with_random_labels_score_near_chance():
         assert fitted.recipe_ == "motifs"  # six are too few to choose by
         scores.append(fitted.cv_score_)
     assert np.mean(scores) < 0.7
+
+
+@pytest.mark.parametrize("tail", ["A" * 40, "CA" * 20])
+def test_a_plain_repeat_is_no_match(tail):
+    genomes = ["".join(BASES[genome]) for genome in GENOMES]
+    genomes[2] += tail
+    fitted = SequenceClassifier().fit(genomes, ["a", "b", "c"])
+    foreign = reads_of(np.random.default_rng(9).integers(4, size=100_000), 100, 0, length=110)
+    assert np.mean(fitted.typicality([read + tail for read in foreign]) < 0.05) > 0.95
+
+
+def test_long_reads_with_many_errors_are_not_foreign(of_genomes):
+    random = np.random.default_rng(0)
+    codes = GENOMES[1][random.integers(19_000, size=(100, 1)) + np.arange(1000)]
+    codes = (codes + (random.random(codes.shape) < 0.11) * random.integers(1, 4, codes.shape)) % 4
+    assert np.mean(of_genomes.typicality(["".join(row) for row in BASES[codes]]) < 0.05) < 0.05

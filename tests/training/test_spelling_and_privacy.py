@@ -117,3 +117,31 @@ def test_a_note_says_when_references_are_kept(planted, caplog):
         assert "holds its training" not in caplog.text
         SequenceClassifier(recipe="pairs").fit(planted.train, planted.train.labels)
     assert "holds its training sequences" in caplog.text
+
+
+@pytest.mark.parametrize("recipe", ["characters", "chains", "topics"])
+def test_the_contexts_cannot_be_joined_up_into_a_number_or_a_text(recipe):
+    X, y = questions(120, 0)
+    X[0] = "4929173650284417 " + X[0]
+
+    def contexts(X, y):
+        fitted = SequenceClassifier(recipe=recipe).fit(X, y)
+        vectors = fitted._predictor.scorer.members[0].scorer.vectors
+        return [vectors.name(column) for column in range(vectors.n_columns)]
+
+    stored = contexts(X, y)
+    assert not any(symbol.isdigit() for context in stored for symbol in context)
+    assert stored == contexts(X[::-1], y[::-1])
+
+
+def test_a_reference_number_does_not_make_a_question_foreign():
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("abcdefghijklmnopqrstuvwxyz"), 5)) for _ in range(40)]
+    y = np.arange(600) % 8
+    topical = (random.choice(words[5 * label :][:5], random.integers(1, 4)) for label in y)
+    X = [" ".join([*of_one, *random.choice(FILLERS, random.integers(2, 12))]) for of_one in topical]
+    fitted = SequenceClassifier().fit(X[:500], y[:500])
+    assert np.mean(fitted.typicality([text + " 48213907" for text in X[500:]]) < 0.05) < 0.5
+    assert (
+        np.mean(fitted.typicality(["".join(random.permutation(list(text))) for text in X[500:]]) < 0.05) > 0.9
+    )

@@ -155,3 +155,19 @@ def test_there_is_one_score(families, caplog):
     assert caplog.text.count("cross-validated") == 1
     assert f"accuracy {score:.3f}, where guessing gives 0.333" in caplog.text
     assert evaluate(SequenceClassifier(), X, y).metrics["accuracy"] == score
+
+
+@pytest.mark.parametrize(("n_classes", "is_fitted"), [(40, True), (60, False)])
+def test_with_many_classes_a_slow_recipe_must_add_something_on_a_sample(n_classes, is_fitted):
+    problem = problem_of(ROWS % n_classes)
+    sizes = []
+
+    def fit(part):
+        return Fitted(None, HeldOutScores(part.asked, part.targets[part.asked]))
+
+    def slow_fit(part):
+        sizes.append(len(part))
+        return fit(part)
+
+    mix(problem, [Candidate("slow", Work(1e7), slow_fit), Candidate("quick", Work(1e4), fit)])
+    assert (N in sizes) == is_fitted

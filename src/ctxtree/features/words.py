@@ -34,7 +34,7 @@ def roles_of(alphabet: Alphabet, rule: str) -> Codes:
     """
 
     def role(symbol: Hashable) -> int:
-        character = _character_of(symbol)
+        character = character_of(symbol)
         if character.isspace():
             return _BETWEEN
         if len(character) != 1:
@@ -46,7 +46,7 @@ def roles_of(alphabet: Alphabet, rule: str) -> Codes:
     return np.array([*map(role, alphabet.symbols), _BETWEEN, _BETWEEN], np.int32)
 
 
-def _character_of(symbol: Hashable) -> str:
+def character_of(symbol: Hashable) -> str:
     if not isinstance(symbol, int):
         return str(symbol)
     return chr(symbol) if symbol < 128 else "a"  # a byte past ASCII is part of some letter

@@ -24,6 +24,7 @@ _MOST_TRIALS = 2000  # enough for a rate of 0.001; four times as many where they
 # A composition has so many cells, and class means come from so many items.
 _MOST_CELLS, _MOST_ITEMS = 400, 3000
 _SMALL_ALPHABET, _LARGE_ALPHABET = 6, 500
+_MANY_CLASSES = 5  # from so many, the scores alone tell most strangers
 _LEAST_SHARE_OF_FINDER = 0.25  # of the weights
 
 
@@ -33,12 +34,8 @@ def judges_of(problem: Problem, mixture: Mixture) -> tuple[int, ...]:
     finder = _finder_of(problem, mixture)
     if finder is not None and not isinstance(scorers[finder], NearestHits):
         return (finder,)
-    # Given a whole book, a chain always finds one author's much likelier than the others'.
-    return tuple(
-        number
-        for number, (candidate, _) in enumerate(mixture.members)
-        if not (problem.is_cut and candidate.recipe == CHAINS)
-    )
+    # Given any long text, a chain finds one class much likelier than the others.
+    return tuple(number for number, member in enumerate(mixture.members) if member.candidate.recipe != CHAINS)
 
 
 def _finder_of(problem: Problem, mixture: Mixture) -> int | None:
@@ -117,7 +114,9 @@ def _fit_typicality(
     kept = np.sort(problem.random().permutation(kept)[:most])
     given = calibration.log_probabilities(trials.scores[kept]).argmax(axis=1)
     nonconformity = np.column_stack([-trials.likeness[kept, given], np.zeros(len(kept))])
-    if measures_likeness:
+    # Among many topics a foreign text scores low anyway, and one address or number would upset a composition.
+    has_topics = problem.items.alphabet.domain == "text" and problem.n_classes >= _MANY_CLASSES
+    if measures_likeness or (has_topics and not problem.is_cut):
         return Typicality(nonconformity, trials.lengths[kept], np.array([1.0, 0.0]), None)
     compositions, nonconformity[:, 1] = _fit_compositions(problem, both_strands, trials.asked[kept], given)
     share = _share_of_scores(problem.n_classes)
@@ -128,7 +127,7 @@ def _share_of_scores(n_classes: int) -> float:
     """Of the false rejections. Between two classes, a score says which is likelier and little else."""
     if n_classes == 2:
         return 0.05
-    return 0.5 if n_classes < 5 else 0.93
+    return 0.5 if n_classes < _MANY_CLASSES else 0.93
 
 
 def _fit_compositions(

@@ -26,7 +26,7 @@ from ctxtree.scoring.nearest import NearestHits
 from ctxtree.scoring.scorer import Scorer
 from ctxtree.training.problem import Fitted, Problem
 from ctxtree.training.request import AUTO, GENERATIVE, LINEAR, SVM, Request
-from ctxtree.training.selection import COSTLY_GAIN, FEWEST_TO_CHOOSE, Candidate, Work
+from ctxtree.training.selection import CLASSES_FOR_FREE, COSTLY_GAIN, FEWEST_TO_CHOOSE, Candidate, Work
 from ctxtree.training.solvers.bayes import fit_bayes
 from ctxtree.training.solvers.chains import fit_chains
 from ctxtree.training.solvers.generative import fit_generative
@@ -38,7 +38,6 @@ from ctxtree.training.solvers.ridge import penalties_around
 # Work, in about a nanosecond of one core.
 _WORK_A_CELL = 80
 _CLASSES_A_PASS = 5  # with many classes, so many cost as much as counting the cells does
-_CLASSES_FOR_FREE = 50
 _WORK_A_SYMBOL_COUNTED, _WORK_A_SYMBOL_SCORED = 2500, 25
 _WORK_A_SYMBOL_INDEXED, _WORK_A_PAIR_ALIGNED = 500, 200
 _LONGEST_ALIGNED = 2000
@@ -95,7 +94,7 @@ class Linear(_OnCells):
             )
 
         work = _work_of_counting(parts, problem.items)
-        if problem.n_classes > _CLASSES_FOR_FREE:
+        if problem.n_classes > CLASSES_FOR_FREE:
             work *= 1 + problem.n_classes / _CLASSES_A_PASS
         return Candidate(name, Work(work), fit, bool(request.both_strands))
 

@@ -31,6 +31,7 @@ _SHORTEST_QUESTION, _LONGEST_QUESTION, _LONGEST_QUESTION_OF_DNA = 100, 100_000, 
 _FEWEST_IN_A_ROW = 12  # countable symbols that a piece must have
 # Most reads are of a stretch that some reference has, changed by up to so much.
 _SHARE_OF_MUTANTS, _MOST_CHANGED = 0.75, 0.1
+_LONG_READ, _MOST_CHANGED_IF_LONG = 300, 0.16  # the machines that give longer reads make more errors
 
 
 class _Blocks(NamedTuple):
@@ -211,7 +212,8 @@ def _questions(problem: Problem, cut: Problem, fold: Fold, blocks: _Blocks, bloc
     starts = blocks.starts[sources] + random.integers(blocks.lengths[sources] - lengths + 1)
     items = stretches(problem.items, starts, starts + lengths)
     if is_dna:
-        rates = np.where(is_mutant, random.uniform(0, _MOST_CHANGED, len(rows)), 0).repeat(lengths)
+        most_changed = np.where(lengths > _LONG_READ, _MOST_CHANGED_IF_LONG, _MOST_CHANGED)
+        rates = np.where(is_mutant, random.uniform(0, most_changed), 0).repeat(lengths)
         changed = np.flatnonzero((random.random(items.size) < rates) & (items.codes >= 0))
         items.codes[changed] = (items.codes[changed] + random.integers(1, 4, len(changed))) % 4
     usable = _countable(items)

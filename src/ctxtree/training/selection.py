@@ -18,6 +18,8 @@ from ctxtree.training.weighting import Weighting, can_weigh, losses_of, weigh
 
 _FITTING_WORK = 400e9
 _CHEAP_WORK = 1.5e9  # a recipe that takes less on all the items is not worth dropping on a sample's word
+_SLOW_WORK, _SLOW_RATIO = 30e9, 20  # half a minute, and so many times the quickest recipe's work
+CLASSES_FOR_FREE = 50  # past so many, their number sets the cost of a linear fit
 _ROUNDS = (300, 1.5e9), (2000, 10e9)  # the most items and the most work of each round of screening
 _FEWEST_ITEMS, _ITEMS_A_CLASS, _FEWEST_CLASSES = 40, 6, 10
 _NEARLY_ALL = 0.5  # a larger sample saves too little to be worth fitting twice
@@ -83,7 +85,7 @@ def mix(problem: Problem, candidates: list[Candidate]) -> Mixture:
     for most_items, most_work in _ROUNDS:
         sample = _sample(problem, candidates, most_items, most_work)
         if sample is not None and (judged := _judged(sample, _tried(sample, candidates), scores)):
-            candidates = _promising(sample, *judged, len(problem))
+            candidates = _promising(sample, *judged, problem)
     tried = _tried(problem, candidates)
     judged = _judged(problem, tried, scores)
     if judged is None:
@@ -194,8 +196,24 @@ def _cross_fitted(problem: Problem, tried: list[Tried], asked: Indices, members:
     return Validation(*map(np.concatenate, zip(*answers, strict=True)))
 
 
-def _promising(sample: Problem, tried: list[Tried], asked: Indices, n_items: int) -> list[Candidate]:
+def _without_slow_and_needless(
+    sample: Problem, tried: list[Tried], asked: Indices, problem: Problem
+) -> list[Tried]:
+    """With many classes a fit for each is slow, and a recipe that only counts is often as good."""
+    costs = [one.candidate.work.on(len(problem)) for one in tried]
+    limit = max(_SLOW_WORK, _SLOW_RATIO * min(costs))
+    quick = [
+        one for one, cost in zip(tried, costs, strict=True) if cost <= limit or not one.candidate.least_gain
+    ]
+    if problem.n_classes <= CLASSES_FOR_FREE or len(quick) == len(tried):
+        return tried
+    are_needed = _gains_enough(_losses(sample, tried, asked), _losses(sample, quick, asked), COSTLY_GAIN)
+    return tried if are_needed else quick
+
+
+def _promising(sample: Problem, tried: list[Tried], asked: Indices, problem: Problem) -> list[Candidate]:
     """A small sample can mislead, so only what adds nothing and is clearly behind is dropped."""
+    tried = _without_slow_and_needless(sample, tried, asked, problem)
     sides = [(side, *_pruned(sample, side, asked)) for side in _by_strand(tried)]
     if len(sides) == 2:
         on_both, on_one = (losses for _, _, losses in sides)
@@ -209,7 +227,7 @@ def _promising(sample: Problem, tried: list[Tried], asked: Indices, n_items: int
         leader = min(alone, key=np.mean)
         for one, losses in zip(side, alone, strict=True):
             is_behind = is_clearly_lower(leader, losses, 3 if one is side[0] else 1.5)
-            is_cheap = one.candidate.work.on(n_items) <= _CHEAP_WORK and len(sides) == 1
+            is_cheap = one.candidate.work.on(len(problem)) <= _CHEAP_WORK and len(sides) == 1
             if any(one is member for member in kept) or not is_behind or is_cheap:
                 promising.append(one.candidate)
     return promising

@@ -18,6 +18,7 @@ from ctxtree.features.patterns import keys_of
 from ctxtree.features.vectors import Vectors
 from ctxtree.features.vocabulary import Vocabulary
 from ctxtree.features.weights import DenseWeights, SparseWeights, WeightTree
+from ctxtree.training.privacy import without_secrets
 from ctxtree.training.problem import Fitted, Problem, refitted_by_fold
 from ctxtree.training.solvers.class_counts import ClassCounts, with_scale
 from ctxtree.training.solvers.linear import MOST_CELLS
@@ -38,6 +39,7 @@ class _Entries(NamedTuple):
 def fit_chains(problem: Problem, part: Part) -> Fitted:
     """The part has one context, at every depth."""
     vectors = Vectors.of([part], problem.items, 2 * MOST_CELLS, problem.n_jobs)
+    vectors = without_secrets(vectors, problem.items)
     vectors.refuse_short(problem.items)
     counts = ClassCounts(problem, with_scale(vectors, "none"), np.ones(len(problem)))
     n_classes = problem.n_classes

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Floats, Indices
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, compilable
+from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import Encoded
 from ctxtree.features.vocabulary import blocks_of
@@ -17,6 +18,8 @@ _BLOCK_SYMBOLS = 2**20
 # A context is so long that a random one has about this chance of being anywhere in the training items.
 _CHANCE_HIT = 1e-5
 _NARROWEST = 15
+# The share of a context's triplets that must be distinct. Unrelated genomes share runs such as AAAA or CACA.
+_LEAST_VARIETY = 0.55
 # Every context is kept until there are so many. Then ever fewer are, but a read still has about 30.
 _CONTEXTS_KEPT, _USUAL_SPARSEST = 5_000_000, 4
 _MOST_CONTEXTS = 100_000_000  # past this the sample is thinned further, to bound the memory
@@ -31,8 +34,12 @@ def fit_deep_contexts(problem: Problem, both_strands: bool) -> Fitted:
     one_in = max(min(-(-n_bases // _CONTEXTS_KEPT), _USUAL_SPARSEST), -(-n_bases // _MOST_CONTEXTS))
     sampling = Sampling(width, min(one_in, SPARSEST), both_strands)
 
+    def of_block(block: Encoded) -> Array:
+        hashes, ends = sampling.of(block)
+        return hashes[_n_triplets(compilable(block.codes), ends, width) > _LEAST_VARIETY * (width - 2)]
+
     def hashes_of(items: Encoded) -> Array:
-        hashes = np.concatenate([sampling.of(block)[0].copy() for block in blocks_of(items, _BLOCK_SYMBOLS)])
+        hashes = np.concatenate([of_block(block) for block in blocks_of(items, _BLOCK_SYMBOLS)])
         hashes.sort()
         return hashes[np.flatnonzero(np.diff(hashes, prepend=hashes[:1] + 1))]
 
@@ -41,6 +48,24 @@ def fit_deep_contexts(problem: Problem, both_strands: bool) -> Fitted:
         return DeepContexts.of(problem.items.alphabet, sampling, list(by_class))
 
     return refitted_by_fold(problem, fit)
+
+
+@jit_bare
+def _count_triplets(codes: Codes, ends: Indices, width: int, counts: Codes) -> None:
+    for context in range(len(ends)):
+        seen = triplet = ix(0)  # `seen` has a bit for each of the 64
+        for back in range(width):
+            triplet = (triplet << ix(2) | ix(codes[ix(ends[context] - back)] & 3)) & ix(63)
+            is_new = ~seen >> triplet & ix(back >= 2)
+            seen |= is_new << triplet
+            counts[context] += is_new
+
+
+def _n_triplets(codes: Codes, ends: Indices, width: int) -> Codes:
+    """The number of distinct triplets in each context."""
+    counts = np.zeros(len(ends), np.int32)
+    _count_triplets(codes, ends, width, counts)
+    return counts
 
 
 def fit_base_chains(problem: Problem, both_strands: bool) -> Fitted:

@@ -9,7 +9,7 @@ from ctxtree.features.parts import Part
 from ctxtree.features.products import inner_products
 from ctxtree.features.vectors import Vectors
 from ctxtree.features.weights import DenseWeights, WeightTree
-from ctxtree.training.privacy import without_lone_words
+from ctxtree.training.privacy import without_secrets
 from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 from ctxtree.training.solvers.descent import LEAST_SPREAD, fit_by_descent
 from ctxtree.training.solvers.hinge import fit_hinge
@@ -30,7 +30,7 @@ def fit_linear(problem: Problem, parts: list[Part], penalties: list[float], hing
     targets = problem.targets
     most_cells = min(MOST_CELLS, _MOST_WEIGHTS // targets.shape[1])
     vectors = Vectors.of(parts, problem.items, most_cells, problem.n_jobs)
-    vectors = without_lone_words(vectors, problem.items)
+    vectors = without_secrets(vectors, problem.items)
     vectors.refuse_short(problem.items)
     whole = (
         vectors.whole_matrix(problem.items, problem.n_jobs) if vectors.n_entries <= _MOST_ENTRIES else None
