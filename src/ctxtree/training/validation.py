@@ -10,7 +10,7 @@ from ctxtree.training.thresholds import label_thresholds
 from ctxtree.training.weighting import can_weigh, losses_of, weigh
 
 _FEWEST_TO_COMPARE = 10  # losses; a standard error from fewer means little
-_MOST_SCORES = 300_000  # that are weighed only to compare fits
+_MOST_QUESTIONS, _MOST_SCORES = 4000, 300_000  # that are weighed only to compare fits
 
 
 class Validation(NamedTuple):
@@ -59,7 +59,7 @@ def validated(problem: Problem, held_out: HeldOutScores | None) -> Validation | 
 
 
 def enough_to_compare(problem: Problem, asked: Indices) -> Indices:
-    most = max(_MOST_SCORES // problem.n_outputs, 3 * problem.n_classes)
+    most = max(min(_MOST_QUESTIONS, _MOST_SCORES // problem.n_outputs), 3 * problem.n_classes)
     return asked if len(asked) <= most else np.sort(problem.random().permutation(asked)[:most])
 
 

@@ -73,7 +73,8 @@ def fit_by_descent(
     origin = np.average(problem.targets, axis=0, weights=problem.weights)
     n_outputs = len(origin)
     room = max(1, min(_MOST_FITS, _MOST_FLOATS // max(vectors.n_columns, 1)) // n_outputs)
-    penalties = penalties[: max(1, room // 2)]
+    if len(penalties) * (len(problem.folds) + 1) > room:  # tuning would take further passes
+        penalties = penalties[:1]
     # A small problem's folds leave out more than they test, to keep the classes even. The vectors are centred
     # on all the items, so a class that was short of one would give the tested item's label away.
     left_out_of = np.full(len(problem), 2 ** len(problem.folds) - 1)
