@@ -10,8 +10,8 @@ from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.kernel.machine import KernelScorer
-from ctxtree.scoring.local_alignment import aligned_part, local_scores
-from ctxtree.searching.index.scoring import scoring_for
+from ctxtree.scoring.close_relatives import CloseRelatives
+from ctxtree.scoring.local_alignment import aligned_part, evidence_in, local_scores
 
 # Limits on minus the logarithm of an E-value. The upper one keeps a close relative from outvoting the rest.
 _LEAST_EVIDENCE, _MOST_EVIDENCE = -3.0, 12.0
@@ -22,11 +22,12 @@ _BATCH = 4096  # items whose alignments are held at once
 @stored_as("Homologues")
 @dataclass(frozen=True, eq=False)
 class Homologues:
-    """Scores are `evidence of homology with the references @ coefficients`, plus those of the machine."""
+    """Scores are `evidence of homology with the references @ coefficients`, plus those of the other two."""
 
     references: Encoded  # as `aligned_part` gives them
     coefficients: Floats  # (references, outputs)
     machine: KernelScorer | None = None
+    relatives: CloseRelatives | None = None
 
     @property
     def alphabet(self) -> Alphabet:
@@ -43,10 +44,13 @@ class Homologues:
             batch = aligned_part(items.slice(first, first + _BATCH))
             evidence = evidence_of(local_scores(batch, self.references, n_jobs), batch, self.references)
             scores[first : first + _BATCH] = evidence @ self.coefficients
+            if self.relatives is not None:
+                scores[first : first + _BATCH] += self.relatives.scores(batch)
         return scores if self.machine is None else scores + self.machine.scores(items, n_jobs)
 
     def _state(self) -> State:
-        return {"references": self.references, "coefficients": self.coefficients, "machine": self.machine}
+        state = {"references": self.references, "coefficients": self.coefficients, "machine": self.machine}
+        return state if self.relatives is None else state | {"relatives": self.relatives}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -61,12 +65,14 @@ class Homologues:
             expect(isinstance(machine, KernelScorer), "it has no kernel")
             expect(machine.alphabet == references.alphabet, "its parts have different alphabets")
             expect(machine.n_outputs == coefficients.shape[1], "its parts do not match")
-        return cls(aligned_part(references), coefficients, machine)
+        relatives = state.get("relatives")
+        if relatives is not None:
+            expect(isinstance(relatives, CloseRelatives), "it has no relatives")
+            expect(relatives.references.alphabet == references.alphabet, "its parts have different alphabets")
+            expect(relatives.coefficients.shape[1] == coefficients.shape[1], "its parts do not match")
+        return cls(aligned_part(references), coefficients, machine, relatives)
 
 
 def evidence_of(scores: Array, items: Encoded, references: Encoded) -> Floats:
     """Minus the logarithm of each pair's E-value, within the limits."""
-    scoring = scoring_for(items.alphabet)
-    n_cells = np.maximum(np.outer(items.lengths, references.lengths), 1)
-    evidence = scoring.rate * scores - np.log(scoring.constant * n_cells)
-    return np.asarray(np.clip(evidence, _LEAST_EVIDENCE, _MOST_EVIDENCE))
+    return np.asarray(np.clip(evidence_in(scores, items, references), _LEAST_EVIDENCE, _MOST_EVIDENCE))

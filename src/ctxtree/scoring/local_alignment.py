@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Indices, aligned_empty, bounds_of, owners_of
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, aligned_empty, bounds_of, owners_of
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
@@ -35,6 +35,13 @@ def local_scores(items: Encoded, others: Encoded, n_jobs: int | None) -> Array:
     scores = np.empty((len(items), len(others)), np.int16)
     scores[by_length] = np.concatenate(list(map_threads(of_block, blocks, n_jobs)))
     return scores
+
+
+def evidence_in(scores: Array, items: Encoded, others: Encoded) -> Floats:
+    """Minus the logarithm of each pair's E-value."""
+    scoring = scoring_for(items.alphabet)
+    n_cells = np.maximum(np.outer(items.lengths, others.lengths), 1)
+    return np.asarray(scoring.rate * scores - np.log(scoring.constant * n_cells))
 
 
 def _block_scores(block: Encoded, others: Encoded, scoring: Scoring) -> Array:

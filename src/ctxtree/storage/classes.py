@@ -61,6 +61,7 @@ _MODULES = {
     "Adapted": "scoring.adapted",
     "BaseChains": "scoring.base_chains",
     "ClassModels": "scoring.class_models",
+    "CloseRelatives": "scoring.close_relatives",
     "DeepContexts": "scoring.deep_contexts",
     "Homologues": "scoring.homologues",
     "NearestHits": "scoring.nearest",

@@ -21,7 +21,7 @@ from ctxtree.training.learners import (
 from ctxtree.training.privacy import SHORTEST_SECRET
 from ctxtree.training.problem import Problem
 from ctxtree.training.protein_learners import Alignments, Substitutions, are_variants, has_small_family
-from ctxtree.training.request import CHAINS, GENERATIVE, SVM
+from ctxtree.training.request import CHAINS, GENERATIVE, STYLE, SVM
 from ctxtree.training.solvers.genomes import fit_base_chains, fit_deep_contexts
 
 Condition = Callable[[Problem], bool]
@@ -50,6 +50,7 @@ _MOTIF_LAGS = (
 _FINE_GROUPS = ["KER", "TSQ", "YF", "LIVM"]  # the residues that most often replace each other
 _PRIVATE_DEPTH = SHORTEST_SECRET - 2  # a context with its next symbol is then too short to spell a secret
 _IDEOGRAPHS = 1000  # no script of letters has so many characters
+_EDITORS_MARKS = "\"'`«»„‹›-–—_"
 _MOST_COLUMNS = 400  # a longer sequence is cut into so many stretches
 _MOST_DENSE = 8000  # columns of a Gaussian's vectors, which are held dense
 
@@ -123,6 +124,14 @@ def _habits(items: Encoded) -> list[Part]:
 def _letter_rates(items: Encoded) -> list[Part]:
     groups = "letters" if items.alphabet.kind == "chars" else None
     return [Part(_depth(3), groups=groups, values="roots", norm="length")]
+
+
+def _common_words(items: Encoded) -> list[Part]:
+    """With their punctuation, but not the quotation marks and dashes, which editors choose."""
+    groups = None
+    if items.alphabet.kind == "chars":
+        groups = [" " + "".join(mark for mark in _EDITORS_MARKS if mark in items.alphabet.code_of)]
+    return [Part(((),), words="letters", groups=groups, values="roots", norm="length", idf=-1.0)]
 
 
 def _columns_of(items: Encoded) -> tuple[int, int]:
@@ -246,6 +255,7 @@ RECIPES = [
     Recipe("text", CHAINS, Chains(_CHAIN), _has_classes, first_if=_has_few_examples),
     # What tells two books apart is seldom their authors, so only broad differences are to be learned.
     Recipe("text", "letters", Linear(_letter_rates, penalty=3.0), tried_if=_is_cut),
+    Recipe("text", STYLE, Linear(_common_words, penalty=0.3), tried_if=_is_cut),
     Recipe("text", "authors", Linear(_habits, penalty=0.1), tried_if=_is_whole, reads_typography=True),
     Recipe("events", "steps", Linear(_STEPS, penalty=0.3, hinge_penalty=0.5)),
     Recipe("events", "delays", Linear(_DELAYS, penalty=0.3, hinge_penalty=0.5)),

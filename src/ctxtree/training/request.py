@@ -7,6 +7,7 @@ from ctxtree.models.base import TreeModel
 
 AUTO, LINEAR, SVM, GENERATIVE = "auto", "linear", "svm", "generative"
 METHODS = (AUTO, LINEAR, SVM, GENERATIVE)
+STYLE = "style"
 CHAINS = "chains"  # the recipe of a Markov chain for each class
 CUSTOM = "custom"  # the name of the recipe where the user gave the kernel or the model
 

@@ -12,6 +12,7 @@ from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.wording import option
 from ctxtree.data.splits import sample_rows
 from ctxtree.training.problem import Fitted, HeldOutScores, Problem
+from ctxtree.training.request import STYLE
 from ctxtree.training.solvers.ridge import MOST_EXACT
 from ctxtree.training.validation import Validation, enough_to_compare, is_clearly_lower, validated
 from ctxtree.training.weighting import Weighting, can_weigh, losses_of, weigh
@@ -31,6 +32,7 @@ _FEWEST_LANDMARKS = 500
 USUAL_GAIN, COSTLY_GAIN, CLEAR_GAIN = 0.005, 0.02, 0.05
 _SMALL_LOSS = 0.2  # gains are measured against at least this, since halving a tiny loss changes little
 _LUCK = 3.0  # the fall in the total loss that one useless weight seldom exceeds
+_ENOUGH_FOR_STYLE, _ALLOWANCE_FOR_STYLE = 3000, 0.05  # symbols, which is about 500 words; and accuracy
 _MOST_CROSS_FITTED = 1000  # with more questions, a few weights fitted to them cannot flatter the score
 
 
@@ -93,6 +95,8 @@ def mix(problem: Problem, candidates: list[Candidate]) -> Mixture:
     members = _chosen(problem, *judged)
     asked = _asked_of_all(members)
     weighting = weigh(problem, asked, _scores(members, asked))
+    if problem.is_cut and not problem.n_whole_groups:
+        members, weighting = _by_style_where_long(problem, asked, tried, members, weighting)
     if len(tried) > 1 and len(asked) <= _MOST_CROSS_FITTED and not problem.is_cut:
         validation = _cross_fitted(problem, tried, judged[1], members)
     else:
@@ -179,6 +183,33 @@ def _chosen(problem: Problem, tried: list[Tried], asked: Indices) -> list[Tried]
         if _gains_enough(losses, usual_losses, CLEAR_GAIN) and is_clearly_lower(losses, usual_losses):
             return on_one_strand
     return usual
+
+
+def _by_style_where_long(
+    problem: Problem, asked: Indices, tried: list[Tried], members: list[Tried], weighting: Weighting
+) -> tuple[list[Tried], Weighting]:
+    """Pages of a training book reward a recipe for learning its subject, which another book will not share.
+
+    So the recipe of common words answers long questions alone, if it does about as well on them.
+    """
+    styles = [one for one in tried if one.candidate.recipe == STYLE]
+    long = asked[problem.questions.lengths[asked] >= _ENOUGH_FOR_STYLE]
+    is_long = weighting.lengths >= _ENOUGH_FOR_STYLE
+    if not styles or not is_long.any():
+        return members, weighting
+    alone = weigh(problem, asked, _scores(styles, asked))
+    of_style, of_all = (
+        Validation(long, fit.answers(problem, long, _scores(recipes, long))).score(problem)
+        for fit, recipes in ((alone, styles), (weighting, members))
+    )
+    if of_style < of_all - _ALLOWANCE_FOR_STYLE:
+        return members, weighting
+    members = [one for one in members if one.candidate.recipe != STYLE] + styles
+    weighting = weigh(problem, asked, _scores(members, asked))
+    is_style = np.arange(len(members)) == len(members) - 1
+    weights = np.where(is_long[:, None], alone.weights * is_style, weighting.weights)
+    shares = np.where(is_long[:, None], is_style, weighting.shares).mean(axis=0)
+    return members, weighting._replace(weights=weights, shares=shares)
 
 
 def _cross_fitted(problem: Problem, tried: list[Tried], asked: Indices, members: list[Tried]) -> Validation:

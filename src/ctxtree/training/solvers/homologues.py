@@ -4,6 +4,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Array, Flags, Floats, Indices
 from ctxtree.kernel.machine import KernelScorer
+from ctxtree.scoring.close_relatives import CloseRelatives
 from ctxtree.scoring.homologues import Homologues, evidence_of
 from ctxtree.scoring.local_alignment import aligned_part, local_scores
 from ctxtree.scoring.weighted import in_outputs
@@ -12,6 +13,7 @@ from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 MOST_REFERENCES = 256  # of a class. The mean over a larger sample is hardly steadier.
 _NEAR_COPY = 0.5  # the share of its score with itself that a sequence has with a near copy
 _USUAL_SCALE = 0.1  # takes the range of the evidence to about that of targets of ±1
+_SAY_OF_RELATIVE = 3.0  # a certain one moves a score by so many of its standard deviations
 _ROUNDING = 1e-6  # scores that differ by less say nothing
 
 
@@ -47,6 +49,7 @@ def with_equal_say(problem: Problem, aligned: Fitted, on_kernel: Fitted) -> Fitt
     assert isinstance(machine, KernelScorer)
     scale = _USUAL_SCALE
     held_out = None
+    relatives = None
     if aligned.held_out is not None and on_kernel.held_out is not None:
         asked = np.intersect1d(aligned.held_out.asked, on_kernel.held_out.asked)
         of_alignments = aligned.held_out.only(asked).scores
@@ -55,8 +58,22 @@ def with_equal_say(problem: Problem, aligned: Fitted, on_kernel: Fitted) -> Fitt
         spreads = _spread(of_machine[is_background]), _spread(of_alignments[is_background])
         if min(spreads) > _ROUNDING:
             scale = spreads[0] / spreads[1]
+            relatives = _close_relatives(problem, _SAY_OF_RELATIVE * spreads[0])
         held_out = HeldOutScores(asked, of_machine + scale * of_alignments)
-    return Fitted(Homologues(homologues.references, scale * homologues.coefficients, machine), held_out)
+    scorer = Homologues(homologues.references, scale * homologues.coefficients, machine, relatives)
+    return Fitted(scorer, held_out)
+
+
+def _close_relatives(problem: Problem, weight: float) -> CloseRelatives | None:
+    """Where references are only a sample, they miss most of an item's relatives.
+
+    Relatives are held out together, so this adds nothing to held-out scores, which cannot weight it either.
+    """
+    if np.bincount(problem.classes).max() <= MOST_REFERENCES:
+        return None
+    rows = np.unique(problem.items.distinct()[1] * problem.n_classes + problem.classes, return_index=True)[1]
+    coefficients = in_outputs(weight * np.eye(problem.n_classes), problem.n_outputs)
+    return CloseRelatives(aligned_part(problem.items.take(rows)), problem.classes[rows], coefficients)
 
 
 def _spread(scores: Floats) -> float:
