@@ -148,3 +148,14 @@ def test_long_reads_with_many_errors_are_not_foreign(of_genomes):
     codes = GENOMES[1][random.integers(19_000, size=(100, 1)) + np.arange(1000)]
     codes = (codes + (random.random(codes.shape) < 0.11) * random.integers(1, 4, codes.shape)) % 4
     assert np.mean(of_genomes.typicality(["".join(row) for row in BASES[codes]]) < 0.05) < 0.05
+
+
+def test_with_one_book_each_a_long_page_goes_by_its_style_and_not_its_subject():
+    def about(subject, text):
+        random = np.random.default_rng(subject)
+        terms = ["".join(random.choice(list("abcdefghijklmnopqrstuvwxyz"), 9)) for _ in range(150)]
+        return " ".join(random.choice(terms) if random.random() < 0.06 else word for word in text.split())
+
+    fitted = SequenceClassifier().fit([about(at, book(at, 0, 150_000)) for at in range(2)], [0, 1])
+    pages = [about(1 - at % 2, book(at % 2, 0, 200_000)[at * 1000 + 160_000 :][:20_000]) for at in range(10)]
+    assert fitted.score(pages, np.arange(10) % 2) > 0.8

@@ -204,3 +204,14 @@ def test_scoring_imports_no_scikit_learn():
     subprocess.run(
         [sys.executable, "-c", f"import {modules}; assert 'sklearn' not in sys.modules"], check=True
     )
+
+
+def test_a_close_relative_counts_though_it_is_not_among_the_sampled_references():
+    X, classes = families(n_others=600)
+    scorer, _ = fitted_family(problem_of(X, classes))
+    random = np.random.default_rng(1)
+    queries = encoded([mutated(random, x, 0.35) for x in X[:40]] + [protein(random) for _ in range(40)])
+    added = scorer.scores(queries) - replace(scorer, relatives=None).scores(queries)
+    assert (added[:40] < 0).all()
+    assert not added[40:].any()
+    assert np.array_equal(Homologues._from_state(scorer._state()).scores(queries), scorer.scores(queries))

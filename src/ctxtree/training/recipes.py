@@ -128,9 +128,7 @@ def _letter_rates(items: Encoded) -> list[Part]:
 
 def _common_words(items: Encoded) -> list[Part]:
     """With their punctuation, but not the quotation marks and dashes, which editors choose."""
-    groups = None
-    if items.alphabet.kind == "chars":
-        groups = [" " + "".join(mark for mark in _EDITORS_MARKS if mark in items.alphabet.code_of)]
+    groups = [" " + _EDITORS_MARKS] if items.alphabet.kind == "chars" else None
     return [Part(((),), words="letters", groups=groups, values="roots", norm="length", idf=-1.0)]
 
 

@@ -15,7 +15,7 @@ from ctxtree.training.problem import Fitted, HeldOutScores, Problem
 from ctxtree.training.request import STYLE
 from ctxtree.training.solvers.ridge import MOST_EXACT
 from ctxtree.training.validation import Validation, enough_to_compare, is_clearly_lower, validated
-from ctxtree.training.weighting import Weighting, can_weigh, losses_of, weigh
+from ctxtree.training.weighting import Weighting, can_weigh, for_all_books, losses_of, weigh
 
 _FITTING_WORK = 400e9
 _CHEAP_WORK = 1.5e9  # a recipe that takes less on all the items is not worth dropping on a sample's word
@@ -101,7 +101,7 @@ def mix(problem: Problem, candidates: list[Candidate]) -> Mixture:
         validation = _cross_fitted(problem, tried, judged[1], members)
     else:
         validation = Validation(asked, weighting.answers(problem, asked, _scores(members, asked)))
-    return Mixture(members, weighting, validation, scores)
+    return Mixture(members, for_all_books(problem, weighting), validation, scores)
 
 
 def _tried(problem: Problem, candidates: list[Candidate]) -> list[Tried]:

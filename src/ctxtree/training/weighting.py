@@ -24,6 +24,7 @@ _LEAST_SLOPE = 0.05  # the ranking must never flip or flatten
 _LENGTH_RATIO = 4  # between two lengths that have weights of their own
 _SMOOTHING = 1.0  # on the squared difference of a recipe's weights at two such lengths
 _PRIOR_FAILURES = 0.3  # the books that are taken to be labelled wrongly, beside those that were tested
+_LEARNING_CURVE = 0.35  # log-odds grow as this power of the number of books, roughly, on novels
 _WIDEST = 30.0  # no offset or logarithm needs more, and a trial step beyond it could overflow
 _TOLERANCE = 1e-6  # on the relative fall of the loss
 _SUM_TO_ONE = 1e4  # the weight of that equation in a regression
@@ -143,7 +144,7 @@ def _weigh_classes(problem: Problem, asked: Indices, scores: list[Floats]) -> We
         np.sqrt((nearness.T @ squares + squares.mean(axis=0)) / (nearness.sum(axis=0) + 1)[:, None])
     )
     targets = _softened_targets(classes, len(tested))
-    if problem.is_cut and problem.n_whole_groups and not problem.items.alphabet.traits.stranded:
+    if _holds_out_books(problem):
         targets = _with_doubt_of_books(
             targets, classes, np.tensordot(1 / spreads.mean(axis=0), stacked, 1), problem.n_whole_groups
         )
@@ -176,6 +177,18 @@ def _weigh_classes(problem: Problem, asked: Indices, scores: list[Floats]) -> We
     offsets[tested] = (1 - rest[0]) * priors + rest[1:]
     overall = nearness.sum(axis=0) @ weights
     return Weighting(lengths, weights / spreads, offsets, overall / overall.sum())
+
+
+def _holds_out_books(problem: Problem) -> bool:
+    return problem.is_cut and problem.n_whole_groups > 0 and not problem.items.alphabet.traits.stranded
+
+
+def for_all_books(problem: Problem, weighting: Weighting) -> Weighting:
+    """A fold that lacks one of two or three books errs more than the final fit, which may thus be bolder."""
+    if not _holds_out_books(problem):
+        return weighting
+    share_learned = np.mean([len(fold.train) for fold in problem.folds]) / len(problem)
+    return weighting._replace(weights=weighting.weights / share_learned**_LEARNING_CURVE)
 
 
 def _lengths_with_weights(problem: Problem, asked: Indices) -> Floats:
