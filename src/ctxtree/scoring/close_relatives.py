@@ -18,7 +18,7 @@ from ctxtree.scoring.local_alignment import aligned_part, evidence_in, local_sco
 _SEEDS = Part(((1, 2, 3), (1, 3, 4), (1, 2, 4), (2, 3, 5)), values="presence", idf=1.0)
 _MOST_SEEDS = 2**21
 _SHORTLISTED = 32  # references that share most seeds with an item, and are aligned with it
-_SURE, _CERTAIN = 8.0, 18.0  # minus the logarithm of an E-value, at which a hit starts and stops to count
+_SURE, _CERTAIN = 10.0, 20.0  # minus the logarithm of an E-value, at which a hit starts and stops to count
 
 _BATCH = 256  # items whose shared seeds with every reference are held at once
 _LARGEST = 1e200  # a stored number past this could overflow a score
