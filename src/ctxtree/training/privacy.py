@@ -25,7 +25,7 @@ def without_secrets(vectors: Vectors, items: Encoded) -> Vectors:
 
 def _without_secrets(cells: Vocabulary, items: Encoded) -> Vocabulary:
     is_secret = _has_lone_word(cells, items) if cells.part.words else _has_lone_digits(cells)
-    order = np.lexsort([keys_of(cells.patterns, cells.pattern, cells.symbols), -cells.n_holders])
+    order = np.lexsort((keys_of(cells.patterns, cells.pattern, cells.symbols), -cells.n_holders))
     return cells.take(order[~is_secret[order]])
 
 
