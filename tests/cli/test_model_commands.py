@@ -218,7 +218,7 @@ def test_weights_count_as_copies(run, write, name, weights):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("fit genes.fa -o n --threads 2", "No such option"),
+        ("fit genes.fa -o n --threads 2", "would have no effect"),
         ("fit genes.fa -o n --model selected --weights w", "--weights does not apply to --model selected"),
         ("fit genes.fa -o n --model gibbs --n-chains 4", "--n-chains does not apply to pooled counts"),
         ("fit genes.fa -o n --model progressive --solver sample", "--solver sample does not apply to pooled"),
@@ -235,8 +235,8 @@ def test_weights_count_as_copies(run, write, name, weights):
         ("fit genes.fa -o n --labels t", "--labels does not apply to `ctxtree fit` without --weights"),
         ("fit genes.fa -o n --label-field f", "--label-field does not apply"),
         ("fit genes.fa -o n --lineage", "--lineage does not apply"),
-        ("score m genes.fa --weights w", "No such option"),
-        ("next m genes.fa --label-field f", "No such option"),
+        ("score m genes.fa --weights w", "would have no effect"),
+        ("next m genes.fa --label-field f", "would have no effect"),
         ("next m - --follow --chunk 5", "--chunk does not apply to --follow"),
         ("next m - --follow --encoding latin-1", "--encoding does not apply to --follow"),
         ("score m genes.fa --threads 0", "--threads must not be 0"),

@@ -184,5 +184,5 @@ def test_each_option_has_its_effect_or_is_refused(run, write, monkeypatch):
     assert run(*words, 1, "--seed", 1).out != plain
     assert run(*words, 1, "--no-end").out != plain
     assert "--covariates does not apply" in run(*words, 1, "--covariates", "user").err
-    assert "No such option" in run(*words, 1, "--start", "skip").err
-    assert "No such option" in run(*words, 1, "--weights", "size").err
+    assert "would have no effect" in run(*words, 1, "--start", "skip").err
+    assert "would have no effect" in run(*words, 1, "--weights", "size").err

@@ -39,7 +39,7 @@ def problem_of(alphabet, n_items, n_classes, lengths=(30, 60), first="", groups=
         (("chars", 60, 2), {}, "topics characters chains authors"),
         (("chars", 60, 2, (9, 10)), {}, "topics characters chains authors columns"),
         (("chars", 60, 30), {}, "chains topics characters authors"),
-        (("chars", 4, 2, (6000, 7000)), {}, "topics chains letters"),
+        (("chars", 4, 2, (6000, 7000)), {}, "topics chains letters style"),
         (("chars", 60, 2), {"method": "svm"}, "svm"),
         (("chars", 60, 2), {"recipe": "chains+letters"}, "chains letters"),
     ],

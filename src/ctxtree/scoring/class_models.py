@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats, gather_spans, sums_by
+from ctxtree._support.arrays import Floats, gather_spans, owners_of, sums_by
 from ctxtree._support.state import State, expect, stored_as
 from ctxtree.counting.windows import counted_positions, origins_of
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.alphabet import GAP, Alphabet, Encoded
 from ctxtree.models.fitted import FittedModel
 from ctxtree.models.model_set import class_log_likelihoods
 
@@ -60,13 +60,16 @@ class ClassModels:
         for number in np.flatnonzero(shares):
             terms += shares[number] * np.maximum(self.models[number].score_windows(windows), -_MOST_BEHIND)
         origins = origins_of(item, depth, start)
-        targets = origins[origins >= 0]
-        # Each term is shared evenly between its symbol and those of its context, within their sequence.
-        firsts = item.sequence_bounds[np.searchsorted(item.sequence_bounds, targets, "right") - 1]
-        starts = np.maximum(targets - depth, firsts)
-        sizes = targets + 1 - starts
-        each = terms[origins >= 0] / np.sqrt(len(windows)) / sizes
-        weights = sums_by(gather_spans(starts, targets + 1)[0], each.repeat(sizes), item.size)
+        # Each term is shared between its symbol and those of its context, of which the nearer get more.
+        solid = np.flatnonzero(item.codes != GAP)
+        targets = np.searchsorted(solid, origins[origins >= 0])
+        bounds = np.searchsorted(solid, item.sequence_bounds)
+        firsts = bounds[np.searchsorted(bounds, targets, "right") - 1]
+        places, spans = gather_spans(np.maximum(targets - depth, firsts), targets + 1)
+        owners = owners_of(spans)
+        nearness = depth + 1.0 - (targets[owners] - places)
+        each = terms[origins >= 0] / np.sqrt(len(windows)) / sums_by(owners, nearness, len(targets))
+        weights = sums_by(solid[places], each[owners] * nearness, item.size)
         return weights, float(self.scores(item, None)[0] @ shares - weights.sum())
 
     def _state(self) -> State:

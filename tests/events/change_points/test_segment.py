@@ -92,4 +92,4 @@ def test_each_option_has_its_effect_or_is_refused(run, write):
     assert "--together does not apply" in run("segment", write("one.txt", "abababab"), "--together").err
     assert "--covariates does not apply" in run("segment", records, "--covariates", "user").err
     for words in (["--seed", 1], ["--start", "pad"], ["--end"], ["--groups", "user"]):
-        assert "No such option" in run("segment", records, *words).err
+        assert "would have no effect" in run("segment", records, *words).err

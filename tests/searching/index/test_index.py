@@ -115,9 +115,11 @@ def test_the_commands(run, write_fasta, tmp_path):
 
 def test_families_are_labelled_by_their_nearest_hits(tmp_path):
     founders = sequences("protein", 24, 80, 0)
-    X, y = typed("protein", relatives("protein", founders * 3, 0.25)), np.arange(72) % 24
+    members = typed("protein", relatives("protein", founders * 3, 0.4))
+    X = [member[at % 7 :] for at, member in enumerate(members)]  # so that their columns do not line up
+    y = np.arange(72) % 24
     save(fitted := SequenceClassifier().fit(X, y), tmp_path / "model")
-    assert (fitted.recipe_, fitted.cv_score_) == ("nearest", 1)
+    assert (max(fitted.recipe_weights_, key=fitted.recipe_weights_.get), fitted.cv_score_) == ("nearest", 1)
     assert (
         load(tmp_path / "model").score(typed("protein", relatives("protein", founders, 0.3, 6)), y[:24]) == 1
     )

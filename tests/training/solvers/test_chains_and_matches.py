@@ -75,6 +75,9 @@ def test_hits_are_the_shared_words(both_strands):
     width = scorer.sampling.width
     queries = [X[0][1900:2100], reverse_complement(X[1][250:400]), X[0][:40] + "N" + X[0][41:90], "ACG"]
     known = [set(words(text, width) + words(reverse_complement(text), width) * both_strands) for text in X]
+    known = [
+        {word for word in of_class if len(set(words(word, 3))) > 0.55 * (width - 2)} for of_class in known
+    ]
     expected = [
         [sum(word in of_class for word in words(text, width)) for of_class in known] for text in queries
     ]
