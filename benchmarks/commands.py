@@ -35,9 +35,9 @@ def compared(job, peer, *functions, repeats):
 
 def start_up(options):
     os.environ.pop("PYTHONPATH", None)
-    programs, released = installed(ROOT, "new"), installed(options.release, "old") / "ctxtree"
+    programs = installed(ROOT, "new")
     program, examples = programs / "ctxtree", ROOT / "docs" / "examples"
-    imports = partial(call, programs / "python", "-c", "import numba, sklearn.base")
+    imports = partial(call, programs / "python", "-c", "import numba")
     yield "`--help`", duration(*median_times(partial(call, program, "--help"))), "", ""
     for run in "first", "second":
         yield f"`demo`, {run} run", duration(timed(partial(call, program, "demo", "-q"))[1]), "", ""
@@ -47,10 +47,10 @@ def start_up(options):
         ("texts", [examples / "texts"], "Stir the flour into the butter, and bake for an hour."),
     ):
         train = "train", "-q", *known, "-o", "model"
-        cold = (partial(from_nothing, which, *train) for which in (program, released))
-        yield compared(f"First `train` on {kind}, with compilation", "0.1.0", *cold, repeats=3)
+        cold = timed(partial(from_nothing, program, *train))[1]
+        yield f"First `train` on {kind}, with compilation", duration(cold), "", ""
         Path("one").write_text(one)
         call(program, *train)
         predict = partial(call, program, "predict", "-q", "model", "one")
         predict()  # compiles
-        yield compared(f"`predict` on one record of {kind}", "importing", predict, imports, repeats=15)
+        yield compared(f"`predict` on one record of {kind}", "importing Numba", predict, imports, repeats=7)

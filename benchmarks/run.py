@@ -10,7 +10,6 @@ import multiprocessing
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import traceback
@@ -21,7 +20,6 @@ from common import SCOREBOARD_HEADINGS, add_data_options, as_table, with_genomes
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "benchmarks.md"
-RELEASE = "1099c34"
 
 # Each table's headings, and the parts that fill it.
 TABLES = {
@@ -124,9 +122,6 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # users have bytecode
     with tempfile.TemporaryDirectory() as scratch:
         options.pictures = PAGE.parent / "images" if options.write else Path(scratch)
-        options.release, archive = Path(scratch, "release"), Path(scratch, "release.zip")
-        subprocess.run(["git", "-C", ROOT, "archive", "-o", archive, RELEASE], check=True)
-        shutil.unpack_archive(archive, options.release)
         for name in options.only:
             try:
                 if name == "paper":

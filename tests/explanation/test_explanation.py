@@ -123,7 +123,8 @@ def test_a_model_for_each_class_is_explained_exactly(planted, classifier):
     gains = models[1].surprisals(item) - models[0].surprisals(item)
     spread = np.zeros(len(gains))
     for at, gain in enumerate(gains):
-        spread[max(at - 2, 0) : at + 1] += gain / min(at + 1, 3)
+        nearness = np.array([1, 2, 3])[-at - 1 :]
+        spread[max(at - 2, 0) : at + 1] += gain * nearness / nearness.sum()
     assert why.weights / why.weights.sum() == pytest.approx(spread / gains.sum())
     assert why.weights.sum() + why.bias == pytest.approx(why.lead)
     assert why.bias == pytest.approx(-np.diff(classifier._predictor.calibration.offsets)[0])
