@@ -15,6 +15,7 @@ from ctxtree._support.checks import check_choice, check_integer, check_number
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree._support.types import AlphabetSetting, Column, Seed, Sequences
 from ctxtree._support.wording import as_typed, option
+from ctxtree.cluster.central import central_members
 from ctxtree.cluster.cuts import cut
 from ctxtree.cluster.fitting import Goal, fit_hierarchy
 from ctxtree.cluster.linkage import LINKAGES
@@ -79,6 +80,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         The clusters, numbered from 0 by first appearance.
     n_clusters_ : int
         Their number.
+    representatives_ : ndarray of int
+        For each cluster, the index of the item that stands for it.
     metric_ : str
         The metric that was used.
     selection_ : str
@@ -160,6 +163,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.distances_ = found.distances
         self.linkage_ = found.linkage
         self.labels_ = found.labels
+        self.representatives_ = central_members(found.labels, found.distances, weights)
         self.n_clusters_ = found.cut.n_clusters
         self.silhouettes_ = found.cut.silhouettes
         self.selection_ = found.sentence
@@ -234,6 +238,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             "distances": None if self.distances_ is None else squareform(self.distances_, checks=False),
             "linkage": self.linkage_,
             "n_clusters": self.n_clusters_,
+            "representatives": self.representatives_,
             "metric": self.metric_,
             "selection": self.selection_,
             "silhouettes": self.silhouettes_,
@@ -253,6 +258,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.metric_ = check_choice("metric", state["metric"], DISTANCES)
         self.n_clusters_ = check_integer("n_clusters", state["n_clusters"], 1, n_items)
         self.labels_ = cut(tree, self.n_clusters_)
+        self.representatives_ = _stored_representatives(state, self.labels_, self.distances_)
         self.selection_ = str(state["selection"])
         self.silhouettes_ = dict(state["silhouettes"])
         self._members = state["members"]
@@ -265,6 +271,15 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
                 is_whole and is_sketched == (self._placing_metric == "divergence"),
                 "its members do not match its clusters",
             )
+
+
+def _stored_representatives(state: State, labels: Indices, distances: Floats | None) -> Indices:
+    if state.get("representatives") is None:
+        return central_members(labels, distances, None)
+    n_clusters = labels.max() + 1
+    rows: Indices = stored_array(state["representatives"], np.int64, (n_clusters,), 0, len(labels) - 1)
+    expect((labels[rows] == np.arange(n_clusters)).all(), "its representatives do not match its clusters")
+    return rows
 
 
 def fitted_comparison(clustering: SequenceClustering, X: Items | Encoded) -> Comparison:
