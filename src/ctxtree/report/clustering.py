@@ -46,6 +46,8 @@ class ClusteringReport(Report):
         Known classes, to show beside the clusters.
     bootstrap : int or "auto", default="auto"
         The number of replicates. "auto" is 100 where they are cheap, and otherwise falls with the size.
+    neighbour_joining : bool, default=False
+        Draw the neighbour-joining tree in place of the dendrogram, as `to_newick` writes it.
 
     Attributes
     ----------
@@ -72,6 +74,7 @@ class ClusteringReport(Report):
         *,
         labels: Column = None,
         bootstrap: int | str = "auto",
+        neighbour_joining: bool = False,
     ) -> None:
         if not isinstance(clustering, SequenceClustering):
             raise InputTypeError(f"a fitted SequenceClustering is needed, not a {type(clustering).__name__}")
@@ -103,6 +106,7 @@ class ClusteringReport(Report):
             items = job.rows.alphabet.encode(collection)
 
         self._clustering = clustering
+        self._neighbour_joining = neighbour_joining
         self._distances = clustering.distances_
         self._ids = ids_of(collection)
         self._alphabet = items.alphabet
