@@ -5,33 +5,17 @@ from typing import Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree._support import progress
-from ctxtree._support.checks import check_flag, check_integer
-from ctxtree._support.limits import require_memory
-from ctxtree._support.state import State, expect, stored_as
-from ctxtree._support.threads import check_n_jobs, map_threads
+from ctxtree._support.checks import check_flag
+from ctxtree._support.state import State, stored_as
+from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, Column, Sequences
 from ctxtree._support.wording import option
-from ctxtree.counting.windows import counted_positions, refuse_short
-from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.searching.index.aligning import AligningIndex
-from ctxtree.searching.index.weighing import WeighingIndex
+from ctxtree.searching.index.searcher import Searcher
 from ctxtree.searching.matches import Matches
-
-Index = AligningIndex | WeighingIndex
-_BYTES_A_HIT = 40
-
-
-def _index_for(items: Encoded, n_jobs: int | None) -> Index:
-    if not items.alphabet.traits.molecular:
-        return WeighingIndex.of(items, n_jobs)
-    if items.alphabet.end:
-        raise InputError(f"{option('end', True)} does not apply to an index of DNA or proteins, which aligns")
-    return AligningIndex.of(items, n_jobs)
 
 
 @stored_as("SequenceIndex")
@@ -92,59 +76,55 @@ class SequenceIndex(SequenceEstimator):
         labels = X.labels if y is None and isinstance(X, Dataset) else y
         if labels is not None and len(labels) != len(items):
             raise InputError(f"there are {len(items)} sequences, but {len(labels)} labels")
-        refuse_short(items, counted_positions(items, 0, "pad"), "pad")
-        with progress.task("Indexing"):
-            self._index = _index_for(items, self.n_jobs)
-        self._ids = None if items.ids is None else list(items.ids)
-        self._labels = None if labels is None else list(labels)
-        self.alphabet_ = self._index.alphabet
+        self._searcher = Searcher.of(items, self.n_jobs, None if labels is None else list(labels))
+        self.alphabet_ = self._searcher.alphabet
         return self
 
-    def search(self, queries: Sequences, top: int = 10) -> Matches:
+    def search(
+        self,
+        queries: Sequences | None = None,
+        top: int = 10,
+        *,
+        evalue: float | None = None,
+        exclude_self: bool = False,
+    ) -> Matches:
         """Find the best hits of each query.
 
         Parameters
         ----------
-        queries : collection of sequences
-            What to look for.
+        queries : collection of sequences, optional
+            What to look for. By default, each item of the database.
         top : int, default=10
             The most hits for each query.
+        evalue : float, optional
+            Hits with a greater E-value are left out. By default it is 10 for proteins and DNA, and there is
+            no limit for texts and events.
+        exclude_self : bool, default=False
+            Whether to leave out the hit of query i to item i, where the queries are the database.
 
         Returns
         -------
         Matches
-            As from `search`, with `evalues`. Where a query has fewer hits, the rest have the index -1.
+            As from `search`, with `evalues`, and `alignments` for proteins and DNA. Where a query has fewer
+            hits, the rest have the index -1.
         """
         check_is_fitted(self)
-        top = min(check_integer("top", top, 1), len(self._index))
-        items = self._index.read(queries)
-        refuse_short(items, counted_positions(items, 0, "pad"), "pad")
-        n_hits = top * len(items)
-        require_memory(_BYTES_A_HIT * n_hits, f"keeping {n_hits:,} hits", f"lower {option('top')}")
-        indices = np.full((len(items), top), -1)
-        values = np.full(indices.shape, np.nan)
-        evalues = np.full(values.shape, np.inf)
-        found = map_threads(
-            lambda at: self._index.hits(items.slice(at, at + 1), top), range(len(items)), self.n_jobs
-        )
-        with progress.task("Searching", len(items)) as advance:
-            for row, hits in enumerate(found):
-                place = row, slice(len(hits.items))
-                indices[place] = hits.items
-                values[place] = hits.distances
-                evalues[place] = np.exp(hits.log_evalues)
-                advance(1)
-        return Matches.of(indices, values, self._ids, self._labels, evalues)
+        searcher = self._searcher
+        items = None if queries is None else searcher.read(queries)
+        own_items = None
+        if check_flag("exclude_self", exclude_self):
+            if items is not None and len(items) != len(searcher):
+                raise InputError(
+                    f"{option('exclude_self', True)} is for a collection that is searched against itself, but "
+                    f"there are {len(items):,} queries and {len(searcher):,} items"
+                )
+            own_items = np.arange(len(searcher))
+        return searcher.search(items, top, evalue, own_items, self.n_jobs)
 
     def _state(self) -> State:
-        return {"index": self._index, "ids": self._ids, "labels": self._labels}
+        return self._searcher.state()
 
     def _restore(self, state: State) -> None:
-        expect(isinstance(state["index"], Index), "it has no index")
         check_n_jobs(self.n_jobs)
-        self._index = state["index"]
-        self._ids = state["ids"]
-        self._labels = state["labels"]
-        self.alphabet_ = self._index.alphabet
-        for names in (self._ids, self._labels):
-            expect(names is None or len(names) == len(self._index), "its ids do not match its items")
+        self._searcher = Searcher.from_state(state)
+        self.alphabet_ = self._searcher.alphabet
