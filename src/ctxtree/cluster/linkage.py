@@ -7,11 +7,12 @@ from scipy.cluster import hierarchy
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial.distance import squareform
 
-from ctxtree._support.arrays import Floats
+from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
 
 LINKAGES = ("ward", "average", "complete", "single")
+_STEP = 1e-6  # the share by which a raised merge lies above the one before
 
 
 def linkage_of(distances: Floats, method: str, weights: Floats | None = None) -> tuple[Floats, float]:
@@ -28,10 +29,74 @@ def linkage_of(distances: Floats, method: str, weights: Floats | None = None) ->
     return _as_linkage(_weighted_merges(squareform(condensed), weights.copy(), method == "ward")), shift
 
 
+def linkage_keeping(labels: Indices, distances: Floats, method: str, weights: Floats | None = None) -> Floats:
+    """A dendrogram that joins the items of each cluster first, so that one of its cuts gives these labels.
+
+    A merge of clusters that would lie below a merge within one is raised to just above it.
+    """
+    lowest = min(distances.min(), 0)
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    within = []
+    for rows in members:
+        among = distances[np.ix_(rows, rows)] - lowest
+        within.append(linkage_of(among, method, None if weights is None else weights[rows])[0])
+    weights = np.ones(len(labels)) if weights is None else weights
+    sizes = np.array([weights[rows].sum() for rows in members])
+    between = _between_clusters(distances, lowest, members, method, weights)
+    return grafted(linkage_of(between, method, sizes)[0], within, members)
+
+
+def grafted(upper: Floats, within: list[Floats], members: list[Indices]) -> Floats:
+    """One dendrogram from that of some clusters and those of each one's members, with `upper` on top."""
+    merges = []
+    for tree, rows in zip(within, members, strict=True):
+        merges.extend(_merges_of(tree, rows.tolist()))
+    merges.sort(key=lambda merge: merge.height)
+    height = merges[-1].height if merges else 0.0
+    for merge in _merges_of(upper, [int(rows[0]) for rows in members]):
+        # Strictly higher, so that SciPy's `fcluster` can cut there too.
+        height = max(merge.height, height * (1 + _STEP))
+        merges.append(merge._replace(height=height))
+    return _as_linkage(merges).reshape(-1, 4)
+
+
+def _between_clusters(
+    distances: Floats, lowest: float, members: list[Indices], method: str, weights: Floats
+) -> Floats:
+    """The distances between clusters by the linkage's own rule; for Ward's, between their centroids."""
+    order = np.concatenate(members)
+    starts = np.cumsum([0, *map(len, members[:-1])])
+    shares = np.concatenate([weights[rows] / weights[rows].sum() for rows in members])
+    between = np.empty((len(members), len(members)))
+    for cluster, rows in enumerate(members):
+        block = distances[rows] - lowest
+        block[np.arange(len(rows)), rows] = 0
+        if method == "single":
+            between[cluster] = np.minimum.reduceat(block.min(axis=0)[order], starts)
+        elif method == "complete":
+            between[cluster] = np.maximum.reduceat(block.max(axis=0)[order], starts)
+        else:
+            means = np.average(block**2 if method == "ward" else block, axis=0, weights=weights[rows])
+            between[cluster] = np.add.reduceat(means[order] * shares, starts)
+    if method != "ward":
+        return between
+    spreads = between.diagonal() / 2
+    return np.asarray(np.sqrt(np.maximum(between - np.add.outer(spreads, spreads), 0)))
+
+
 class _Merge(NamedTuple):
     height: float
     one: int  # an item of each of the two clusters
     other: int
+
+
+def _merges_of(linkage: Floats, leaves: list[int]) -> list[_Merge]:
+    item_of = list(leaves)  # an item under each node
+    merges = []
+    for left, right, height, _ in linkage.tolist():
+        merges.append(_Merge(height, item_of[int(left)], item_of[int(right)]))
+        item_of.append(item_of[int(left)])
+    return merges
 
 
 def _weighted_merges(costs: Floats, sizes: Floats, ward: bool) -> list[_Merge]:
