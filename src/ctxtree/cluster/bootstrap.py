@@ -1,20 +1,28 @@
-"""How far a dendrogram survives resampling the sequences."""
+"""How far a tree and its clusters survive resampling the sequences."""
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices, owners_of
+from ctxtree._support.checks import check_random_state
+from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree._support.wording import option
-from ctxtree.cluster.clustering import SequenceClustering, linkage_method
 from ctxtree.cluster.cuts import clusters_below, cut
+from ctxtree.cluster.joining import Branches, joined
 from ctxtree.cluster.linkage import linkage_of
+from ctxtree.cluster.placing import Members
 from ctxtree.data.alphabet import Encoded
 from ctxtree.distances.comparison import Comparison
 from ctxtree.distances.metric import Resampler
+from ctxtree.distances.settings import Settings, Symbols
+from ctxtree.distances.table import metric_named
 from ctxtree.errors import LimitError, ShortItemError
+from ctxtree.kernel.combinations import Kernel
+from ctxtree.models.base import TreeModel
 
 _BLOCK = 50  # symbols: long beside a context, so that few windows span a seam
 _FEWEST_BLOCKS = 5
@@ -25,13 +33,35 @@ _MOST_REPLICATES = 100
 _WORK_A_SYMBOL = 400
 _WORK_AN_ITEM = 200_000
 _BUDGET = 6e9
+_ROUNDING = 1e-9  # of the longest branch; a shorter one only breaks a tie
+
+
+class Clustered(Protocol):
+    """A fitted SequenceClustering."""
+
+    threshold: float | None
+    model: TreeModel | None
+    kernel: Kernel | None
+    alphabet: AlphabetSetting
+    start: str
+    end: bool
+    random_state: Seed
+    n_jobs: int | None
+    metric_: str
+    labels_: Indices
+    n_clusters_: int
+    linkage_: Floats
+    distances_: Floats | None
+    _members: Members | None
 
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """`clades[m]` is the share of replicates whose tree has exactly the items of merge m as a branch.
+    """`clades[m]` is the share of replicates that have the branch above merge m.
 
-    `clusters[c]` is the mean Jaccard index between cluster c and its closest match in each replicate.
+    In a dendrogram that is a branch with exactly its items, and in an unrooted tree one that splits the items
+    in the same way. `clusters[c]` is the mean Jaccard index between cluster c and its closest match in each
+    replicate.
     """
 
     replicates: int
@@ -47,58 +77,78 @@ def affordable_replicates(items: Encoded) -> int:
     return int(min(_BUDGET / work, _MOST_REPLICATES)) // 10 * 10
 
 
-def bootstrap(
-    clustering: SequenceClustering, job: Comparison, asked: int | None, rng: np.random.Generator
+def bootstrap(clustering: Clustered, job: Comparison, asked: int | None, rng: object) -> Support | None:
+    import importlib
+
+    method = importlib.import_module("ctxtree.cluster.clustering").linkage_method(clustering, job.name)
+    return support_of(clustering, method, Branches.of_linkage(clustering.linkage_), False, asked)
+
+
+def support_of(
+    clustering: Clustered, method: str, tree: Branches, is_joined: bool, asked: int | None
 ) -> Support | None:
-    """Cluster replicates of the items that `clustering` was fitted to. None lets the cost set how many."""
-    if asked == 0 or len(job.rows) <= 2:
+    """From replicates of the items that `clustering` keeps. None lets the cost set how many."""
+    n_items = len(clustering.labels_)
+    if asked == 0 or n_items <= 2:
         return None
-    draw = job.metric.resampler(job.rows, clustering.n_jobs)
-    if draw is not None:
-        replicates = asked or _MOST_REPLICATES
-    elif isinstance(job.rows, Encoded):
-        draw = partial(_of_blocks, job, job.rows, clustering.n_jobs)
-        replicates = asked or affordable_replicates(job.rows)
-    elif asked:
-        raise LimitError(f"{len(job.rows):,} genomes are too many to bootstrap")
+    members = clustering._members
+    if members is None or len(members.rows) < n_items or clustering.distances_ is None:
+        if asked:
+            raise LimitError(f"no bootstrap is possible: this clustering does not keep all {n_items:,} items")
+        progress.log.info("No bootstrap, since the clustering does not keep every item and distance")
+        return None
+    draw, replicates = _resampler(_comparison(clustering, members), asked, clustering.n_jobs)
     if draw is None or not replicates:
         progress.log.info(f"No bootstrap, since the data are large; ask with {option('bootstrap', 100)}")
         return None
-    members = clustering._members
-    weights = members.weights if members and np.ptp(members.weights) else None
-    if weights is not None and len(weights) < len(job.rows):
-        progress.log.info("No bootstrap, since the weights of so many items are not kept")
-        return None
-    return _support(clustering, linkage_method(clustering, job.name), draw, replicates, weights, rng)
 
-
-def _support(
-    clustering: SequenceClustering,
-    method: str,
-    draw: Resampler,
-    replicates: int,
-    weights: Floats | None,
-    rng: np.random.Generator,
-) -> Support | None:
-    tags = rng.integers(2**63, size=len(clustering.labels_)).tolist()
-    clades = _clades(clustering.linkage_, tags)
+    weights = members.weights if np.ptp(members.weights) else None
+    rng = check_random_state(clustering.random_state)
+    tags = rng.integers(2**63, size=n_items).tolist()
+    names = _branch_names(tree, tags, is_joined)[n_items:]
     kept = []
     matches = []
     with progress.task("Bootstrapping", replicates) as advance:
         for _ in range(replicates):
             try:
                 with progress.quietly():
-                    tree, shift = linkage_of(draw(rng), method, weights)
+                    distances = draw(rng)
             except ShortItemError:  # a draw of nothing but ambiguity codes
                 continue
-            found = set(_clades(tree, tags))
+            linkage, shift = linkage_of(distances, method, weights)
+            replicate = joined(distances) if is_joined else Branches.of_linkage(linkage)
+            found = _real_branches(replicate, tags, is_joined)
+            kept.append([name in found for name in names])
             number = clustering.n_clusters_
             if clustering.threshold is not None:
-                number = clusters_below(tree, clustering.threshold + shift)
-            kept.append([clade in found for clade in clades])
-            matches.append(_best_matches(clustering.labels_, cut(tree, number)))
+                number = clusters_below(linkage, clustering.threshold + shift)
+            matches.append(_best_matches(clustering.labels_, cut(linkage, number)))
             advance(1)
     return Support(len(kept), np.mean(kept, axis=0), np.mean(matches, axis=0)) if kept else None
+
+
+def _comparison(clustering: Clustered, members: Members) -> Comparison:
+    name = clustering.metric_
+    metric = metric_named(name, members.view)
+    symbols = Symbols(alphabet=clustering.alphabet, start=clustering.start, end=clustering.end)
+    settings = Settings(model=clustering.model, kernel=clustering.kernel, symbols=symbols)
+    estimator = settings.estimator_for(name)
+    measure = None
+    if metric.by_pairs:
+        measure = metric.measure(estimator, members.items.alphabet, clustering.random_state)
+    return Comparison(name, members.items, None, metric, estimator, measure)
+
+
+def _resampler(job: Comparison, asked: int | None, n_jobs: int | None) -> tuple[Resampler | None, int]:
+    """What makes replicates of the matrix, and how many to make."""
+    draw = job.metric.resampler(job.rows, n_jobs)
+    if draw is not None:
+        return draw, asked or _MOST_REPLICATES
+    if isinstance(job.rows, Encoded):
+        return partial(_of_blocks, job, job.rows, n_jobs), asked or affordable_replicates(job.rows)
+    if asked:
+        raise LimitError(f"{len(job.rows):,} items are too many to bootstrap by their divergence")
+    return None, 0
 
 
 def _of_blocks(job: Comparison, items: Encoded, n_jobs: int | None, rng: np.random.Generator) -> Floats:
@@ -125,12 +175,21 @@ def resampled(items: Encoded, rng: np.random.Generator) -> Encoded:
     return replace(items, codes=items.codes[first + moved])
 
 
-def _clades(linkage: Floats, tags: list[int]) -> list[int]:
-    """The sum of random tags under each merge, which stands for its set of items."""
+def _branch_names(tree: Branches, tags: list[int], is_joined: bool) -> list[int]:
+    """For each node, the sum of the random tags below it, which stands for its set of items."""
     sums = list(tags)
-    for left, right in linkage[:, :2].astype(np.int64).tolist():
+    for left, right in tree.children.tolist():
         sums.append(sums[left] + sums[right])
-    return sums[len(tags) :]
+    if is_joined:  # either side names the split
+        return [min(below, sums[-1] - below) for below in sums]
+    return sums
+
+
+def _real_branches(tree: Branches, tags: list[int], is_joined: bool) -> set[int]:
+    """Without those of no length, which copies would be given in every replicate alike."""
+    is_real = tree.lengths > _ROUNDING * tree.lengths.max()
+    is_real[-1] = True
+    return {name for name, real in zip(_branch_names(tree, tags, is_joined), is_real, strict=True) if real}
 
 
 def _best_matches(labels: Indices, others: Indices) -> Floats:

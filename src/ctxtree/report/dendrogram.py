@@ -1,14 +1,18 @@
-"""The dendrogram. A large one is folded, so that each row stands for a branch."""
+"""A clustering's tree. A large one is folded, so that each row stands for a branch."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
 from ctxtree._support.arrays import Floats, Indices
+from ctxtree.cluster.bootstrap import Support
+from ctxtree.cluster.joining import Branches
+from ctxtree.cluster.phylogeny import Phylogeny
 from ctxtree.report.style import FAINT, INK, N_COLOURS, colour, label_colours, name_ticks, new_axes, shortened
 
 MOST_LEAVES = 100
@@ -24,65 +28,112 @@ def dendrogram(
     labels: Sequence[str | None] | None,
     support: Floats | None,
 ) -> Figure:
-    """`order` lists the leaves from the top, and `support` has a share for each merge."""
+    shares = None if support is None else Support(0, support, support)
+    return tree_figure(Phylogeny(Branches.of_linkage(linkage), False, None, shares), clusters, ids, labels)
+
+
+def tree_figure(
+    tree: Phylogeny, clusters: Indices, ids: Sequence[str], labels: Sequence[str | None] | None
+) -> Figure:
+    """The leaves run from the top in `tree.branches.leaf_order()`, as in the Newick text."""
     n = len(ids)
     n_rows = n if n <= MOST_LEAVES else int(np.clip(clusters.max() + 1, _FOLDED_ROWS, MOST_LEAVES))
-    children = linkage[:, :2].astype(np.int64)
-    heights = np.append(np.zeros(n), linkage[:, 2])
-    sizes = np.append(np.ones(n), linkage[:, 3]).astype(np.int64)
-    first = np.append(np.argsort(order), np.zeros(n - 1, np.int64))
-    for merge, pair in enumerate(children):
-        first[n + merge] = first[pair].min()
-
-    def members(node: int) -> Indices:
-        return order[first[node] : first[node] + sizes[node]]
-
-    def shade(node: int) -> str:
-        below = np.unique(clusters[members(node)])
-        return colour(int(below[0])) if len(below) == 1 else FAINT
-
-    drawn = range(2 * n - n_rows, 2 * n - 1)
-    tips = [int(node) for node in children[n - n_rows :].ravel() if node < drawn.start] or [0]
-    tips.sort(key=first.__getitem__)
-    row = np.zeros(2 * n - 1)
-    row[tips] = np.arange(n_rows)
+    layout = _Layout(tree, n_rows)
+    tips = layout.tips
+    members = [layout.members(tip) for tip in tips]
     figure, axes = new_axes(9, 0.9 + n_rows * (0.26 if n_rows <= 30 else 0.18))
-    lines = []
-    for node in drawn:
-        left, right = children[node - n]
-        row[node] = (row[left] + row[right]) / 2
-        corners = [(left, left), (node, left), (node, right), (right, right)]
-        lines.append([(heights[at], row[level]) for at, level in corners])
-    axes.add_collection(LineCollection(lines, colors=[shade(node) for node in drawn], linewidths=1.4))
-    for tip in tips:
-        if sizes[tip] > 1:
-            axes.fill(
-                [heights[tip], 0, 0], row[tip] + np.array([0, -0.42, 0.42]), color=shade(tip), linewidth=1
-            )
-    axes.scatter(np.zeros(n_rows), row[tips], 14, [shade(tip) for tip in tips], clip_on=False, zorder=3)
-    beside = offset_copy(axes.transData, figure, -2, 1, "points")
-    for node in [*tips, *drawn[:-1]]:
-        if support is not None and node >= n and support[node - n] >= LEAST_SUPPORT:
-            share = f"{100 * support[node - n]:.0f}"
-            axes.text(
-                heights[node], row[node], share, size=7, color=INK, ha="right", va="bottom", transform=beside
-            )
+    _draw_branches(axes, layout, clusters)
+    if tree.support is not None:
+        beside = offset_copy(axes.transData, figure, -2, 1, "points")
+        for node in [*tips, *layout.forks[:-1]]:
+            if node >= n and tree.support.clades[node - n] >= LEAST_SUPPORT:
+                share = f"{100 * tree.support.clades[node - n]:.0f}"
+                place = layout.x[node], layout.row[node]
+                axes.text(*place, share, size=7, color=INK, ha="right", va="bottom", transform=beside)
 
     axes.yaxis.tick_right()
-    names = [_name(members(tip), ids, labels) for tip in tips]
-    if N_COLOURS <= clusters.max() < n_rows:  # colours repeat, and no row mixes clusters
-        names = [f"[{clusters[members(tip)[0]]}] {name}" for tip, name in zip(tips, names, strict=True)]
+    names = [_name(items, ids, labels) for items in members]
+    if N_COLOURS <= clusters.max() < n_rows:  # colours repeat
+        for at, items in enumerate(members):
+            if not np.ptp(clusters[items]):
+                names[at] = f"[{clusters[items[0]]}] {names[at]}"
     name_ticks(axes.yaxis, range(n_rows), names, size=8.5)
     known = label_colours(labels)
     if labels and known:
-        for tip, text in zip(tips, axes.get_yticklabels(), strict=True):
-            commonest, _ = Counter(labels[item] for item in members(tip)).most_common(1)[0]
+        for items, text in zip(members, axes.get_yticklabels(), strict=True):
+            commonest, _ = Counter(labels[item] for item in items).most_common(1)[0]
             text.set_color(known.get(commonest, INK))
     axes.yaxis.set_tick_params(pad=7)
     axes.spines["left"].set_visible(False)
-    axes.set(xlim=(1.03 * heights.max() or 1, 0), ylim=(n_rows - 0.4, -0.7))
-    axes.set_xlabel("height of the merge", size=9, color=FAINT)
+    span = layout.x[-1] - layout.edge
+    axes.set(xlim=(layout.x[-1] + (0.03 * span or 1), layout.edge), ylim=(n_rows - 0.4, -0.7))
+    axes.set_xlabel(_scale_name(tree), size=9, color=FAINT)
     return figure
+
+
+class _Layout:
+    """Where each node is drawn. The highest nodes are forks, and the branches below them are tips."""
+
+    def __init__(self, tree: Phylogeny, n_rows: int) -> None:
+        children, lengths = tree.branches
+        n = len(children) + 1
+        self.children = dict(enumerate(children, n))
+        self._order = tree.branches.leaf_order()
+        self._first = np.append(np.argsort(self._order), np.zeros(n - 1, np.int64))
+        self._sizes = np.ones(2 * n - 1, np.int64)
+        for node, pair in self.children.items():
+            self._first[node] = self._first[pair].min()
+            self._sizes[node] = self._sizes[pair].sum()
+
+        self.forks = range(2 * n - n_rows, 2 * n - 1)
+        self.tips = [int(node) for node in children[n - n_rows :].ravel() if node < self.forks.start] or [0]
+        self.tips.sort(key=self._first.__getitem__)
+        self.row = np.zeros(2 * n - 1)
+        self.row[self.tips] = np.arange(n_rows)
+        for node in self.forks:
+            self.row[node] = self.row[self.children[node]].mean()
+
+        heights = tree.branches.heights()
+        if tree.neighbour_joining:  # from the root
+            self.x = np.zeros(2 * n - 1)
+            for node, pair in reversed(self.children.items()):
+                self.x[pair] = self.x[node] + lengths[pair]
+            self.ends = self.x + heights
+        else:  # from the leaves; a merge is twice as high as the branches below it are long
+            self.x = heights if tree.unit else 2 * heights
+            self.ends = np.zeros(2 * n - 1)
+        self.edge = self.ends[-1]  # where the names stand
+
+    def members(self, node: int) -> Indices:
+        return self._order[self._first[node] : self._first[node] + self._sizes[node]]
+
+
+def _draw_branches(axes: Axes, layout: _Layout, clusters: Indices) -> None:
+    def shade(node: int) -> str:
+        below = np.unique(clusters[layout.members(node)])
+        return colour(int(below[0])) if len(below) == 1 else FAINT
+
+    x = layout.x
+    row = layout.row
+    tips = layout.tips
+    lines = []
+    for node in layout.forks:
+        left, right = layout.children[node]
+        corners = [(left, left), (node, left), (node, right), (right, right)]
+        lines.append([(x[at], row[level]) for at, level in corners])
+    axes.add_collection(LineCollection(lines, colors=[shade(node) for node in layout.forks], linewidths=1.4))
+    for tip in tips:
+        if tip in layout.children:
+            end = layout.ends[tip]
+            axes.fill([x[tip], end, end], row[tip] + np.array([0, -0.42, 0.42]), color=shade(tip), lw=1)
+    axes.hlines(row[tips], layout.ends[tips], layout.edge, FAINT, "dotted", linewidth=0.5)
+    axes.scatter(layout.ends[tips], row[tips], 14, [shade(tip) for tip in tips], clip_on=False, zorder=3)
+
+
+def _scale_name(tree: Phylogeny) -> str:
+    if tree.neighbour_joining:
+        return f"{tree.unit or 'distance'} from the midpoint of the tree"
+    return f"{tree.unit} from the leaves" if tree.unit else "height of the merge"
 
 
 def _name(members: Indices, ids: Sequence[str], labels: Sequence[str | None] | None) -> str:
