@@ -19,6 +19,15 @@ def with_both_strands(items: Encoded, complement: bool = True) -> Encoded:
     return replace(items, codes=codes, sequence_bounds=bounds, item_bounds=2 * items.item_bounds)
 
 
+def with_lesser_strand_first(items: Encoded) -> Encoded:
+    """As `with_both_strands`, in an order that makes a sequence equal to its reverse complement."""
+    both = with_both_strands(items)
+    strands = replace(both, item_bounds=np.arange(len(both.sequence_bounds)), ids=None)
+    pairs = strands.digests().reshape(-1, 2)
+    order = np.argsort(pairs, axis=1) + 2 * np.arange(len(pairs))[:, None]
+    return replace(both, codes=strands.take(order.ravel()).codes)
+
+
 def require_strands(alphabet: Alphabet) -> None:
     if not alphabet.traits.stranded:
         raise InputError(

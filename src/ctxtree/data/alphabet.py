@@ -1,7 +1,8 @@
 """An alphabet, and sequences in its codes. Each makes the other."""
 
 import enum
-from collections.abc import Hashable, Iterable, Sequence
+import hashlib
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
@@ -252,6 +253,10 @@ class Encoded:
         """How a message refers to an item."""
         return item_name(self.ids, item, self.argument)
 
+    def named(self) -> Self:
+        """With ids, so that a part of the collection still names its items as the whole would."""
+        return replace(self, ids=self.ids or [self.name(item) for item in range(len(self))])
+
     def slice(self, start: int, stop: int) -> Self:
         """Consecutive items, sharing this collection's codes."""
         items = self.item_bounds[start : stop + 1]
@@ -277,14 +282,20 @@ class Encoded:
     def distinct(self) -> tuple[Indices, Indices]:
         """The first of each set of equal items, and every item's number among those."""
         numbers: dict[tuple[bytes, bytes], int] = {}
+        number_of = np.array([numbers.setdefault(key, len(numbers)) for key in self._contents()], np.int64)
+        return np.unique(number_of, return_index=True)[1], number_of
+
+    def digests(self) -> Indices:
+        """A hash of each item's content, in 64 bits."""
+        hashes = (hashlib.blake2b(lengths + codes, digest_size=8) for lengths, codes in self._contents())
+        return np.frombuffer(b"".join(each.digest() for each in hashes), np.int64)
+
+    def _contents(self) -> Iterator[tuple[bytes, bytes]]:
+        """Of each item: the lengths of its sequences, and their codes."""
         lengths = np.diff(self.sequence_bounds)
         offsets = self.sequence_bounds[self.item_bounds].tolist()
-        keys = (
-            (lengths[slice(*sequences)].tobytes(), self.codes[slice(*codes)].tobytes())
-            for sequences, codes in zip(pairwise(self.item_bounds.tolist()), pairwise(offsets), strict=True)
-        )
-        number_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
-        return np.unique(number_of, return_index=True)[1], number_of
+        for sequences, codes in zip(pairwise(self.item_bounds.tolist()), pairwise(offsets), strict=True):
+            yield lengths[slice(*sequences)].tobytes(), self.codes[slice(*codes)].tobytes()
 
     def followed_by(self, other: Self) -> Self:
         """These items and then another collection's, which has the same alphabet."""
@@ -332,6 +343,13 @@ class Encoded:
 def gathered(X: Sequences, argument: str = "X") -> Items | Encoded:
     """As `gather`, but a collection that is encoded stays so."""
     return X if isinstance(X, Encoded) else gather(X, argument)
+
+
+def usual_length(X: Items | Encoded) -> float:
+    """The median number of symbols in an item."""
+    if isinstance(X, Encoded):
+        return float(np.median(X.lengths))
+    return float(np.median(np.diff(bounds_of(list(map(len, X.sequences)))[X.item_bounds])))
 
 
 def text_of(symbols: Sequence[Hashable], alphabet: Alphabet) -> str:

@@ -1,7 +1,9 @@
 """A distance from one model an item, with each item's general likelihood taken out."""
 
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy.stats import entropy
@@ -12,19 +14,23 @@ from ctxtree._support.arrays import Floats
 from ctxtree._support.limits import require_memory
 from ctxtree._support.types import Seed
 from ctxtree._support.wording import option
-from ctxtree.counting.strands import with_both_strands
-from ctxtree.counting.windows import counted_positions, refuse_short
+from ctxtree.counting.item_index import index_of
+from ctxtree.counting.strands import with_lesser_strand_first
+from ctxtree.counting.windows import counted_positions, refuse_short, windows_of
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
+from ctxtree.distances.centred_tiles import BLOCK_SIZE, centred_measure
 from ctxtree.distances.centring import FEWEST_TO_CENTRE, are_copies, centre, centre_new
+from ctxtree.distances.choice import BOTH_STRANDS
 from ctxtree.distances.metric import Metric, StandIn
 from ctxtree.errors import InputError
 from ctxtree.kernel.weighting import ContextTreeKernel
 from ctxtree.models.base import TreeModel, checked_depth, fitted_model_of
 from ctxtree.models.depth import deepest_candidate
-from ctxtree.models.model_set import class_log_likelihoods
+from ctxtree.models.model_set import ModelSet, TestedItems, class_log_likelihoods
 from ctxtree.models.per_class import fit_class_models
 from ctxtree.models.smoothed.model import SmoothedTree
+from ctxtree.tiles.blocks import Measure
 
 _DISCOUNT = 0.85
 _REACH = 1.45  # times the length at which an item's contexts become unique
@@ -33,8 +39,6 @@ _BYTES_A_NODE = 70
 _BYTES_A_PAIR = 24
 _DEEPEST_ESTIMATED = 40  # in the estimate of memory, where higher powers could overflow
 _LEAST_MEAN = -1e6  # stands in for the log-likelihood of a new item that a model finds impossible
-
-BOTH_STRANDS = "both strands"
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class CentredMetric(Metric[TreeModel, Encoded]):
         self, estimator: TreeModel, X: Items | Encoded, alphabet: Alphabet, n_jobs: int | None
     ) -> Encoded:
         items = alphabet.encode(X)
-        return with_both_strands(items) if self.view == BOTH_STRANDS else items
+        return with_lesser_strand_first(items) if self.view == BOTH_STRANDS else items
 
     def to_new(
         self, estimator: TreeModel, known: Encoded, X: Items | Encoded, random_state: Seed, n_jobs: int | None
@@ -73,6 +77,14 @@ class CentredMetric(Metric[TreeModel, Encoded]):
     def whole_matrix(self, estimator: TreeModel, items: Encoded, n_jobs: int | None) -> Floats:
         return centred_distances(items, estimator, n_jobs)
 
+    def fitted_measure(
+        self, estimator: TreeModel, parts: Sequence[Encoded], n_jobs: int | None, apart: bool = False
+    ) -> Measure:
+        items = reduce(Encoded.followed_by, parts)
+        items = items.named().take(items.distinct()[0])
+        likelihoods = _MutualLikelihood(_for_comparing(estimator, items))
+        return centred_measure(likelihoods, items, apart, n_jobs)
+
     def stand_in(self, estimator: TreeModel) -> StandIn:
         return StandIn(ContextTreeKernel(depth=3, epsilon=0.9, start=estimator.start), centre=True)
 
@@ -86,8 +98,7 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
     # Copies would resemble each other so much that centring pushed them away from everything else.
     distinct, copy_of = items.distinct()
     if len(distinct) < len(items):
-        named = replace(items, ids=items.ids or [items.name(item) for item in range(len(items))])
-        return centred_distances(named.take(distinct), model, n_jobs)[np.ix_(copy_of, copy_of)]
+        return centred_distances(items.named().take(distinct), model, n_jobs)[np.ix_(copy_of, copy_of)]
     contexts_by_length = float(len(items.alphabet)) ** np.arange(min(depth, _DEEPEST_ESTIMATED) + 1)
     n_nodes = np.minimum(counted[:, None], contexts_by_length).sum()
     require_memory(
@@ -98,13 +109,49 @@ def centred_distances(items: Encoded, model: TreeModel, n_jobs: int | None = -1)
     models = fit_class_models(items, np.arange(len(items)), model, n_jobs)
     means = class_log_likelihoods(list(map(fitted_model_of, models)), items, n_jobs)
     means /= counted[:, None]
+    _refuse_infinite(means.T, items, items)
+    return centre(means)
+
+
+class _Block(NamedTuple):
+    items: Encoded
+    models: ModelSet
+    tested: TestedItems
+
+
+@dataclass(frozen=True)
+class _MutualLikelihood:
+    """The mean log-likelihood of each of two items under the model of the other, added up."""
+
+    model: TreeModel
+    block_size: int = BLOCK_SIZE
+
+    def prepare(self, items: Encoded) -> _Block:
+        with progress.watched_by(None):
+            fitted = fit_class_models(items, np.arange(len(items)), self.model, 1)
+        models = ModelSet(list(map(fitted_model_of, fitted))).with_forest()
+        windows = windows_of(items, cast(int, checked_depth(self.model)), self.model.start)
+        return _Block(items, models, TestedItems(windows, index_of(windows) if models.forest else None))
+
+    def compare(self, rows: _Block, columns: _Block) -> Floats:
+        means = _mean_scores(rows, columns)
+        return means + (means if rows is columns else _mean_scores(columns, rows)).T
+
+
+def _mean_scores(fitted: _Block, scored: _Block) -> Floats:
+    means = fitted.models.mean_log_likelihoods(scored.tested)
+    _refuse_infinite(means, fitted.items, scored.items)
+    return means
+
+
+def _refuse_infinite(means: Floats, fitted: Encoded, scored: Encoded) -> None:
+    """`means` has a row for each model."""
     if not np.isfinite(means).all():
-        scored, fitted = np.argwhere(~np.isfinite(means))[0]
+        model, item = np.argwhere(~np.isfinite(means))[0]
         raise InputError(
-            f"the model of {items.name(fitted)} gives {items.name(scored)} probability 0, so their distance "
+            f"the model of {fitted.name(model)} gives {scored.name(item)} probability 0, so their distance "
             "is infinite; use an estimator that allows every symbol"
         )
-    return centre(means)
 
 
 def _to_new(known: Encoded, new: Encoded, model: TreeModel, n_jobs: int | None) -> Floats:

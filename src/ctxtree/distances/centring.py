@@ -10,14 +10,27 @@ _ROUNDING = 1e-12
 _LEAST_NEW_SQUARE = 1e-8  # so that only a copy of a member is at distance 0
 
 
-def centre(means: Floats) -> Floats:
-    """Distances from how well every item matches every other, such as its mean log-likelihood."""
+def centre(means: Floats, apart: bool = False) -> Floats:
+    """Distances from how well every item matches every other, such as its mean log-likelihood.
+
+    The nearest pair is at 0. With `apart` it keeps the distance that it has without centring.
+    """
+    to_self = means.diagonal()
     if len(means) < FEWEST_TO_CENTRE:
         # How well the items match themselves stands in for their averages.
-        return np.sqrt(np.maximum(np.add.outer(means.diagonal(), means.diagonal()) - (means + means.T), 0))
+        return np.sqrt(np.maximum(np.add.outer(to_self, to_self) - (means + means.T), 0))
     similarity = _centred(means)[0]
-    squares: Floats = np.subtract(similarity.max(), similarity, out=similarity)
+    one, other = np.unravel_index(similarity.argmax(), similarity.shape)
+    top = similarity[one, other]
+    if apart:
+        top += max(to_self[one] + to_self[other] - means[one, other] - means[other, one], 0)
+    squares: Floats = np.subtract(top, similarity, out=similarity)
     np.fill_diagonal(squares, 0)
+    return root_of(squares)
+
+
+def root_of(squares: Floats) -> Floats:
+    """In place, and with no error of rounding near 0."""
     squares[squares < _ROUNDING] = 0
     return np.sqrt(squares, out=squares)
 

@@ -1,4 +1,7 @@
-"""What the metric "auto" means. Python and the commands all ask `auto_metric`."""
+"""What the metric "auto" means. Python and the commands all ask `auto_metric`.
+
+A search by index must start quickly, so whatever needs scikit-learn is imported only where it is used.
+"""
 
 import enum
 from collections.abc import Sequence
@@ -9,22 +12,21 @@ from typing import NamedTuple
 from ctxtree._support import progress
 from ctxtree._support.wording import option
 from ctxtree.counting.typography import is_prose
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded, usual_length
 from ctxtree.data.sequences import Items
-from ctxtree.data.settling import alphabet_for
-from ctxtree.distances.centred import BOTH_STRANDS
-from ctxtree.distances.probes import are_related, share_stretches, usual_length
-from ctxtree.estimator import SequenceEstimator
+from ctxtree.data.settling import AlphabetSettings, alphabet_for
 
 INDEX = "index"  # no metric, but what a search can use in place of one
+BOTH_STRANDS = "both strands"  # a view of the centred metric
 
-# Median lengths, in bases and in characters.
+# Median lengths, in symbols.
 _GENOME = 50_000
 _GENE = 1000
-_TOO_LONG_FOR_THE_KERNEL = 10_000
+_LONGEST_FOR_IDENTITY = 5000  # as of a whole ribosomal operon
 _SHORTEST_TEXT = 40
 _LONG_TEXT = 20_000
 _FEWEST_FOR_DELTA = 4  # texts, from which it learns what is usual
+_MOST_ALIGNED_CELLS = 10**11  # in all the pairs of a matrix, which is some seconds' work
 
 
 class Purpose(enum.Enum):
@@ -32,11 +34,6 @@ class Purpose(enum.Enum):
     CROSS_MATRIX = enum.auto()  # between two collections
     CLUSTERING = enum.auto()
     SEARCH = enum.auto()
-
-    @property
-    def needs_pairs(self) -> bool:
-        """Whether a metric that depends on the whole collection is ruled out."""
-        return self in (Purpose.CROSS_MATRIX, Purpose.SEARCH)
 
 
 class Given(NamedTuple):
@@ -47,7 +44,8 @@ class Given(NamedTuple):
     depth: bool = False
     start: bool = False
     both_strands: bool = False
-    threshold: bool = False
+    threshold: bool = False  # of a clustering
+    alignments: bool = False  # what only an index gives: a limit on E-values, or BLAST's table
 
 
 @dataclass(frozen=True)
@@ -55,11 +53,17 @@ class Collections:
     """The items to compare, and then any to compare them with. Their alphabet is settled on demand."""
 
     parts: Sequence[Items | Encoded]
-    reader: SequenceEstimator
+    reader: AlphabetSettings
 
     @cached_property
     def alphabet(self) -> Alphabet:
         return alphabet_for(self.reader, self.parts)
+
+    @cached_property
+    def together(self) -> Encoded:
+        """The first collection, and then any second."""
+        first, *others = (self.alphabet.encode(part) for part in self.parts)
+        return first.followed_by(others[0]) if others else first
 
 
 class Choice(NamedTuple):
@@ -80,71 +84,77 @@ def auto_metric(data: Collections, given: Given, purpose: Purpose) -> Choice:
 def sketches_suffice(name: str, data: Collections, given: Given, purpose: Purpose) -> bool:
     """Whether these are genomes that go to the divergence, so that a reader need keep only their sketches."""
     if name == "auto":
-        return _for_settings(given, purpose) is None and _are_genomes(data)
-    return name == "divergence" and _are_genomes(data)
+        return _for_settings(given, purpose) is None and _are_genomes(data, data.parts[0])
+    return name == "divergence" and _are_genomes(data, data.parts[0])
 
 
 def _for_settings(given: Given, purpose: Purpose) -> Choice | None:
     why = "for the settings that were given"
-    by_model = "likelihood" if given.threshold or purpose.needs_pairs else "centred"
     if given.model:
-        return Choice(by_model, why)
+        is_one_collection = purpose in (Purpose.MATRIX, Purpose.CLUSTERING)
+        return Choice("centred" if is_one_collection else "likelihood", why)
     if given.kernel:
         return Choice("kernel", why)
-    if given.depth or given.start or given.threshold:
-        # A model and the kernel both take these, but only the kernel takes the strands with them.
-        return Choice("kernel" if given.both_strands else by_model, why)
+    if given.depth or given.start:
+        # A model takes these too, and clusters better. But only the kernel takes the strands with them.
+        by_model = purpose is Purpose.CLUSTERING and not given.both_strands
+        return Choice("centred" if by_model else "kernel", why)
     return None
 
 
 def _for_data(data: Collections, given: Given, purpose: Purpose) -> Choice:
-    items = data.parts[0]
-    is_dna = data.alphabet.traits.stranded
-    related_dna = Choice("divergence", "on both strands, for related DNA")
-    if _are_genomes(data):
-        return related_dna
+    are_genomes = [_are_genomes(data, part) for part in data.parts]
+    is_search = purpose is Purpose.SEARCH
+    # A read is looked for in a genome, and a genome's genes in a database, by alignment.
+    if (all(are_genomes) and not given.alignments) if is_search else any(are_genomes):
+        return Choice("divergence", "on both strands, for related DNA")
     # The index reads DNA on both strands. On anything else the kernel refuses them, and says why.
-    if given.both_strands and not (is_dna and purpose is Purpose.SEARCH):
+    if given.both_strands and not (is_search and data.alphabet.traits.stranded):
         return Choice("kernel", "for both strands")
-    if purpose is Purpose.SEARCH:
+    if is_search:
         return Choice(INDEX)
+    if data.alphabet.traits.molecular:
+        return _for_molecules(data.together, given, purpose)
+    return _for_other_symbols(data.together)
+
+
+def _for_molecules(items: Encoded, given: Given, purpose: Purpose) -> Choice:
+    from ctxtree.distances.alignment import can_align
+    from ctxtree.distances.probes import are_related, share_stretches
 
     length = usual_length(items)
-    if is_dna and length >= _GENE and not data.alphabet.end and are_related(items):  # it has no ends
-        return related_dna
-    if purpose.needs_pairs:
-        return Choice("kernel")
-    if is_dna and share_stretches(items):
+    has_ends = items.alphabet.end  # only a model counts them
+    is_alignable = not has_ends and length <= _LONGEST_FOR_IDENTITY and can_align(items)
+    by_identity = Choice("alignment", "which is 1 less the identity")
+    if given.threshold and is_alignable:
+        return by_identity
+    if not items.alphabet.traits.stranded:
+        return Choice("centred")
+    if length >= _GENE and not has_ends and are_related(items):
+        return Choice("divergence", "on both strands, for related DNA")
+    if share_stretches(items):
+        if is_alignable and items.size**2 / 2 <= _MOST_ALIGNED_CELLS:
+            return by_identity
         return Choice("centred", "on both strands, for short related DNA", BOTH_STRANDS)
-    if is_dna:
+    if purpose is Purpose.CLUSTERING:
         return Choice("centred", "on the strand as given, for the composition of unrelated DNA")
-    if not is_prose(data.alphabet) or length < _SHORTEST_TEXT:
+    return Choice("centred", "on both strands", BOTH_STRANDS)
+
+
+def _for_other_symbols(items: Encoded) -> Choice:
+    from ctxtree.distances.timing import share_a_time_axis
+
+    if share_a_time_axis(items, items.alphabet):
+        return Choice("timing", "for states that share a time axis")
+    length = usual_length(items)
+    if not is_prose(items.alphabet) or length < _SHORTEST_TEXT:
         return Choice("centred")
     if length >= _LONG_TEXT and len(items) >= _FEWEST_FOR_DELTA:
         return Choice("delta", "for long texts")
     return Choice("tfidf", "for short texts")
 
 
-def _are_genomes(data: Collections) -> bool:
-    items = data.parts[0]
+def _are_genomes(data: Collections, items: Items | Encoded) -> bool:
     if isinstance(items, Items) and items.summaries is not None:  # only genomes are sketched
         return True
     return usual_length(items) >= _GENOME and data.alphabet.traits.stranded
-
-
-def warn_of_default(X: Items | Encoded, alphabet: Alphabet, purpose: Purpose) -> None:
-    """For the default kernel, which keeps its values, where it is known to mislead."""
-    length = usual_length(X)
-    if purpose is Purpose.SEARCH and alphabet.traits.molecular:
-        better = "auto"
-    elif alphabet.traits.stranded and length >= _TOO_LONG_FOR_THE_KERNEL:
-        better = "divergence"
-    elif is_prose(alphabet) and length >= _LONG_TEXT:
-        better = "auto" if purpose is Purpose.SEARCH else "delta"
-    else:
-        return
-    sees = "composition" if alphabet.traits.molecular else "typography"
-    progress.log.warning(
-        f"The default kernel sees mostly {sees} in such sequences; to find relatives, give "
-        f"{option('metric', better)}"
-    )

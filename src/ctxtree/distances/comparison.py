@@ -12,11 +12,10 @@ from ctxtree.distances.choice import Choice, Collections, Purpose, auto_metric
 from ctxtree.distances.metric import SomeMetric, for_tiles
 from ctxtree.distances.settings import Settings, Symbols
 from ctxtree.distances.table import BY_PAIRS, DISTANCES, METRICS, metric_named
-from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
 from ctxtree.tiles.blocks import Measure
-from ctxtree.tiles.runner import matrix
+from ctxtree.tiles.runner import matrix, require_room
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -32,13 +31,17 @@ class Comparison:
     metric: SomeMetric
     estimator: SequenceEstimator  # the kernel or the model, with its default filled in
     measure: Measure | None  # None if every entry depends on all the items
+    apart: bool = False  # whether a centred metric keeps its nearest pair from distance 0
 
     @classmethod
     def of(cls, choice: Choice, data: Collections, settings: Settings) -> Self:
         """By a metric that has been chosen."""
         metric = metric_named(choice.name, choice.view)
         estimator = settings.estimator_for(choice.name)
-        parts = [metric.read(estimator, part, data.alphabet, settings.n_jobs) for part in data.parts]
+        if metric.by_pairs or len(data.parts) == 1:
+            parts = [metric.read(estimator, part, data.alphabet, settings.n_jobs) for part in data.parts]
+        else:
+            parts = _read_together(metric, estimator, data, settings.n_jobs)
         for items in parts:
             metric.refuse_short(estimator, items)
         measure = None
@@ -47,19 +50,26 @@ class Comparison:
         columns = parts[1] if len(parts) > 1 else None
         return cls(choice.name, parts[0], columns, metric, estimator, measure)
 
-    def matrix(self, n_jobs: int | None, client: "Client | None" = None) -> Floats:
-        self.check_client(client)
+    def matrix(self, n_jobs: int | None) -> Floats:
+        """The square matrix that a clustering uses."""
         if self.measure is None:
             return self.metric.whole_matrix(self.estimator, self.rows, n_jobs)
-        columns = None if self.columns is None else for_tiles(self.columns)
-        return matrix(self.measure, for_tiles(self.rows), columns, n_jobs, client)
+        return self.tiled_matrix(n_jobs, None)
 
-    def check_client(self, client: "Client | None") -> None:
-        if client is not None and self.measure is None:
-            raise InputError(
-                "this metric depends on the whole collection, so a cluster cannot share it out; "
-                f"choose another, or leave out {option('client')}"
-            )
+    def tiled_matrix(self, n_jobs: int | None, client: "Client | None") -> Floats:
+        """The matrix that a user asked for, with the values that a store would hold."""
+        rows = for_tiles(self.rows)
+        columns = None if self.columns is None else for_tiles(self.columns)
+        require_room(len(rows), len(rows if columns is None else columns))
+        return matrix(self.measure_of_pairs(n_jobs), rows, columns, n_jobs, client)
+
+    def measure_of_pairs(self, n_jobs: int | None) -> Measure:
+        if self.measure is not None:
+            return self.measure
+        parts = [self.rows] if self.columns is None else [self.rows, self.columns]
+        if self.name == "tfidf":
+            return self.metric.fitted_measure(self.estimator, parts, n_jobs)
+        return self.metric.fitted_measure(self.estimator, parts, n_jobs, self.apart)
 
 
 def comparison(
@@ -69,18 +79,30 @@ def comparison(
     parts = [gathered(X)]
     if Y is not None and Y is not X:
         parts.append(gathered(Y, "Y"))
-    if check_metric(name, purpose) == "auto" and not settings.symbols:
+    if check_metric(name, purpose) != "auto":
+        refuse_unused(name, settings, purpose)
+        return Comparison.of(Choice(name), Collections(parts, settings.reader), settings)
+    if not settings.symbols:
         # Nobody chose to skip the first symbols, so short items must not be refused for it.
         settings = replace(settings, symbols=Symbols(start="pad"))
     data = Collections(parts, settings.reader)
-    choice = auto_metric(data, settings.given, purpose) if name == "auto" else Choice(name)
-    if purpose.needs_pairs and choice.name not in BY_PAIRS:
-        raise InputError(f"metric={name!r} depends on the whole collection, so it takes no Y: join Y to X")
-    if name == "auto":  # whether it draws anything depends on the data, so a seed is in order
-        settings.refuse_unused_symbols(choice.name)
-    else:
-        refuse_unused(choice.name, settings, purpose)
-    return Comparison.of(choice, data, settings)
+    choice = auto_metric(data, settings.given, purpose)
+    # Whether it draws anything depends on the data, so a seed is in order.
+    settings.refuse_unused_symbols(choice.name)
+    # Whoever did not ask for a centred metric would take a distance of 0 for a copy.
+    return replace(Comparison.of(choice, data, settings), apart=True)
+
+
+def _read_together(
+    metric: SomeMetric, estimator: SequenceEstimator, data: Collections, n_jobs: int | None
+) -> list[Encoded]:
+    """Two collections, since how a metric reads one may depend on the other."""
+    items = metric.read(estimator, data.together, data.alphabet, n_jobs)
+    rows, columns = data.parts
+    return [
+        replace(items.slice(0, len(rows)), ids=rows.ids, argument=rows.argument),
+        replace(items.slice(len(rows), len(items)), ids=columns.ids, argument=columns.argument),
+    ]
 
 
 def check_metric(name: str, purpose: Purpose) -> str:

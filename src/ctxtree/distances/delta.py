@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from ctxtree.distances.metric import Metric, Reading, Resampler
 from ctxtree.errors import InputError
 from ctxtree.features.parts import Part
 from ctxtree.features.vectors import Vectors
+from ctxtree.tiles.blocks import Measure
 
 WORDS = Part(((),), words="letters", values="counts", norm="length")
 _LETTER_GROUPS = Part(((1, 2, 3),), values="counts", norm="length")
@@ -122,11 +124,12 @@ class DeltaMetric(Metric[Reading, Encoded]):
         new = plain_text_like(X, known.alphabet, letters_only=True)
         self.refuse_short(estimator, new)
         cells_by_kind, known_scores = _fit(known, n_jobs)
-        new_scores = [
-            cells.standardised(cells.roots(kind.read(new), n_jobs))
-            for kind, cells in zip(_KINDS, cells_by_kind, strict=True)
-        ]
-        return _distances(_side_by_side(new_scores), known_scores)
+        return _distances(_scores(cells_by_kind, new, n_jobs), known_scores)
+
+    def fitted_measure(
+        self, estimator: Reading, parts: Sequence[Encoded], n_jobs: int | None, apart: bool = False
+    ) -> Measure:
+        return _Delta(_fit(reduce(Encoded.followed_by, parts), n_jobs)[0])
 
     def resampler(self, items: Encoded, n_jobs: int | None) -> Resampler | None:
         if len(items) > _MOST_RESAMPLED_TEXTS:
@@ -134,6 +137,23 @@ class DeltaMetric(Metric[Reading, Encoded]):
         _, scores = _fit(items, n_jobs)
         n_cells = scores.shape[1]
         return lambda random: _distances(scores[:, random.integers(n_cells, size=n_cells)])
+
+
+@dataclass(frozen=True, eq=False)
+class _Delta:
+    cells_by_kind: list[CommonCells]
+    block_size: int = 256
+
+    def prepare(self, items: Encoded) -> Floats:
+        return _scores(self.cells_by_kind, items, 1)
+
+    def compare(self, rows: Floats, columns: Floats) -> Floats:
+        return _distances(rows, None if rows is columns else columns)
+
+
+def _scores(cells_by_kind: list[CommonCells], texts: Encoded, n_jobs: int | None) -> Floats:
+    kinds = zip(_KINDS, cells_by_kind, strict=True)
+    return _side_by_side([cells.standardised(cells.roots(kind.read(texts), n_jobs)) for kind, cells in kinds])
 
 
 def _fit(texts: Encoded, n_jobs: int | None) -> tuple[list[CommonCells], Floats]:

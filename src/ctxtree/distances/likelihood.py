@@ -77,10 +77,12 @@ class LikelihoodDistance:
         drawn = replace(windows.take(np.concatenate(tested)), item_bounds=bounds_of(list(map(len, tested))))
         tests = TestedItems(drawn, index_of(drawn) if models.forest else None)
         if models.forest:
-            within = _mean_scores(models, tests)
+            within = models.mean_log_likelihoods(tests)
             return _Block(items, models, tests, within.diagonal(), within)
         alone = (TestedItems(windows.take(test), None) for test in tested)
-        to_self = [_mean_scores(models.slice(at, at + 1), test).item() for at, test in enumerate(alone)]
+        to_self = [
+            models.slice(at, at + 1).mean_log_likelihoods(test).item() for at, test in enumerate(alone)
+        ]
         return _Block(items, models, tests, np.array(to_self), None)
 
     def _draw(self, windows: Windows, alphabet: Alphabet) -> tuple[list[Indices], list[Indices], list[int]]:
@@ -103,15 +105,11 @@ class LikelihoodDistance:
         return losses + (losses if rows is columns else _losses(columns, rows)).T
 
 
-def _mean_scores(models: ModelSet, tests: TestedItems) -> Floats:
-    return models.log_likelihoods(tests) / np.diff(tests.windows.item_bounds)
-
-
 def _losses(fitted: _Block, tested: _Block) -> Floats:
     """ℓ_i(i) − ℓ_i(j) for the models i of one block and the samples j of another."""
     scores = fitted.within
     if scores is None or fitted is not tested:
-        scores = _mean_scores(fitted.models, tested.tests)
+        scores = fitted.models.mean_log_likelihoods(tested.tests)
     is_finite = np.isfinite(scores).all(axis=1) & np.isfinite(fitted.to_self)
     if not is_finite.all():
         item = int(np.argmin(is_finite))

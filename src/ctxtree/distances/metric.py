@@ -1,6 +1,6 @@
 """What a metric says about itself. Everything else asks it, and tests no names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -42,7 +42,7 @@ class StandIn(NamedTuple):
 
 
 class Metric(Generic[E, C]):
-    """A way to compare items. It gives a Measure, or else the whole matrix at once.
+    """A way to compare items. It gives a Measure, or else one that it fits to the collection.
 
     E is the estimator that holds its settings, and C is the collection that it reads items into.
     """
@@ -88,6 +88,12 @@ class Metric(Generic[E, C]):
         raise NotImplementedError
 
     def whole_matrix(self, estimator: E, items: C, n_jobs: int | None) -> Floats:
+        raise NotImplementedError
+
+    def fitted_measure(
+        self, estimator: E, parts: Sequence[C], n_jobs: int | None, apart: bool = False
+    ) -> Measure:
+        """For items of these collections, if values depend on them all. `apart` is that of `centre`."""
         raise NotImplementedError
 
     def stand_in(self, estimator: E) -> StandIn | None:

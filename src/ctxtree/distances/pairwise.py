@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING
 
 from ctxtree._support.arrays import Floats
 from ctxtree._support.types import Seed, Sequences
-from ctxtree.distances.choice import Purpose, warn_of_default
+from ctxtree.distances.choice import Purpose
 from ctxtree.distances.comparison import comparison
-from ctxtree.distances.metric import for_tiles
 from ctxtree.distances.settings import Settings
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.models.base import TreeModel
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 def pairwise_distances(
     X: Sequences,
     Y: Sequences | None = None,
-    metric: str = "kernel",
+    metric: str = "auto",
     model: TreeModel | None = None,
     kernel: Kernel | None = None,
     random_state: Seed = 0,
@@ -37,12 +36,13 @@ def pairwise_distances(
         column or a Dataset.
     Y : collection of sequences, optional
         The columns. The default is X itself.
-    metric : str, default="kernel"
+    metric : str, default="auto"
+        "auto" is "kernel" if a kernel is given, and otherwise follows the kind and length of the items.
         "kernel" is sqrt(2 - 2 c) for the kernel's cosine c, "bits" is -log2 c, and "cosine" is c itself,
         a similarity. "likelihood" is the distance of Vert (2001), which can be negative. "divergence" is
-        substitutions a base between genomes. "delta" suits long texts, "tfidf" short ones, and "centred" any
-        short sequences; these three depend on the whole collection, and so take no Y. "auto" chooses by the
-        kind and length.
+        substitutions a base between genomes, "alignment" is 1 less the identity of two genes or proteins, and
+        "timing" compares life courses. "delta" suits long texts, "tfidf" short ones, and "centred" any short
+        sequences; the values of these three depend on all of X and Y.
     model : model, optional
         The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
         SmoothedTree).
@@ -69,7 +69,4 @@ def pairwise_distances(
     """
     settings = Settings(model=model, kernel=kernel, random_state=random_state, n_jobs=n_jobs)
     purpose = Purpose.MATRIX if Y is None else Purpose.CROSS_MATRIX
-    job = comparison(X, metric, settings, purpose, Y)
-    if metric == "kernel" and kernel is None:
-        warn_of_default(for_tiles(job.rows), job.rows.alphabet, purpose)
-    return job.matrix(n_jobs, client)
+    return comparison(X, metric, settings, purpose, Y).tiled_matrix(n_jobs, client)

@@ -16,7 +16,8 @@ from ctxtree._support.types import FilePath, Seed, Sequences
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import as_rows, ids_of
 from ctxtree.data.short_items import require_usable
-from ctxtree.distances.choice import Purpose, warn_of_default
+from ctxtree.distances.centred_tiles import BLOCK_SIZE
+from ctxtree.distances.choice import Purpose
 from ctxtree.distances.comparison import Comparison, comparison
 from ctxtree.distances.likelihood import LikelihoodDistance
 from ctxtree.distances.metric import for_tiles
@@ -43,7 +44,7 @@ def store_distances(
     X: Sequences,
     path: FilePath,
     *,
-    metric: str = "kernel",
+    metric: str = "auto",
     model: TreeModel | None = None,
     kernel: Kernel | None = None,
     random_state: Seed = 0,
@@ -63,7 +64,7 @@ def store_distances(
         column or a Dataset.
     path : str or path
         The folder of the store.
-    metric : str, default="kernel"
+    metric : str, default="auto"
         As in `pairwise_distances`.
     model : model, optional
         The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
@@ -110,10 +111,7 @@ def write_store(
         raise InputError("skip_short needs a different id for every record")
     job, kept = require_usable(lambda part: comparison(part, metric, settings, Purpose.MATRIX), X, skip_short)
     items = for_tiles(job.rows)
-    if metric == "kernel" and settings.kernel is None:
-        warn_of_default(items, items.alphabet, Purpose.MATRIX)
-    job.check_client(client)
-    step = usual_block(items, job.measure.block_size if job.measure else _WIDEST_CHUNK // 2)
+    step = usual_block(items, job.measure.block_size if job.measure else BLOCK_SIZE)
     if len(kept) < len(X):  # the short ones keep their rows
         items = job.metric.read(job.estimator, gathered(X), items.alphabet, n_jobs)
     ids = list(map(str, ids_of(X)))
@@ -124,15 +122,9 @@ def write_store(
     if missing.any():
         write = store.begin(missing)
         chunks = Blocks(items, [*range(0, len(items), store.side), len(items)])
-        if job.measure is None:
-            whole = np.full((len(items), len(items)), np.nan)
-            whole[np.ix_(kept, kept)] = job.matrix(n_jobs)
-            for i, j in np.argwhere(np.triu(missing)).tolist():
-                write(chunks.span(i), chunks.span(j), whole[chunks.span(i), chunks.span(j)])
-        else:
-            absent = frozenset(ids[row] for row in np.setdiff1d(np.arange(len(ids)), kept))
-            measure = _Chunked(job.measure, step, absent, store.side)
-            compute_tiles(measure, chunks, None, write, wanted=missing, n_jobs=n_jobs, client=client)
+        absent = frozenset(ids[row] for row in np.setdiff1d(np.arange(len(ids)), kept))
+        measure = _Chunked(job.measure_of_pairs(n_jobs), step, absent, store.side)
+        compute_tiles(measure, chunks, None, write, wanted=missing, n_jobs=n_jobs, client=client)
     store.finish()
     return open_distances(path)
 
@@ -189,6 +181,8 @@ def _recorded_settings(job: Comparison) -> dict[str, object]:
     settings: dict[str, object] = {"metric": job.name, "alphabet": alphabet.kind, "end": alphabet.end}
     if job.metric.view:
         settings["view"] = job.metric.view
+    if job.apart and job.measure is None:
+        settings["chosen"] = "auto"
     if isinstance(job.measure, LikelihoodDistance):
         settings["seed"] = str(job.measure.seed)  # too long for some readers' numbers
     return dict(json.loads(json.dumps(settings | _described(job.estimator, seeded=job.measure is None))))

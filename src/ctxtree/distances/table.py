@@ -1,12 +1,15 @@
 """The one table of metrics."""
 
 from ctxtree._support.checks import check_choice
-from ctxtree.distances.centred import BOTH_STRANDS, CentredMetric
+from ctxtree.distances.alignment import AlignmentMetric
+from ctxtree.distances.centred import CentredMetric
+from ctxtree.distances.choice import BOTH_STRANDS
 from ctxtree.distances.delta import DeltaMetric
 from ctxtree.distances.divergence import DivergenceMetric
 from ctxtree.distances.likelihood import LikelihoodMetric
 from ctxtree.distances.metric import KernelMetric, SomeMetric
 from ctxtree.distances.tfidf import TfidfMetric
+from ctxtree.distances.timing import TimingMetric
 
 METRICS: dict[str, SomeMetric] = {
     "kernel": KernelMetric("distance"),
@@ -17,6 +20,8 @@ METRICS: dict[str, SomeMetric] = {
     "divergence": DivergenceMetric(),
     "tfidf": TfidfMetric(),
     "delta": DeltaMetric(),
+    "alignment": AlignmentMetric(),
+    "timing": TimingMetric(),
 }
 BY_PAIRS = [name for name, metric in METRICS.items() if metric.by_pairs]
 DISTANCES = [name for name, metric in METRICS.items() if not metric.is_similarity]

@@ -80,6 +80,10 @@ class ModelSet:
             return log_likelihoods(self.forest, tested.by_context, tested.windows.n_symbols)
         return np.array([model.sum_by_item(tested.windows) for model in self.models])
 
+    def mean_log_likelihoods(self, tested: TestedItems) -> Floats:
+        """The same for each position."""
+        return self.log_likelihoods(tested) / np.diff(tested.windows.item_bounds)
+
 
 def scores_together(model: "TreeModel") -> bool:
     """Whether fits of this estimator can make a forest."""

@@ -13,7 +13,6 @@ from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import alphabet_for
 from ctxtree.data.short_items import run_on_usable
-from ctxtree.distances.choice import Purpose, warn_of_default
 from ctxtree.distances.metric import for_tiles
 from ctxtree.distances.settings import Settings
 from ctxtree.distances.table import metric_named
@@ -49,8 +48,6 @@ def search_every_pair(
     n_jobs = settings.n_jobs
     parts = [gathered(queries), gathered(database.first)]
     alphabet = alphabet_for(estimator, parts, lambda: database.batches(needed_again=True))
-    if name == "kernel" and settings.kernel is None:
-        warn_of_default(parts[0], alphabet, Purpose.SEARCH)
 
     def checked(batch: Batch) -> Encoded:
         items = metric.read(estimator, gathered(batch), alphabet, n_jobs)

@@ -126,9 +126,13 @@ def row_bands(
 
 
 def room_for(n_rows: int, n_columns: int) -> Floats:
+    require_room(n_rows, n_columns)
+    return np.empty((n_rows, n_columns))
+
+
+def require_room(n_rows: int, n_columns: int) -> None:
     what = f"a matrix of {n_rows:,} by {n_columns:,}"
     require_memory(8 * n_rows * n_columns, what, "write it to a .zarr store instead")
-    return np.empty((n_rows, n_columns))
 
 
 def _sent_back(rows: slice, columns: slice, tile: Floats) -> tuple[slice, slice, Floats]:

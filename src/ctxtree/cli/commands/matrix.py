@@ -19,18 +19,19 @@ def command(
     out: OutputOptions,
     reading: UnlabelledInputOptions,
     options: ComparisonOptions,
-    metric: MatrixMetric = "kernel",
+    metric: MatrixMetric = "auto",
     skip_short: SkipShort = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Write the distances or similarities between all sequences.
 
+    The metric follows the kind and length of the sequences, and a note says which it is.
     The suffix of --output chooses the format: .tsv, .npy, .phy (PHYLIP), .json or .zarr. A .zarr store can be
     larger than memory, and if the command is stopped, repeating it computes only what is missing.
 
     \b
     Example:
-      ctxtree matrix genomes/ --per-file --metric auto -o distances.phy
+      ctxtree matrix genomes/ --per-file -o distances.phy
     """
     from ctxtree.distances.choice import Purpose
     from ctxtree.distances.comparison import comparison
@@ -47,7 +48,6 @@ def command(
         data = options.read(reading, inputs, metric, given, Purpose.MATRIX)
         metric = options.metric(metric, [data], given, Purpose.MATRIX)
         settings = options.for_metric(metric, data, Purpose.MATRIX)
-        options.warn_of_default(metric, settings, data, Purpose.MATRIX)
         if store:
             write_store(data, store, metric, settings, skip_short, client)
             return
@@ -56,7 +56,8 @@ def command(
         )
 
         def distances(usable: Dataset) -> Floats:
-            return comparison(usable, metric, settings, Purpose.MATRIX).matrix(settings.n_jobs, client)
+            job = comparison(usable, metric, settings, Purpose.MATRIX)
+            return job.tiled_matrix(settings.n_jobs, client)
 
         known, kept = run_on_usable(distances, data, skip_short)
     write_matrix(_with_gaps(known, kept, len(data)), data.ids, out.output, as_json=out.as_json)

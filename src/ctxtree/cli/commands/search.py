@@ -60,7 +60,6 @@ def command(
         parts = [asked, database.first]
         metric = options.metric(metric or _USUAL_METRIC, parts, options.for_auto(), Purpose.SEARCH)
         settings = options.for_metric(metric, joined_batches(parts), Purpose.SEARCH)
-        options.warn_of_default(metric, settings, asked, Purpose.SEARCH)
         found = search_database(asked, database, top, metric, settings, skip_short, client)
     _write(found, asked.ids, "cosine" if metric == "cosine" else "distance", out)
 

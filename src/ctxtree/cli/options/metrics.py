@@ -5,36 +5,25 @@ from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Option
+from typer import Option
 
 from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_given
 from ctxtree.cli.options.files import UnlabelledInputOptions, text_option
 from ctxtree.data.dataset import Dataset, joined_batches
 from ctxtree.data.sequences import gather
-from ctxtree.data.settling import alphabet_for
 
 # The metrics take seconds to import, so help names them here, and each method imports what it needs.
 if TYPE_CHECKING:
     from ctxtree.distances.choice import Collections, Given, Purpose
     from ctxtree.distances.settings import Settings, Symbols
 
-_DISTANCES = "auto (by the kind of data), divergence, kernel, bits, likelihood"
-_RECORDS_FOR_A_WARNING = 100
-
-
-def _if_typed(context: Context, metric: str) -> str | None:
-    """Help shows the default, but the command must know whether the user named it."""
-    source = context.get_parameter_source("metric")
-    return None if source is not None and source.name == "DEFAULT" else metric
-
+_BY_PAIRS = "auto (by the kind of data), divergence, alignment, timing, kernel, bits, likelihood"
 
 MatrixMetric = Annotated[
-    str, Option(metavar="NAME", help=f"{_DISTANCES}, centred, tfidf, delta, or cosine for similarities.")
+    str, Option(metavar="NAME", help=f"{_BY_PAIRS}, centred, tfidf, delta, or cosine for similarities.")
 ]
-SearchMetric = Annotated[
-    str | None, Option(metavar="NAME", callback=_if_typed, help=f"{_DISTANCES} or cosine.")
-]
-ClusterMetric = Annotated[str, text_option("NAME", f"{_DISTANCES}, centred, tfidf or delta. Default: auto.")]
+SearchMetric = Annotated[str, Option(metavar="NAME", help=f"{_BY_PAIRS} or cosine.")]
+ClusterMetric = Annotated[str, text_option("NAME", f"{_BY_PAIRS}, centred, tfidf or delta. Default: auto.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +73,7 @@ class ComparisonOptions(EitherOptions):
         from ctxtree.distances.choice import INDEX, auto_metric
         from ctxtree.distances.comparison import check_metric
 
-        if check_metric(name, purpose) != "auto" or not any(given):
+        if check_metric(name, purpose) != "auto" or not any(given._replace(threshold=False)):
             return name
         choice = auto_metric(self._collections(parts), given, purpose)
         return "auto" if choice.name == INDEX else choice.name
@@ -104,14 +93,6 @@ class ComparisonOptions(EitherOptions):
             refuse_given({"both_strands": bool(self.both_strands) and not metric.always_both_strands}, what)
             return replace(settings, symbols=self._symbols(data, purpose))
         return replace(settings, **self.kernel_or_model(data, metric.setting, what, metric.default_estimator))
-
-    def warn_of_default(self, name: str, settings: "Settings", data: Dataset, purpose: "Purpose") -> None:
-        """The library is given a kernel, and so cannot tell that it is the default."""
-        from ctxtree.distances.choice import warn_of_default
-
-        if name == "kernel" and not self._tree_settings():
-            items = gather(data[:_RECORDS_FOR_A_WARNING])
-            warn_of_default(items, alphabet_for(settings.reader, [items]), purpose)
 
     def _tree_settings(self) -> list[str]:
         """Those that were given, but for the strands, which suit other metrics too."""
