@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from ctxtree._support.arrays import Floats, Indices, gather_runs, owners_of
+from ctxtree._support.arrays import Floats, Indices, gather_runs, gather_spans, owners_of
 from ctxtree._support.types import Seed
 from ctxtree.counting.windows import refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
@@ -202,10 +202,15 @@ def _sample(items: Items | Encoded) -> Items | Encoded:
 
 
 def _persistence(spells: Spells) -> float:
-    """Cohen's kappa between the state at one step and at the next."""
-    durations = spells.stops - spells.starts
-    shares = np.bincount(spells.states, durations) / durations.sum()
+    """The share of changes that are avoided, were each step's state drawn from all the items at that step.
+
+    What all items have in common, such as the prefix of a code, thus shows no persistence.
+    """
+    times, bounds = gather_spans(spells.starts, spells.stops)
+    counts = sparse.csr_array((np.ones(len(times)), (times, spells.states[owners_of(bounds)])))
+    n_seen = counts.sum(axis=1)
+    n_pairs = n_seen[:-1] * n_seen[1:]
+    change_rates = (n_pairs - (counts[:-1] * counts[1:]).sum(axis=1)) / np.maximum(n_pairs, 1)
+    by_chance = n_seen[1:] @ change_rates
     n_changes = np.sum((spells.items[1:] == spells.items[:-1]) & (spells.starts[1:] == spells.stops[:-1]))
-    n_steps = n_changes + (durations - 1).sum()
-    by_chance = n_steps * (1 - shares @ shares)
     return float(1 - n_changes / by_chance) if by_chance else 0.0
