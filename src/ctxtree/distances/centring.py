@@ -6,6 +6,7 @@ from ctxtree._support.arrays import Flags, Floats
 from ctxtree.data.alphabet import Encoded
 
 FEWEST_TO_CENTRE = 4  # with fewer items, centring would leave nothing
+_FEWEST_TO_CENTRE_WELL = 16  # among fewer, two strangers look alike just for being unlike the rest
 _ROUNDING = 1e-12
 _LEAST_NEW_SQUARE = 1e-8  # so that only a copy of a member is at distance 0
 
@@ -13,10 +14,11 @@ _LEAST_NEW_SQUARE = 1e-8  # so that only a copy of a member is at distance 0
 def centre(means: Floats, apart: bool = False) -> Floats:
     """Distances from how well every item matches every other, such as its mean log-likelihood.
 
-    The nearest pair is at 0. With `apart` it keeps the distance that it has without centring.
+    The nearest pair is at 0. With `apart` it keeps the distance that it has without centring, and so do
+    all pairs of a small collection.
     """
     to_self = means.diagonal()
-    if len(means) < FEWEST_TO_CENTRE:
+    if len(means) < (_FEWEST_TO_CENTRE_WELL if apart else FEWEST_TO_CENTRE):
         # How well the items match themselves stands in for their averages.
         return np.sqrt(np.maximum(np.add.outer(to_self, to_self) - (means + means.T), 0))
     similarity = _centred(means)[0]

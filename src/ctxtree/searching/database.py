@@ -9,7 +9,7 @@ from typing import TypeAlias
 from ctxtree._support.types import FilePath
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset, joined_batches
-from ctxtree.data.sequences import Items
+from ctxtree.data.sequences import Items, gather
 from ctxtree.io.writing.atomic import is_stream
 
 Batch: TypeAlias = Dataset | Items | Encoded
@@ -35,9 +35,19 @@ class Database:
         self._rest = iter(held[1:])
         return iter(held)
 
-    def whole(self) -> Batch:
-        batches = list(self.batches())
-        if len(batches) == 1:
-            return batches[0]
-        # Only files come in several batches, and each of those is a Dataset.
-        return joined_batches([batch for batch in batches if isinstance(batch, Dataset)])
+    def parts(self, n_symbols: int) -> Iterator[Batch]:
+        """The batches, joined until they have so many symbols."""
+        held: list[Dataset] = []
+        size = 0
+        for batch in self.batches():
+            if not isinstance(batch, Dataset):  # only files come in several batches
+                yield batch
+                continue
+            held.append(batch)
+            size += sum(map(len, gather(batch).sequences))
+            if size >= n_symbols:
+                yield joined_batches(held)
+                held = []
+                size = 0
+        if held:
+            yield joined_batches(held)

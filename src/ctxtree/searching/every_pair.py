@@ -13,12 +13,15 @@ from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import alphabet_for
 from ctxtree.data.short_items import run_on_usable
+from ctxtree.distances.choice import Purpose
+from ctxtree.distances.comparison import refuse_unused
 from ctxtree.distances.metric import for_tiles
 from ctxtree.distances.settings import Settings
 from ctxtree.distances.table import metric_named
 from ctxtree.errors import InputError
 from ctxtree.searching.database import Batch, Database
 from ctxtree.searching.matches import Matches, in_rows
+from ctxtree.searching.request import Request
 from ctxtree.tiles.blocks import Blocks
 from ctxtree.tiles.nearest import Candidates, Nearest
 from ctxtree.tiles.runner import compute_tiles
@@ -37,12 +40,14 @@ class _Record(NamedTuple):
 def search_every_pair(
     queries: Batch,
     database: Database,
-    top: int,
     name: str,
     settings: Settings,
-    skip_short: bool,
+    request: Request,
     client: "Client | None",
 ) -> Matches:
+    request.check_metric(name)
+    refuse_unused(name, settings, Purpose.SEARCH)
+    top = request.n_hits
     metric = metric_named(name)
     estimator = settings.estimator_for(name)
     n_jobs = settings.n_jobs
@@ -54,7 +59,7 @@ def search_every_pair(
         metric.refuse_short(estimator, items)
         return for_tiles(items)
 
-    usable_queries, asked = run_on_usable(checked, queries, skip_short)
+    usable_queries, asked = run_on_usable(checked, queries, request.skip_short)
     if usable_queries is None:
         raise InputError("no query has a position to count")
     measure = metric.measure(estimator, alphabet, settings.random_state)
@@ -64,7 +69,7 @@ def search_every_pair(
     records: dict[int, _Record] = {}  # only of the items that lead so far, by their places in the database
     seen = 0
     for batch in database.batches():
-        items, kept = run_on_usable(checked, batch, skip_short)
+        items, kept = run_on_usable(checked, batch, request.skip_short)
         if items is not None:
             size = len(asked) * min(top, seen + len(batch))
             require_memory(_BYTES_A_MATCH * size, f"keeping {size:,} matches", f"lower {option('top')}")

@@ -3,29 +3,24 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ctxtree._support import progress
-from ctxtree._support.checks import check_integer
 from ctxtree._support.types import FilePath, Seed, Sequences
-from ctxtree._support.wording import either, option
 from ctxtree.data.alphabet import gathered
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.short_items import require_usable
 from ctxtree.distances.choice import INDEX, Collections, Purpose, auto_metric
-from ctxtree.distances.comparison import check_metric, refuse_unused
-from ctxtree.distances.settings import Settings
+from ctxtree.distances.comparison import check_metric
+from ctxtree.distances.settings import Settings, Symbols
 from ctxtree.errors import InputError
 from ctxtree.io.reader import read_batches
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.models.base import TreeModel
+from ctxtree.searching.by_index import search_parts
 from ctxtree.searching.database import Batch, Database
 from ctxtree.searching.every_pair import search_every_pair
-from ctxtree.searching.index.index import SequenceIndex
-from ctxtree.searching.matches import Matches, in_rows
+from ctxtree.searching.matches import Matches
+from ctxtree.searching.own_hits import with_own_hits
+from ctxtree.searching.request import Request
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -36,7 +31,9 @@ def search(
     database: Sequences | FilePath,
     top: int = 10,
     *,
-    metric: str = "kernel",
+    evalue: float | None = None,
+    exclude_self: bool = False,
+    metric: str = "auto",
     model: TreeModel | None = None,
     kernel: Kernel | None = None,
     random_state: Seed = 0,
@@ -45,10 +42,10 @@ def search(
     n_jobs: int | None = -1,
     client: "Client | None" = None,
 ) -> Matches:
-    """Find the nearest items to each query, exactly, without holding the matrix.
+    """Find the relatives of each query in a database.
 
-    They are ranked as `pairwise_distances(queries, database)` would rank them. Ties go to the earlier item,
-    but rounding can put two copies of one item in either order.
+    Proteins and DNA are aligned, and other sequences are compared by the contexts that they share. A query's
+    own record comes first. To search one database many times, keep a `SequenceIndex`.
 
     Parameters
     ----------
@@ -57,10 +54,16 @@ def search(
     database : collection of sequences or path
         Where to look. A file or folder can be larger than memory.
     top : int, default=10
-        The number of matches for each query.
-    metric : str, default="kernel"
-        As in `pairwise_distances`, but not "centred" or "delta". "cosine" ranks from the largest. "auto" is
-        "divergence" for genomes, and otherwise builds a SequenceIndex, which is the way to find homologues.
+        The most matches for each query.
+    evalue : float, optional
+        Hits with a greater E-value are left out. By default it is 10 for proteins and DNA, and there is no
+        limit for texts and events.
+    exclude_self : bool, default=False
+        Whether to leave out each query's hit to its own record.
+    metric : str, default="auto"
+        "auto" builds an index, but is "divergence" between genomes and "kernel" if a kernel is given. Any
+        other is as in `pairwise_distances`, and compares every pair; it cannot be "centred", "tfidf" or
+        "delta". "cosine" ranks from the largest.
     model : model, optional
         The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
         SmoothedTree).
@@ -80,7 +83,8 @@ def search(
     Returns
     -------
     Matches
-        It has `indices`, `values`, `ids` and `labels`, each with a row for each query, nearest first.
+        It has `indices`, `values`, `ids`, `labels`, `evalues` and `alignments`, each with a row for each
+        query, nearest first. Where a query has fewer hits, the rest have the index -1.
 
     Examples
     --------
@@ -89,56 +93,28 @@ def search(
     [[1]]
     """
     settings = Settings(model=model, kernel=kernel, random_state=random_state, n_jobs=n_jobs)
+    request = Request(top=top, evalue=evalue, exclude_self=exclude_self, skip_short=skip_short, n_jobs=n_jobs)
     batches = _as_database(database, reading, skip_short)
-    asked = _collection(queries, "queries", skip_short)
-    return search_database(asked, batches, top, metric, settings, skip_short, client)
-
-
-def search_database(
-    queries: Batch,
-    database: Database,
-    top: int,
-    metric: str,
-    settings: Settings,
-    skip_short: bool,
-    client: "Client | None",
-) -> Matches:
-    """As `search`, with the settings gathered."""
-    check_integer("top", top, 1)
+    is_database = queries is database
+    asked = batches.first if is_database else _collection(queries, "queries", skip_short)
+    if exclude_self and not is_database and (asked.ids is None or batches.first.ids is None):
+        raise InputError(
+            "exclude_self=True must know each query's own record: give one collection as both the queries "
+            "and the database, or read both with `read`, which keeps their ids"
+        )
     if check_metric(metric, Purpose.SEARCH) == "auto":
-        data = Collections([gathered(queries), gathered(database.first)], settings.reader)
-        metric = auto_metric(data, settings.given, Purpose.SEARCH).name
-    if metric != INDEX:
-        refuse_unused(metric, settings, Purpose.SEARCH)
-        return search_every_pair(queries, database, top, metric, settings, skip_short, client)
-    if client is not None:
-        raise InputError(f"an index is searched on one machine: leave out {option('client')}")
-    settings.refuse_seed("an index")
-    return _search_new_index(queries, database.whole(), top, settings, skip_short)
-
-
-def search_index(index: SequenceIndex, queries: Batch, top: int, skip_short: bool) -> Matches:
-    """A query that is left out has no hits."""
-    found, asked = require_usable(partial(index.search, top=top), queries, skip_short)
-    return in_rows(found, asked, len(queries))
-
-
-def _search_new_index(
-    queries: Batch, database: Batch, top: int, settings: Settings, skip_short: bool
-) -> Matches:
-    progress.log.info(
-        f"Searching an index of {len(database):,} sequences. To keep one, use "
-        f"{either('SequenceIndex', '`ctxtree index`')}"
-    )
-    index = SequenceIndex(
-        alphabet=settings.symbols.get("alphabet", "auto"),
-        end=settings.symbols.get("end", isinstance(database, Dataset) and database.end),
-        n_jobs=settings.n_jobs,
-    )
-    _, kept = require_usable(index.fit, database, skip_short)
-    found = search_index(index, queries, top, skip_short)
-    # The index numbers only the items that it kept. No hit, which is -1, stays so.
-    return replace(found, indices=np.append(kept, -1)[found.indices])
+        if model is None and kernel is None:
+            end = isinstance(batches.first, Dataset) and batches.first.end
+            settings = replace(settings, symbols=Symbols(start="pad", end=end))
+        data = Collections([gathered(asked), gathered(batches.first)], settings.reader)
+        metric = auto_metric(
+            data, settings.given._replace(alignments=request.needs_index), Purpose.SEARCH
+        ).name
+    if metric == INDEX:
+        found = search_parts(asked, batches, data.alphabet, request, client)
+    else:
+        found = search_every_pair(asked, batches, metric, settings, request, client)
+    return with_own_hits(found, asked, request, metric, is_database=is_database)
 
 
 def _as_database(

@@ -1,19 +1,40 @@
 """ctxtree search"""
 
+import os
 from collections.abc import Iterator
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+import numpy as np
 from typer import Argument, Option
 
-import ctxtree
+from ctxtree._support.arrays import Array
 from ctxtree.cli.fitted_model import is_model_file
-from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort
+from ctxtree.cli.options.estimators import refuse_given
+from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort, text_option
 from ctxtree.cli.options.metrics import ComparisonOptions, SearchMetric
 from ctxtree.data.dataset import Dataset, joined_batches
 from ctxtree.errors import InputError
+from ctxtree.io.suffixes import suffix_of
+from ctxtree.io.writing import blast
+from ctxtree.searching.database import Database
 from ctxtree.searching.matches import Matches
+from ctxtree.searching.own_hits import with_own_hits
+from ctxtree.searching.request import Request
 
-_USUAL_METRIC = "kernel"
+if TYPE_CHECKING:
+    from distributed import Client
+
+_ALIGNMENT_COLUMNS = (
+    "identity",
+    "coverage",
+    "bits",
+    "strand",
+    "query_start",
+    "query_end",
+    "match_start",
+    "match_end",
+)
 
 
 def command(
@@ -22,60 +43,108 @@ def command(
         list[str], Argument(metavar="DATABASE", help="Files or folders to search, or an index.")
     ],
     *,
-    top: Annotated[int, Option(metavar="K", help="The number of matches for each query.")] = 10,
-    metric: SearchMetric = _USUAL_METRIC,
+    top: Annotated[int, Option(metavar="K", help="The most matches for each query.")] = 10,
+    evalue: Annotated[
+        float | None, text_option("X", "Leave out hits with a greater E-value. Default: 10 for molecules.")
+    ] = None,
+    exclude_self: Annotated[
+        bool, Option("--exclude-self", help="Leave out each query's hit to its own record.")
+    ] = False,
+    metric: SearchMetric = "auto",
     out: OutputOptions,
     skip_short: SkipShort = False,
     scheduler: Scheduler = None,
     reading: InputOptions,
     options: ComparisonOptions,
 ) -> None:
-    """Find the nearest sequences to each query.
+    """Find the relatives of each query in a database.
 
-    Writes query, rank, match and distance (or cosine), and the match's label if the database has labels.
-    To find homologues, give --metric auto or a file from `ctxtree index`; each hit then has an evalue too.
-    Other metrics compare every pair, and read the database in batches, so it can be larger than memory.
+    Writes query, rank, match, distance and evalue, and the match's label if the database has labels. Proteins
+    and DNA add identity, coverage, bits, strand and coordinates, and -o FILE.m8 is BLAST's tabular form.
+    A metric other than auto compares every pair. The database can be larger than memory.
 
     \b
     Example:
-      ctxtree search queries.fasta database.fasta.gz --metric auto --top 5
+      ctxtree search queries.fasta database.fasta.gz --evalue 0.001 -o hits.m8
     """
-    if queries == "-" and "-" in inputs:
-        raise InputError("standard input can be the queries or the database, but not both")
-    from ctxtree.distances.choice import Purpose
-    from ctxtree.searching.database import Database
-    from ctxtree.searching.search import search_database, search_index
     from ctxtree.tiles.on_dask import connected
 
-    asked = reading.unlabelled().read([queries])
+    if queries == "-" and "-" in inputs:
+        raise InputError("standard input can be the queries or the database, but not both")
+    for_blast = out.output is not None and suffix_of(out.output.name) == blast.SUFFIX
+    if for_blast and out.as_json:
+        raise InputError(f"--json cannot be written to {out.output}; end the name in .json")
+    request = Request(
+        top=top,
+        evalue=evalue,
+        exclude_self=exclude_self,
+        needs_alignments=for_blast,
+        skip_short=skip_short,
+        n_jobs=options.threads,
+    )
+    is_database = len(inputs) == 1 and _are_one_file(queries, inputs[0])
+    asked = (reading if is_database else reading.unlabelled()).read([queries])
     if is_model_file(inputs[0]):
-        index = _stored_index(inputs)
         _refuse_for_index(inputs[0], metric, scheduler, options)
-        found = search_index(index.set_params(n_jobs=options.threads), asked, top, skip_short)
-        _write(found, asked.ids, "distance", out)
-        return
-    with connected(scheduler) as client:
-        database = Database(lambda: reading.batches(inputs), inputs)
-        assert isinstance(database.first, Dataset)
-        parts = [asked, database.first]
-        metric = options.metric(metric or _USUAL_METRIC, parts, options.for_auto(), Purpose.SEARCH)
-        settings = options.for_metric(metric, joined_batches(parts), Purpose.SEARCH)
-        found = search_database(asked, database, top, metric, settings, skip_short, client)
-    _write(found, asked.ids, "cosine" if metric == "cosine" else "distance", out)
+        found = _search_stored_index(asked, inputs, request)
+    else:
+        database = Database(lambda: [asked] if is_database else reading.batches(inputs), inputs)
+        with connected(scheduler) as client:
+            found = _search_database(asked, database, metric, options, request, client)
+    found = with_own_hits(found, asked, request, metric, is_database=is_database)
+    if for_blast:
+        blast.write_blast_table(_hits(found, asked.ids), out.output)
+    else:
+        _write(found, asked.ids, "cosine" if metric == "cosine" else "distance", out)
 
 
-def _stored_index(inputs: list[str]) -> "ctxtree.SequenceIndex":
-    index = ctxtree.load(inputs[0])
-    if len(inputs) > 1 or not isinstance(index, ctxtree.SequenceIndex):
+def _are_one_file(one: str, other: str) -> bool:
+    return os.path.exists(one) and os.path.exists(other) and Path(one).samefile(other)
+
+
+def _search_database(
+    asked: Dataset,
+    database: Database,
+    metric: str,
+    options: ComparisonOptions,
+    request: Request,
+    client: "Client | None",
+) -> Matches:
+    from ctxtree.distances.choice import INDEX, Purpose, auto_metric
+
+    assert isinstance(database.first, Dataset)
+    parts = [asked, database.first]
+    if metric == "auto":
+        data = options.collections(parts, end=database.first.end)
+        given = options.for_auto()._replace(alignments=request.needs_index)
+        metric = auto_metric(data, given, Purpose.SEARCH).name
+        if metric == INDEX:
+            from ctxtree.searching.by_index import search_parts
+
+            refuse_given({"seed": options.seed != 0}, "an index: nothing is drawn with it")
+            return search_parts(asked, database, data.alphabet, request, client)
+    from ctxtree.distances.comparison import check_metric
+    from ctxtree.searching.every_pair import search_every_pair
+
+    settings = options.for_metric(check_metric(metric, Purpose.SEARCH), joined_batches(parts), Purpose.SEARCH)
+    return search_every_pair(asked, database, metric, settings, request, client)
+
+
+def _search_stored_index(asked: Dataset, inputs: list[str], request: Request) -> Matches:
+    from ctxtree.searching.by_index import search_index
+    from ctxtree.searching.index.searcher import Searcher
+    from ctxtree.storage.model_file import load_fit
+
+    searcher = vars(load_fit(inputs[0])).get("_searcher")
+    if len(inputs) > 1 or not isinstance(searcher, Searcher):
         raise InputError(f"{inputs[0]} is a model file, but not the one index from `ctxtree index` to search")
-    return index
+    request.check_alphabet(searcher.alphabet)
+    return search_index(searcher, asked, request)
 
 
-def _refuse_for_index(
-    path: str, metric: str | None, scheduler: str | None, options: ComparisonOptions
-) -> None:
+def _refuse_for_index(path: str, metric: str, scheduler: str | None, options: ComparisonOptions) -> None:
     unused = [name for name in options.changed() if name != "threads"]
-    if metric not in (None, "auto"):
+    if metric != "auto":
         unused.insert(0, "metric")
     if scheduler:
         unused.append("scheduler")
@@ -84,13 +153,22 @@ def _refuse_for_index(
         raise InputError(f"{path} is an index, so a metric and its settings do not apply: leave out {flags}")
 
 
+def _hits(found: Matches, queries: list[str]) -> Iterator[tuple[object, object, np.void, float]]:
+    assert found.alignments is not None
+    assert found.evalues is not None
+    names = _names_of(found)
+    for row, rank in np.argwhere(found.indices >= 0).tolist():
+        yield queries[row], names[row, rank], found.alignments[row, rank], found.evalues[row, rank]
+
+
+def _names_of(found: Matches) -> Array:
+    return found.indices + 1 if found.ids is None else found.ids
+
+
 def _write(found: Matches, queries: list[str], value: str, out: OutputOptions) -> None:
-    named = {
-        "match": found.indices + 1 if found.ids is None else found.ids,
-        value: found.values,
-        "label": found.labels,
-        "evalue": found.evalues,
-    }
+    named = {"match": _names_of(found), value: found.values, "label": found.labels, "evalue": found.evalues}
+    if found.alignments is not None:
+        named |= {name: found.alignments[name] for name in _ALIGNMENT_COLUMNS}
     columns = {name: column for name, column in named.items() if column is not None}
 
     def rows() -> Iterator[list[object]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Option
 
@@ -64,19 +64,18 @@ class ComparisonOptions(EitherOptions):
             return reading.read(inputs)
         batches = reading.batches(inputs)
         first = next(batches)
-        if sketches_suffice(name, self._collections([first]), given, purpose):
+        if sketches_suffice(name, self.collections([first]), given, purpose):
             return sketched(chain([first], batches), self.threads)
         return joined_batches([first, *batches])
 
     def metric(self, name: str, parts: Sequence[Dataset], given: "Given", purpose: "Purpose") -> str:
         """The metric to set up. "auto" stays so if it leaves no setting for a kernel or a model to take."""
-        from ctxtree.distances.choice import INDEX, auto_metric
+        from ctxtree.distances.choice import auto_metric
         from ctxtree.distances.comparison import check_metric
 
         if check_metric(name, purpose) != "auto" or not any(given._replace(threshold=False)):
             return name
-        choice = auto_metric(self._collections(parts), given, purpose)
-        return "auto" if choice.name == INDEX else choice.name
+        return auto_metric(self.collections(parts), given, purpose).name
 
     def for_metric(self, name: str, data: Dataset, purpose: "Purpose") -> "Settings":
         """These options as the library takes them. Those that the metric does not have are refused."""
@@ -106,7 +105,7 @@ class ComparisonOptions(EitherOptions):
         if purpose is not Purpose.SEARCH:
             reading = self.reading(data)
             return Symbols(alphabet=reading["alphabet"], start=reading["start"], end=reading["end"])
-        # A search has seen one batch, and an index settles what was left open on the whole database.
+        # A search has seen one batch, and settles what was left open on the whole database.
         symbols = Symbols(alphabet=self._alphabet(data), start=self.start)
         if self.end is not None:
             symbols["end"] = self.end
@@ -116,8 +115,14 @@ class ComparisonOptions(EitherOptions):
         """As it was given: the library settles "auto"."""
         return self.alphabet if self.symbols is None else self.alphabet_for(data)
 
-    def _collections(self, parts: Sequence[Dataset]) -> "Collections":
+    def collections(self, parts: Sequence[Dataset], *, end: bool = False) -> "Collections":
+        """`end` is what the data says, unless an option does."""
         from ctxtree.distances.choice import Collections
-        from ctxtree.distances.metric import Reading
 
-        return Collections([gather(part) for part in parts], Reading(alphabet=self._alphabet(parts[0])))
+        reader = _Reader(self._alphabet(parts[0]), end if self.end is None else self.end)
+        return Collections([gather(part) for part in parts], reader)
+
+
+class _Reader(NamedTuple):
+    alphabet: str | list[str]
+    end: bool
