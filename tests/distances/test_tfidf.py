@@ -43,6 +43,6 @@ def test_it_is_the_centred_distance_of_root_cosines(dialect, n_texts):
     vectors, rows = tfidf._fitted(known, 1)
     roots = np.sqrt((rows @ rows.T).toarray().astype(float))
     assert METRIC.whole_matrix(Reading(), known, 1) ** 2 == pytest.approx(centre(roots) ** 2, abs=1e-5)
-    new = tfidf._unit(vectors.matrix(items.slice(n_texts, len(items))))
+    new = tfidf.unit_rows(vectors.matrix(items.slice(n_texts, len(items))))
     expected = centre_new(roots, 2 * np.sqrt((new @ rows.T).toarray()), np.ones(2))
     assert METRIC.to_new(Reading(), known, texts[n_texts:], 0, 1) == pytest.approx(expected, abs=1e-4)

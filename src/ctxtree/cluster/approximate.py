@@ -82,10 +82,10 @@ def approximate_tree(
         used, pools = np.unique(pooling.fit_predict(points, sample_weight=weights), return_inverse=True)
     condensed = pdist(pooling.cluster_centers_[used])
     upper = hierarchy.linkage(condensed, method) if len(used) > 1 else np.empty((0, 4))
-    return ApproximateTree(_with_members(upper, pools), upper, squareform(condensed))
+    return ApproximateTree(with_members(upper, pools), upper, squareform(condensed))
 
 
-def _with_members(upper: Floats, pools: Indices) -> Floats:
+def with_members(upper: Floats, pools: Indices) -> Floats:
     """Put a balanced tree of its items in the place of each pool."""
     members: list[deque[int]] = [deque() for _ in range(len(upper) + 1)]
     for item, pool in enumerate(pools.tolist()):

@@ -55,11 +55,7 @@ class TfidfMetric(Metric[Reading, Encoded]):
         require_memory(_BYTES_A_PAIR * len(items) ** 2, f"tf-idf among {len(items):,} texts", "use fewer")
         # Copies would resemble each other so much that centring pushed them away from everything else.
         distinct, copy_of = items.distinct()
-        matrix = _fitted(items.take(distinct), n_jobs)[1]
-        similarities = _similarities(matrix)
-        centring = _Centring.of(similarities[:, _references(len(distinct))])
-        distances = centring.distances(similarities, centring.typical, centring.typical)
-        np.fill_diagonal(distances, 0)
+        distances = distances_among(unit_vectors(items.take(distinct), n_jobs))
         return distances if len(distinct) == len(items) else distances[np.ix_(copy_of, copy_of)]
 
     def fitted_measure(self, estimator: Reading, parts: Sequence[Encoded], n_jobs: int | None) -> Measure:
@@ -79,7 +75,7 @@ class TfidfMetric(Metric[Reading, Encoded]):
         distinct, copy_of = known.distinct()
         vectors, matrix = _fitted(known.take(distinct), n_jobs)
         centring = _Centring.of_vectors(matrix, n_jobs)
-        cosines = (_unit(vectors.whole_matrix(new, n_jobs)) @ matrix.T).toarray()
+        cosines = (unit_rows(vectors.whole_matrix(new, n_jobs)) @ matrix.T).toarray()
         across = _SAME * np.sqrt(cosines, dtype=np.float64)
         distances = centring.distances(across, centring.typical_of_new(across), centring.typical)
         distances = np.maximum(distances, np.sqrt(_LEAST_NEW_SQUARE))
@@ -89,13 +85,13 @@ class TfidfMetric(Metric[Reading, Encoded]):
         if len(items) > _MOST_RESAMPLED:
             return None
         distinct, copy_of = items.distinct()
-        matrix = _fitted(items.take(distinct), n_jobs)[1]
+        matrix = unit_vectors(items.take(distinct), n_jobs)
 
         def replicate(random: np.random.Generator) -> Floats:
             drawn = matrix.copy()
             drawn.data *= np.sqrt(random.poisson(1 / _OVERLAP, matrix.shape[1]))[drawn.indices]
             drawn.eliminate_zeros()
-            return centre(_similarities(_unit(drawn)) / _SAME)[np.ix_(copy_of, copy_of)]
+            return centre(_similarities(unit_rows(drawn)) / _SAME)[np.ix_(copy_of, copy_of)]
 
         return replicate
 
@@ -177,7 +173,7 @@ class _TfidfMeasure:
 
     def prepare(self, items: Encoded) -> _Block:
         numbers = self.numbers[np.searchsorted(self.digests, _digests(items))]
-        return _Block(_unit(self.vectors.whole_matrix(items, 1)), numbers)
+        return _Block(unit_rows(self.vectors.whole_matrix(items, 1)), numbers)
 
     def compare(self, rows: _Block, columns: _Block) -> Floats:
         tile = _similarities(rows.matrix) if rows is columns else _between(rows.matrix, columns.matrix)
@@ -187,15 +183,35 @@ class _TfidfMeasure:
         return distances
 
 
+def unit_vectors(items: Encoded, n_jobs: int | None) -> SparseMatrix:
+    """A row for each of some distinct texts that `read` gave. One that shares no cell has an empty row."""
+    return _fitted(items, n_jobs)[1]
+
+
+def distances_among(vectors: SparseMatrix) -> Floats:
+    return _centred(_similarities(vectors))
+
+
+def distances_from(cosines: Floats) -> Floats:
+    return _centred(_as_similarities(cosines.copy()))
+
+
+def _centred(similarities: Floats) -> Floats:
+    centring = _Centring.of(similarities[:, _references(len(similarities))])
+    distances = centring.distances(similarities, centring.typical, centring.typical)
+    np.fill_diagonal(distances, 0)
+    return distances
+
+
 def _fitted(items: Encoded, n_jobs: int | None) -> tuple[Vectors, SparseMatrix]:
     """A cell that one item has says nothing of any pair, unless the items are very few."""
     whole = Vectors.of(_PARTS, items, _MOST_CELLS, n_jobs).vocabularies
     fewest_texts = 2 if len(items) >= _FEWEST_TO_PRUNE else 1
     vectors = Vectors([cells.take(np.flatnonzero(cells.n_holders >= fewest_texts)) for cells in whole])
-    return vectors, _unit(vectors.whole_matrix(items, n_jobs))
+    return vectors, unit_rows(vectors.whole_matrix(items, n_jobs))
 
 
-def _unit(matrix: SparseMatrix) -> SparseMatrix:
+def unit_rows(matrix: SparseMatrix) -> SparseMatrix:
     return normalize(matrix) if matrix.shape[1] else matrix
 
 
@@ -205,9 +221,12 @@ def _references(n_texts: int) -> Indices:
 
 
 def _similarities(matrix: SparseMatrix) -> Floats:
-    """From the roots of the cosines, or a few pairs of near copies would outweigh all else."""
-    similarities = inner_products(matrix)
-    np.sqrt(similarities, out=similarities)
+    return _as_similarities(inner_products(matrix))
+
+
+def _as_similarities(cosines: Floats) -> Floats:
+    """In place. By their roots, or a few pairs of near copies would outweigh all else."""
+    similarities: Floats = np.sqrt(cosines, out=cosines)
     similarities *= _SAME
     np.fill_diagonal(similarities, _SAME)
     return similarities
