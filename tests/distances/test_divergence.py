@@ -15,6 +15,7 @@ from ctxtree import (
     save,
 )
 from ctxtree.data.sequences import gather
+from ctxtree.distances.shared_contexts import tallies
 from ctxtree.features import sketch
 from ctxtree.features.sketches import Sketches
 
@@ -59,9 +60,7 @@ def test_counts_match_a_plain_reference(sequences, place):
         one, other = Sketches.of(gather([SequenceSet(sequences), SequenceSet(others)]), 1).members
     x, y = plain_contexts(sequences, 5), plain_contexts(others, 5)
     common = x.keys() & y.keys()
-    from ctxtree.distances.divergence import _tallies
-
-    assert _tallies(one, [other])[0].sum(axis=2).tolist() == [
+    assert tallies(one, [other])[0].sum(axis=2).tolist() == [
         [len(x), len(y), len(common), sum(x[context] != y[context] for context in common)]
     ]
 
@@ -74,7 +73,7 @@ def test_lost_genes_and_flipped_contigs_do_not_matter(length, share):
     draft = SequenceSet(
         [reverse_complement(contig) if at % 2 else contig for at, contig in enumerate(contigs)]
     )
-    assert divergence(spelled(original), draft) == pytest.approx(share, rel=0.15)
+    assert divergence(spelled(original), draft) == pytest.approx(-0.75 * np.log(1 - share / 0.75), rel=0.15)
 
 
 def test_errors_in_deep_reads_are_not_divergence():

@@ -1,35 +1,32 @@
-"""Substitutions a base between genomes, from their sketches."""
+"""Substitutions a site between pieces of DNA: by aligning short ones, and from the sketches of genomes."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import squareform
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Floats, Indices
-from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.threads import map_threads
 from ctxtree._support.types import Seed
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import short_error
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
+from ctxtree.distances.homology import Homology, homology
 from ctxtree.distances.metric import Metric, Reading, Resampler
+from ctxtree.distances.shared_contexts import AT_RANDOM, STRATA, share_of_contexts, tallies
 from ctxtree.errors import InputError
 from ctxtree.features.sketch import Sketch
 from ctxtree.features.sketches import Sketches
 from ctxtree.tiles.blocks import Measure
 
-UNRELATED = 0.75  # the share of bases at which two random sequences differ
-_STRATA = 64  # of the hashes, for the bootstrap
+UNRELATED = 0.75  # substitutions a site: about as far as any alignment sees, and the most that is given
+# An alignment speaks for a pair if it has this share of the shorter item, so that one shared gene or tail
+# does not. A very short item needs more, since a few dozen bases can agree by chance.
+_LEAST_ALIGNED = 0.25
+_LEAST_SITES = 100
 _MOST_RESAMPLED = 600
-# The comparison of a pair stops once the count that decides it is known to about 2%.
-_ENOUGH_DIFFERENCES = 2500
-_ENOUGH_COMMON = 500
-_STEPS = 64  # of a comparison, after each of which it may stop
-_FEWEST_COMMON = 5  # contexts beyond chance, for a pair to be measured
-_UNEVENNESS = 4  # real DNA is uneven, so its chance matches are several times as many
-_BLEND = 0.07, 0.12  # between these, the estimate moves from differing bases to lost contexts
 
 
 class DivergenceMetric(Metric[Reading, Sketches]):
@@ -58,18 +55,7 @@ class DivergenceMetric(Metric[Reading, Sketches]):
         return Divergence()
 
     def resampler(self, items: Sketches, n_jobs: int | None) -> Resampler | None:
-        if len(items) > _MOST_RESAMPLED:
-            return None
-        rows = map_threads(
-            lambda at: _tallies(items.members[at], items.members[at + 1 :]), range(len(items)), n_jobs
-        )
-        counts, flanks, shares = map(np.concatenate, zip(*rows, strict=True))
-
-        def replicate(random: np.random.Generator) -> Floats:
-            drawn = np.bincount(random.integers(_STRATA, size=_STRATA), minlength=_STRATA)
-            return np.asarray(squareform(_estimate(counts @ drawn, flanks, shares)))
-
-        return replicate
+        return _Replicates(items.members, n_jobs) if len(items) <= _MOST_RESAMPLED else None
 
 
 @dataclass(eq=False)
@@ -84,14 +70,13 @@ class Divergence:
         tile = np.zeros((len(rows), len(columns)))
         for at, sketch in enumerate(rows.members):
             first = at + 1 if rows is columns else 0
-            counts, flanks, shares = _tallies(sketch, columns.members[first:])
-            tile[at, first:] = _estimate(counts.sum(axis=2), flanks, shares)
+            tile[at, first:] = divergences(sketch, columns.members[first:])
         if self.warns and (tile == UNRELATED).any():
             row, column = np.argwhere(tile == UNRELATED)[0]
             self.warns = False
             progress.log.warning(
                 "Some pairs share too little to measure, such as %s and %s. Their divergence is given as "
-                "%g, as for random DNA",
+                "%g, the most that it can be",
                 rows.name(row),
                 columns.name(column),
                 UNRELATED,
@@ -99,58 +84,112 @@ class Divergence:
         return tile + tile.T if rows is columns else tile
 
 
-def _tallies(one: Sketch, others: list[Sketch]) -> tuple[Array, Indices, Floats]:
-    """For each pair: its counts by stratum, its flank, and the share of all contexts that were looked at."""
-    counts = np.zeros((len(others), 4, _STRATA), np.int32)
+def divergences(one: Sketch, others: list[Sketch]) -> Floats:
+    is_aligned = np.array([_can_align(one, other) for other in others], bool)
     shares = np.zeros(len(others))
-    flanks = np.array([one.flank_with(other) for other in others], np.int64)
-    for at, (other, flank) in enumerate(zip(others, flanks.tolist(), strict=True)):
-        far = (1 - _BLEND[1]) ** (2 * flank)
-        reached = _merge(one.keys[flank], other.keys[flank], min(one.limit, other.limit), far, counts[at])
-        shares[at] = reached / 2**62
-    return counts, flanks, shares
+    for at in np.flatnonzero(is_aligned).tolist():
+        found, _ = _aligned(one, others[at])
+        shares[at] = _share_of_sites(found.n_sites, found.n_differing, _sites_needed(one, others[at]))
+    if not is_aligned.all():
+        counts, flanks, looked_at = tallies(one, [others[at] for at in np.flatnonzero(~is_aligned)])
+        shares[~is_aligned] = share_of_contexts(counts.sum(axis=2), flanks, looked_at)
+    return _substitutions(shares)
 
 
-def _estimate(counts: Array, flanks: Indices, shares: Floats) -> Floats:
-    """From the contexts of each, those in common, and those of them whose bases differ."""
-    one, other, common, differing = counts.T.astype(np.float64)
-    by_chance = one * other / (shares * 16.0**flanks / 2)
-    related = np.maximum(common - by_chance, 1e-9)
-    # This ignores the genes that one lacks. But between species only the most conserved contexts are shared.
-    in_common = np.clip((differing - UNRELATED * by_chance) / related, 0, UNRELATED)
-    smaller = np.maximum(np.minimum(one, other), 1)
-    by_loss = 1 - np.minimum(related / smaller, 1) ** (1 / (2 * flanks))
-    estimates = in_common + np.interp(by_loss, _BLEND, [0, 1]) * np.maximum(by_loss - in_common, 0)
-    measurable = common >= np.minimum(_FEWEST_COMMON + _UNEVENNESS * by_chance, smaller)
-    return np.where(measurable, estimates, UNRELATED)
+def _substitutions(shares: Floats) -> Floats:
+    """From the share of bases that differ, allowing for repeated changes as Jukes and Cantor do."""
+    with np.errstate(divide="ignore"):
+        changes = -AT_RANDOM * np.log1p(-np.minimum(shares / AT_RANDOM, 1))
+    return np.asarray(np.minimum(changes, UNRELATED))
 
 
-@jit_bare
-def _merge(one: Indices, other: Indices, limit: int, far: float, counts: Array) -> int:
-    """Count along two sorted lists, and return the key that was reached."""
-    i = j = n_common = n_differing = 0
-    reached = 0
-    for step in range(1, _STEPS + 1):
-        reached = limit if step == _STEPS else limit // (4 * _STEPS) * step * 4
-        while i < len(one) and j < len(other) and max(one[ix(i)], other[ix(j)]) < reached:
-            a, b = one[ix(i)], other[ix(j)]
-            # A key is a context's hash and then its base, in two bits. Flags are added to avoid branches.
-            stratum = ix(min(a, b) >> 2 & _STRATA - 1)
-            order = (a >> 2) - (b >> 2)
-            counts[0, stratum] += order <= 0
-            counts[1, stratum] += order >= 0
-            counts[2, stratum] += order == 0
-            counts[3, stratum] += (order == 0) & (a != b)
-            n_common += order == 0
-            n_differing += (order == 0) & (a != b)
-            i += order <= 0
-            j += order >= 0
-        while i < len(one) and one[i] < reached:
-            counts[0, one[i] >> 2 & _STRATA - 1] += 1
-            i += 1
-        while j < len(other) and other[j] < reached:
-            counts[1, other[j] >> 2 & _STRATA - 1] += 1
-            j += 1
-        if n_differing >= _ENOUGH_DIFFERENCES or _ENOUGH_COMMON <= n_common < far * min(i, j):
-            break
-    return reached
+def _can_align(one: Sketch, other: Sketch) -> bool:
+    return one.bases is not None and other.bases is not None
+
+
+def _aligned(one: Sketch, other: Sketch) -> tuple[Homology, bool]:
+    """And whether `one` was taken as the shorter. The order of the two makes no difference."""
+    assert one.bases is not None
+    assert other.bases is not None
+    if (len(one.bases), one.bases.tobytes()) <= (len(other.bases), other.bases.tobytes()):
+        return homology(one.bases, other.bases), True
+    return homology(other.bases, one.bases), False
+
+
+def _sites_needed(one: Sketch, other: Sketch) -> float:
+    n_known = min(one.n_known, other.n_known)
+    return max(_LEAST_ALIGNED * n_known, min(_LEAST_SITES, n_known / 2), 1)
+
+
+def _share_of_sites(n_sites: Floats | float, n_differing: Floats | float, needed: Floats | float) -> Floats:
+    """The sites that are lacking count as random."""
+    lacking = np.maximum(needed - n_sites, 0)
+    return np.asarray((n_differing + AT_RANDOM * lacking) / (n_sites + lacking))
+
+
+class _Replicates:
+    """The counts of every pair by stratum. A replicate draws strata, the same ones for all pairs."""
+
+    def __init__(self, sketches: list[Sketch], n_jobs: int | None) -> None:
+        self._n_items = len(sketches)
+        self._pairs = np.tril_indices(len(sketches), -1)
+        self._is_aligned = np.array(
+            [_can_align(sketches[i], sketches[j]) for i, j in zip(*self._pairs, strict=True)]
+        )
+        rows = map_threads(
+            lambda at: tallies(
+                sketches[at], [other for other in sketches[:at] if not _can_align(sketches[at], other)]
+            ),
+            range(len(sketches)),
+            n_jobs,
+        )
+        self._contexts, self._flanks, self._looked_at = map(np.concatenate, zip(*rows, strict=True))
+        self._sites, self._needed = _sites_by_stratum(
+            [one for one in sketches if one.bases is not None], n_jobs
+        )
+
+    def __call__(self, random: np.random.Generator) -> Floats:
+        drawn = np.bincount(random.integers(STRATA, size=STRATA), minlength=STRATA).astype(np.int32)
+        shares = np.zeros(len(self._is_aligned))
+        shares[~self._is_aligned] = share_of_contexts(self._contexts @ drawn, self._flanks, self._looked_at)
+        n_sites, n_differing = (self._sites @ drawn).T
+        shares[self._is_aligned] = _share_of_sites(n_sites, n_differing, self._needed)
+        lower = np.zeros((self._n_items, self._n_items))
+        lower[self._pairs] = _substitutions(shares)
+        return lower + lower.T
+
+
+def _sites_by_stratum(sketches: list[Sketch], n_jobs: int | None) -> tuple[Array, Floats]:
+    """For each item with each earlier one: their sites and differences by stratum, and the sites needed.
+
+    A base takes the stratum of its partner in the nearest earlier item. So homologous bases are drawn
+    together, as the columns of a multiple alignment would be, however the items are rotated or reversed.
+    """
+    random = np.random.default_rng(0)
+    strata: list[Array] = []
+
+    def sites(one: Sketch, earlier: int) -> tuple[Indices, Array, Array]:
+        """Their places in `one`, their strata, and whether they differ."""
+        found, is_shorter = _aligned(one, sketches[earlier])
+        in_shorter = np.flatnonzero(found.partners >= 0)
+        in_longer = found.partners[in_shorter]
+        own, others = (in_shorter, in_longer) if is_shorter else (in_longer, in_shorter)
+        return own, strata[earlier][others], found.differs[in_shorter]
+
+    def counted(one: Sketch, earlier: int) -> Array:
+        _, of_sites, differs = sites(one, earlier)
+        return np.array([np.bincount(of_sites, weights, STRATA) for weights in (None, differs)], np.int32)
+
+    counts = [np.zeros((0, 2, STRATA), np.int32)]
+    needed = [np.zeros(0)]
+    for at, sketch in enumerate(sketches):
+        assert sketch.bases is not None
+        own = random.integers(STRATA, size=len(sketch.bases), dtype=np.uint8)
+        if at:
+            counts.append(np.array(list(map_threads(partial(counted, sketch), range(at), n_jobs))))
+            needed.append(np.array([_sites_needed(sketch, other) for other in sketches[:at]]))
+            n_sites, n_differing = counts[-1].sum(axis=2).T
+            places, inherited, _ = sites(sketch, int((n_sites - 2 * n_differing).argmax()))
+            own[places] = inherited
+        strata.append(own)
+    return np.concatenate(counts), np.concatenate(needed)

@@ -1,21 +1,22 @@
 """Quick looks at a collection, on which the choice of a metric rests."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from ctxtree._support.arrays import Indices, bounds_of, owners_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.sequences import Items
-from ctxtree.distances.divergence import Divergence
+from ctxtree.distances.divergence import divergences
 from ctxtree.features.parts import Part
 from ctxtree.features.sketch import DNA, Sketch, lengths_of
-from ctxtree.features.sketches import Sketches
 from ctxtree.features.vocabulary import Vocabulary
 
 _MOST_FOR_DIVERGENCE = 5000  # items: it has no stand-in for collections that outgrow a matrix
-_SKETCHED_ITEMS = 200
-_CLOSE = 0.1  # past this divergence, short genomes share too few contexts to rank relatives
+_PROBED_ITEMS = 24
+_CANDIDATES = 200  # among which each of those looks for a relative
+_CLOSE = 0.5  # substitutions a site; past this, alignments miss too much to rank relatives
 _SHARE_WITH_A_RELATIVE = 0.75
 
 _STRETCH = 24  # bases, which is too many to share by chance
@@ -35,10 +36,23 @@ def are_related(X: Items | Encoded) -> bool:
     """Whether most items of DNA have another that is close."""
     if len(X) > _MOST_FOR_DIVERGENCE:
         return False
-    sketches = Sketches([Sketch.of(X, row) for row in _spread_over(len(X), _SKETCHED_ITEMS).tolist()])
-    is_close = Divergence(warns=False).compare(sketches, sketches) < _CLOSE
-    has_relative = is_close.sum(axis=1) > 1  # each is close to itself
-    return bool(has_relative.mean() >= _SHARE_WITH_A_RELATIVE)
+    sketch = cache(partial(Sketch.of, X))
+    candidates = _spread_over(len(X), _CANDIDATES)
+
+    def has_relative(row: int) -> bool:
+        # Relatives are often next to each other in a file, and the first one ends the search.
+        others = np.setdiff1d(np.clip([row - 1, row + 1, *candidates], 0, len(X) - 1), row)
+        nearest_first = others[np.argsort(np.abs(others - row), kind="stable")].tolist()
+        return any(divergences(sketch(row), [sketch(other)])[0] < _CLOSE for other in nearest_first)
+
+    probed = _spread_over(len(X), _PROBED_ITEMS).tolist()
+    n_alone = 0
+    for row in probed:
+        if not has_relative(row):
+            n_alone += 1
+        if n_alone > (1 - _SHARE_WITH_A_RELATIVE) * len(probed):
+            return False
+    return True
 
 
 def share_stretches(X: Items | Encoded) -> bool:

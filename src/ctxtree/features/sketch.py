@@ -2,16 +2,17 @@
 
 A context is `flank` bases on each side, on whichever strand spells it lower. The sample is the contexts with
 the lowest hashes, so two genomes sample the same ones. A key is the hash, with the base in its two lowest
-bits.
+bits. A short item also keeps its bases, to be aligned.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Indices, bounds_of, compilable
+from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, compilable
 from ctxtree._support.checks import check_integer
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.state import State, expect, stored_array, stored_as
@@ -36,6 +37,8 @@ _DEEP_COUNT = 4
 _MAJORITY = 0.7
 _TOP = 2**62  # above every key
 _BASE_BITS = 3  # the mask of a key's base
+UNKNOWN = 4  # among kept bases: an ambiguity code, or the seam between two sequences
+_LONGEST_KEPT = 400_000  # bases, which takes in plastids and large viruses
 
 
 @stored_as("Sketch")
@@ -44,6 +47,7 @@ class Sketch:
     keys: dict[int, Indices]  # sorted, for each flank
     limit: int  # it has every context whose key is lower
     length: int
+    bases: Array | None = None  # of a short item that is not a set of reads
 
     @classmethod
     def of(cls, items: Items | Encoded, item: int) -> Self:
@@ -67,7 +71,13 @@ class Sketch:
         if len(largest) > _SAMPLE_SLACK * _SAMPLE:
             limit = int(largest[_SAMPLE]) & ~_BASE_BITS
             keys = {flank: sample[sample < limit] for flank, sample in keys.items()}
-        return cls(keys, limit, length)
+        bases = _bases(items, item) if length <= _LONGEST_KEPT and not may_be_reads else None
+        return cls(keys, limit, length, bases)
+
+    @cached_property
+    def n_known(self) -> int:
+        """How many of the kept bases are unambiguous."""
+        return 0 if self.bases is None else int((self.bases != UNKNOWN).sum())
 
     def flank_with(self, other: Self) -> int:
         """The shortest that suits both, since it sees furthest."""
@@ -75,7 +85,7 @@ class Sketch:
         return _WIDE_FLANK if _WIDE_FLANK in shared else min(shared)
 
     def _state(self) -> State:
-        return {"keys": self.keys, "limit": self.limit, "length": self.length}
+        return {"keys": self.keys, "limit": self.limit, "length": self.length, "bases": self.bases}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -84,7 +94,11 @@ class Sketch:
         }
         expect(max(_FLANKS) in keys and keys.keys() <= {*_FLANKS, _WIDE_FLANK}, "its sketch is incomplete")
         limit = check_integer("limit", state["limit"], 1, _TOP)
-        return cls(keys, limit, check_integer("length", state["length"]))
+        bases = state.get("bases")
+        if bases is not None:
+            bases = stored_array(bases, np.uint8, (None,), 0, UNKNOWN)
+            expect(0 < len(bases) <= _LONGEST_KEPT + _MANY_READS, "its sketch has too many bases, or none")
+        return cls(keys, limit, check_integer("length", state["length"]), bases)
 
 
 def lengths_of(items: Items | Encoded, first: int = 0, stop: int | None = None) -> Indices:
@@ -114,6 +128,15 @@ def _pieces(items: Items | Encoded, item: int) -> Iterator[tuple[Codes, Indices]
                 DNA.encode(items)
                 raise
         yield codes, np.unique(bounds[slice(*np.searchsorted(bounds, [at, end]))]) - at
+
+
+def _bases(items: Items | Encoded, item: int) -> Array:
+    """Without gaps, and on the strand that spells them lower, so that both strands give the same result."""
+    pieces = [np.insert(codes, starts, UNKNOWN) for codes, starts in _pieces(items, item)]
+    codes = np.concatenate([*pieces, [UNKNOWN]])
+    forward = np.where(codes < 0, UNKNOWN, codes)[codes != GAP].astype(np.uint8)
+    backward = np.array([3, 2, 1, 0, UNKNOWN], np.uint8)[forward[::-1]]
+    return min(forward, backward, key=bytes)
 
 
 def _settled(keys: Indices, may_be_reads: bool) -> Indices:

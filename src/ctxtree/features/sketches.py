@@ -66,7 +66,8 @@ class Sketches:
         return replace(self, members=[self.members[item] for item in items], ids=ids)
 
     def arrays(self) -> list[tuple[Array, str]]:
-        return [(keys, "<i8") for sketch in self.members for keys in sketch.keys.values()]
+        keys = [(keys, "<i8") for sketch in self.members for keys in sketch.keys.values()]
+        return keys + [(sketch.bases, "u1") for sketch in self.members if sketch.bases is not None]
 
     def _state(self) -> State:
         return {"members": self.members}
