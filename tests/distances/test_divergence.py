@@ -114,7 +114,7 @@ def test_every_command_takes_it(run, write, tmp_path):
     assert np.array([row[1:] for row in done.rows[1:]], float) == pytest.approx(expected, rel=1e-4)
     run("matrix", *words, "--metric", "divergence", "-o", tmp_path / "a.zarr")
     assert open_distances(tmp_path / "a.zarr").matrix[:] == pytest.approx(expected)
-    assert "--metric divergence" in run("matrix", *words).err
+    assert "Metric: divergence" in run("matrix", *words).err
     assert [
         row["match"]
         for row in run("search", words[0] / "b_1", *words, "--metric", "auto", "--top", 3).records
