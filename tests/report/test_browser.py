@@ -90,7 +90,7 @@ def test_a_large_clustering_is_folded_and_its_names_do_not_collide(visit):
     page = visit(
         ClusteringReport(SequenceClustering(n_clusters=3, metric="kernel").fit(data), data, bootstrap=0)
     )
-    names = page.locator("figure").first.locator("text", has_text="序列")
+    names = page.locator("#tree").locator("text", has_text="序列")
     boxes = names.evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
     assert len(boxes) == 60
     assert np.diff([box["top"] for box in boxes]).min() >= 12

@@ -50,7 +50,7 @@ class Report(ABC):
         str
             HTML that has no script, and refers to no other file.
         """
-        figures = self.figures()
+        figures = self._page_figures()
         drawn = {name: _inline(figure, name) for name, figure in figures.items()}
         page = _templates().get_template(self._template)
         return page.render(figures=drawn, version=__version__, **self._contents(figures))
@@ -92,6 +92,9 @@ class Report(ABC):
                 draft.write_bytes(content)
         return paths
 
+    def _page_figures(self) -> dict[str, Figure]:
+        return self.figures()
+
     @abstractmethod
     def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         """The template's other variables. The figures have been laid out."""
@@ -131,6 +134,8 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "number": _number,
+        "amount": _amount,
+        "share": _share,
         "visible": visible,
         "colour": colour,
         "spelled": _with_spaces_shown,
@@ -141,6 +146,19 @@ def _templates() -> jinja2.Environment:
 
 def _number(value: float | None, form: str = ".3f") -> str:
     return "–" if value is None or math.isnan(value) else format(value, form)
+
+
+def _amount(weight: float) -> str:
+    return f"{weight:,.0f}" if weight >= 100 else f"{weight:.3g}"
+
+
+def _share(share: float) -> str:
+    """A percentage that is 0 or 100 only if it is exactly so."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.99 < round(share, 9) < 1:
+        return ">99%"
+    return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def _with_spaces_shown(context: str) -> str:

@@ -1,47 +1,45 @@
 """The report of a clustering."""
 
-from collections import Counter
+from functools import cached_property
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.cluster.hierarchy import leaves_list
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
-from ctxtree._support.checks import check_integer, check_random_state
-from ctxtree._support.limits import require_memory
+from ctxtree._support.checks import check_random_state
 from ctxtree._support.types import Column, Sequences
-from ctxtree.cluster import bootstrap as resampling
 from ctxtree.cluster.agreement import agreement
-from ctxtree.cluster.clustering import SequenceClustering, fitted_comparison
-from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.cluster.clustering import SequenceClustering, linkage_method
+from ctxtree.cluster.phylogeny import phylogeny
+from ctxtree.data.alphabet import gathered
 from ctxtree.data.dataset import Dataset, ids_of
-from ctxtree.data.sequences import Items
-from ctxtree.distances.centred import BOTH_STRANDS
+from ctxtree.data.settling import alphabet_for
 from ctxtree.errors import InputError, InputTypeError
-from ctxtree.explanation.strings import markers
+from ctxtree.explanation.strings import Marker
 from ctxtree.report.base import Report
-from ctxtree.report.dendrogram import LEAST_SUPPORT, MOST_LEAVES, dendrogram
-from ctxtree.report.distances import coordinates, heat_map, scatter
-from ctxtree.report.states import state_distributions, state_table
+from ctxtree.report.contents import Contents
+from ctxtree.report.dendrogram import LEAST_SUPPORT, MOST_LEAVES, tree_figure
+from ctxtree.report.distances import heat_map, item_map, scatter
+from ctxtree.report.overview import Overview
+from ctxtree.report.sizes import size_curve
+from ctxtree.report.states import state_distributions
 
-_MOST_DESCRIBED = 100  # clusters
-_LABELS_A_CLUSTER = 3
-_BYTES_A_PAIR = 24
+_MOST_LISTED = 20_000  # items; a browser is slow to open a longer table
 
 
 class ClusteringReport(Report):
     """A page and figures for a clustering.
 
-    They show a dendrogram with bootstrap support, a heat map, a map, and the contexts that set each cluster
-    apart.
+    The page opens with what each cluster is: its size, its words, states or paths, and a typical member. A
+    tree with bootstrap support, a heat map and a map follow, if the clustering has every distance.
 
     Parameters
     ----------
     clustering : SequenceClustering
         A fitted one.
     X : collection of sequences
-        The sequences that it was fitted to. A Dataset also brings ids and labels.
+        The sequences that it was fitted to. A Dataset also brings ids, labels and weights.
     labels : array-like, optional
         Known classes, to show beside the clusters.
     bootstrap : int or "auto", default="auto"
@@ -52,7 +50,8 @@ class ClusteringReport(Report):
     Attributes
     ----------
     support : ndarray or None
-        For each row of `clustering.linkage_`, the share of replicates with that branch.
+        For each row of `clustering.linkage_`, the share of replicates with that branch. With
+        `neighbour_joining` it is for each fork of that tree instead.
     contexts : list of list
         For each cluster, tuples (context, share, other_share, rate, other_rate).
 
@@ -84,42 +83,35 @@ class ClusteringReport(Report):
         self._labels = None
         if labels is not None:
             self._labels = [None if label is None else str(label) for label in labels]
-        self._weights = X.weights if isinstance(X, Dataset) else None
         collection = gathered(X)
         n = len(clustering.labels_)
         if len(collection) != n:
             raise InputError(f"the clustering was fitted to {n:,} sequences, but X has {len(collection):,}")
         if self._labels is not None and len(self._labels) != n:
             raise InputError(f"there are {n:,} sequences, but {len(self._labels):,} labels")
-        if clustering.distances_ is None:
-            raise InputError(
-                "these clusters come from an embedding, which leaves no distances to draw; report on a sample"
-            )
-        require_memory(_BYTES_A_PAIR * n**2, f"a report on {n:,} items", "report on a sample of them")
-        replicates = None if bootstrap == "auto" else check_integer("bootstrap", bootstrap)
-        rng = check_random_state(clustering.random_state)
-        with progress.quietly():
-            job = fitted_comparison(clustering, collection)
-        if isinstance(job.rows, Encoded) and job.metric.view != BOTH_STRANDS:
-            items = job.rows
-        else:
-            items = job.rows.alphabet.encode(collection)
+        weights = X.weights if isinstance(X, Dataset) else None
 
         self._clustering = clustering
-        self._neighbour_joining = neighbour_joining
-        self._distances = clustering.distances_
         self._ids = ids_of(collection)
-        self._alphabet = items.alphabet
-        self._states = state_table(items)
-        self._order = leaves_list(clustering.linkage_) if n > 1 else np.zeros(1, np.int64)
-        with progress.task("Mapping"):
-            seed = int(rng.integers(2**31))
-            self._points, self._mapping = coordinates(self._distances, clustering.n_clusters_, seed)
-        self._support = resampling.bootstrap(clustering, job, replicates, rng)
-        self.support = self._support.clades if self._support else None
-        self.contexts, self._examined = markers(items, clustering.labels_)
-        if isinstance(collection, Items) and collection.summaries:  # only their beginnings were kept
-            self._examined = int(min(self._examined or np.inf, items.lengths.max()))
+        self._cases = np.ones(n) if weights is None else np.asarray(weights, np.float64)
+        method = linkage_method(clustering, clustering.metric_)
+        self.tree = phylogeny(clustering, method, neighbour_joining=neighbour_joining, replicates=bootstrap)
+        self.support = self.tree.support.clades if self.tree.support else None
+        with progress.quietly():
+            alphabet = alphabet_for(clustering.model or clustering.kernel or clustering, [collection])
+        self._items = Contents(collection, alphabet, clustering.metric_)
+        self._overview = Overview(clustering.labels_, clustering.representatives_, self._cases, self._labels)
+        self._overview.describe(self._items)
+        self._map = None
+        if clustering.distances_ is not None:
+            with progress.task("Mapping"):
+                random = check_random_state(clustering.random_state)
+                self._map = item_map(clustering.distances_, clustering.labels_, random)
+
+    @cached_property
+    def contexts(self) -> list[list[Marker]]:
+        """The strings that set each cluster apart."""
+        return self._items.contexts(self._clustering.labels_)[0]
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -127,53 +119,53 @@ class ClusteringReport(Report):
         Returns
         -------
         dict of str to Figure
-            Matplotlib figures, named "dendrogram", "heat_map" and "map"; and "states" for life courses.
+            Matplotlib figures: "dendrogram", "heat_map" and "map" if the clustering has every distance,
+            "sizes" if it has not or has many clusters, and "states" for life courses.
         """
-        fitted = self._clustering
-        order = self._order
-        ids = self._ids
-        figures = {
-            "dendrogram": dendrogram(fitted.linkage_, order, fitted.labels_, ids, self._labels, self.support),
-            "heat_map": heat_map(self._distances, order, fitted.labels_, ids, fitted.metric_),
-            "map": scatter(self._points, self._mapping, fitted.labels_, ids, self._labels),
-        }
-        if self._states is not None:
+        figures = self._page_figures()
+        if self._items.courses is not None:
             figures["states"] = state_distributions(
-                self._states, self._alphabet, fitted.labels_, self._weights
+                self._items.courses, self._clustering.labels_, self._cases
             )
+        return figures
+
+    def _page_figures(self) -> dict[str, Figure]:
+        """Without the states, which each cluster's portrait has."""
+        fitted = self._clustering
+        clusters = fitted.labels_
+        figures = {}
+        if self._overview.rest or self._map is None:
+            unit = "weight" if self._overview.is_weighted else "sequences"
+            figures["sizes"] = size_curve(np.bincount(clusters, self._cases), unit)
+        if fitted.distances_ is not None and self._map is not None:
+            order = self.tree.branches.leaf_order()
+            figures["dendrogram"] = tree_figure(self.tree, clusters, self._ids, self._labels)
+            figures["heat_map"] = heat_map(fitted.distances_, order, clusters, self._ids, fitted.metric_)
+            figures["map"] = scatter(self._map, clusters, self._ids, self._labels)
         return figures
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
         fitted = self._clustering
-        drawn = figures["map"]
-        places = (drawn.axes[0].transData - drawn.transFigure).transform(self._points).tolist()
-        sizes = np.bincount(fitted.labels_)
-        described = np.argsort(-sizes, kind="stable")[:_MOST_DESCRIBED]
+        if self._map is None:
+            rank = np.argsort(self._overview.ranked)
+            order = np.argsort(rank[fitted.labels_], kind="stable")
+            places = []
+        else:
+            order = self.tree.branches.leaf_order()
+            drawn = figures["map"]
+            places = (drawn.axes[0].transData - drawn.transFigure).transform(self._map.points).tolist()
         return {
             "fitted": fitted,
-            "alphabet": self._alphabet.kind,
+            "contents": self._items,
+            "overview": self._overview,
             "ids": self._ids,
             "labels": self._labels,
-            "order": self._order.tolist(),
+            "order": order[:_MOST_LISTED].tolist(),
+            "map": self._map,
             "places": places,
-            "method": self._mapping,
             "agreement": agreement(self._labels, fitted.labels_),
-            "support": self._support,
+            "tree": self.tree,
+            "support": self.tree.support,
             "least_support": LEAST_SUPPORT,
             "folded": len(self._ids) > MOST_LEAVES,
-            "examined": self._examined,
-            "clusters": [self._summary(int(cluster)) for cluster in np.sort(described)],
-        }
-
-    def _summary(self, cluster: int) -> dict[str, object]:
-        members = np.flatnonzero(self._clustering.labels_ == cluster)
-        central = members[self._distances[np.ix_(members, members)].sum(axis=1).argmin()]
-        labels = Counter(self._labels[item] for item in members) if self._labels else Counter()
-        labels.pop(None, None)
-        return {
-            "number": cluster,
-            "size": len(members),
-            "central": self._ids[central],
-            "labels": labels.most_common(_LABELS_A_CLUSTER),
-            "contexts": self.contexts[cluster],
         }

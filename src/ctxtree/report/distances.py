@@ -1,6 +1,7 @@
 """Pictures of a distance matrix: the ordered heat map, and the map in two dimensions."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,10 +28,10 @@ from ctxtree.report.style import (
 _MOST_NAMED = 60
 _MOST_PIXELS = 640
 _MOST_ANNOTATED = 20
-_MOST_DOTS_AS_SHAPES = 5000
 # Two principal axes cannot hold more clusters apart, so past both of these the map is by t-SNE.
 _FLAT_CLUSTERS = 4
 _FLAT_ITEMS = 100
+_MOST_MAPPED = 1000  # items: more only hide each other, and t-SNE takes seconds for each thousand
 _CHARACTERS_ACROSS = 70  # of a map
 
 
@@ -75,6 +76,25 @@ def heat_map(distances: Floats, order: Indices, clusters: Indices, ids: Sequence
     return figure
 
 
+class ItemMap(NamedTuple):
+    items: Indices
+    points: Floats
+    method: str
+
+
+def item_map(distances: Floats, clusters: Indices, random: np.random.Generator) -> ItemMap:
+    """Of many items a random sample, with a member of each cluster that the map could name."""
+    seed = int(random.integers(2**31))
+    items = np.arange(len(clusters))
+    if len(items) > _MOST_MAPPED:
+        shuffled = random.permutation(items)
+        firsts = np.unique(clusters[shuffled], return_index=True)[1]
+        largest = np.argsort(-np.bincount(clusters), kind="stable")[:_MOST_NAMED]
+        is_later = ~np.isin(items, firsts[largest])
+        items = np.sort(shuffled[np.argsort(is_later, kind="stable")[:_MOST_MAPPED]])
+    return ItemMap(items, *coordinates(distances[np.ix_(items, items)], clusters.max() + 1, seed))
+
+
 def coordinates(distances: Floats, n_clusters: int, seed: int) -> tuple[Floats, str]:
     """A point for each item, and the name of the method."""
     n = len(distances)
@@ -93,9 +113,10 @@ def coordinates(distances: Floats, n_clusters: int, seed: int) -> tuple[Floats, 
 
 
 def scatter(
-    points: Floats, method: str, clusters: Indices, ids: Sequence[str], labels: Sequence[str | None] | None
+    mapped: ItemMap, clusters: Indices, ids: Sequence[str], labels: Sequence[str | None] | None
 ) -> Figure:
     """Dots have the colours of known labels, if there are any, and the clusters are then numbered."""
+    items, points, method = mapped
     n = len(points)
     sizes = np.bincount(clusters)
     figure, axes = new_axes(9, 6.2)
@@ -106,10 +127,9 @@ def scatter(
         points[:, 0],
         points[:, 1],
         area,
-        shades,
+        [shades[item] for item in items],
         alpha=0.85,
         linewidths=0,
-        rasterized=n > _MOST_DOTS_AS_SHAPES,
     )
     axes.set(xticks=[], yticks=[])
     axes.set_aspect("equal", "datalim")
@@ -125,7 +145,7 @@ def scatter(
         marks = [(shortened(name, 24), point) for name, point in zip(ids, points, strict=True)]
     elif known or len(sizes) > N_COLOURS:  # colours do not tell the clusters
         largest = np.argsort(-sizes, kind="stable")[:_MOST_NAMED]
-        marks = [(str(cluster), np.median(points[clusters == cluster], axis=0)) for cluster in largest]
+        marks = [(str(cluster), np.median(points[clusters[items] == cluster], axis=0)) for cluster in largest]
     else:
         marks = []
     _annotate(axes, marks, np.ptp(points, axis=0).max(), bold=n > _MOST_ANNOTATED)

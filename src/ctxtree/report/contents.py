@@ -1,0 +1,109 @@
+"""What is in the clustered items, in the terms of their kind: words, states, paths or residues."""
+
+from functools import cached_property
+from itertools import groupby, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxtree._support.arrays import Codes, Floats, Indices
+from ctxtree.cluster.descriptions import beginning_of
+from ctxtree.data.alphabet import Alphabet, Encoded, separator_of, text_of
+from ctxtree.data.sequences import Items
+from ctxtree.explanation.strings import Marker, markers
+from ctxtree.report.states import Courses, look_like_courses
+
+_EXCERPT = 220  # characters of a text: two lines
+_RESIDUES = 60  # as in a line of FASTA
+_MOST_STEPS = 20  # of a path that are written out
+_N_PATHS = 3
+
+
+class Path(NamedTuple):
+    """The first steps of a sequence of events or states, each with how often it comes in a row."""
+
+    steps: list[tuple[str, int]]
+    is_whole: bool
+
+
+class Contents:
+    """`kind` is "molecules", "courses", "texts" or "events". Items are encoded only if that is needed."""
+
+    def __init__(self, collection: Items | Encoded, alphabet: Alphabet, metric: str) -> None:
+        self._collection = collection
+        self.alphabet = alphabet
+        # Of large genomes a reader keeps only sketches and beginnings.
+        self.are_whole = not (isinstance(collection, Items) and collection.summaries)
+        self.kind = self._kind(metric)
+        self.courses = Courses.of(self._items) if self.kind == "courses" else None
+
+    def _kind(self, metric: str) -> str:
+        if metric == "timing":
+            return "courses"
+        if self.alphabet.traits.molecular:
+            return "molecules"
+        if self.alphabet.domain == "text":
+            return "texts"
+        if look_like_courses(self._items):
+            return "courses"
+        if " " in self.alphabet.known and not separator_of(self.alphabet):  # a few short texts
+            return "texts"
+        return "events"
+
+    @cached_property
+    def _items(self) -> Encoded:
+        return self.alphabet.encode(self._collection)
+
+    @cached_property
+    def lengths(self) -> Indices:
+        collection = self._collection
+        if isinstance(collection, Encoded):
+            return collection.lengths
+        ends = np.cumsum([0, *map(len, collection.sequences)])
+        return np.diff(ends[collection.item_bounds])
+
+    def text(self, item: int) -> str:
+        """As it was given, where that is known."""
+        collection = self._collection
+        parts = []
+        for index in range(*collection.item_bounds[item : item + 2]):
+            if isinstance(collection, Encoded):
+                codes = collection.codes[slice(*collection.sequence_bounds[index : index + 2])]
+                sequence = self.alphabet.join(self.alphabet.decode(codes[codes >= 0]))
+            else:
+                sequence = collection.sequences[index]
+            if isinstance(sequence, bytes):
+                sequence = sequence.decode("utf-8", "backslashreplace")
+            parts.append(sequence if isinstance(sequence, str) else "".join(map(str, sequence)))
+        return " ".join(parts)
+
+    def excerpt(self, item: int) -> str:
+        most = _RESIDUES if self.kind == "molecules" else _EXCERPT
+        text = " ".join(self.text(item).split(maxsplit=most))
+        return text if len(text) <= most else f"{beginning_of(text, most)}…"
+
+    def path(self, item: int) -> Path:
+        runs = islice(groupby(self._codes(item).tolist()), _MOST_STEPS + 1)
+        steps = [(text_of(self.alphabet.decode([code]), self.alphabet), len(list(run))) for code, run in runs]
+        return Path(steps[:_MOST_STEPS], len(steps) <= _MOST_STEPS)
+
+    def commonest_paths(self, members: Indices, cases: Floats) -> list[tuple[Path, float]]:
+        """With their shares of the cases. Only paths that several cases take are worth naming."""
+        taken: dict[bytes, list[int]] = {}
+        for item in members:
+            taken.setdefault(self._codes(item).tobytes(), []).append(item)
+        shared = [items for items in taken.values() if len(items) > 1]
+        shared.sort(key=lambda items: -cases[items].sum())
+        total = cases[members].sum()
+        return [(self.path(items[0]), cases[items].sum() / total) for items in shared[:_N_PATHS]]
+
+    def _codes(self, item: int) -> Codes:
+        codes = self._items.slice(item, item + 1).codes
+        return codes[codes >= 0]
+
+    def contexts(self, clusters: Indices) -> tuple[list[list[Marker]], int | None]:
+        """Each cluster's, and how many symbols of each item were read, if not all."""
+        found, examined = markers(self._items, clusters)
+        if not self.are_whole:
+            examined = int(min(examined or np.inf, self.lengths.max()))
+        return found, examined
