@@ -15,7 +15,7 @@ from ctxtree.data.spelling import character_counts
 
 _MOST_CHARACTERS = 8_000_000  # that are read in all, which takes a few seconds
 _FEWEST_CHARACTERS = 2000  # that are read of each text, however many there are
-_N_WORDS = 12
+_N_WORDS = 10
 _SHORTLIST = 60  # leaves room for the pairs that turn out to be parts of one run
 _NOISE = 0.25  # the variance of the square root of a Poisson count
 _LONGEST_RUN = 10
@@ -176,9 +176,9 @@ def _whole_words(
             kept.append(word)
         elif not any(word.text in other.text for other in kept):
             run = reader.grown(word.text, members)
-            has_run = np.array([run in text for text in texts])
-            kept = [other for other in kept if other.text not in run]
-            kept.append(Word(run, has_run[is_member].mean(), has_run[~is_member].mean()))
+            if not any(other.text in run for other in kept):
+                has_run = np.array([run in text for text in texts])
+                kept.append(Word(run, has_run[is_member].mean(), has_run[~is_member].mean()))
         if len(kept) == _N_WORDS:
             break
     return kept

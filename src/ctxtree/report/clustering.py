@@ -111,7 +111,7 @@ class ClusteringReport(Report):
     @cached_property
     def contexts(self) -> list[list[Marker]]:
         """The strings that set each cluster apart."""
-        return self._items.contexts(self._clustering.labels_)[0]
+        return self._items.markers(self._clustering.labels_)
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.

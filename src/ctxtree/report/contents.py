@@ -1,5 +1,6 @@
 """What is in the clustered items, in the terms of their kind: words, states, paths or residues."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -17,6 +18,9 @@ _EXCERPT = 220  # characters of a text: two lines
 _RESIDUES = 60  # as in a line of FASTA
 _MOST_STEPS = 20  # of a path that are written out
 _N_PATHS = 3
+_N_STRETCHES = 4  # of events, whose names are long
+_MOST_EVENTS = 500  # more kinds of word than this are a language, and not the steps of a process
+_ARROW = " \N{RIGHTWARDS ARROW}"
 
 
 class Path(NamedTuple):
@@ -42,7 +46,8 @@ class Contents:
             return "courses"
         if self.alphabet.traits.molecular:
             return "molecules"
-        if self.alphabet.domain == "text":
+        is_vocabulary = self.alphabet.kind == "words" and len(self.alphabet) > _MOST_EVENTS
+        if self.alphabet.domain == "text" or is_vocabulary:
             return "texts"
         if look_like_courses(self._items):
             return "courses"
@@ -74,12 +79,12 @@ class Contents:
                 sequence = collection.sequences[index]
             if isinstance(sequence, bytes):
                 sequence = sequence.decode("utf-8", "backslashreplace")
-            parts.append(sequence if isinstance(sequence, str) else "".join(map(str, sequence)))
+            parts.append(sequence if isinstance(sequence, str) else text_of(sequence, self.alphabet))
         return " ".join(parts)
 
     def excerpt(self, item: int) -> str:
         most = _RESIDUES if self.kind == "molecules" else _EXCERPT
-        text = " ".join(self.text(item).split(maxsplit=most))
+        text = " ".join(self.text(item).strip().replace("\n\n", " ¶ ", 1).split(maxsplit=most))
         return text if len(text) <= most else f"{beginning_of(text, most)}…"
 
     def path(self, item: int) -> Path:
@@ -101,9 +106,21 @@ class Contents:
         codes = self._items.slice(item, item + 1).codes
         return codes[codes >= 0]
 
-    def contexts(self, clusters: Indices) -> tuple[list[list[Marker]], int | None]:
+    def markers(self, clusters: Indices) -> list[list[Marker]]:
+        return markers(self._items, clusters)[0]
+
+    def contexts_to_show(self, clusters: Indices) -> tuple[list[list[Marker]], int | None]:
         """Each cluster's, and how many symbols of each item were read, if not all."""
-        found, examined = markers(self._items, clusters)
-        if not self.are_whole:
-            examined = int(min(examined or np.inf, self.lengths.max()))
-        return found, examined
+        if not separator_of(self.alphabet):
+            found, examined = markers(self._items, clusters)
+            if not self.are_whole:
+                examined = int(min(examined or np.inf, self.lengths.max()))
+            return found, examined
+        # A space would not tell where one event's name ends.
+        with_arrows = replace(self.alphabet, known=tuple(f"{event}{_ARROW}" for event in self.alphabet.known))
+        found, examined = markers(replace(self._items, alphabet=with_arrows), clusters, _N_STRETCHES)
+        return [list(map(_without_last_arrow, of_cluster)) for of_cluster in found], examined
+
+
+def _without_last_arrow(marker: Marker) -> Marker:
+    return marker._replace(context=marker.context.removesuffix(_ARROW))

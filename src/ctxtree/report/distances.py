@@ -142,7 +142,7 @@ def scatter(
         entries = [(f"cluster {cluster} ({size:,})", colour(cluster)) for cluster, size in enumerate(sizes)]
         legend(figure, entries, "o", loc="outside right upper")
     if n <= _MOST_ANNOTATED:
-        marks = [(shortened(name, 24), point) for name, point in zip(ids, points, strict=True)]
+        marks = [(shortened(ids[item], 24), point) for item, point in zip(items, points, strict=True)]
     elif known or len(sizes) > N_COLOURS:  # colours do not tell the clusters
         largest = np.argsort(-sizes, kind="stable")[:_MOST_NAMED]
         marks = [(str(cluster), np.median(points[clusters[items] == cluster], axis=0)) for cluster in largest]

@@ -92,15 +92,15 @@ class Overview:
     def _wants_contexts(self, kind: str) -> bool:
         if kind == "texts":  # names and codes have no words but themselves, and differ by their parts
             return bool(self.shown) and not any(portrait.words for portrait in self.shown)
-        if kind == "molecules":  # any stretch would mark one family among many
-            return not self.rest
+        if kind == "molecules":  # any stretch would mark a few relatives, or one family among many
+            return not self.rest and self._sizes.max() > _MOST_NAMED_MEMBERS
         return kind == "events" and bool(self.shown)
 
     def _add_contexts(self, contents: Contents) -> None:
         groups = np.full(len(self._clusters), len(self.shown))  # the rest are one group, to save time
         for group, portrait in enumerate(self.shown):
             groups[self._members[portrait.number]] = group
-        contexts, self.examined = contents.contexts(groups)
+        contexts, self.examined = contents.contexts_to_show(groups)
         for portrait, found in zip(self.shown, contexts, strict=False):
             portrait.contexts = found
 
