@@ -7,15 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices, aligned_empty, bounds_of, owners_of
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
-from ctxtree.scoring.lanes import LANES, add, larger, load, repeat, store
+from ctxtree._support.lanes import LANES, add, empty_rows, larger, load, repeat, store
 from ctxtree.searching.index.scoring import Scoring, scoring_for
 
 LONGEST = 1000  # symbols of an item that are aligned. This bounds the cost, and keeps a score within 16 bits.
-_SHORTS_A_FLOAT = 4
 
 
 def aligned_part(items: Encoded) -> Encoded:
@@ -49,25 +48,20 @@ def _block_scores(block: Encoded, others: Encoded, scoring: Scoring) -> Array:
     lanes = owners_of(block.sequence_bounds)
     padded = np.full((block.lengths.max(), LANES), wall)
     padded[np.arange(block.size) - block.sequence_bounds[lanes], lanes] = _rows_of_matrix(block, scoring)
-    profiles = _empty_rows(len(padded) * len(scoring.matrix)).reshape(-1, len(scoring.matrix), LANES)
+    profiles = empty_rows(len(padded) * len(scoring.matrix)).reshape(-1, len(scoring.matrix), LANES)
     profiles[:] = scoring.matrix.astype(np.int16)[:, padded].transpose(1, 0, 2)
-    best = _empty_rows(len(others))
+    best = empty_rows(len(others))
     _align(
         profiles,
         _rows_of_matrix(others, scoring),
         bounds_of(others.lengths),
         int(scoring.gap_open),
         int(scoring.gap_extend),
-        _empty_rows(int(others.lengths.max())),
-        _empty_rows(int(others.lengths.max())),
+        empty_rows(int(others.lengths.max())),
+        empty_rows(int(others.lengths.max())),
         best,
     )
     return best.T[: len(block)]
-
-
-def _empty_rows(n_rows: int) -> Array:
-    """A vector that straddled two cache lines would take twice as long to store."""
-    return aligned_empty(n_rows * LANES // _SHORTS_A_FLOAT).view(np.int16).reshape(n_rows, LANES)
 
 
 def _rows_of_matrix(items: Encoded, scoring: Scoring) -> Codes:

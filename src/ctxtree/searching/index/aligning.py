@@ -1,4 +1,7 @@
-"""The index of proteins or DNA: gapped contexts find diagonals, and the best candidates are aligned."""
+"""The index inside a classifier's `nearest` recipe: contexts find diagonals, and the best items are aligned.
+
+A model's weights and calibration were fitted to these very E-values. Searches use `molecules/`.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -16,7 +19,7 @@ from ctxtree.features.parts import Part
 from ctxtree.features.vocabulary import Vocabulary
 from ctxtree.searching.index import seeds
 from ctxtree.searching.index.hits import Hits, stored_lists
-from ctxtree.searching.index.layout import cell_columns, cell_columns_on_threads, laid_out
+from ctxtree.searching.index.layout import MOST_SYMBOLS, cell_columns, cell_columns_on_threads, laid_out
 from ctxtree.searching.index.scoring import scoring_for
 
 _PROTEIN = Part(
@@ -25,7 +28,6 @@ _PROTEIN = Part(
 _DNA_LAGS = (1, 2, 4, 7, 9, 12, 13, 15, 16, 17)  # the spaced seed of Ma, Tromp and Li (2002)
 _FEWEST_DNA_LAGS = 6
 _PLACES_A_CONTEXT = 30  # a seed of DNA is as long as leaves about so many
-_MOST_SYMBOLS = 300_000_000
 _PIECE = 2000  # symbols of a query that are searched at a time
 
 # How many pass each stage, for a piece of a query, beside those for the hits that were asked for.
@@ -74,9 +76,9 @@ class AligningIndex:
 
     @classmethod
     def of(cls, items: Encoded, n_jobs: int | None = 1) -> Self:
-        if items.size + len(items.sequence_bounds) > _MOST_SYMBOLS:
+        if items.size + len(items.sequence_bounds) > MOST_SYMBOLS:
             raise LimitError(
-                f"the database has {items.size:,} symbols, past an index's limit of {_MOST_SYMBOLS:,}; "
+                f"the database has {items.size:,} symbols, past an index's limit of {MOST_SYMBOLS:,}; "
                 "split it"
             )
         cells = Vocabulary.of(_dna_seed(items.size) if items.alphabet.traits.stranded else _PROTEIN, items)

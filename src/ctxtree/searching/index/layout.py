@@ -7,6 +7,7 @@ from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
 from ctxtree.features.vocabulary import Vocabulary
 
+MOST_SYMBOLS = 300_000_000  # six lists of their places can be numbered in 32 bits
 _SYMBOLS_A_JOB = 2**20
 
 

@@ -1,6 +1,5 @@
 """An index of any kind of data, with the names of its items. It needs no scikit-learn."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Indices
-from ctxtree._support.checks import check_integer
+from ctxtree._support.checks import check_integer, check_number
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import map_threads
@@ -19,12 +18,16 @@ from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.errors import InputError
 from ctxtree.searching.index.aligning import AligningIndex
 from ctxtree.searching.index.hits import Hits
+from ctxtree.searching.index.layout import laid_out
+from ctxtree.searching.index.molecules.batch import Request, Table
+from ctxtree.searching.index.molecules.index import MoleculeIndex
+from ctxtree.searching.index.molecules.search import put_first, search_molecules, without
 from ctxtree.searching.index.weighing import WeighingIndex
-from ctxtree.searching.matches import Matches, no_alignments
+from ctxtree.searching.matches import Matches
 
-Index = AligningIndex | WeighingIndex
+Index = MoleculeIndex | WeighingIndex
 MOLECULE_EVALUE = 10.0  # BLAST's default
-_BYTES_A_HIT = 140
+_BYTES_A_HIT = 400
 
 
 class DatabaseSize(NamedTuple):
@@ -67,44 +70,83 @@ class Searcher:
         n_jobs: int | None = -1,
         database_size: DatabaseSize | tuple[int, int] | None = None,
     ) -> Matches:
-        """With no queries, the items themselves are. Query i passes over item `own_items[i]`, unless that is -1."""
+        """With no queries, the items themselves are. Query i passes over `own_items[i]`, unless that is -1."""
+        index = self.index
         top = min(check_integer("top", top, 1), len(self))
-        if queries is None:
-            index = self.index
-            kept = index.symbols != len(self.alphabet) + 1
-            codes = index.symbols[kept].astype(np.int32)
-            codes[codes == len(self.alphabet)] = -1
-            bounds = index.starts - np.arange(len(index.starts))
-            queries = Encoded(self.alphabet, codes, bounds, np.arange(len(bounds)))
-        refuse_short(queries, counted_positions(queries, 0, "pad"), "pad")
-        n_hits = top * len(queries)
-        require_memory(_BYTES_A_HIT * n_hits, f"keeping {n_hits:,} hits", f"lower {option('top')}")
-        is_molecular = self.alphabet.traits.molecular
         if evalue is None:
-            evalue = MOLECULE_EVALUE if is_molecular else np.inf
+            evalue = MOLECULE_EVALUE if isinstance(index, MoleculeIndex) else np.inf
+        elif evalue != np.inf:
+            evalue = check_number("evalue", evalue, 0, exclusive=True)
+        if queries is not None:
+            refuse_short(queries, counted_positions(queries, 0, "pad"), "pad")
+        n_hits = top * len(self if queries is None else queries)
+        require_memory(_BYTES_A_HIT * n_hits, f"keeping {n_hits:,} hits", f"lower {option('top')}")
+        if isinstance(index, MoleculeIndex):
+            n_symbols = int(index.lengths.sum()) if database_size is None else database_size[1]
+            table = self._aligned(index, queries, Request(top, evalue, n_symbols), own_items, n_jobs)
+            return Matches.of(
+                table.indices, table.distances, self.ids, self.labels, table.evalues, table.alignments
+            )
         scale = 1 if database_size is None else database_size[0] / len(self)
-        indices = np.full((len(queries), top), -1)
+        return self._weighed(index, queries, top, evalue, own_items, n_jobs, scale)
+
+    def _aligned(
+        self,
+        index: MoleculeIndex,
+        queries: Encoded | None,
+        request: Request,
+        own_items: Indices | None,
+        n_jobs: int | None,
+    ) -> Table:
+        symbols, starts = (index.symbols, index.starts) if queries is None else laid_out(queries)
+        if own_items is not None:
+            table = search_molecules(index, symbols, starts, request._replace(top=request.top + 1), n_jobs)
+            return without(table, own_items, request.top)
+        table = search_molecules(index, symbols, starts, request, n_jobs)
+        put_first(table, index, self._namesakes(queries))
+        return table
+
+    def _namesakes(self, queries: Encoded | None) -> Indices:
+        """For each query, the item that may be the same record, or -1."""
+        if queries is None:
+            return np.arange(len(self))
+        if queries.ids is None or self.ids is None:
+            return np.arange(len(self)) if len(queries) == len(self) else np.full(len(queries), -1)
+        item_of = {name: item for item, name in enumerate(self.ids)}
+        return np.array([item_of.get(name, -1) for name in queries.ids], np.int64)
+
+    def _weighed(
+        self,
+        index: WeighingIndex,
+        queries: Encoded | None,
+        top: int,
+        evalue: float,
+        own_items: Indices | None,
+        n_jobs: int | None,
+        scale: float,
+    ) -> Matches:
+        def hits_of(row: int) -> Hits:
+            hidden = None
+            if own_items is not None and own_items[row] >= 0:
+                hidden = np.zeros(len(self), np.bool_)
+                hidden[own_items[row]] = True
+            if queries is None:
+                return index.own_hits(row, top, hidden)
+            return index.hits(queries.slice(row, row + 1), top, hidden)
+
+        indices = np.full((len(self if queries is None else queries), top), -1)
         values = np.full(indices.shape, np.nan)
         evalues = np.full(values.shape, np.inf)
-        with progress.task("Searching", len(queries)) as advance:
-            for row, hits in enumerate(self._each(queries, top, own_items, n_jobs)):
-                kept = np.exp(hits.log_evalues) * scale <= evalue
-                place = row, slice(kept.sum())
-                indices[place] = hits.items[kept]
-                values[place] = hits.distances[kept]
-                evalues[place] = np.exp(hits.log_evalues[kept]) * scale
+        with progress.task("Searching", len(indices)) as advance:
+            for row, hits in enumerate(map_threads(hits_of, range(len(indices)), n_jobs)):
+                scaled = np.exp(hits.log_evalues) * scale
+                is_kept = scaled <= evalue
+                place = row, slice(is_kept.sum())
+                indices[place] = hits.items[is_kept]
+                values[place] = hits.distances[is_kept]
+                evalues[place] = scaled[is_kept]
                 advance(1)
-        alignments = no_alignments(indices.shape) if is_molecular else None
-        return Matches.of(indices, values, self.ids, self.labels, evalues, alignments)
-
-    def _each(
-        self, queries: Encoded, top: int, own_items: Indices | None, n_jobs: int | None
-    ) -> Iterator[Hits]:
-        def hits_of(row: int) -> Hits:
-            hidden = None if own_items is None else np.arange(len(self)) == own_items[row]
-            return self.index.hits(queries.slice(row, row + 1), top, hidden)
-
-        return map_threads(hits_of, range(len(queries)), n_jobs)
+        return Matches.of(indices, values, self.ids, self.labels, evalues)
 
     def state(self) -> State:
         """That of a stored SequenceIndex."""
@@ -113,6 +155,8 @@ class Searcher:
     @classmethod
     def from_state(cls, state: State) -> Self:
         index = state["index"]
+        if isinstance(index, AligningIndex):  # as earlier formats have it
+            index = MoleculeIndex.of_stream(index.alphabet, index.symbols, index.starts, n_jobs=1)
         expect(isinstance(index, Index), "it has no index")
         for names in (state["ids"], state["labels"]):
             expect(names is None or len(names) == len(index), "its ids do not match its items")
@@ -124,4 +168,4 @@ def _index_for(items: Encoded, n_jobs: int | None) -> Index:
         return WeighingIndex.of(items, n_jobs)
     if items.alphabet.end:
         raise InputError(f"{option('end', True)} does not apply to an index of DNA or proteins, which aligns")
-    return AligningIndex.of(items, n_jobs)
+    return MoleculeIndex.of(items, n_jobs)
