@@ -16,8 +16,8 @@ def test_the_evalue_of_dna_is_that_of_karlin_and_altschul():
     database = ["".join(random.choice(list("ACGT"), 200)) for _ in range(50)]
     database[7] = database[7][:80] + query + database[7][120:]
     found = SequenceIndex().fit(database).search([query], top=1)
-    both_strands = 2 * (len(query) + 1)
-    expected = 0.41 * both_strands * 50 * 201 * np.exp(-0.625 * 2 * len(query))
+    span = 10  # of a chance alignment here, which cannot start so near an end
+    expected = 0.41 * 2 * (len(query) - span) * 50 * (200 - span) * np.exp(-0.625 * 2 * len(query))
     assert found.indices.tolist() == [[7]]
     assert np.log(found.evalues[0, 0]) == pytest.approx(np.log(expected), abs=0.1)
 

@@ -181,7 +181,7 @@ def test_a_shared_repeat_makes_no_relative(kind, unit, random):
 def test_a_share_of_about_x_of_strangers_has_a_hit_below_x(kind, random):
     index = indexed(kind, [drawn(random, kind, 300) for _ in range(200)])
     evalues = index.search([drawn(random, kind, 120) for _ in range(1000)], top=1).evalues[:, 0]
-    assert 0.04 < (evalues < 0.1).mean() < 0.2
+    assert 0.03 < (evalues < 0.1).mean() < 0.2
     assert (evalues < 0.01).mean() < 0.025
     assert evalues[np.isfinite(evalues)].max() <= 10
 

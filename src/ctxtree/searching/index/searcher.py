@@ -10,7 +10,7 @@ from ctxtree._support.arrays import Indices
 from ctxtree._support.checks import check_integer, check_number
 from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect
-from ctxtree._support.threads import map_threads
+from ctxtree._support.threads import check_n_jobs, map_threads
 from ctxtree._support.types import Sequences
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import counted_positions, refuse_short
@@ -45,6 +45,7 @@ class Searcher:
 
     @classmethod
     def of(cls, items: Encoded, n_jobs: int | None = -1, labels: list[object] | None = None) -> Self:
+        check_n_jobs(n_jobs)
         refuse_short(items, counted_positions(items, 0, "pad"), "pad")
         with progress.task("Indexing"):
             index = _index_for(items, n_jobs)
