@@ -4,7 +4,7 @@ from scipy.cluster.hierarchy import is_valid_linkage
 from sklearn.metrics import adjusted_rand_score
 
 import ctxtree
-from ctxtree import ContextTreeKernel, InputError, SequenceClustering
+from ctxtree import ContextTreeKernel, SequenceClustering
 from ctxtree._support import limits
 from ctxtree.cli import main
 from ctxtree.cluster import approximate
@@ -26,8 +26,7 @@ def test_clustering_moves_to_the_embedding_and_says_so(families, no_room, caplog
     clustering = SequenceClustering(**settings).fit(X)
     assert "Nystroem embedding" in caplog.text
     assert clustering.distances_ is None
-    with pytest.raises(InputError, match="no distances to draw"):
-        ctxtree.report.ClusteringReport(clustering, X)
+    assert list(ctxtree.report.ClusteringReport(clustering, X).figures()) == ["sizes"]
     assert is_valid_linkage(clustering.linkage_, throw=True)
     assert adjusted_rand_score(family, clustering.labels_) > 0.9
     ctxtree.save(clustering, tmp_path / "model")

@@ -65,7 +65,7 @@ def test_event_logs_show_their_commonest_paths_by_weight():
         "20% take open case → pay ×2 → close",
     ]
     assert "x 4, y 2" in texts(page, ".line")[3]
-    assert "open case → pay" in texts(page_of(data, n_clusters=2, end=True), ".portrait code")
+    assert "call → refuse → appeal" in texts(page_of(data, n_clusters=2, end=True), ".portrait code")
 
 
 def test_life_courses_show_states_over_time():
