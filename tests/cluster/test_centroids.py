@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reference.alignment import greedy_centroids, mutated, random_sequence, reverse_complement
+from reference.alignment import greedy_centroids, joined, mutated, random_sequence, reverse_complement
 
 from ctxtree import Dataset, read
 from ctxtree.cluster.centroids import centroid_clusters, nearest_centroids
@@ -22,9 +22,10 @@ def changed(places):
 
 
 @pytest.mark.parametrize(
-    ("kind", "threshold"), [("dna", 0.03), ("dna", 0.15), ("protein", 0.1), ("protein", 0.4)]
+    ("kind", "threshold", "word_length"),
+    [("dna", 0.03, 8), ("dna", 0.15, 8), ("protein", 0.1, 5), ("protein", 0.4, 5)],
 )
-def test_against_the_whole_matrix(kind, threshold):
+def test_against_the_whole_matrix(kind, threshold, word_length):
     random = np.random.default_rng(1)
     alphabet = Alphabet(kind, KINDS[kind].symbols)
     letters = "".join(alphabet.known)
@@ -33,17 +34,19 @@ def test_against_the_whole_matrix(kind, threshold):
     X = [mutated(random, parents[n % 40], letters, threshold / 2)[n % 23 :] for n in range(400)]
     if kind == "dna":
         X[::3] = map(reverse_complement, X[::3])
-    items = alphabet.encode(list(dict.fromkeys(X)))
+    X = list(dict.fromkeys(X))
+    items = alphabet.encode(X)
     weights = random.random(len(items))
     whole = matrix(AlignmentMetric().measure(None, alphabet, 0), items, None, 1)
-    expected = greedy_centroids(whole, np.argsort(-weights).tolist(), threshold)
+    rule = (whole, threshold, word_length, kind == "dna")
+    expected = greedy_centroids(X, np.argsort(-weights).tolist(), *rule)
     for n_jobs in (1, 3):
         found = centroid_clusters(items, threshold, weights, n_jobs)
         assert found.centroids[found.labels].tolist() == expected
         assert (found.distances == whole[np.arange(len(items)), expected]).all()
         assert list(dict.fromkeys(found.labels)) == list(range(len(found.centroids)))
-    _, distances = nearest_centroids(items.take(found.centroids), items, threshold, 2)
-    assert (distances == whole[:, found.centroids].min(axis=1)).all()
+    labels, _ = nearest_centroids(items.take(found.centroids), items, threshold, 2)
+    assert found.centroids[labels].tolist() == [joined(X, n, found.centroids, *rule) for n in range(len(X))]
 
 
 def test_the_threshold_is_inclusive():

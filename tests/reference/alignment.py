@@ -48,13 +48,27 @@ def distance(x, y, dna):
     return (columns - matches) / columns
 
 
-def greedy_centroids(distances, order, threshold):
+def words(sequence, length):
+    return {sequence[at : at + length] for at in range(len(sequence) - length + 1)}
+
+
+def joined(X, item, centroids, distances, threshold, word_length, dna):
+    """The centroid that an item joins, or else the item."""
+    strands = [X[item], reverse_complement(X[item])] if dna else [X[item]]
+
+    def rank(centroid):
+        shared = max(len(words(strand, word_length) & words(X[centroid], word_length)) for strand in strands)
+        return -shared, distances[item, centroid]
+
+    return min((c for c in centroids if distances[item, c] <= threshold), key=rank, default=item)
+
+
+def greedy_centroids(X, order, *rule):
     """Each item's centroid."""
     centroids, centroid_of = [], {}
     for item in order:
-        near = [centroid for centroid in centroids if distances[item, centroid] <= threshold]
-        centroid_of[item] = min(near, key=lambda centroid: distances[item, centroid], default=item)
-        if not near:
+        centroid_of[item] = joined(X, item, centroids, *rule)
+        if centroid_of[item] == item:
             centroids.append(item)
     return [centroid_of[item] for item in range(len(order))]
 

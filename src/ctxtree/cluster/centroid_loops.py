@@ -8,7 +8,9 @@ from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.jit import jit, jit_inline
 from ctxtree._support.simd_integers import LANES
 from ctxtree.distances.alignment_loops import (
+    FORWARD,
     LEAST_OVERLAP,
+    REVERSE,
     Molecules,
     Scoring,
     distances_to,
@@ -40,8 +42,10 @@ class WordIndex(NamedTuple):
 class Nearest(NamedTuple):
     """What has been found so far for each query."""
 
+    threshold: float
     centroids: Indices  # or NONE
-    distances: Floats  # or the threshold
+    distances: Floats  # or infinity
+    n_shared: Indices  # words
     merits: Floats  # what a further centroid needs to get on the shortlist
 
 
@@ -69,7 +73,7 @@ def search_index(
     voted = np.empty(len(votes), np.int64)
     for query in range(first, stop):
         words = words_of(queries, query)
-        lacking = queries.word_length * nearest.distances[query] * queries.n_known[query]
+        lacking = queries.word_length * nearest.threshold * queries.n_known[query]
         n_voted = _vote(words, index, lacking, votes, voted, np.int64(0))
         if scoring.stranded:
             opposites = np.empty(len(words), np.int32)
@@ -157,34 +161,61 @@ def _try_candidates(
     scoring: Scoring,
     nearest: Nearest,
 ) -> None:
-    """Align the likeliest, and keep the nearest. Of two as near, that is the earlier."""
+    """Align the likeliest. Of those within the threshold, keep the one that shares the most words."""
     toggle_marks(marks, queries, query, scoring.stranded)
     n_query = len(words_of(queries, query))
-    length = queries.word_length
     chosen = np.empty(_ALIGNED, np.int64)
     merits = np.empty(_ALIGNED)
     n_chosen = np.int64(0)
     for target in candidates:
         words = words_of(targets, target)
-        n_shared = max(shared_words(marks, words))
-        # A difference or an ambiguous letter spoils at most `length` words of the overlap.
-        n_spoilers = 1 + _n_ambiguous(queries, query) + _n_ambiguous(targets, target)
-        n_kept = LEAST_OVERLAP * min(n_query, len(words)) * (1 - length * nearest.distances[query])
-        merit = _merit(n_shared, n_query, len(words), len(marks))
-        if n_shared >= n_kept - length * n_spoilers and merit > nearest.merits[query]:
+        forward, reverse = shared_words(marks, words)
+        merit = _merit(max(forward, reverse), n_query, len(words), len(marks))
+        if max(forward, reverse) < nearest.n_shared[query] or merit <= nearest.merits[query]:
+            continue
+        # A difference spoils at most a word's length of words, and so does an end or an ambiguous letter.
+        spoilt_share = queries.word_length * nearest.threshold
+        n_flaws = 1 + _n_ambiguous(queries, query) + _n_ambiguous(targets, target)
+        n_unlisted = targets.n_known[target] - len(words)  # repeats, whose differences count too
+        slack = queries.word_length * n_flaws + spoilt_share * n_unlisted
+        overlap = max(1, int(LEAST_OVERLAP * min(n_query, len(words))))
+        strand = FORWARD if forward >= reverse else REVERSE
+        if _has_stretch(marks, words, strand, overlap, spoilt_share, slack):
             n_chosen = _offer(chosen, merits, n_chosen, target, merit)
     if n_chosen == _ALIGNED:
         nearest.merits[query] = merits[-1]
-    for place, distance in enumerate(
-        distances_to(queries, query, targets, chosen[:n_chosen], marks, scoring)
-    ):
-        if distance > nearest.distances[query]:
-            continue
-        held = nearest.centroids[query]
-        if distance < nearest.distances[query] or held == NONE or chosen[place] < held:
-            nearest.centroids[query] = chosen[place]
+
+    distances = distances_to(queries, query, targets, chosen[:n_chosen], marks, scoring)
+    for place, distance in enumerate(distances):
+        target = chosen[place]
+        n_shared = max(shared_words(marks, words_of(targets, target)))
+        held = (-nearest.n_shared[query], nearest.distances[query], nearest.centroids[query])
+        if distance <= nearest.threshold and (-n_shared, distance, target) < held:
+            nearest.centroids[query] = target
             nearest.distances[query] = distance
+            nearest.n_shared[query] = n_shared
     toggle_marks(marks, queries, query, scoring.stranded)
+
+
+@jit
+def _has_stretch(marks: Array, words: Codes, strand: int, fewest: int, share: float, slack: float) -> bool:
+    """Whether, of some `fewest` or more consecutive words, the query lacks at most a share and the slack."""
+    excess = 0.0  # of the last `fewest` words
+    lead_in = 0.0  # the lowest of any run of words that ends just before those
+    for at in range(len(words)):
+        excess += _excess(marks, words[at], strand, share)
+        if at >= fewest:
+            passed = _excess(marks, words[at - fewest], strand, share)
+            excess -= passed
+            lead_in = min(0.0, lead_in + passed)
+        if at >= fewest - 1 and excess + lead_in <= slack:
+            return True
+    return len(words) == 0
+
+
+@jit_inline
+def _excess(marks: Array, word: int, strand: int, share: float) -> float:
+    return -share if marks[np.uint32(word)] & strand else 1 - share
 
 
 @jit_inline

@@ -40,8 +40,9 @@ class CentroidClusters(NamedTuple):
 def centroid_clusters(
     items: Encoded, threshold: float, weights: Floats | None = None, n_jobs: int | None = None
 ) -> CentroidClusters:
-    """Each item in turn joins the nearest centroid within the threshold, or else becomes one.
+    """Each item in turn joins a centroid within the threshold, or else becomes one.
 
+    Of several, it joins the one with which it shares the most words, as in vsearch, and then the nearest.
     The commonest sequence is first, by the sum of its copies' weights. Ties keep their order if there are
     weights, and otherwise the longest is first.
     """
@@ -67,7 +68,7 @@ def centroid_clusters(
 def nearest_centroids(
     centroids: Encoded, items: Encoded, threshold: float, n_jobs: int | None = None
 ) -> tuple[Indices, Floats]:
-    """Each new item's nearest centroid and its distance; -1 and NaN if none is within the threshold."""
+    """The centroid that each new item would join, and its distance; or -1 and NaN."""
     _check_threshold(threshold)
     word_length = _word_length(centroids, threshold)
     targets = molecules_of(centroids, word_length)
@@ -130,7 +131,13 @@ def _empty_index(molecules: Molecules) -> WordIndex:
 
 
 def _nothing_found(n_items: int, threshold: float) -> Nearest:
-    return Nearest(np.full(n_items, NONE), np.full(n_items, threshold + _ROUNDING), np.full(n_items, -np.inf))
+    return Nearest(
+        threshold=float(threshold) + _ROUNDING,
+        centroids=np.full(n_items, NONE),
+        distances=np.full(n_items, np.inf),
+        n_shared=np.zeros(n_items, np.int64),
+        merits=np.full(n_items, -np.inf),
+    )
 
 
 def _check_threshold(threshold: float) -> None:
