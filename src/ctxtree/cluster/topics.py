@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
 
 from ctxtree._support import progress
@@ -32,16 +33,27 @@ _AXES_A_CLUSTER = (1, 1.5, 2)  # one start for each
 _MOST_TRIED = 12  # every number of topics up to this is tried
 _MOST_CUTS = 100
 _NO_PEAK = 0.85  # the share of the best silhouette that the finest cut keeps, if no number stands out
-_NEIGHBOURS = 15
+_NEIGHBOURS_A_ROOT = 0.5  # of each text, for each unit of the root of their number
 _NEARLY = 0.98  # of the best modularity
+_CLEARLY_BETTER = 0.05  # the share by which the cut's silhouette must be higher, for the cut to stay
 _BLOCK_PAIRS = 2**22
-_BYTES_A_PAIR = 32
+_BYTES_A_PAIR = 48
+_WHY = (
+    "the fewest that keep texts with their nearest neighbours nearly as well as any number does. The groups "
+    "are weak: they overlap, and finer ones lie within them"
+)
 
 
 class Topics(NamedTuple):
     distances: Floats | None  # None if the texts are too many for a matrix
     linkage: Floats
     cut: Cut
+
+
+class _Found(NamedTuple):
+    labels: Indices
+    cut: Cut
+    have_moved: bool  # False if the labels are a cut of Ward's dendrogram
 
 
 def suits_topics(job: Comparison, method: str, threshold: float | None) -> bool:
@@ -78,13 +90,18 @@ def fit_topics(
         _BYTES_A_PAIR * len(sample) ** 2, f"linking {len(sample):,} texts", "ask for fewer clusters"
     )
     cosines = inner_products(vectors[sample])
-    among = distances_from(cosines)
+    among = distances_from(cosines.copy())
     # One thread, so that the sums, and with them the clusters, are the same with any number of cores.
     with progress.task("Finding topics"), threadpool_limits(1):
-        labels, chosen = _among_sample(cosines, among, totals[sample], n_clusters, random)
+        labels, chosen, have_moved = _among_sample(cosines, among, totals[sample], n_clusters, random)
         if len(sample) < len(distinct):
-            labels = _spread(labels, sample, vectors, totals)
+            labels = _with_the_others(labels, sample, vectors, totals)
+            if have_moved:
+                labels = Texts.of_vectors(_commonest_cells(vectors), totals).settled(labels).labels
     if is_large:
+        progress.log.info(
+            f"The dendrogram is that of {len(sample):,} texts; each other one is beside its nearest"
+        )
         return Topics(None, _pooled_tree(labels, sample, vectors, totals, copy_of), chosen)
     distances = among if len(sample) == len(distinct) else distances_among(vectors)
     if len(distinct) < len(items):
@@ -94,31 +111,39 @@ def fit_topics(
 
 def _among_sample(
     cosines: Floats, distances: Floats, weights: Floats, n_clusters: int | None, random: np.random.Generator
-) -> tuple[Indices, Cut]:
+) -> _Found:
     n_texts = len(distances)
     uneven = weights if np.ptp(weights) else None
     ward = linkage_of(distances, "ward", uneven)[0]
     chosen = Cut(int(n_clusters), "as asked", {}) if n_clusters else best_cut(ward, distances, uneven, random)
-    plain = cut(ward, min(chosen.n_clusters, n_texts))
+    plain = _Found(cut(ward, min(chosen.n_clusters, n_texts)), chosen, have_moved=False)
     to_others = cosines.astype(np.float32)
     np.fill_diagonal(to_others, 0)
     most = min(n_texts // _TEXTS_A_CLUSTER, _MOST_TOPICS)
-    if n_texts < _FEWEST_TEXTS or not 1 < chosen.n_clusters <= most or not to_others.any():
-        return plain, chosen
-
+    if n_texts < _FEWEST_TEXTS or chosen.n_clusters == 1 or not to_others.any():
+        return plain
     texts = Texts.of_cosines(to_others, weights)
-    if n_clusters is None and _has_no_peak(chosen):
+    if n_clusters is None:
+        if not _has_no_peak(chosen):  # the cut was chosen for being a good one
+            return plain
         chosen = chosen._replace(
-            n_clusters=_number_of_topics(texts, to_others, ward, most, random),
-            reason="the fewest that keep texts with their nearest neighbours nearly as well as any number "
-            "does. The groups are weak: they overlap, and finer ones lie within them",
+            n_clusters=_number_of_topics(texts, to_others, ward, most, random), reason=_WHY
         )
+    elif n_clusters > most:
+        return plain
+
     number = chosen.n_clusters
+    of_ward = cut(ward, number)
     axes = spectral_axes(to_others, int(max(_AXES_A_CLUSTER) * number), random)
     starts = [
         spectral_start(axes[:, : round(each * number)], number, weights, random) for each in _AXES_A_CLUSTER
     ]
-    return texts.best_from([cut(ward, number), *starts], number), chosen
+    moved = texts.best_from([of_ward, *starts], number)
+    # Moves even out the sizes, which spoils groups that are distinct and of very different sizes.
+    before, after = (silhouette_score(distances, each, metric="precomputed") for each in (of_ward, moved))
+    if before - after > _CLEARLY_BETTER * abs(after):
+        return _Found(of_ward, chosen, have_moved=False)
+    return _Found(moved, chosen, have_moved=True)
 
 
 def _has_no_peak(chosen: Cut) -> bool:
@@ -146,7 +171,7 @@ def _number_of_topics(
 
 def _neighbour_graph(cosines: Array) -> sparse.coo_array:
     n_texts = len(cosines)
-    n_neighbours = min(_NEIGHBOURS, int(np.sqrt(n_texts)))
+    n_neighbours = round(_NEIGHBOURS_A_ROOT * np.sqrt(n_texts))
     nearest = np.argpartition(-cosines, n_neighbours, axis=1)[:, :n_neighbours].ravel()
     rows = np.arange(n_texts).repeat(n_neighbours)
     is_related = cosines[rows, nearest] > 0
@@ -161,18 +186,19 @@ def _modularity(graph: sparse.coo_array, labels: Indices) -> float:
     return float(within - (np.bincount(labels[graph.row], shares) ** 2).sum())
 
 
-def _spread(of_sample: Indices, sample: Indices, vectors: SparseMatrix, weights: Floats) -> Indices:
-    """Each other text joins the nearest centre, and then all of them move."""
-    n_clusters = of_sample.max() + 1
+def _with_the_others(of_sample: Indices, sample: Indices, vectors: SparseMatrix, weights: Floats) -> Indices:
+    """Each text outside the sample joins the nearest centre."""
     members = sparse.csr_array((weights[sample], (of_sample, np.arange(len(sample)))))
     labels = _nearest(vectors, unit_rows(members @ vectors[sample]))
     labels[sample] = of_sample
-    if not 1 < n_clusters <= _MOST_TOPICS:
-        return labels
-    if vectors.shape[1] > _MOST_CELLS:
-        n_holders = np.bincount(vectors.indices, minlength=vectors.shape[1])
-        vectors = unit_rows(vectors[:, np.sort(np.argsort(-n_holders, kind="stable")[:_MOST_CELLS])])
-    return Texts.of_vectors(vectors, weights).settled(labels).labels
+    return labels
+
+
+def _commonest_cells(vectors: SparseMatrix) -> SparseMatrix:
+    if vectors.shape[1] <= _MOST_CELLS:
+        return vectors
+    n_holders = np.bincount(vectors.indices, minlength=vectors.shape[1])
+    return unit_rows(vectors[:, np.sort(np.argsort(-n_holders, kind="stable")[:_MOST_CELLS])])
 
 
 def _pooled_tree(

@@ -1,25 +1,23 @@
 """The centred cosine of tf-idf vectors, which suits short texts."""
 
-import hashlib
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
-from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Floats
 from ctxtree._support.limits import require_memory
-from ctxtree._support.threads import map_threads
 from ctxtree._support.types import Seed, SparseMatrix
 from ctxtree.counting.typography import plain_text, plain_text_like, require_characters
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
-from ctxtree.distances.centring import FEWEST_TO_CENTRE, are_copies, centre
+from ctxtree.distances.centred_tiles import centred_measure
+from ctxtree.distances.centring import are_copies, centre, centre_new
 from ctxtree.distances.metric import Metric, Reading, Resampler, StandIn
 from ctxtree.features.parts import Part
 from ctxtree.features.products import inner_products
@@ -33,11 +31,15 @@ _BYTES_A_PAIR = 32
 _MOST_RESAMPLED = 1000  # texts
 _OVERLAP = 5  # cells of characters overlap, so a draw of one varies as much as so many would together
 _FEWEST_TO_PRUNE = 8  # texts; from here on, a cell that one text has is dropped
-_MOST_REFERENCES = 2000  # texts: of more, a sample says how like the others each text is
 _BLOCK_SIZE = 1024
-_SAME = 2.0  # the similarity of equal vectors
-_ROUNDING = 1e-12
-_LEAST_NEW_SQUARE = 1e-8  # so that only a copy of a member is at distance 0
+
+_FEWEST_WORDS = 4  # in a phrase; names of people and places have fewer
+_PROBED_TEXTS = 500
+_PROBED_LENGTH = 100  # characters of each
+# Scripts without spaces, by the start of their letters' Unicode names: about how much of a word a letter is.
+_WORDS_A_LETTER = {"CJK": 1.0, "HIRAGANA": 0.5, "KATAKANA": 0.3} | dict.fromkeys(
+    ["THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"], 0.25
+)
 
 
 class TfidfMetric(Metric[Reading, Encoded]):
@@ -58,14 +60,13 @@ class TfidfMetric(Metric[Reading, Encoded]):
         distances = distances_among(unit_vectors(items.take(distinct), n_jobs))
         return distances if len(distinct) == len(items) else distances[np.ix_(copy_of, copy_of)]
 
-    def fitted_measure(self, estimator: Reading, parts: Sequence[Encoded], n_jobs: int | None) -> Measure:
-        """The distance between items of these collections, with the weights that they have together."""
+    def fitted_measure(
+        self, estimator: Reading, parts: Sequence[Encoded], n_jobs: int | None, apart: bool = False
+    ) -> Measure:
+        """The weights of the cells come from all the collections together."""
         items = reduce(Encoded.followed_by, parts)
         items = items.take(items.distinct()[0])
-        vectors, matrix = _fitted(items, n_jobs)
-        digests = _digests(items)
-        order = np.argsort(digests)
-        return _TfidfMeasure(vectors, _Centring.of_vectors(matrix, n_jobs), digests[order], order)
+        return centred_measure(_Similarity(_vectors_of(items, n_jobs)), items, apart, n_jobs)
 
     def to_new(
         self, estimator: Reading, known: Encoded, X: Items | Encoded, random_state: Seed, n_jobs: int | None
@@ -73,12 +74,12 @@ class TfidfMetric(Metric[Reading, Encoded]):
         new = plain_text_like(X, known.alphabet)
         self.refuse_short(estimator, new)
         distinct, copy_of = known.distinct()
-        vectors, matrix = _fitted(known.take(distinct), n_jobs)
-        centring = _Centring.of_vectors(matrix, n_jobs)
-        cosines = (unit_rows(vectors.whole_matrix(new, n_jobs)) @ matrix.T).toarray()
-        across = _SAME * np.sqrt(cosines, dtype=np.float64)
-        distances = centring.distances(across, centring.typical_of_new(across), centring.typical)
-        distances = np.maximum(distances, np.sqrt(_LEAST_NEW_SQUARE))
+        texts = known.take(distinct)
+        vectors = _vectors_of(texts, n_jobs)
+        matrix = unit_rows(vectors.whole_matrix(texts, n_jobs))
+        across = (unit_rows(vectors.whole_matrix(new, n_jobs)) @ matrix.T).toarray()
+        within = _roots(inner_products(matrix))
+        distances = centre_new(within, 2 * np.sqrt(across, dtype=np.float64), np.ones(len(new)))
         return np.where(are_copies(known, new), 0.0, distances[:, copy_of])
 
     def resampler(self, items: Encoded, n_jobs: int | None) -> Resampler | None:
@@ -91,7 +92,7 @@ class TfidfMetric(Metric[Reading, Encoded]):
             drawn = matrix.copy()
             drawn.data *= np.sqrt(random.poisson(1 / _OVERLAP, matrix.shape[1]))[drawn.indices]
             drawn.eliminate_zeros()
-            return centre(_similarities(unit_rows(drawn)) / _SAME)[np.ix_(copy_of, copy_of)]
+            return distances_among(unit_rows(drawn))[np.ix_(copy_of, copy_of)]
 
         return replicate
 
@@ -99,150 +100,69 @@ class TfidfMetric(Metric[Reading, Encoded]):
         return StandIn(TreeOverlapKernel(depth=4, start="pad"), centre=True)
 
 
-class _Centring(NamedTuple):
-    """What `centre` takes from a whole matrix, learnt from the similarities to some reference texts."""
-
-    typical: Floats  # how like the others each text is
-    top: float  # no pair's centred similarity is greater
-
-    @classmethod
-    def of(cls, to_references: Floats) -> Self:
-        n_texts, n_references = to_references.shape
-        if n_texts < FEWEST_TO_CENTRE:
-            return cls(np.zeros(n_texts), _SAME)
-        if n_references < n_texts:
-            return cls._of_sums(to_references.sum(axis=1))
-        typical = (to_references.sum(axis=1) - _SAME) / (n_texts - 2)
-        centred = to_references - np.add.outer(typical, typical)
-        np.fill_diagonal(centred, -np.inf)
-        return cls(typical, float(centred.max()))
-
-    @classmethod
-    def of_vectors(cls, matrix: SparseMatrix, n_jobs: int | None) -> Self:
-        """The same, with no square matrix of a large collection."""
-        n_texts = matrix.shape[0]
-        if n_texts <= _MOST_REFERENCES:
-            return cls.of(_similarities(matrix))
-        references = matrix[_references(n_texts)]
-
-        def sums_from(first: int) -> Floats:
-            return np.asarray(_between(matrix[first : first + _MOST_REFERENCES], references).sum(axis=1))
-
-        sums = np.concatenate(list(map_threads(sums_from, range(0, n_texts, _MOST_REFERENCES), n_jobs)))
-        is_blank = np.diff(references.indptr) == 0  # it has no cells, and yet is the same as itself
-        sums[_references(n_texts)[is_blank]] += _SAME
-        return cls._of_sums(sums)
-
-    @classmethod
-    def _of_sums(cls, sums: Floats) -> Self:
-        """The nearest pair may lie outside the sample, so the top is one that no pair can pass."""
-        typical = sums / _MOST_REFERENCES
-        references = _references(len(sums))
-        typical[references] = (sums[references] - _SAME) / (_MOST_REFERENCES - 1)
-        return cls(typical, float(_SAME - 2 * typical.min()))
-
-    def typical_of_new(self, similarities: Floats) -> Floats:
-        """Each new text is centred as one more member would be, without moving the others."""
-        n_texts = len(self.typical)
-        if n_texts < FEWEST_TO_CENTRE:
-            return np.zeros(len(similarities))
-        return np.asarray(similarities.mean(axis=1) + self.typical.mean() / (n_texts - 1))
-
-    def distances(self, similarities: Floats, of_rows: Floats, of_columns: Floats) -> Floats:
-        """In place of the similarities, given what is typical of their rows and columns."""
-        similarities -= np.add.outer(of_rows, of_columns)
-        squares: Floats = np.subtract(self.top, similarities, out=similarities)
-        squares[squares < _ROUNDING] = 0
-        return np.sqrt(squares, out=squares)
-
-
-class _Block(NamedTuple):
-    matrix: SparseMatrix
-    numbers: Indices  # among the distinct texts
-
-
 @dataclass(frozen=True, eq=False)
-class _TfidfMeasure:
-    """It knows the texts that it was fitted to by their digests, so that it need not carry them."""
+class _Similarity:
+    """Twice the root of the cosine: once for each direction, as `centred_measure` expects."""
 
     vectors: Vectors
-    centring: _Centring
-    digests: Indices  # in rising order
-    numbers: Indices  # of the text that has each digest
     block_size: int = _BLOCK_SIZE
 
-    def prepare(self, items: Encoded) -> _Block:
-        numbers = self.numbers[np.searchsorted(self.digests, _digests(items))]
-        return _Block(unit_rows(self.vectors.whole_matrix(items, 1)), numbers)
+    def prepare(self, items: Encoded) -> SparseMatrix:
+        return unit_rows(self.vectors.whole_matrix(items, 1))
 
-    def compare(self, rows: _Block, columns: _Block) -> Floats:
-        tile = _similarities(rows.matrix) if rows is columns else _between(rows.matrix, columns.matrix)
-        typical = self.centring.typical
-        distances = self.centring.distances(tile, typical[rows.numbers], typical[columns.numbers])
-        distances[rows.numbers[:, None] == columns.numbers] = 0
-        return distances
+    def compare(self, rows: SparseMatrix, columns: SparseMatrix) -> Floats:
+        if rows is columns:
+            return 2 * _roots(inner_products(rows))
+        # Even with the pairs that are not wanted, this is quicker than SciPy's product.
+        n_rows = rows.shape[0]
+        return 2 * np.sqrt(inner_products(sparse.vstack([rows, columns], "csr"))[:n_rows, n_rows:])
+
+
+def are_phrases(items: Encoded) -> bool:
+    """Whether most of these texts have several words, as headlines and questions do, and names do not."""
+    rows = np.unique(np.linspace(0, len(items) - 1, _PROBED_TEXTS).astype(np.int64))
+    sample = plain_text(items.take(rows).beginnings(_PROBED_LENGTH))
+    n_words = []
+    for row in range(len(sample)):
+        text = "".join(map(str, sample.alphabet.decode(sample.slice(row, row + 1).codes)))
+        n_words.append(sum(map(_words_in, text.split())))
+    return bool(np.median(n_words) >= _FEWEST_WORDS)
+
+
+def _words_in(run: str) -> float:
+    """Of a run of characters without spaces."""
+    scripts = [unicodedata.name(letter, "").partition(" ")[0] for letter in run if letter.isalpha()]
+    if not scripts:
+        return 0
+    return max(sum(_WORDS_A_LETTER.get(script, 0) for script in scripts), 1)
 
 
 def unit_vectors(items: Encoded, n_jobs: int | None) -> SparseMatrix:
     """A row for each of some distinct texts that `read` gave. One that shares no cell has an empty row."""
-    return _fitted(items, n_jobs)[1]
-
-
-def distances_among(vectors: SparseMatrix) -> Floats:
-    return _centred(_similarities(vectors))
-
-
-def distances_from(cosines: Floats) -> Floats:
-    return _centred(_as_similarities(cosines.copy()))
-
-
-def _centred(similarities: Floats) -> Floats:
-    centring = _Centring.of(similarities[:, _references(len(similarities))])
-    distances = centring.distances(similarities, centring.typical, centring.typical)
-    np.fill_diagonal(distances, 0)
-    return distances
-
-
-def _fitted(items: Encoded, n_jobs: int | None) -> tuple[Vectors, SparseMatrix]:
-    """A cell that one item has says nothing of any pair, unless the items are very few."""
-    whole = Vectors.of(_PARTS, items, _MOST_CELLS, n_jobs).vocabularies
-    fewest_texts = 2 if len(items) >= _FEWEST_TO_PRUNE else 1
-    vectors = Vectors([cells.take(np.flatnonzero(cells.n_holders >= fewest_texts)) for cells in whole])
-    return vectors, unit_rows(vectors.whole_matrix(items, n_jobs))
+    return unit_rows(_vectors_of(items, n_jobs).whole_matrix(items, n_jobs))
 
 
 def unit_rows(matrix: SparseMatrix) -> SparseMatrix:
     return normalize(matrix) if matrix.shape[1] else matrix
 
 
-def _references(n_texts: int) -> Indices:
-    """Drawn at random, since a file's order may have a period."""
-    return np.sort(np.random.default_rng(0).permutation(n_texts)[:_MOST_REFERENCES])
+def distances_among(vectors: SparseMatrix) -> Floats:
+    return distances_from(inner_products(vectors))
 
 
-def _similarities(matrix: SparseMatrix) -> Floats:
-    return _as_similarities(inner_products(matrix))
+def distances_from(cosines: Floats) -> Floats:
+    """It overwrites the cosines."""
+    return centre(_roots(cosines))
 
 
-def _as_similarities(cosines: Floats) -> Floats:
-    """In place. By their roots, or a few pairs of near copies would outweigh all else."""
-    similarities: Floats = np.sqrt(cosines, out=cosines)
-    similarities *= _SAME
-    np.fill_diagonal(similarities, _SAME)
-    return similarities
+def _roots(cosines: Floats) -> Floats:
+    """In place. Without them, a few pairs of near copies would outweigh all else."""
+    np.fill_diagonal(cosines, 1)
+    return np.sqrt(cosines, out=cosines)
 
 
-def _between(rows: SparseMatrix, columns: SparseMatrix) -> Floats:
-    """Even with the pairs that are not wanted, this is quicker than SciPy's product."""
-    n_rows = rows.shape[0]
-    return _SAME * np.sqrt(inner_products(sparse.vstack([rows, columns], "csr"))[:n_rows, n_rows:])
-
-
-def _digests(items: Encoded) -> Indices:
-    lengths = np.diff(items.sequence_bounds).astype("<i8")
-    offsets = items.sequence_bounds[items.item_bounds].tolist()
-    digests = []
-    for sequences, codes in zip(pairwise(items.item_bounds.tolist()), pairwise(offsets), strict=True):
-        content = lengths[slice(*sequences)].tobytes() + items.codes[slice(*codes)].astype("<i4").tobytes()
-        digests.append(hashlib.blake2b(content, digest_size=8).digest())
-    return np.frombuffer(b"".join(digests), "<i8")
+def _vectors_of(items: Encoded, n_jobs: int | None) -> Vectors:
+    """A cell that one item has says nothing of any pair, unless the items are very few."""
+    whole = Vectors.of(_PARTS, items, _MOST_CELLS, n_jobs).vocabularies
+    fewest_texts = 2 if len(items) >= _FEWEST_TO_PRUNE else 1
+    return Vectors([cells.take(np.flatnonzero(cells.n_holders >= fewest_texts)) for cells in whole])
