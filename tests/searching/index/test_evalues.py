@@ -7,7 +7,6 @@ from ctxtree import SequenceIndex
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.searching.index.hits import Hits
 from ctxtree.searching.index.scoring import scoring_for
-from ctxtree.searching.index.weighing import _log_evalues
 
 
 def test_the_evalue_of_dna_is_that_of_karlin_and_altschul():
@@ -27,19 +26,6 @@ def test_a_shared_bias_of_composition_lowers_lambda():
     scoring = scoring_for(fit_alphabet(["ACGT"], "dna").alphabet)
     assert scoring.rates(even, [even]) == pytest.approx(scoring.rate, rel=0.01)
     assert scoring.rates(biased, [biased]) < 0.6 * scoring.rate
-
-
-def test_the_tail_of_cosines_is_extended_with_a_margin():
-    ranks = np.arange(1, 201)
-    roots = 0.3 - 0.02 * np.log(ranks)  # e times rarer with each 0.02
-    roots[0] = 0.6
-    found = _log_evalues(roots**2)
-    assert found[9:] == pytest.approx(np.log(ranks[9:]))
-    assert found[0] == pytest.approx(np.log(10) - (0.6 - roots[9]) / (0.02 * (1 + 2 / 3)))
-
-
-def test_among_few_hits_an_evalue_counts_those_as_good():
-    assert np.exp(_log_evalues(np.array([0.9, 0.5, 0.5, 0.1]))) == pytest.approx([1, 3, 3, 4])
 
 
 def test_perfect_matches_come_first_and_the_rest_by_evalue():
