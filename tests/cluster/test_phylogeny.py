@@ -23,9 +23,11 @@ def paths_of(text, n):
     return skbio.TreeNode.read(io.StringIO(text)).tip_tip_distances().filter(names(n)).data
 
 
-def tree_of(items, metric="divergence", **settings):
-    fitted = SequenceClustering(n_clusters=2, metric=metric, linkage="average", n_jobs=1).fit(items)
-    return phylogeny(fitted, "average", **settings)
+def tree_of(items, metric="divergence", alphabet="dna", **settings):
+    clustering = SequenceClustering(
+        n_clusters=2, metric=metric, linkage="average", alphabet=alphabet, n_jobs=1
+    )
+    return phylogeny(clustering.fit(items), "average", **settings)
 
 
 def supports_of(tree, n):
@@ -81,7 +83,7 @@ def test_homologous_sites_are_drawn_together():
 
 
 @pytest.mark.parametrize("neighbour_joining", [False, True])
-@pytest.mark.parametrize("metric", ["divergence", "kernel"])
+@pytest.mark.parametrize("metric", ["divergence", "alignment", "kernel"])
 def test_a_star_has_weak_supports_that_the_seed_fixes(metric, neighbour_joining):
     rng = np.random.default_rng(2)
     root = random_dna(1000, rng)
@@ -110,3 +112,20 @@ def test_the_figure_is_the_written_tree(circles, neighbour_joining):
     drawn = sum(np.abs(np.diff(line[:, 0])).sum() for line in axes.collections[0].get_segments())
     assert drawn == pytest.approx(read.total_branch_length())
     assert axes.get_xlabel().startswith("substitutions a site")
+    assert sorted(int(text.get_text()) for text in axes.texts) == sorted(
+        share for share in supports_of(tree, 10) if share >= 50
+    )
+
+
+@pytest.mark.parametrize("kind", ["dna", "protein"])
+def test_aligned_items_keep_their_supports_when_trimmed_or_reversed(kind):
+    leaves, _ = along_a_tree(8, 400, np.random.default_rng(0), 0.03, 0.05)
+    leaves = [leaf[at * 13 % 60 :] for at, leaf in enumerate(leaves)]
+    leaves[1] = leaves[1][:100] + "NN--" + leaves[1][102:]
+    if kind == "dna":
+        leaves[::2] = map(reverse_complement, leaves[::2])
+    else:
+        leaves = [leaf.translate(str.maketrans("ACGTN", "LEKFX")) for leaf in leaves]
+    assert (
+        min(supports_of(tree_of(leaves, "alignment", kind, neighbour_joining=True, replicates=20), 8)) >= 90
+    )

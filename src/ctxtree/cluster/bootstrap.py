@@ -1,5 +1,6 @@
 """How far a tree and its clusters survive resampling the sequences."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
@@ -12,10 +13,12 @@ from ctxtree._support.checks import check_random_state
 from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree._support.wording import option
 from ctxtree.cluster.cuts import clusters_below, cut
+from ctxtree.cluster.homologous_blocks import HomologousBlocks
 from ctxtree.cluster.joining import Branches, joined
 from ctxtree.cluster.linkage import linkage_of
 from ctxtree.cluster.placing import Members
 from ctxtree.data.alphabet import Encoded
+from ctxtree.distances.alignment import AlignmentMetric
 from ctxtree.distances.comparison import Comparison
 from ctxtree.distances.metric import Resampler
 from ctxtree.distances.settings import Settings, Symbols
@@ -32,6 +35,8 @@ _MOST_REPLICATES = 100
 # Work is counted in symbols scored by a model. Counting a symbol, and setting up an item, cost so many.
 _WORK_A_SYMBOL = 400
 _WORK_AN_ITEM = 200_000
+_CELLS_A_WORK = 10  # of an alignment
+_CUBED_ITEMS_A_WORK = 10  # of neighbour joining
 _BUDGET = 6e9
 _ROUNDING = 1e-9  # of the longest branch; a shorter one only breaks a tie
 
@@ -69,19 +74,19 @@ class Support:
     clusters: Floats
 
 
-def affordable_replicates(items: Encoded) -> int:
+def affordable_replicates(job: Comparison, is_joined: bool) -> int:
     """A number that depends on the size of the data alone; 0 if too few would fit to be of use."""
-    work = items.size * (len(items) + _WORK_A_SYMBOL) + _WORK_AN_ITEM * len(items)
+    items = job.rows
+    if isinstance(job.metric, AlignmentMetric):
+        work = items.size**2 / 2 / _CELLS_A_WORK
+    else:
+        work = items.size * (len(items) + _WORK_A_SYMBOL)
+    work += _WORK_AN_ITEM * len(items)
+    if is_joined:
+        work += len(items) ** 3 / _CUBED_ITEMS_A_WORK
     if work * _FEWEST_REPLICATES > _BUDGET:
         return 0
     return int(min(_BUDGET / work, _MOST_REPLICATES)) // 10 * 10
-
-
-def bootstrap(clustering: Clustered, job: Comparison, asked: int | None, rng: object) -> Support | None:
-    import importlib
-
-    method = importlib.import_module("ctxtree.cluster.clustering").linkage_method(clustering, job.name)
-    return support_of(clustering, method, Branches.of_linkage(clustering.linkage_), False, asked)
 
 
 def support_of(
@@ -97,8 +102,9 @@ def support_of(
             raise LimitError(f"no bootstrap is possible: this clustering does not keep all {n_items:,} items")
         progress.log.info("No bootstrap, since the clustering does not keep every item and distance")
         return None
-    draw, replicates = _resampler(_comparison(clustering, members), asked, clustering.n_jobs)
-    if draw is None or not replicates:
+    job = _comparison(clustering, members)
+    draw, replicates = _resampler(job, clustering.distances_, is_joined, asked, clustering.n_jobs)
+    if draw is None:
         progress.log.info(f"No bootstrap, since the data are large; ask with {option('bootstrap', 100)}")
         return None
 
@@ -139,20 +145,32 @@ def _comparison(clustering: Clustered, members: Members) -> Comparison:
     return Comparison(name, members.items, None, metric, estimator, measure)
 
 
-def _resampler(job: Comparison, asked: int | None, n_jobs: int | None) -> tuple[Resampler | None, int]:
+def _resampler(
+    job: Comparison, distances: Floats, is_joined: bool, asked: int | None, n_jobs: int | None
+) -> tuple[Resampler | None, int]:
     """What makes replicates of the matrix, and how many to make."""
     draw = job.metric.resampler(job.rows, n_jobs)
     if draw is not None:
         return draw, asked or _MOST_REPLICATES
-    if isinstance(job.rows, Encoded):
-        return partial(_of_blocks, job, job.rows, n_jobs), asked or affordable_replicates(job.rows)
-    if asked:
-        raise LimitError(f"{len(job.rows):,} items are too many to bootstrap by their divergence")
-    return None, 0
+    if not isinstance(job.rows, Encoded):
+        if asked:
+            raise LimitError(f"{len(job.rows):,} items are too many to bootstrap by their divergence")
+        return None, 0
+    replicates = asked or affordable_replicates(job, is_joined)
+    if not replicates:
+        return None, 0
+    if isinstance(job.metric, AlignmentMetric):
+        return partial(_matrix, job, HomologousBlocks.of(job.rows, distances).resampled, n_jobs), replicates
+    return partial(_matrix, job, partial(resampled, job.rows), n_jobs), replicates
 
 
-def _of_blocks(job: Comparison, items: Encoded, n_jobs: int | None, rng: np.random.Generator) -> Floats:
-    rows = resampled(items, rng)
+def _matrix(
+    job: Comparison,
+    draw: Callable[[np.random.Generator], Encoded],
+    n_jobs: int | None,
+    rng: np.random.Generator,
+) -> Floats:
+    rows = draw(rng)
     job.metric.refuse_short(job.estimator, rows)
     return replace(job, rows=rows).matrix(n_jobs)
 

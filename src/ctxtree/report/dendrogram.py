@@ -9,27 +9,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-from ctxtree._support.arrays import Floats, Indices
-from ctxtree.cluster.bootstrap import Support
-from ctxtree.cluster.joining import Branches
+from ctxtree._support.arrays import Indices
 from ctxtree.cluster.phylogeny import Phylogeny
 from ctxtree.report.style import FAINT, INK, N_COLOURS, colour, label_colours, name_ticks, new_axes, shortened
 
 MOST_LEAVES = 100
 _FOLDED_ROWS = 60
 LEAST_SUPPORT = 0.5
-
-
-def dendrogram(
-    linkage: Floats,
-    order: Indices,
-    clusters: Indices,
-    ids: Sequence[str],
-    labels: Sequence[str | None] | None,
-    support: Floats | None,
-) -> Figure:
-    shares = None if support is None else Support(0, support, support)
-    return tree_figure(Phylogeny(Branches.of_linkage(linkage), False, None, shares), clusters, ids, labels)
 
 
 def tree_figure(
@@ -43,13 +29,7 @@ def tree_figure(
     members = [layout.members(tip) for tip in tips]
     figure, axes = new_axes(9, 0.9 + n_rows * (0.26 if n_rows <= 30 else 0.18))
     _draw_branches(axes, layout, clusters)
-    if tree.support is not None:
-        beside = offset_copy(axes.transData, figure, -2, 1, "points")
-        for node in [*tips, *layout.forks[:-1]]:
-            if node >= n and tree.support.clades[node - n] >= LEAST_SUPPORT:
-                share = f"{100 * tree.support.clades[node - n]:.0f}"
-                place = layout.x[node], layout.row[node]
-                axes.text(*place, share, size=7, color=INK, ha="right", va="bottom", transform=beside)
+    _draw_supports(axes, layout, tree)
 
     axes.yaxis.tick_right()
     names = [_name(items, ids, labels) for items in members]
@@ -128,6 +108,22 @@ def _draw_branches(axes: Axes, layout: _Layout, clusters: Indices) -> None:
             axes.fill([x[tip], end, end], row[tip] + np.array([0, -0.42, 0.42]), color=shade(tip), lw=1)
     axes.hlines(row[tips], layout.ends[tips], layout.edge, FAINT, "dotted", linewidth=0.5)
     axes.scatter(layout.ends[tips], row[tips], 14, [shade(tip) for tip in tips], clip_on=False, zorder=3)
+
+
+def _draw_supports(axes: Axes, layout: _Layout, tree: Phylogeny) -> None:
+    if tree.support is None:
+        return
+    nodes = [node for node in [*layout.tips, *layout.forks[:-1]] if node in layout.children]
+    if tree.neighbour_joining:  # the root's two branches are one, which has one support
+        nodes = [node for node in nodes if node != tree.branches.children[-1].max()]
+    beside = offset_copy(axes.transData, axes.get_figure(root=True), -2, 2, "points")
+    clear = {"facecolor": "white", "linewidth": 0, "pad": 0.3, "alpha": 0.85}  # of the lines behind
+    n_leaves = len(layout.children) + 1
+    for node in nodes:
+        share = tree.support.clades[node - n_leaves]
+        if share >= LEAST_SUPPORT:
+            text = axes.text(layout.x[node], layout.row[node], f"{100 * share:.0f}", transform=beside)
+            text.set(size=7, color=INK, ha="right", va="bottom", bbox=clear)
 
 
 def _scale_name(tree: Phylogeny) -> str:

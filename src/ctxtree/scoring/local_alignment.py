@@ -9,9 +9,9 @@ import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
 from ctxtree._support.jit import ix, jit_bare
+from ctxtree._support.lanes import LANES, add, empty_rows, larger, load, repeat, store
 from ctxtree._support.threads import map_threads
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
-from ctxtree._support.lanes import LANES, add, empty_rows, larger, load, repeat, store
 from ctxtree.searching.index.scoring import Scoring, scoring_for
 
 LONGEST = 1000  # symbols of an item that are aligned. This bounds the cost, and keeps a score within 16 bits.
