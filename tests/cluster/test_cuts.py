@@ -62,3 +62,34 @@ def test_a_few_close_pairs_among_noise_are_no_groups(seed):
     points = random.normal(size=(60, 50))
     points[:3] = points[3:6] + 0.1 * random.normal(size=(3, 50))
     assert not has_groups(squareform(pdist(points)), np.random.default_rng(0))
+
+
+def chosen_for(points):
+    return cuts.best_cut(*tree_and_distances(points), None, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_copies_on_a_continuum_get_a_handful(seed):
+    found = chosen_for(np.round(1.5 * np.random.default_rng(seed).normal(size=(600, 2))))
+    assert max(found.silhouettes, key=found.silhouettes.get) > 40
+    assert 3 <= found.n_clusters <= 12
+
+
+@pytest.mark.parametrize("share_changed", [0, 0.03, 0.3])
+def test_groups_made_mostly_of_copies_are_all_found(share_changed):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(30, 20)).repeat(10, axis=0)
+    changed = random.random(300) < share_changed
+    points[changed] += 0.1 * random.normal(size=(changed.sum(), 20))
+    assert chosen_for(points).n_clusters == 30
+
+
+def test_more_than_a_hundred_clear_groups_are_found():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(150, 30)).repeat(4, axis=0) + 0.3 * random.normal(size=(600, 30))
+    assert chosen_for(points).n_clusters == 150
+
+
+def test_copies_are_never_parted():
+    points = np.eye(3).repeat(10, axis=0) + 1e-9 * np.random.default_rng(0).normal(size=(30, 3))
+    assert list(chosen_for(points).silhouettes) == [2, 3]
