@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from reference.timing import timing_distance
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
@@ -15,7 +16,6 @@ from ctxtree.distances.scaling import scaled_points
 from ctxtree.distances.timing import Timing, TimingMetric, share_a_time_axis
 from ctxtree.errors import InputError
 from ctxtree.tiles.runner import matrix
-from tests.reference.timing import timing_distance
 
 
 def careers(n=90, length=48):

@@ -20,7 +20,7 @@ _STRONG = 0.7
 
 # What makes a peak of the mean silhouette.
 _RISE = 1.3  # times that of the coarse cuts
-_STEEP_RISE = 2.0
+_STEEP_RISE = 2.5  # times that of two or three clusters; a single cloud rises about twofold
 _SHORTFALL = 0.6  # for strong groups, which have no room to rise: the share left of what coarse cuts lack
 _NEARLY = 0.9  # of the best, where there is no peak
 # Any data peak at about three items a cluster, where cuts begin to leave items alone.
@@ -83,6 +83,8 @@ def _natural_number(cuts: Silhouettes) -> tuple[int | None, int]:
     """The number at which the silhouette has a real peak, if any, and the most that it was chosen among."""
     most = cuts.most
     chosen = cuts.fewest_near_best(range(2, most + 1))
+    if not cuts.falls_after(chosen) and (coarser := _strong_peak_before(cuts, chosen)):
+        return coarser, coarser + 1
     if most <= _HANDFUL:
         return chosen, most
     while chosen > _HANDFUL:
@@ -94,6 +96,18 @@ def _natural_number(cuts: Silhouettes) -> tuple[int | None, int]:
     if not is_peak or (chosen == 2 and _is_mere_halving(cuts)):
         return None, most
     return chosen, most
+
+
+def _strong_peak_before(cuts: Silhouettes, number: int) -> int | None:
+    """A few strong groups outrank the sets of copies within them, which always score nearly 1."""
+    scores = cuts.scores
+    peaks = [
+        coarser
+        for coarser in range(2, min(number, _HANDFUL + 1))
+        if scores[coarser] >= max(_STRONG, cuts.best(range(2, coarser + 2)))
+        and min(scores[finer] for finer in range(coarser, number)) < _NEARLY * scores[coarser]
+    ]
+    return max(peaks, key=scores.__getitem__, default=None)
 
 
 def _is_mere_halving(cuts: Silhouettes) -> bool:
@@ -117,9 +131,8 @@ def _are_many_groups(cuts: Silhouettes, number: int, is_best: bool) -> bool:
         return False
     if sizes.mean() >= _LARGE:
         return True
-    if score >= _SLIGHT and score >= _STEEP_RISE * coarse:
-        return True
-    return coarse < _SLIGHT and number <= _MOST_SMALL
+    is_steep = coarse < _SLIGHT and score >= _STEEP_RISE * cuts.best(range(2, 4))
+    return is_steep and (score >= _SLIGHT or number <= _MOST_SMALL)
 
 
 def _handful(cuts: Silhouettes) -> Cut:

@@ -1,4 +1,4 @@
-"""Items as points, from any Measure of distance: classical scaling of landmarks, and the rest placed by them."""
+"""Items as points, from any Measure of distance, by classical scaling of landmarks."""
 
 import numpy as np
 
