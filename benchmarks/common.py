@@ -14,6 +14,8 @@ from pathlib import Path
 from Bio import SeqIO
 
 COMMAND = [sys.executable, "-m", "ctxtree"]
+GENOMES = "EC_MG1655-K12", "HP_G27", "KP_MGH78578", "SA_COL", "VC_O395"
+UNLABELLED_HEADINGS = "Data and measure | ctxtree | Peer | Gap | Time: ours; the peer's"
 SCOREBOARD_HEADINGS = (
     "Data and measure | ctxtree | Peer | Gap | Training: ours; the peer's | Million symbols a second"
 )
@@ -70,11 +72,13 @@ def add_data_options(parser):
 
     parser.add_argument("--data", type=path, required=True, help="the folder of public data sets")
     parser.add_argument("--genomes", type=path, help="the 24 assemblies; by default DATA/genomes/assemblies")
+    parser.add_argument("--uniprot", type=path, help="the proteins to search; by default DATA/uniprot/search")
     parser.add_argument("--quick", action="store_true", help="train the scoreboard on samples of the data")
 
 
-def with_genomes(options):
+def with_folders(options):
     options.genomes = options.genomes or options.data / "genomes" / "assemblies"
+    options.uniprot = options.uniprot or options.data / "uniprot" / "search"
     return options
 
 

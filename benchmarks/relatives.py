@@ -29,8 +29,6 @@ def genomes(options):
         "matrix",
         str(options.genomes),
         "--per-file",
-        "--metric",
-        "auto",
         "--threads",
         "1",
         "-o",
@@ -151,17 +149,7 @@ def number(options):
             for size in range(10, 210, 10)
         ]
         yield f"Of 20 sets of {name}, those that get one cluster", str(found.count(1)), ""
-    mvad = ctxtree.read(options.data / "mvad" / "mvad.csv", state_columns="Jul.93:Jun.99")
-    for name, data in (
-        ("the mvad life courses", mvad),
-        (
-            "a quarter of the medical abstracts",
-            ctxtree.read(options.data / "topics" / "ohsumed_train.jsonl.gz")[::4],
-        ),
-    ):
-        fitted = ctxtree.SequenceClustering().fit(data)
-        yield (
-            f"Clusters in {name}",
-            f"{fitted.n_clusters_}" + ", said to be weak" * ("weak" in fitted.selection_),
-            "",
-        )
+    abstracts = ctxtree.read(options.data / "topics" / "ohsumed_train.jsonl.gz")[::4]
+    fitted = ctxtree.SequenceClustering().fit(abstracts)
+    weakness = ", said to be weak" if "weak" in fitted.selection_ else ""
+    yield "Clusters in a quarter of the medical abstracts", f"{fitted.n_clusters_}{weakness}", ""

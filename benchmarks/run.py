@@ -16,7 +16,7 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from common import SCOREBOARD_HEADINGS, add_data_options, as_table, with_genomes
+from common import SCOREBOARD_HEADINGS, UNLABELLED_HEADINGS, add_data_options, as_table, with_folders
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "benchmarks.md"
@@ -24,6 +24,7 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 # Each table's headings, and the parts that fill it.
 TABLES = {
     "scoreboard": (SCOREBOARD_HEADINGS, "scoreboard.scoreboard"),
+    "unlabelled": (UNLABELLED_HEADINGS, "scoreboard.without_labels"),
     "homology": ("Mean ROC / ROC50 | All | Even rows | Odd rows | Without copies | Time", "scop.homology"),
     "relatives": (
         "Job | ctxtree | Peer",
@@ -108,7 +109,8 @@ def parsed_options():
     parser.add_argument("--only", nargs="+", default=names, choices=names, help="run only these tables")
     parser.add_argument("--share", type=float, default=1, help="shrink the large collections to this share")
     parser.add_argument("--write", action="store_true", help="also replace the tables and pictures in docs")
-    options = with_genomes(parser.parse_args())
+    parser.set_defaults(jobs=[""])  # all those of the scoreboard
+    options = with_folders(parser.parse_args())
     for name, program in ("relatives", "mash"), ("start-up", "uv"):
         if name in options.only and not shutil.which(program):
             parser.error(f"the table {name} needs {program} on the PATH")

@@ -84,7 +84,15 @@ def search(options):
     """1000 queries against 500,000 sequences, and some of them against their rows of the full matrix."""
     X = scop(options)
     queries, size = X[::4][:1000], round(500_000 * options.share)
-    took = run("search", write("q.fasta", queries), write("db.fasta", mutants(X, size)), "-o", "hits.tsv")
+    took = run(
+        "search",
+        write("q.fasta", queries),
+        write("db.fasta", mutants(X, size)),
+        "--metric",
+        "kernel",
+        "-o",
+        "hits.tsv",
+    )
     full = ctxtree.pairwise_distances(queries[::100], list(mutants(X, size)), kernel=KERNEL)
     nearest = np.argsort(full, axis=1, kind="stable")[:, :10]
     matches, distances = (column("hits.tsv", name).reshape(-1, 10)[::100] for name in ("match", "distance"))
@@ -197,7 +205,7 @@ def interrupt(options):
     """The time from Ctrl-C to the end of the process."""
     many, waits = write("x.fasta", mutants(scop(options), 60_000), ["a", "b"]), []
     for words in (
-        ["matrix", many, "-o", "m.zarr"],
+        ["matrix", many, "--metric", "kernel", "-o", "m.zarr"],
         ["matrix", many, "--metric", "likelihood", "-o", "l.zarr"],
         ["search", many, many, "-o", "hits.tsv"],
         ["train", many, "--label-field", "label", "-o", "model"],

@@ -1,4 +1,4 @@
-"""The plain default on every labelled data set, beside the tool that its users have. The worst gap is first.
+"""The plain default on every data set, beside the tool that its users have. The worst gap is first.
 
     python benchmarks/scoreboard.py --data DIR [--quick] [--only WORD...]
 
@@ -14,14 +14,25 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import languages
 import numpy as np
 import peers
 import scop
-from common import SCOREBOARD_HEADINGS, add_data_options, as_table, duration, fasta, timed, with_genomes
+import unlabelled
+from common import (
+    GENOMES,
+    SCOREBOARD_HEADINGS,
+    UNLABELLED_HEADINGS,
+    add_data_options,
+    as_table,
+    duration,
+    fasta,
+    timed,
+    with_folders,
+)
 from scipy.stats import spearmanr
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -29,7 +40,6 @@ from threadpoolctl import threadpool_limits
 
 import ctxtree
 
-GENOMES = "EC_MG1655-K12", "HP_G27", "KP_MGH78578", "SA_COL", "VC_O395"
 QUICK_ITEMS, QUICK_SYMBOLS = 1000, 200_000  # that the quick form keeps of a data set, and of an item
 PAGES = {500: 200, 5000: 60, 50_000: 12}  # of each length, from each book
 UNKNOWN_TAXON = re.compile("Incertae_sedis|_sp$")
@@ -48,7 +58,7 @@ class Job(NamedTuple):
     measures: dict  # by name, each a function of the predictions and the Data
     peer_name: str
     peer: Callable
-    needs: str | None = None  # a program, or a module
+    needs: tuple = ()  # as `lacks` takes them
 
 
 def read(folder, pattern, field):
@@ -177,9 +187,9 @@ BY_RANK = {f"right {name}": partial(right_calls, name[0]) for name in ("phylum",
 
 CHARACTERS = "character SVM", peers.character_svm
 WORDS = "word SVM", peers.word_svm
-LSGKM = "lsgkm", peers.lsgkm, "gkmtrain"
+LSGKM = "lsgkm", peers.lsgkm, ("gkmtrain",)
 BAYES = "naive Bayes", peers.naive_bayes
-PHMMER = "phmmer", peers.best_hit, "pyhmmer"
+PHMMER = "phmmer", peers.best_hit, ("pyhmmer",)
 SPECTRUM = "3-spectrum SVM", peers.spectrum_svm
 RIDGE = "ridge", peers.ridge_on_changes
 ON_PAGES = "character SVM", peers.character_svm_on_pages
@@ -223,14 +233,14 @@ JOBS = [
         ACCURACY,
         *BAYES,
     ),
-    Job("Reads of five bacteria", reads, ACCURACY, "Kraken 2", peers.kraken, "kraken2"),
+    Job("Reads of five bacteria", reads, ACCURACY, "Kraken 2", peers.kraken, ("kraken2", "--genomes")),
     Job(
         "Fungal ITS",
         files("its/reference.fasta.xz", "its/test.fasta.xz", "tax"),
         BY_RANK,
         "SINTAX",
         peers.sintax,
-        "vsearch",
+        ("vsearch",),
     ),
     Job("Secreted proteins", halves("secreted/", ".fasta", "secreted"), AUC, *SPECTRUM),
     Job("One SCOP superfamily", homologues, AUC, *SPECTRUM),
@@ -270,6 +280,7 @@ def measured(train, data, measures):
 
 
 def rows_of(job, options):
+    compile_the_usual()
     data = job.load(options)
     if options.quick:
         data = shrunk(data)
@@ -278,23 +289,40 @@ def rows_of(job, options):
     )
     costs = f"{duration(my_time)}; {duration(their_time)}", f"{my_speed / 1e6:.2g}; {their_speed / 1e6:.2g}"
     for name, figure, of_peer in zip(job.measures, mine, theirs, strict=True):
-        yield (
-            f"{job.name}, {name}",
-            f"{figure:.3f}",
-            f"{job.peer_name}: {of_peer:.3f}",
-            f"{figure - of_peer:+.3f}",
-            *costs,
-        )
+        yield *compared(f"{job.name}, {name}", figure, job.peer_name, of_peer), *costs
 
 
-def lacks(job, options):
-    if job.load is reads and not options.genomes.is_dir():
-        return f"the assemblies in {options.genomes}"
-    if job.needs and not shutil.which(job.needs) and not importlib.util.find_spec(job.needs):
-        return job.needs
+def compared(name, figure, peer, of_peer):
+    return name, f"{figure:.3f}", f"{peer}: {of_peer:.3f}", f"{figure - of_peer:+.3f}"
+
+
+def lacks(needs, options):
+    """The first that is missing of some programs, modules, and folders that options such as --genomes name."""
+    for name in needs:
+        if name.startswith("--"):
+            if not vars(options)[name[2:]].is_dir():
+                return f"the folder {name}"
+        elif not shutil.which(name) and not importlib.util.find_spec(name):
+            return name
     return None
 
 
+def rows_by_gap(jobs, options):
+    """Each job is a name, what it needs, and a function that yields its rows."""
+    logging.getLogger("ctxtree").setLevel(logging.ERROR)
+    rows = []
+    for name, needs, run in jobs:
+        if not any(word.lower() in name.lower() for word in options.jobs):
+            continue
+        missing = lacks(needs, options)
+        print(f"{name} needs {missing}" if missing else name, file=sys.stderr, flush=True)
+        if not missing:
+            with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), threadpool_limits(1):
+                rows += run()
+    return sorted(rows, key=lambda row: float(row[3]))
+
+
+@cache
 def compile_the_usual():
     """So that the first job of each kind is not charged for it."""
     random = np.random.default_rng(0)
@@ -304,28 +332,33 @@ def compile_the_usual():
             ctxtree.SequenceClassifier(n_jobs=1).fit(X, np.arange(len(X)) % n_classes).predict(X[:2])
 
 
-def scoreboard(options, jobs=JOBS):
-    logging.getLogger("ctxtree").setLevel(logging.ERROR)
-    compile_the_usual()
-    rows = []
-    for job in jobs:
-        missing = lacks(job, options)
-        print(f"{job.name} needs {missing}" if missing else job.name, file=sys.stderr, flush=True)
-        if not missing:
-            with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), threadpool_limits(1):
-                rows += rows_of(job, options)
-    return sorted(rows, key=lambda row: float(row[3]))
+def scoreboard(options):
+    return rows_by_gap([(job.name, job.needs, partial(rows_of, job, options)) for job in JOBS], options)
+
+
+def without_labels(options):
+    def rows_of_job(job):
+        for name, figure, peer, of_peer, *times in job(options):
+            yield *compared(name, figure, peer, of_peer), "; ".join(map(duration, times))
+
+    jobs = [(job.__name__, needs, partial(rows_of_job, job)) for job, needs in unlabelled.JOBS.items()]
+    return rows_by_gap(jobs, options)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     add_data_options(parser)
     parser.add_argument(
-        "--only", nargs="+", metavar="WORD", help="only the jobs whose names have such a word"
+        "--only",
+        dest="jobs",
+        nargs="+",
+        default=[""],
+        metavar="WORD",
+        help="the jobs with such a word in their names",
     )
-    options = with_genomes(parser.parse_args())
-    jobs = [job for job in JOBS if any(word.lower() in job.name.lower() for word in options.only or [""])]
-    print(as_table(SCOREBOARD_HEADINGS, scoreboard(options, jobs)), end="")
+    options = with_folders(parser.parse_args())
+    print(as_table(SCOREBOARD_HEADINGS, scoreboard(options)))
+    print(as_table(UNLABELLED_HEADINGS, without_labels(options)), end="")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ def log(write):
 
 
 def test_kernels_model_the_end(run, log):
-    matrix = np.array([row[1:] for row in run("matrix", log, *READING).rows[1:]], float)
+    matrix = np.array([row[1:] for row in run("matrix", log, *READING, "--metric", "kernel").rows[1:]], float)
     for end in (True, False):
         found = ctxtree.pairwise_distances(CASES, kernel=ctxtree.ContextTreeKernel(start="pad", end=end))
         assert np.allclose(found, matrix) == end

@@ -35,7 +35,7 @@ KINDS = {
     "long texts": (texts(20_000), "delta"),
     "proteins": (unrelated("ACDEFGHIKLMNPQRSTVWY", 80), "centred"),
     "unrelated DNA": (unrelated("ACGT", 1200), "centred"),
-    "amplicons": (related(200), "centred"),
+    "amplicons": (related(200), "alignment"),
     "genes": (related(1200), "divergence"),
     "genomes": (related(50_000), "divergence"),
 }
@@ -75,10 +75,11 @@ def test_python_and_the_commands_agree(run, lines, tmp_path, kind, words):
     run("cluster", *lines(X), *words.split(), "-k", 2, "--newick", tmp_path / "tree")
     ids = ctxtree.read(lines(X)[0], format="lines").ids
     assert (tmp_path / "tree").read_text() == fitted.to_newick(ids)
-    matrix = values(run("matrix", *lines(X), *words.split(), "--metric", "auto"))
-    assert matrix == pytest.approx(fitted.distances_)
+    matrix = values(run("matrix", *lines(X), *words.split()))
     if "start" not in settings:
-        assert pairwise_distances(X, metric="auto", **settings) == pytest.approx(fitted.distances_)
+        assert pairwise_distances(X, **settings) == pytest.approx(matrix)
+    if fitted.metric_ not in ("centred", "tfidf"):  # a matrix keeps their nearest pair apart
+        assert matrix == pytest.approx(fitted.distances_)
 
 
 @pytest.mark.parametrize("kind", ["short texts", "amplicons", "genomes"])
@@ -95,19 +96,22 @@ def test_searches_agree(run, lines, kind, words):
 @pytest.mark.parametrize(
     ("kind", "words", "metric"),
     [
-        ("amplicons", "matrix --depth 2", "centred"),
+        ("amplicons", "matrix --depth 2", "kernel"),
+        ("amplicons", "matrix --start skip", "kernel"),
+        ("amplicons", "cluster --depth 2", "centred"),
         ("amplicons", "matrix --epsilon 0.5", "kernel"),
         ("amplicons", "matrix --epsilon 0.5 --model ctw", "centred"),
         ("amplicons", "matrix --both-strands", "kernel"),
         ("amplicons", "matrix --both-strands --start skip", "kernel"),
         ("genomes", "matrix --both-strands", "divergence"),
         ("genomes", "matrix --both-strands --depth 2", "kernel"),
-        ("amplicons", "cluster --threshold 1", "likelihood"),
-        ("amplicons", "cluster --threshold 1 --depth 2", "likelihood"),
+        ("amplicons", "cluster --threshold 1", "alignment"),
+        ("amplicons", "cluster --threshold 1 --depth 2", "centred"),
         ("amplicons", "cluster --threshold 1 --sigma 1", "kernel"),
         ("amplicons", "cluster --threshold 1 --both-strands", "kernel"),
-        ("amplicons", "search --depth 2", "likelihood"),
-        ("amplicons", "search --start skip", "likelihood"),
+        ("amplicons", "search --depth 2", "kernel"),
+        ("amplicons", "search --start skip", "kernel"),
+        ("amplicons", "search --model ctw", "likelihood"),
         ("genomes", "search --no-end", "divergence"),
     ],
 )
@@ -127,10 +131,10 @@ def test_a_setting_selects_a_metric_that_has_it(run, lines, kind, words, metric)
         (texts(40), "tfidf"),
         (texts(19_999), "tfidf"),
         (texts(20_000, 3), "tfidf"),
-        (related(999), "centred"),
+        (related(999), "alignment"),
         (related(1000), "divergence"),
         (related(1200, 3) + unrelated("ACGT", 1200, 2)[1:], "divergence"),
-        (related(1200, 2) + unrelated("ACGT", 1200, 3)[1:], "centred"),
+        (related(1200, 2) + unrelated("ACGT", 1200, 3)[1:], "alignment"),
         (unrelated("ACGT", 49_999, 2), "centred"),
         (unrelated("ACGT", 50_000, 2), "divergence"),
     ],
@@ -142,9 +146,9 @@ def test_the_limits_that_the_docs_give(noted, X, metric):
 
 @pytest.mark.parametrize(
     ("kind", "settings", "metric"),
-    [("short texts", {}, "kernel"), ("genes", {}, "divergence"), ("genes", {"model": CTW()}, "likelihood")],
+    [("short texts", {}, "tfidf"), ("genes", {}, "divergence"), ("genes", {"model": CTW()}, "likelihood")],
 )
-def test_two_collections_get_a_metric_of_pairs(noted, kind, settings, metric):
+def test_the_metric_of_two_collections(noted, kind, settings, metric):
     X, _ = KINDS[kind]
     assert pairwise_distances(X[:2], X[2:], metric="auto", **settings).shape == (2, 2)
     assert noted() == metric
@@ -166,7 +170,7 @@ def test_two_collections_get_a_metric_of_pairs(noted, kind, settings, metric):
         ("proteins", "search --metric auto --end", "--end does not apply"),
         ("genes", "search --metric divergence --alphabet chars", "is for DNA"),
         ("genes", "search --metric divergence --symbols ACGT", "is for DNA"),
-        ("proteins", "matrix --seed 1", "--seed does not apply"),
+        ("proteins", "matrix --metric kernel --seed 1", "--seed does not apply"),
         ("proteins", "matrix --metric centred --seed 1", "--seed does not apply"),
         ("proteins", "search --seed 1", "--seed does not apply"),
         ("proteins", "search --metric auto --seed 1", "--seed does not apply"),

@@ -42,13 +42,13 @@ def test_a_streamed_search_matches_the_full_matrix(families, write_fasta, small_
 
 def test_a_collection_of_many_blocks(families):
     queries, database = families(170, seed=1)[0], [*families(400)[0], SequenceSet(["ACGTAC", "GGATCC"])]
-    found = search(queries, database, top=7)
+    found = search(queries, database, top=7, metric="kernel")
     assert found.ids is None
-    assert_ranks_as(found, pairwise_distances(queries, database))
+    assert_ranks_as(found, pairwise_distances(queries, database, "kernel"))
 
 
 def test_a_small_database_is_returned_whole(families):
-    assert search(families(2, seed=1)[0], families(3)[0], top=10**12).indices.shape == (2, 3)
+    assert search(families(2, seed=1)[0], families(3)[0], top=10**12, metric="kernel").indices.shape == (2, 3)
 
 
 def test_a_fitted_kernel_keeps_its_alphabet():
@@ -68,7 +68,8 @@ def test_an_alphabet_is_learned_from_the_whole_database(
         sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO("\n".join(TEXTS).encode())))
     )
     database = "-" if piped else tmp_path / "db"
-    assert main(["search", tmp_path / "q", database, "--format", "lines", "--alphabet", alphabet]) == 0
+    options = "--format", "lines", "--alphabet", alphabet, "--metric", "kernel"
+    assert main(["search", tmp_path / "q", database, *options]) == 0
     kernel = ContextTreeKernel(start="pad", alphabet=alphabet)
     expected = np.sort(pairwise_distances(["the flat cat"], TEXTS, kernel=kernel)[0])
     np.testing.assert_allclose([float(row[3]) for row in table(capsys)[1:]], expected, atol=1e-9)
@@ -77,9 +78,10 @@ def test_an_alphabet_is_learned_from_the_whole_database(
 def test_the_command_names_and_skips_short_records(families, write_fasta, small_batches, capsys):
     X, _ = families(3)
     queries, database = write_fasta("q.fa", [X[2], ""], "q"), write_fasta("db.fa", ["", "", X[0], "", *X[1:]])
-    assert main(["search", queries, database]) == 1
+    words = "search", queries, database, "--metric", "kernel"
+    assert main(words) == 1
     assert "'q1'" in capsys.readouterr().err
-    assert main(["search", queries, database, "--top", "1", "--skip-short", "--label-field", "half"]) == 0
+    assert main([*words, "--top", "1", "--skip-short", "--label-field", "half"]) == 0
     header, hit, miss = table(capsys)
     assert header == ["query", "rank", "match", "distance", "label"]
     assert hit[:3] + hit[4:] == ["q0", "1", "s5", "1"]
@@ -99,7 +101,7 @@ def test_mistakes_are_named(families, write_fasta, capsys):
         with pytest.raises(InputError, match=message):
             search(X, X, **arguments)
     with pytest.raises(InputError, match=r"database\[1\]"):
-        search(X, [X[0], "AC"])
+        search(X, [X[0], "AC"], metric="kernel")
     assert main(["search", path, write_fasta("y.fa", X), "-o", path]) == 1
     assert "would be overwritten" in capsys.readouterr().err
     assert read(path).sequences == X

@@ -94,15 +94,16 @@ def test_workers_give_the_threaded_result(job, cluster):
     )
     arguments = X[:5], X[5:20], "likelihood"
     assert np.array_equal(pairwise_distances(*arguments, client=client), pairwise_distances(*arguments))
-    here, there = search(X[:9], X, 3), search(X[:9], X, 3, client=client)
-    assert np.array_equal(here.indices, there.indices)
-    assert np.array_equal(here.values, there.values)
+    assert np.array_equal(pairwise_distances(X[:40], client=client), pairwise_distances(X[:40]))
+    for metric in "auto", "kernel":
+        here = search(X[:9], X, 3, metric=metric)
+        there = search(X[:9], X, 3, metric=metric, client=client)
+        assert np.array_equal(here.indices, there.indices)
+        assert np.array_equal(here.values, there.values, equal_nan=True)
     wait_until(lambda: not any(client.has_what().values()))
 
 
-def test_what_a_cluster_cannot_do_is_refused(job, cluster, monkeypatch):
-    with pytest.raises(InputError, match="cannot share it out"):
-        pairwise_distances(job[0][:5], metric="centred", client=cluster.client)
+def test_workers_of_another_version_are_refused(job, cluster, monkeypatch):
     monkeypatch.setattr(on_dask, "__version__", "99")
     with pytest.raises(InputError, match="install ctxtree 99 there"):
         pairwise_distances(job[0][:5], client=cluster.client)
@@ -120,7 +121,16 @@ def test_a_worker_is_killed_in_mid_run(job, cluster, tmp_path):
 
 def test_the_whole_run_is_killed_and_resumed(job, cluster, tmp_path, write_fasta, capsys):
     (X, expected), path = job, tmp_path / "m.zarr"
-    words = ["matrix", write_fasta("x.fa", X), "-o", path, "--scheduler", cluster.address]
+    words = [
+        "matrix",
+        write_fasta("x.fa", X),
+        "--metric",
+        "kernel",
+        "-o",
+        path,
+        "--scheduler",
+        cluster.address,
+    ]
 
     def on_diagonal():
         return {file: file.stat().st_mtime_ns for i in range(15) for file in path.glob(f"matrix/c/{i}/{i}")}

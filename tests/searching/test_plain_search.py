@@ -1,0 +1,122 @@
+"""The plain command: BLAST's columns, own records, and databases in parts."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from Bio import SearchIO
+
+import ctxtree
+from ctxtree import InputError
+from ctxtree.searching import by_index
+
+
+def drawn(symbols, length, count, seed=0):
+    return ["".join(row) for row in np.random.default_rng(seed).choice(list(symbols), (count, length))]
+
+
+def other_strand(bases):
+    return bases[::-1].translate(str.maketrans("ACGT", "TGCA"))
+
+
+GENES = drawn("ACGT", 600, 30)
+PROTEINS = drawn("ACDEFGHIKLMNPQRSTVWY", 120, 40)
+
+
+@pytest.fixture
+def reads(write_fasta):
+    """One from each strand, the first with a changed base; and a stranger."""
+    changed = GENES[3][100:150] + other_strand(GENES[3][150]) + GENES[3][151:200]
+    queries = [changed, other_strand(GENES[7][300:400]), *drawn("ACGT", 100, 1, seed=9)]
+    return write_fasta("q.fa", queries, "q"), write_fasta("db.fa", GENES)
+
+
+def test_molecules_get_blasts_columns(run, reads):
+    forward, backward, stranger = run("search", *reads, "--evalue", 1e-5).records
+    names = "match", "identity", "coverage", "strand", "query_start", "query_end", "match_start", "match_end"
+    assert [forward[name] for name in names] == ["s3", "0.99", "1.0", "1", "1", "100", "101", "200"]
+    assert [backward[name] for name in names] == ["s7", "1.0", "1.0", "-1", "1", "100", "400", "301"]
+    assert float(backward["bits"]) == pytest.approx(181.6, abs=0.5)
+    assert stranger["match"] == "NA"
+
+
+def test_biopython_reads_the_tabular_form(run, reads, tmp_path):
+    assert run("search", *reads, "--evalue", 1e-5, "-o", tmp_path / "hits.m8").status == 0
+    with open(tmp_path / "hits.m8") as file:
+        forward, backward = (result[0][0] for result in SearchIO.parse(file, "blast-tab"))
+    assert (forward.query_id, forward.hit_id, forward.hit_range) == ("q0", "s3", (100, 200))
+    assert (forward.ident_pct, forward.aln_span, forward.mismatch_num, forward.gapopen_num) == (99, 100, 1, 0)
+    assert (backward.hit_id, backward.hit_range, backward.query_range) == ("s7", (300, 400), (0, 100))
+    assert backward.evalue < forward.evalue < 1e-30
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("-o hits.m8 --metric kernel", "needs an index"),
+        ("--evalue 1 --depth 2", "--evalue needs an index"),
+        ("-o hits.m8 --alphabet chars", "alignments of DNA or proteins"),
+        ("--evalue -5", "cannot be negative"),
+    ],
+)
+def test_what_only_an_index_gives_is_refused_without_one(run, reads, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    assert message in run("search", *reads, *words.split()).err
+    assert not (tmp_path / "hits.m8").exists()
+
+
+@pytest.mark.parametrize("metric", ["auto", "kernel", "cosine"])
+@pytest.mark.parametrize("top", [1, 2, 6])
+def test_a_record_comes_before_its_copies_or_is_left_out(metric, top):
+    X = [PROTEINS[0]] * 4 + PROTEINS[1:9]
+    assert ctxtree.search(X, X, top, metric=metric).indices[:, 0].tolist() == list(range(len(X)))
+    others = ctxtree.search(X, X, top, metric=metric, exclude_self=True).indices
+    assert others.shape == (len(X), top)
+    assert (others != np.arange(len(X))[:, None]).all()
+    assert set(others[:4, 0]) <= {0, 1, 2, 3}
+
+
+def test_an_own_record_is_known_by_its_id_and_its_content(run, write_fasta):
+    relative = PROTEINS[1][:60] + PROTEINS[2][60:]
+    database = write_fasta("db.fa", [PROTEINS[0], PROTEINS[1], PROTEINS[0]])
+    queries = write_fasta("q.fa", [PROTEINS[0], relative])
+    found = run("search", queries, database, "--exclude-self", "--top", 1).records
+    assert [row["match"] for row in found] == ["s2", "s1"]
+    with pytest.raises(InputError, match="each query's own record"):
+        ctxtree.search(PROTEINS[:2], PROTEINS, exclude_self=True)
+
+
+def test_a_database_in_parts_gives_the_hits_of_the_whole(write_fasta, monkeypatch):
+    halves = [protein[:70] + other[70:] for protein, other in zip(PROTEINS[:8], PROTEINS[30:], strict=False)]
+    path = write_fasta("db.fa", [*PROTEINS[:20], "", *PROTEINS[20:]])
+    whole = ctxtree.search(halves, path, evalue=1e-4)
+    monkeypatch.setattr(by_index, "SYMBOLS_A_PART", 1000)
+    monkeypatch.setattr(
+        "ctxtree.searching.search.read_batches", lambda path: ctxtree.read_batches(path, batch_symbols=500)
+    )
+    parts = ctxtree.search(halves, path, evalue=1e-4)
+    assert [set(row) for row in whole.ids] == [{f"s{at}", f"s{at + 31}", None} for at in range(8)]
+    assert parts.ids.tolist() == whole.ids.tolist()
+    assert parts.indices.tolist() == whole.indices.tolist()
+    assert np.log(parts.evalues[:, :2]) == pytest.approx(np.log(whole.evalues[:, :2]), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("query", "database"),
+    [
+        ("cat", ["dog", "bird", "cart"]),
+        ("ab", ["xy", "cd", "abc"]),
+        ("ACGTA", ["GGGGG", "CCTCC", "ACGTT"]),
+        ("ACGTACGTAC", ["GGGGCCCCGG", "AAAAAAAAAA", "CGTACGTACG"]),
+    ],
+)
+def test_strings_of_a_few_letters(query, database):
+    assert ctxtree.search([query], database).indices[0, 0] == 2
+
+
+def test_a_search_by_index_does_not_import_scikit_learn(run, reads, tmp_path):
+    run("index", reads[1], "-o", tmp_path / "index")
+    searches = [["search", str(reads[0]), str(database)] for database in (reads[1], tmp_path / "index")]
+    program = f"import sys, ctxtree.cli as cli; assert not any(map(cli.main, {searches})); assert 'sklearn' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
