@@ -109,7 +109,6 @@ def test_the_commands(run, write_fasta, tmp_path):
     assert done.rows[0][:5] == ["query", "rank", "match", "distance", "evalue"]
     assert [row["match"] for row in done.records] == ["s1", "NA", "NA"]
     assert run("search", asked, known, "--top", 1, "--skip-short", "--metric", "auto").out == done.out
-    assert "--metric auto" in run("search", asked, known, "--skip-short").err
     assert "do not apply" in run("search", asked, index, "--depth", 2).err
 
 

@@ -28,6 +28,8 @@ _ALIGNED = (150, 2)
 # Gaps add much to a weak match of proteins, and little to one of DNA.
 _CHANCE_SEGMENTS = {"protein": 10_000, "dna": 200}
 _CHANCE_SEGMENTS_A_HIT = 20
+_HITS_A_SYMBOL = 1500  # of seeds. Time follows it, and twice as many find next to nothing more.
+# With no more hits than this, one seed makes a diagonal. Any match of DNA that counts has several.
 _LONE_HITS = {"protein": 20_000, "dna": 200}
 _PIECES_A_CALL = 128
 _WALL = -(10**6)  # more than any piece scores
@@ -121,7 +123,7 @@ def _segments(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: 
     unseeded = queries.unseeded()
     matrix = scoring.matrix.copy()
     matrix[:, -1] = _WALL
-    effort = Effort(_number(_DIAGONALS, request.top), _LONE_HITS[domain])
+    effort = Effort(_number(_DIAGONALS, request.top), _HITS_A_SYMBOL, _LONE_HITS[domain])
 
     def from_piece(first: int) -> Indices:
         some = slice(first, first + _PIECES_A_CALL)

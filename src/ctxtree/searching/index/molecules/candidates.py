@@ -30,6 +30,7 @@ _SYMBOLS_A_CALL = 2**22  # of queries, over all their pairs
 
 _FLANK = 100  # symbols on each side of an alignment that count towards its composition
 _LOWEST_RATIO = 0.05
+_HIGHEST_RATIO = 1.1  # a short stretch says too little of its composition to be trusted further
 _BISECTIONS = 10
 
 
@@ -185,7 +186,7 @@ def _rate_ratios(
     chances: Floats,
     ratios: Floats,
 ) -> None:
-    """λ is lower where two compositions would match by chance (Schäffer et al., 2001)."""
+    """λ is lower, the more two compositions would match by chance (Schäffer et al., 2001)."""
     for pair in range(len(spans)):
         for symbol in range(counts.shape[1]):
             counts[0, symbol] = counts[1, symbol] = 0
@@ -200,7 +201,7 @@ def _rate_ratios(
                 chances[ix(matrix[symbol, other] - lowest)] += counts[0, symbol] * counts[1, other]
         # λ is where the mean of exp(λ·score) comes back up to 1.
         low = _LOWEST_RATIO
-        high = 1.0
+        high = _HIGHEST_RATIO
         for _ in range(_BISECTIONS):
             middle = (low + high) / 2
             factor = math.exp(rate * middle)

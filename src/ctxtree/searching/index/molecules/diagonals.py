@@ -23,7 +23,7 @@ SHORT = 32  # symbols. A sequence up to this long has few seeds, so parts of see
 _LONGEST_SHORT_LIST = 5000  # places that such a seed may bring
 _SHORT_DIAGONALS = 20_000  # they cost little each
 
-_HITS_A_SYMBOL = 2500  # the commonest seeds, which say least, are passed over to stay within this
+_ROOM = 5_000_000  # for the hits of a piece
 _WEIGHT_BITS = 6
 _STRIP_BITS = 13  # the sums of so many diagonals stay in the nearest cache
 # A diagonal needs the weight of so many average seeds, and more where there are so many hits for each one wanted.
@@ -38,6 +38,7 @@ _AHEAD = 4  # seeds or diagonals, by which memory is asked for before it is need
 
 class Effort(NamedTuple):
     n_diagonals: int  # of a piece, that are scored
+    hits_a_symbol: int  # the commonest seeds, which say least, are passed over to stay within this
     n_lone_hits: int  # where a piece has no more, one seed is enough
 
     @property
@@ -57,15 +58,14 @@ class Scratch(NamedTuple):
 
     @classmethod
     def of(cls, n_patterns: int, n_symbols: int) -> Self:
-        room = max(2 * PIECE * _HITS_A_SYMBOL, n_patterns * SHORT * _LONGEST_SHORT_LIST)
         return cls(
             np.empty((n_patterns * PIECE, 4), np.int64),
             np.empty(2**_WEIGHT_BITS, np.int64),
             np.empty(((n_symbols + PIECE) >> _STRIP_BITS) + 2, np.int32),
             np.zeros(2**_STRIP_BITS + 2 * _NEAR, np.int32),
-            np.empty(room, np.int32),
-            np.empty(room + _AHEAD, np.int32),
-            np.empty(room + _AHEAD, np.int32),
+            np.empty(_ROOM, np.int32),
+            np.empty(_ROOM + _AHEAD, np.int32),
+            np.empty(_ROOM + _AHEAD, np.int32),
         )
 
 
@@ -90,7 +90,7 @@ def find_segments(
         stop = pieces[piece, 2]
         is_short = stop - first <= SHORT
         n_seeds = _look_up(lists, len(database), keys, unseeded, pieces[piece, 0], first, stop, scratch.seeds)
-        budget = len(scratch.hits) if is_short else _HITS_A_SYMBOL * (stop - first)
+        budget = len(scratch.hits) if is_short else effort.hits_a_symbol * (stop - first)
         seeds = scratch.seeds[:n_seeds]
         n_hits, mean_weight = _keep_rarest(seeds, budget, len(scratch.hits), scratch.by_weight)
         floor = 1
