@@ -1,4 +1,4 @@
-"""Hierarchical clustering of sequences."""
+"""SequenceClustering."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -17,7 +17,10 @@ from ctxtree._support.types import AlphabetSetting, Column, Seed, Sequences
 from ctxtree._support.wording import as_typed, option
 from ctxtree.cluster.central import central_members
 from ctxtree.cluster.cuts import cut
-from ctxtree.cluster.fitting import Goal, fit_hierarchy
+from ctxtree.cluster.fitting import ALIGNMENT, CENTROIDS, NEIGHBOURS, Goal, fit_hierarchy
+from ctxtree.cluster.graph.placing import nearest_of_centroids, nearest_relatives
+from ctxtree.cluster.phylogeny import Phylogeny, phylogeny
+from ctxtree.distances.alignment import can_align
 from ctxtree.cluster.linkage import LINKAGES
 from ctxtree.cluster.placing import Members
 from ctxtree.data.alphabet import Encoded, gathered
@@ -27,17 +30,22 @@ from ctxtree.distances.choice import Choice, Collections, Purpose
 from ctxtree.distances.comparison import Comparison, comparison
 from ctxtree.distances.settings import Settings, Symbols
 from ctxtree.distances.table import DISTANCES, METRICS
-from ctxtree.errors import InputError
+from ctxtree.errors import InputError, ModelFileError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
-from ctxtree.io.writing.newick import joined_newick, newick, refuse_large_joining
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.models.base import TreeModel
+
+_MOST_ALIGNED = 450_000  # symbols in all. Aligning every pair of so many takes up to a minute
+_MOST_IN_A_MATRIX = 5000  # items, where the clusters themselves needed none
 
 
 @stored_as("SequenceClustering")
 class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
-    """Hierarchical clustering of sequences. The same input always gives the same clusters.
+    """Clusters of sequences, with a dendrogram. The same input always gives the same clusters.
+
+    Proteins and genes that form families are clustered from the graph of their neighbours, unless a metric or
+    a linkage is named. Other items are clustered from the matrix of their distances.
 
     `alphabet`, `start` and `end` set up the default model or kernel. One that is given keeps its own.
 
@@ -47,15 +55,14 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         With neither this nor `threshold`, the number is chosen, and is 1 unless the groups are tighter than
         those of data that has none.
     threshold : float, optional
-        Join clusters while they are closer than this. With single linkage, as in Figure 7 of Vert (2001),
-        two items share a cluster if a chain of distances below the threshold connects them.
+        A distance under the metric. Under "alignment" each item lies within it of its cluster's centroid, so
+        0.03 gives OTUs of 97% identity. Otherwise clusters are joined while they are closer than this.
     metric : str, default="auto"
-        As in `pairwise_distances`, but not "cosine". "auto" is "kernel" if a kernel is given, else
-        "likelihood" if a threshold is, else "centred" if a model is or `start` is "skip". Otherwise it
-        follows the kind and length of the items.
+        As in `pairwise_distances`, but not "cosine". "auto" is "kernel" if a kernel is given, and "centred"
+        if a model is or `start` is "skip". Otherwise it follows the kind and length of the items.
     linkage : str, default="auto"
-        One of "ward", "average", "complete" and "single". "auto" is single linkage with a threshold, average
-        linkage for the divergence, and otherwise Ward's.
+        One of "ward", "average", "complete" and "single". "auto" is the one that suits the metric. With a
+        threshold it is average linkage, or single linkage for "likelihood", as in Figure 7 of Vert (2001).
     model : model, optional
         The model behind "likelihood" (by default a SelectedTree) or "centred" (by default a
         SmoothedTree).
@@ -81,7 +88,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     n_clusters_ : int
         Their number.
     representatives_ : ndarray of int
-        For each cluster, the index of the item that stands for it.
+        For each cluster, the index of its centroid, or else of its commonest or most central item.
     metric_ : str
         The metric that was used.
     selection_ : str
@@ -89,7 +96,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     silhouettes_ : dict
         The mean silhouette of each number that was tried.
     distances_ : ndarray or None
-        The square matrix; None if it was too large, and the items were embedded instead.
+        The square matrix, or None if it is too large. Where the clusters needed none, it is computed when it
+        is first read.
     linkage_ : ndarray
         The dendrogram in SciPy's format, on distances raised if need be so that none is negative.
 
@@ -101,7 +109,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     [0, 1, 0, 1]
     """
 
-    distances_: Floats | None
+    _distances: Floats | None
     _members: Members | None  # None if the file that it came from had none
 
     def __init__(
@@ -131,6 +139,15 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @property
+    def distances_(self) -> Floats | None:
+        """The square matrix of the distances, or None if it is too large."""
+        if self._distances is None and self._method in (NEIGHBOURS, CENTROIDS):
+            items = _molecules_of(self)
+            if len(items) <= _MOST_IN_A_MATRIX and items.size <= _MOST_ALIGNED and can_align(items):
+                self._distances = Members.of_all(items, None).matrix(ALIGNMENT, _settings_of(self))
+        return self._distances
+
     def fit(self, X: Sequences, y: object = None, sample_weight: Column = None) -> Self:
         """Cluster a collection of sequences.
 
@@ -156,19 +173,20 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
                 as_typed("sample_weight must be positive for clustering; leave out the items of weight 0")
             )
         self._check_cut(len(items))
-        job = comparison(items, self.metric, _settings_of(self), Purpose.CLUSTERING)
-        goal = Goal(linkage_method(self, job.name), self.n_clusters, self.threshold)
-        found = fit_hierarchy(job, goal, weights, self.random_state, self.n_jobs)
-        self.metric_ = "kernel" if found.distances is None else job.name
-        self.distances_ = found.distances
+        linkage = check_choice("linkage", self.linkage, ("auto", *LINKAGES))
+        goal = Goal(self.metric, linkage, self.n_clusters, self.threshold)
+        found = fit_hierarchy(items, goal, weights, _settings_of(self))
+        self.metric_ = "kernel" if found.is_embedded else found.metric
         self.linkage_ = found.linkage
         self.labels_ = found.labels
-        self.representatives_ = central_members(found.labels, found.distances, weights)
+        self.representatives_ = found.representatives
         self.n_clusters_ = found.cut.n_clusters
         self.silhouettes_ = found.cut.silhouettes
         self.selection_ = found.sentence
+        self._distances = found.distances
+        self._method = found.method
         self._members = found.members
-        self._placing_metric = job.name
+        self._placing_metric = found.metric
         if self.n_clusters is None:
             progress.log.info(self.selection_)
         return self
@@ -185,7 +203,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         Returns
         -------
         ndarray of shape (n_items,)
-            The number of the nearest cluster, by the rule of the linkage.
+            The number of the nearest cluster: by the rule of the linkage, or that of the nearest centroid or
+            relative.
         """
         check_is_fitted(self)
         members = self._members
@@ -193,12 +212,20 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             raise InputError(
                 "this clustering was saved without its sequences, by ctxtree 0.1.0: fit it again"
             )
-        name = self._placing_metric
         with progress.quietly():
-            to_new, among = members.distances(gathered(X), name, _settings_of(self), self.distances_)
-        return members.place(to_new, among, self.labels_[members.rows], linkage_method(self, name))
+            if self._method in (NEIGHBOURS, CENTROIDS):
+                return np.asarray(self.labels_[self._nearest_molecules(X)])
+            to_new, among = members.distances(gathered(X), self._placing_metric, _settings_of(self), self._distances)
+        return members.place(to_new, among, self.labels_[members.rows], self._method)
 
-    def to_newick(self, ids: Sequence[str] | None = None, *, neighbour_joining: bool = False) -> str:
+    def _nearest_molecules(self, X: Sequences) -> Indices:
+        known = _molecules_of(self)
+        new = known.alphabet.encode(X)
+        if self._method == CENTROIDS and self.threshold is not None:
+            return nearest_of_centroids(known, self.representatives_, new, self.threshold, self.n_jobs)
+        return nearest_relatives(known, new, self.n_jobs)
+
+    def to_newick(self, ids: Sequence[str] | None = None, *, neighbour_joining: bool = False, bootstrap: int | str = "auto") -> str:
         """Give the dendrogram in Newick form.
 
         Parameters
@@ -207,6 +234,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             The names of the leaves. The default is their numbers from 0.
         neighbour_joining : bool, default=False
             Give instead the unrooted neighbour-joining tree, which allows for unequal rates of change.
+        bootstrap : int or "auto", default="auto"
+            The replicates behind the support values. "auto" follows the size of the data, and 0 gives none.
 
         Returns
         -------
@@ -217,11 +246,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         names = list(map(str, range(len(self.labels_)) if ids is None else ids))
         if len(names) != len(self.labels_):
             raise InputError(f"there are {len(self.labels_)} sequences, but {len(names)} ids")
-        if not neighbour_joining or len(names) < 3:
-            return newick(self.linkage_, names)
-        refuse_large_joining(len(names))
-        assert self.distances_ is not None  # so few items are never embedded
-        return joined_newick(self.distances_, names)
+        return fitted_tree(self, neighbour_joining, bootstrap).newick(names)
 
     def _check_cut(self, n_items: int) -> None:
         if self.n_clusters is not None and self.threshold is not None:
@@ -235,13 +260,14 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
 
     def _state(self) -> State:
         return {
-            "distances": None if self.distances_ is None else squareform(self.distances_, checks=False),
+            "distances": None if self._distances is None else squareform(self._distances, checks=False),
             "linkage": self.linkage_,
             "n_clusters": self.n_clusters_,
             "representatives": self.representatives_,
             "metric": self.metric_,
             "selection": self.selection_,
             "silhouettes": self.silhouettes_,
+            "method": self._method,
             "members": self._members,
             "placing_metric": self._placing_metric,
         }
@@ -251,18 +277,23 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         n_items = len(tree) + 1
         expect(n_items == 1 or hierarchy.is_valid_linkage(tree), "its dendrogram is invalid")
         self.linkage_ = tree
-        self.distances_ = None
+        self._distances = None
         if state["distances"] is not None:
             n_pairs = n_items * (n_items - 1) // 2
-            self.distances_ = squareform(stored_array(state["distances"], np.float64, (n_pairs,)))
+            self._distances = squareform(stored_array(state["distances"], np.float64, (n_pairs,)))
         self.metric_ = check_choice("metric", state["metric"], DISTANCES)
         self.n_clusters_ = check_integer("n_clusters", state["n_clusters"], 1, n_items)
         self.labels_ = cut(tree, self.n_clusters_)
-        self.representatives_ = _stored_representatives(state, self.labels_, self.distances_)
+        self.representatives_ = _stored_representatives(state, self.labels_, self._distances)
         self.selection_ = str(state["selection"])
         self.silhouettes_ = dict(state["silhouettes"])
         self._members = state["members"]
         self._placing_metric = check_choice("metric", state["placing_metric"], DISTANCES)
+        method = state.get("method") or _method_of_old_files(self)
+        self._method = check_choice("linkage", method, (*LINKAGES, NEIGHBOURS, CENTROIDS))
+        if self._method in (NEIGHBOURS, CENTROIDS):
+            molecules = _molecules_of(self)
+            expect(len(molecules) == n_items and molecules.alphabet.traits.molecular, "it lacks its molecules")
         if self._members is not None:
             rows = self._members.rows
             is_whole = rows.max() < n_items and len(set(self.labels_[rows])) == self.n_clusters_
@@ -289,10 +320,30 @@ def fitted_comparison(clustering: SequenceClustering, X: Items | Encoded) -> Com
     return Comparison.of(Choice(clustering.metric_, view=view), Collections([X], settings.reader), settings)
 
 
+def fitted_tree(clustering: SequenceClustering, neighbour_joining: bool, replicates: int | str) -> Phylogeny:
+    """The tree that is written and drawn."""
+    if clustering._method in (NEIGHBOURS, CENTROIDS) and not neighbour_joining and replicates == "auto":
+        replicates = 0  # each would need the matrix that these clusters did without
+    method = linkage_method(clustering, clustering.metric_)
+    return phylogeny(clustering, method, neighbour_joining=neighbour_joining, replicates=replicates)
+
+
 def linkage_method(clustering: SequenceClustering, metric: str) -> str:
-    if check_choice("linkage", clustering.linkage, ("auto", *LINKAGES)) != "auto":
+    """The linkage that was used, or the one that is most like what was."""
+    return clustering._method if clustering._method in LINKAGES else "average"
+
+
+def _method_of_old_files(clustering: SequenceClustering) -> str:
+    if clustering.linkage != "auto":
         return clustering.linkage
-    return METRICS[metric].linkage if clustering.threshold is None else "single"
+    return METRICS[clustering._placing_metric].linkage if clustering.threshold is None else "single"
+
+
+def _molecules_of(clustering: SequenceClustering) -> Encoded:
+    members = clustering._members
+    if not isinstance(members, Members) or not isinstance(members.items, Encoded):
+        raise ModelFileError("it lacks its molecules")
+    return members.items
 
 
 def _settings_of(clustering: SequenceClustering) -> Settings:

@@ -1,59 +1,138 @@
-"""From items that are ready to compare to a dendrogram and its clusters."""
+"""From items to a dendrogram and its clusters, by whichever way suits them."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
+import numpy as np
+
+from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.checks import check_random_state
 from ctxtree._support.types import Seed
+from ctxtree._support.wording import option
 from ctxtree.cluster.approximate import approximate_tree, needs_embedding
+from ctxtree.cluster.central import central_members
 from ctxtree.cluster.cuts import Cut, best_cut, clusters_below, cut
-from ctxtree.cluster.linkage import linkage_of
+from ctxtree.cluster.graph.grouping import Grouping, by_centroids, by_neighbours
+from ctxtree.cluster.linkage import linkage_keeping, linkage_of
 from ctxtree.cluster.placing import Members
-from ctxtree.distances.comparison import Comparison
+from ctxtree.data.alphabet import Encoded, usual_length
+from ctxtree.data.sequences import Items
+from ctxtree.distances.choice import Collections, Purpose
+from ctxtree.distances.comparison import Comparison, comparison
+from ctxtree.distances.settings import Settings
+
+# The ways that take the place of a linkage. Both go by alignments, and need no matrix.
+NEIGHBOURS = "neighbours"
+CENTROIDS = "centroids"
+ALIGNMENT = "alignment"
+
+_LONGEST_GENE = 5000  # the median length past which DNA is taken for genomes, or for pieces of them
+_FEW_SYMBOLS = 50_000  # in all. So few are aligned in every pair within a second
 
 
 class Goal(NamedTuple):
-    """The linkage, and where to cut. With neither a number nor a threshold, the number is chosen."""
+    """The metric and the linkage, which may be "auto", and where to cut. By default the number is chosen."""
 
-    method: str
+    metric: str
+    linkage: str
     n_clusters: int | None
     threshold: float | None
+
+    def method_for(self, job: Comparison) -> str:
+        if self.linkage != "auto":
+            return self.linkage
+        if self.threshold is None:
+            return job.metric.linkage
+        # Ward's heights are not distances, and single linkage chains, but is what Vert (2001) used.
+        return {ALIGNMENT: CENTROIDS, "likelihood": "single"}.get(job.name, "average")
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    distances: Floats | None  # None if the items were embedded instead
+    metric: str
+    method: str  # a linkage, NEIGHBOURS or CENTROIDS
+    distances: Floats | None
     linkage: Floats
     cut: Cut
     labels: Indices
+    representatives: Indices
     members: Members
+    is_embedded: bool = False
+
+    @classmethod
+    def of(cls, found: Grouping, method: str, items: Encoded, weights: Floats | None) -> Self:
+        members = Members.of_all(items, weights)
+        return cls(ALIGNMENT, method, None, found.linkage, found.cut, found.labels, found.representatives, members)
 
     @property
     def sentence(self) -> str:
         """How the number of clusters was reached."""
         clauses = ["1 cluster" if self.cut.n_clusters == 1 else f"{self.cut.n_clusters} clusters"]
-        if self.distances is None:
+        if self.is_embedded:
             clauses.append("in an embedding")
         return ", ".join([*clauses, self.cut.reason])
 
 
-def fit_hierarchy(
+def fit_hierarchy(items: Items | Encoded, goal: Goal, weights: Floats | None, settings: Settings) -> Hierarchy:
+    molecules = _molecules_to_search(items, goal, settings)
+    if molecules is not None:
+        found = by_neighbours(molecules, goal.n_clusters, weights, settings.n_jobs)
+        if found is not None:
+            progress.log.info(
+                f"Metric: {ALIGNMENT}, of each sequence with its neighbours (change it with {option('metric')})"
+            )
+            return Hierarchy.of(found, NEIGHBOURS, molecules, weights)
+    job = comparison(items, goal.metric, settings, Purpose.CLUSTERING)
+    if goal.method_for(job) == CENTROIDS:
+        return _around_centroids(job, goal, weights, settings.n_jobs)
+    return _by_linkage(job, goal, weights, settings.random_state, settings.n_jobs)
+
+
+def _molecules_to_search(items: Items | Encoded, goal: Goal, settings: Settings) -> Encoded | None:
+    """Single proteins or genes, if no setting asks for a matrix."""
+    if goal.metric != "auto" or goal.linkage != "auto" or any(settings.given):
+        return None
+    if isinstance(items, Items) and items.summaries is not None:  # only samples of genomes were kept
+        return None
+    if (np.diff(items.item_bounds) != 1).any() or usual_length(items) > _LONGEST_GENE:
+        return None
+    alphabet = Collections([items], settings.reader).alphabet
+    return alphabet.encode(items) if alphabet.traits.molecular and not alphabet.end else None
+
+
+def _around_centroids(job: Comparison, goal: Goal, weights: Floats | None, n_jobs: int | None) -> Hierarchy:
+    assert isinstance(job.rows, Encoded)
+    assert goal.threshold is not None
+    found = by_centroids(job.rows, goal.threshold, weights, n_jobs)
+    hierarchy = Hierarchy.of(found, CENTROIDS, job.rows, weights)
+    if job.rows.size > _FEW_SYMBOLS:
+        return hierarchy
+    distances = job.matrix(n_jobs)
+    linkage = linkage_keeping(found.labels, distances, "average", weights)
+    return replace(hierarchy, distances=distances, linkage=linkage)
+
+
+def _by_linkage(
     job: Comparison, goal: Goal, weights: Floats | None, random_state: Seed, n_jobs: int | None
 ) -> Hierarchy:
     random = check_random_state(random_state)
+    method = goal.method_for(job)
     chosen = None if goal.n_clusters is None else Cut(int(goal.n_clusters), "as asked", {})
-    if needs_embedding(job, goal.threshold):
-        pooled = approximate_tree(job, goal.method, goal.n_clusters, random_state, n_jobs, weights)
+    is_embedded = needs_embedding(job, goal.threshold)
+    if is_embedded:
+        pooled = approximate_tree(job, method, goal.n_clusters, random_state, n_jobs, weights)
         distances = None
         linkage = pooled.linkage
         chosen = chosen or best_cut(pooled.pool_linkage, pooled.pool_distances, None, random)
     else:
         distances = job.matrix(n_jobs)
-        linkage, shift = linkage_of(distances, goal.method, weights)
+        linkage, shift = linkage_of(distances, method, weights)
         if goal.threshold is not None:
-            reason = f"joined by {goal.method} linkage at {job.name} distances below {goal.threshold:g}"
+            reason = f"joined by {method} linkage at {job.name} distances below {goal.threshold:g}"
             chosen = Cut(clusters_below(linkage, goal.threshold + shift), reason, {})
         chosen = chosen or best_cut(linkage, distances, weights, random)
     labels = cut(linkage, chosen.n_clusters)
-    return Hierarchy(distances, linkage, chosen, labels, Members.of(job, labels, weights, random))
+    representatives = central_members(labels, distances, weights)
+    members = Members.of(job, labels, weights, random)
+    return Hierarchy(job.name, method, distances, linkage, chosen, labels, representatives, members, is_embedded)

@@ -42,6 +42,10 @@ class Members:
         items = job.rows if len(rows) == len(labels) else job.rows.take(rows)
         return cls(items, rows, np.ones(len(rows)) if weights is None else weights[rows], job.metric.view)
 
+    @classmethod
+    def of_all(cls, items: Encoded, weights: Floats | None) -> Self:
+        return cls(items, np.arange(len(items)), np.ones(len(items)) if weights is None else weights, None)
+
     def distances(
         self, X: Items | Encoded, name: str, settings: Settings, fitted: Floats | None
     ) -> tuple[Floats, Floats]:
@@ -51,10 +55,16 @@ class Members:
         to_new = metric.to_new(estimator, self.items, X, settings.random_state, settings.n_jobs)
         if fitted is not None and len(fitted) == len(self.rows):
             return to_new, fitted
+        return to_new, self.matrix(name, settings)
+
+    def matrix(self, name: str, settings: Settings) -> Floats:
+        """The distances among the members."""
+        metric = metric_named(name, self.view)
+        estimator = settings.estimator_for(name)
         measure = None
         if metric.by_pairs:
             measure = metric.measure(estimator, self.items.alphabet, settings.random_state)
-        return to_new, Comparison(name, self.items, None, metric, estimator, measure).matrix(settings.n_jobs)
+        return Comparison(name, self.items, None, metric, estimator, measure).matrix(settings.n_jobs)
 
     def place(self, distances: Floats, among: Floats, labels: Indices, method: str) -> Indices:
         """The cluster that is nearest by the linkage's own rule. A copy of a member goes with that member."""

@@ -1,0 +1,1 @@
+"""Clusters of molecules that need no matrix of every pair."""

@@ -1,0 +1,75 @@
+"""From the graph of neighbours to families: relatives that align from end to end, and their fragments."""
+
+from itertools import takewhile
+
+import numpy as np
+
+from ctxtree._support.arrays import Floats, Indices, sums_by
+from ctxtree.cluster.central import best_of_each
+from ctxtree.cluster.graph.neighbours import Edges, Graph
+from ctxtree.cluster.graph.sparse_linkage import average_joins
+from ctxtree.data.copies import components
+
+_FALSE_ALARMS = 1e-3  # how often a collection with no relatives in it may seem to have some
+_FALSE_LINKS = 0.02  # those that chance may give, for each item that has a relative
+_LEAST_DENSITY = 0.1  # the share of the pairs between two groups that must be linked, for them to be joined
+
+# A group that lies inside longer sequences consists of their fragments if it scores so well with those, beside
+# its score within itself. One that is nearly as large as theirs needs more: it may be a family of one domain.
+_SMALL_SHARE = 0.5
+_BAR_IF_SMALL = 0.85
+_BAR_IF_LARGE = 1.1
+
+
+def families_of(graph: Graph) -> Indices:
+    """A number for each item."""
+    n_items = len(graph.stand_ins)
+    edges = graph.edges.take(graph.edges.evalues <= _greatest_evalue(graph.edges, n_items))
+    edges = edges._replace(items=graph.stand_ins[edges.items], others=graph.stand_ins[edges.others])
+    whole = edges.take(edges.are_whole)
+    joins = average_joins(whole.items, whole.others, np.ones(len(whole.items)), np.ones(n_items))
+    dense = takewhile(lambda join: join.similarity >= _LEAST_DENSITY, joins)
+    pairs = np.array([(join.one, join.other) for join in dense], np.int64).reshape(-1, 2)
+    groups = components(pairs[:, 0], pairs[:, 1], n_items)[graph.stand_ins]
+    return _with_fragments(groups, edges.both_ways())
+
+
+def _greatest_evalue(edges: Edges, n_items: int) -> float:
+    """The more items have relatives, the more weak hits are true (Benjamini and Hochberg, 1995)."""
+    best = np.full(n_items, np.inf)
+    np.minimum.at(best, edges.items, edges.evalues)
+    np.minimum.at(best, edges.others, edges.evalues)
+    best.sort()
+    if best[0] * n_items > _FALSE_ALARMS:
+        return 0.0
+    bars = _FALSE_LINKS * np.arange(1, n_items + 1) / n_items
+    return float(bars[best <= bars].max())
+
+
+def _with_fragments(groups: Indices, edges: Edges) -> Indices:
+    """A group joins one host at most, so a piece of two families does not join them."""
+    n_groups = groups.max() + 1
+    is_inner = groups[edges.items] == groups[edges.others]
+    outward = edges.take(~is_inner & edges.spans_item)
+    if not len(outward.items):
+        return groups
+    inner = edges.take(is_inner)
+    inner_bits = np.zeros(len(groups))
+    np.maximum.at(inner_bits, inner.items, inner.bits)
+
+    guests, hosts, host_bits = _best_hosts(groups, outward)
+    sizes = np.bincount(groups)
+    bars = np.where(sizes[guests] <= _SMALL_SHARE * sizes[hosts], _BAR_IF_SMALL, _BAR_IF_LARGE)
+    are_fragments = host_bits >= bars * sums_by(groups, inner_bits)[guests]
+    return components(guests[are_fragments], hosts[are_fragments], n_groups)[groups]
+
+
+def _best_hosts(groups: Indices, outward: Edges) -> tuple[Indices, Indices, Floats]:
+    """Each group with an edge outward, the group that it scores best with, and its items' summed bits there."""
+    n_groups = groups.max() + 1
+    best = outward.take(best_of_each(outward.items * n_groups + groups[outward.others], outward.bits))
+    pairs, pair_of = np.unique(groups[best.items] * n_groups + groups[best.others], return_inverse=True)
+    bits = sums_by(pair_of, best.bits)
+    guests, hosts = np.divmod(pairs, n_groups)
+    chosen = best_of_each(guests, bits)
+    return guests[chosen], hosts[chosen], bits[chosen]
