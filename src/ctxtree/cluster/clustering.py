@@ -17,17 +17,18 @@ from ctxtree._support.types import AlphabetSetting, Column, Seed, Sequences
 from ctxtree._support.wording import as_typed, option
 from ctxtree.cluster.central import central_members
 from ctxtree.cluster.cuts import cut
-from ctxtree.cluster.fitting import ALIGNMENT, CENTROIDS, NEIGHBOURS, Goal, fit_hierarchy
+from ctxtree.cluster.fitting import ALIGNMENT, CENTROIDS, NEIGHBOURS, Goal, fit_hierarchy, with_abundances
 from ctxtree.cluster.graph.placing import nearest_of_centroids, nearest_relatives
-from ctxtree.cluster.phylogeny import Phylogeny, phylogeny
-from ctxtree.distances.alignment import can_align
 from ctxtree.cluster.linkage import LINKAGES
+from ctxtree.cluster.phylogeny import Phylogeny, phylogeny
 from ctxtree.cluster.placing import Members
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.columns import checked_weights
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import Items
-from ctxtree.distances.choice import Choice, Collections, Purpose
-from ctxtree.distances.comparison import Comparison, comparison
+from ctxtree.distances.alignment import can_align
+from ctxtree.distances.choice import Choice, Collections
+from ctxtree.distances.comparison import Comparison
 from ctxtree.distances.settings import Settings, Symbols
 from ctxtree.distances.table import DISTANCES, METRICS
 from ctxtree.errors import InputError, ModelFileError
@@ -159,7 +160,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         y : None
             Ignored. It is there for scikit-learn's pipelines.
         sample_weight : array-like of shape (n_items,), optional
-            How many cases each item stands for. A Dataset brings its own.
+            How many cases each item stands for. A Dataset brings its own, or has them as `size=N` in its ids.
 
         Returns
         -------
@@ -167,6 +168,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             The fitted estimator.
         """
         items = gathered(X)
+        if isinstance(X, Dataset) and sample_weight is None:
+            X = with_abundances(X)
         weights = checked_weights(sample_weight, X, items)
         if weights is not None and not weights.all():
             raise InputError(
@@ -215,7 +218,9 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         with progress.quietly():
             if self._method in (NEIGHBOURS, CENTROIDS):
                 return np.asarray(self.labels_[self._nearest_molecules(X)])
-            to_new, among = members.distances(gathered(X), self._placing_metric, _settings_of(self), self._distances)
+            to_new, among = members.distances(
+                gathered(X), self._placing_metric, _settings_of(self), self._distances
+            )
         return members.place(to_new, among, self.labels_[members.rows], self._method)
 
     def _nearest_molecules(self, X: Sequences) -> Indices:
@@ -225,7 +230,13 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
             return nearest_of_centroids(known, self.representatives_, new, self.threshold, self.n_jobs)
         return nearest_relatives(known, new, self.n_jobs)
 
-    def to_newick(self, ids: Sequence[str] | None = None, *, neighbour_joining: bool = False, bootstrap: int | str = "auto") -> str:
+    def to_newick(
+        self,
+        ids: Sequence[str] | None = None,
+        *,
+        neighbour_joining: bool = False,
+        bootstrap: int | str = "auto",
+    ) -> str:
         """Give the dendrogram in Newick form.
 
         Parameters
@@ -293,7 +304,9 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self._method = check_choice("linkage", method, (*LINKAGES, NEIGHBOURS, CENTROIDS))
         if self._method in (NEIGHBOURS, CENTROIDS):
             molecules = _molecules_of(self)
-            expect(len(molecules) == n_items and molecules.alphabet.traits.molecular, "it lacks its molecules")
+            expect(
+                len(molecules) == n_items and molecules.alphabet.traits.molecular, "it lacks its molecules"
+            )
         if self._members is not None:
             rows = self._members.rows
             is_whole = rows.max() < n_items and len(set(self.labels_[rows])) == self.n_clusters_

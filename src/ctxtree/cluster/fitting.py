@@ -1,5 +1,6 @@
 """From items to a dendrogram and its clusters, by whichever way suits them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -16,7 +17,9 @@ from ctxtree.cluster.cuts import Cut, best_cut, clusters_below, cut
 from ctxtree.cluster.graph.grouping import Grouping, by_centroids, by_neighbours
 from ctxtree.cluster.linkage import linkage_keeping, linkage_of
 from ctxtree.cluster.placing import Members
-from ctxtree.data.alphabet import Encoded, usual_length
+from ctxtree.cluster.representatives import abundances
+from ctxtree.data.alphabet import Encoded, gathered, usual_length
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import Items
 from ctxtree.distances.choice import Collections, Purpose
 from ctxtree.distances.comparison import Comparison, comparison
@@ -63,7 +66,9 @@ class Hierarchy:
     @classmethod
     def of(cls, found: Grouping, method: str, items: Encoded, weights: Floats | None) -> Self:
         members = Members.of_all(items, weights)
-        return cls(ALIGNMENT, method, None, found.linkage, found.cut, found.labels, found.representatives, members)
+        return cls(
+            ALIGNMENT, method, None, found.linkage, found.cut, found.labels, found.representatives, members
+        )
 
     @property
     def sentence(self) -> str:
@@ -74,13 +79,15 @@ class Hierarchy:
         return ", ".join([*clauses, self.cut.reason])
 
 
-def fit_hierarchy(items: Items | Encoded, goal: Goal, weights: Floats | None, settings: Settings) -> Hierarchy:
+def fit_hierarchy(
+    items: Items | Encoded, goal: Goal, weights: Floats | None, settings: Settings
+) -> Hierarchy:
     molecules = _molecules_to_search(items, goal, settings)
     if molecules is not None:
         found = by_neighbours(molecules, goal.n_clusters, weights, settings.n_jobs)
         if found is not None:
             progress.log.info(
-                f"Metric: {ALIGNMENT}, of each sequence with its neighbours (change it with {option('metric')})"
+                f"Metric: {ALIGNMENT}, with each one's neighbours (change it with {option('metric')})"
             )
             return Hierarchy.of(found, NEIGHBOURS, molecules, weights)
     job = comparison(items, goal.metric, settings, Purpose.CLUSTERING)
@@ -93,12 +100,29 @@ def _molecules_to_search(items: Items | Encoded, goal: Goal, settings: Settings)
     """Single proteins or genes, if no setting asks for a matrix."""
     if goal.metric != "auto" or goal.linkage != "auto" or any(settings.given):
         return None
-    if isinstance(items, Items) and items.summaries is not None:  # only samples of genomes were kept
-        return None
-    if (np.diff(items.item_bounds) != 1).any() or usual_length(items) > _LONGEST_GENE:
+    if not _could_be_genes(items):
         return None
     alphabet = Collections([items], settings.reader).alphabet
     return alphabet.encode(items) if alphabet.traits.molecular and not alphabet.end else None
+
+
+def _could_be_genes(items: Items | Encoded) -> bool:
+    if isinstance(items, Items) and items.summaries is not None:  # only samples of genomes were kept
+        return False
+    return bool((np.diff(items.item_bounds) == 1).all()) and usual_length(items) <= _LONGEST_GENE
+
+
+def with_abundances(
+    data: Dataset, inputs: Sequence[str] = (), settings: Mapping[str, object] | None = None
+) -> Dataset:
+    """With each header's `size=` as its weight, unless there are weights. Of a contig, it is the length."""
+    if data.weights is not None or not data.molecular or not _could_be_genes(gathered(data)):
+        return data
+    sizes = abundances(data, inputs, settings)
+    if sizes is None or not sizes.all():
+        return data
+    progress.log.info("Weights: the size= of each header")
+    return replace(data, weights=sizes.tolist())
 
 
 def _around_centroids(job: Comparison, goal: Goal, weights: Floats | None, n_jobs: int | None) -> Hierarchy:
@@ -135,4 +159,6 @@ def _by_linkage(
     labels = cut(linkage, chosen.n_clusters)
     representatives = central_members(labels, distances, weights)
     members = Members.of(job, labels, weights, random)
-    return Hierarchy(job.name, method, distances, linkage, chosen, labels, representatives, members, is_embedded)
+    return Hierarchy(
+        job.name, method, distances, linkage, chosen, labels, representatives, members, is_embedded
+    )

@@ -14,8 +14,8 @@ _FALSE_ALARMS = 1e-3  # how often a collection with no relatives in it may seem 
 _FALSE_LINKS = 0.02  # those that chance may give, for each item that has a relative
 _LEAST_DENSITY = 0.1  # the share of the pairs between two groups that must be linked, for them to be joined
 
-# A group that lies inside longer sequences consists of their fragments if it scores so well with those, beside
-# its score within itself. One that is nearly as large as theirs needs more: it may be a family of one domain.
+# A group that lies inside longer sequences is their fragments if it scores so well with them, beside its
+# score within itself. One that is nearly as large as theirs needs more: it may be a family of one domain.
 _SMALL_SHARE = 0.5
 _BAR_IF_SMALL = 0.85
 _BAR_IF_LARGE = 1.1
@@ -65,7 +65,7 @@ def _with_fragments(groups: Indices, edges: Edges) -> Indices:
 
 
 def _best_hosts(groups: Indices, outward: Edges) -> tuple[Indices, Indices, Floats]:
-    """Each group with an edge outward, the group that it scores best with, and its items' summed bits there."""
+    """Each group with an edge outward, the group that it scores best with, and its summed bits there."""
     n_groups = groups.max() + 1
     best = outward.take(best_of_each(outward.items * n_groups + groups[outward.others], outward.bits))
     pairs, pair_of = np.unique(groups[best.items] * n_groups + groups[best.others], return_inverse=True)

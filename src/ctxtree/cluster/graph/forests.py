@@ -1,4 +1,4 @@
-"""Dendrograms that are built with no matrix of all the items. A forest is one whose last merges are missing."""
+"""Dendrograms that are built with no matrix. A forest is one whose last merges are missing."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,8 +7,8 @@ import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree.cluster.central import best_of_each
-from ctxtree.cluster.linkage import _as_linkage, _Merge, _merges_of, linkage_of
 from ctxtree.cluster.graph.words import Words
+from ctxtree.cluster.linkage import _as_linkage, _Merge, _merges_of, linkage_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.copies import components
 
@@ -43,9 +43,11 @@ class Forest:
         return type(self)(self.n_items, [*self.merges, *merges])
 
     def with_copies(self, firsts: Indices, copy_of: Indices) -> Self:
-        """From a forest of the distinct items to one of all. The arguments are those of `Encoded.distinct`."""
+        """From a forest of the distinct items to one of all, given what `Encoded.distinct` gave."""
         copies = np.setdiff1d(np.arange(len(copy_of)), firsts)
-        merges = [_Merge(0.0, *pair) for pair in zip(firsts[copy_of[copies]].tolist(), copies.tolist(), strict=True)]
+        merges = [
+            _Merge(0.0, *pair) for pair in zip(firsts[copy_of[copies]].tolist(), copies.tolist(), strict=True)
+        ]
         merges += [_Merge(height, int(firsts[one]), int(firsts[other])) for height, one, other in self.merges]
         return type(self)(len(copy_of), merges)
 

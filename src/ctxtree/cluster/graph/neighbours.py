@@ -77,7 +77,7 @@ class Edges(NamedTuple):
 
 
 class Graph(NamedTuple):
-    """An item with very many relatives has a close one stand in for it. Among the rest, no hit is left out."""
+    """An item with very many relatives has a close one stand in for it, so that lists do not fill up."""
 
     edges: Edges
     stand_ins: Indices  # for each item; most stand for themselves
@@ -119,7 +119,7 @@ def edges_among(items: Encoded, queries: Indices, database: Indices, n_jobs: int
 
 
 def _leaders(edges: Edges, n_items: int) -> Indices:
-    """Each item of these edges follows its best hit that leads, or else leads. The most often hit go first."""
+    """Each of these items follows its best hit that leads, or else leads. The most often hit go first."""
     hits_of: dict[int, list[int]] = {}
     for item, other in zip(edges.items.tolist(), edges.others.tolist(), strict=True):
         hits_of.setdefault(item, []).append(other)

@@ -1,4 +1,4 @@
-"""Placing new molecules in clusters that have no matrix. Each function gives the nearest of the known items."""
+"""Placing new molecules in clusters that have no matrix. The answer is a known item for each."""
 
 import numpy as np
 
