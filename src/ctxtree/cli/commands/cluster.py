@@ -27,7 +27,9 @@ def command(
     n_clusters: Annotated[
         int | None, Option("-k", "--clusters", metavar="N", help="The number of clusters. Default: chosen.")
     ] = None,
-    threshold: Annotated[float | None, text_option("T", "A distance: 0.03 on amplicons gives 97% OTUs.")] = None,
+    threshold: Annotated[
+        float | None, text_option("T", "A distance: 0.03 on amplicons gives 97% OTUs.")
+    ] = None,
     metric: ClusterMetric = "auto",
     linkage: Annotated[
         str, Option(metavar="NAME", help="ward, average, complete or single.", show_default=False)
