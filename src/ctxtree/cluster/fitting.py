@@ -18,6 +18,7 @@ from ctxtree.cluster.graph.grouping import Grouping, by_centroids, by_neighbours
 from ctxtree.cluster.linkage import linkage_keeping, linkage_of
 from ctxtree.cluster.placing import Members
 from ctxtree.cluster.representatives import abundances
+from ctxtree.cluster.topics import fit_topics, suits_topics
 from ctxtree.data.alphabet import Encoded, gathered, usual_length
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import Items
@@ -143,8 +144,11 @@ def _by_linkage(
     random = check_random_state(random_state)
     method = goal.method_for(job)
     chosen = None if goal.n_clusters is None else Cut(int(goal.n_clusters), "as asked", {})
-    is_embedded = needs_embedding(job, goal.threshold)
-    if is_embedded:
+    is_embedded = False
+    if suits_topics(job, method, goal.threshold):
+        distances, linkage, chosen = fit_topics(job, goal.n_clusters, weights, random, n_jobs)
+    elif needs_embedding(job, goal.threshold):
+        is_embedded = True
         pooled = approximate_tree(job, method, goal.n_clusters, random_state, n_jobs, weights)
         distances = None
         linkage = pooled.linkage
