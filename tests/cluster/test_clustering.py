@@ -100,10 +100,9 @@ def test_silhouettes_are_those_of_scikit_learn():
 
 @pytest.mark.parametrize("quantile", [0, 0.1, 0.3, 0.9])
 def test_a_threshold_links_the_pairs_below_it(quantile):
-    distances = SequenceClustering(threshold=0).fit(X).distances_
+    distances = SequenceClustering(threshold=0, metric="likelihood").fit(X).distances_
     threshold = np.quantile(squareform(distances), quantile, method="nearest")
-    clustering = SequenceClustering(threshold=threshold).fit(X)
-    assert clustering.metric_ == "likelihood"
+    clustering = SequenceClustering(threshold=threshold, metric="likelihood").fit(X)
     assert clustering.labels_.tolist() == connected_components(distances < threshold)[1].tolist()
 
 

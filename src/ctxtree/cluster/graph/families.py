@@ -22,7 +22,7 @@ _BAR_IF_LARGE = 1.1
 
 
 def families_of(graph: Graph) -> Indices:
-    """A number for each item."""
+    """A number from 0 for each item."""
     n_items = len(graph.stand_ins)
     edges = graph.edges.take(graph.edges.evalues <= _greatest_evalue(graph.edges, n_items))
     edges = edges._replace(items=graph.stand_ins[edges.items], others=graph.stand_ins[edges.others])
@@ -31,7 +31,7 @@ def families_of(graph: Graph) -> Indices:
     dense = takewhile(lambda join: join.similarity >= _LEAST_DENSITY, joins)
     pairs = np.array([(join.one, join.other) for join in dense], np.int64).reshape(-1, 2)
     groups = components(pairs[:, 0], pairs[:, 1], n_items)[graph.stand_ins]
-    return _with_fragments(groups, edges.both_ways())
+    return np.unique(_with_fragments(groups, edges.both_ways()), return_inverse=True)[1]
 
 
 def _greatest_evalue(edges: Edges, n_items: int) -> float:
