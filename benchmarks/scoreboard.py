@@ -297,7 +297,7 @@ def compared(name, figure, peer, of_peer):
 
 
 def lacks(needs, options):
-    """The first that is missing of some programs, modules, and folders that options such as --genomes name."""
+    """The first of some programs, modules and options that name folders which is missing."""
     for name in needs:
         if name.startswith("--"):
             if not vars(options)[name[2:]].is_dir():

@@ -118,5 +118,6 @@ def test_strings_of_a_few_letters(query, database):
 def test_a_search_by_index_does_not_import_scikit_learn(run, reads, tmp_path):
     run("index", reads[1], "-o", tmp_path / "index")
     searches = [["search", str(reads[0]), str(database)] for database in (reads[1], tmp_path / "index")]
-    program = f"import sys, ctxtree.cli as cli; assert not any(map(cli.main, {searches})); assert 'sklearn' not in sys.modules"
+    program = f"import sys, ctxtree.cli; assert not any(map(ctxtree.cli.main, {searches}))"
+    program += "; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
