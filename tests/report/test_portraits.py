@@ -7,8 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from ctxtree import Dataset, SequenceClustering, SequenceSet
+from ctxtree.data.sequences import gather
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.report import ClusteringReport, distances
+from ctxtree.report.contents import Contents
 from ctxtree.report.states import Courses
 
 
@@ -123,3 +125,9 @@ def test_the_page_draws_the_tree_that_is_written():
     written = {share for share in re.findall(r"\)(\d+)", newick) if int(share) >= 50}
     assert {text.get_text() for text in axes.texts} == written
     assert "Neighbour-joining tree" in report.html()
+
+
+def test_a_book_is_quoted_from_a_sentence_in_its_middle():
+    book = "CONTENTS " * 500 + "Then Mr. Quigley's five boxing wizards jumped. " * 600
+    excerpt = Contents(gather([book]), fit_alphabet([book]).alphabet, "delta").excerpt(0)
+    assert re.fullmatch("…Then Mr. Quigley.{150,220}…", excerpt)

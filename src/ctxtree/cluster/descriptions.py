@@ -18,6 +18,7 @@ _FEWEST_CHARACTERS = 2000  # that are read of each text, however many there are
 _N_WORDS = 10
 _SHORTLIST = 60  # leaves room for the pairs that turn out to be parts of one run
 _NOISE = 0.25  # the variance of the square root of a Poisson count
+_CHANCE_USES = 10  # halve a score: among all the rare words, some fall in one cluster by chance
 _LONGEST_RUN = 10
 _USUAL = 0.7  # a run takes in a neighbour that it has in this share of its uses
 _FEWEST_USES = 3  # before a neighbour can be called usual
@@ -118,7 +119,7 @@ def favoured_words(
         sums = np.array([table[members].sum(axis=0) for table in tables])
         inside = sums / len(members)
         outside = (totals - sums) / (len(texts) - len(members))
-        scores = _scores(inside, outside)
+        scores = _scores(inside, outside) * sums[1] / (sums[1] + _CHANCE_USES)
         scores[sums[2] < min(len(members), 2)] = 0  # one member does not speak for several
         scores[word_of[is_number]] = 0  # it says nothing without its neighbours
         uses = by_spelling[members].sum(axis=0)
@@ -169,7 +170,7 @@ def _whole_words(
     candidates: Iterator[Word], reader: _Reader, texts: Sequence[str], is_member: Flags
 ) -> list[Word]:
     """The first candidates, with pairs of characters grown into runs and no run given twice."""
-    members = [texts[item] for item in np.flatnonzero(is_member)]
+    members = [texts[item] for item in np.flatnonzero(is_member).tolist()]
     kept: list[Word] = []
     for word in candidates:
         if not reader.is_run(word.text):

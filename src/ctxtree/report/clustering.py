@@ -136,7 +136,7 @@ class ClusteringReport(Report):
         figures = {}
         if self._overview.rest or self._map is None:
             unit = "weight" if self._overview.is_weighted else "sequences"
-            figures["sizes"] = size_curve(np.bincount(clusters, self._cases), unit)
+            figures["sizes"] = size_curve(self._overview.weights, unit)
         if fitted.distances_ is not None and self._map is not None:
             order = self.tree.branches.leaf_order()
             figures["dendrogram"] = tree_figure(self.tree, clusters, self._ids, self._labels)

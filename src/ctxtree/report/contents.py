@@ -1,5 +1,6 @@
 """What is in the clustered items, in the terms of their kind: words, states, paths or residues."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, islice
@@ -15,6 +16,8 @@ from ctxtree.explanation.strings import Marker, markers
 from ctxtree.report.states import Courses, look_like_courses
 
 _EXCERPT = 220  # characters of a text: two lines
+_BOOK = 20_000  # characters; a longer text is quoted from its middle, since it opens with titles and contents
+_SENTENCE_END = re.compile(r"\w{4}[.!?]\s+|[\u3002\u0964]\s*")  # not that of "Mr."; also in Chinese and Hindi
 _RESIDUES = 60  # as in a line of FASTA
 _MOST_STEPS = 20  # of a path that are written out
 _N_PATHS = 3
@@ -83,8 +86,14 @@ class Contents:
         return " ".join(parts)
 
     def excerpt(self, item: int) -> str:
+        text = self.text(item).strip()
         most = _RESIDUES if self.kind == "molecules" else _EXCERPT
-        text = " ".join(self.text(item).strip().replace("\n\n", " ¶ ", 1).split(maxsplit=most))
+        if self.kind == "texts" and len(text) > _BOOK:
+            opening = _SENTENCE_END.search(text, len(text) // 2, len(text) - most)
+            text = "…" + text[opening.end() if opening else len(text) // 2 :]
+        else:
+            text = text.replace("\n\n", " ¶ ", 1)  # so that a headline does not run into its article
+        text = " ".join(text.split(maxsplit=most))
         return text if len(text) <= most else f"{beginning_of(text, most)}…"
 
     def path(self, item: int) -> Path:

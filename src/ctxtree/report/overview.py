@@ -61,9 +61,9 @@ class Overview:
         self._cases = cases
         self._labels = labels
         self._sizes = np.bincount(clusters)
-        self._weights = np.bincount(clusters, cases)
+        self.weights: Floats = np.bincount(clusters, cases).astype(np.float64)
         self._members = np.split(np.argsort(clusters, kind="stable"), bounds_of(self._sizes)[1:-1])
-        self.ranked = np.argsort(-self._weights, kind="stable")
+        self.ranked = np.argsort(-self.weights, kind="stable")
         self.total_weight = cases.sum()
         self.is_weighted = bool((cases != 1).any())
         self.examined: int | None = None  # how much of each item the descriptions rest on, if not all
@@ -78,23 +78,23 @@ class Overview:
 
     def describe(self, contents: Contents) -> None:
         """Fill in the portraits that are shown."""
+        if not self.shown:
+            return
         if contents.kind == "texts":
             texts = [contents.text(item) for item in range(len(self._clusters))]
             numbers = [portrait.number for portrait in self.shown]
             words, self.examined = favoured_words(texts, self._clusters, numbers)
             for portrait in self.shown:
                 portrait.words = words.get(portrait.number, [])
-        if self._wants_contexts(contents.kind):
+            wants_contexts = not words  # names and codes are single words, and differ by their parts
+        elif contents.kind == "molecules":  # any stretch would mark a few relatives, or one family among many
+            wants_contexts = not self.rest and self._sizes.max() > _MOST_NAMED_MEMBERS
+        else:
+            wants_contexts = contents.kind == "events"
+        if wants_contexts:
             self._add_contexts(contents)
         for portrait in self.shown:
             self._describe_members(portrait, contents)
-
-    def _wants_contexts(self, kind: str) -> bool:
-        if kind == "texts":  # names and codes have no words but themselves, and differ by their parts
-            return bool(self.shown) and not any(portrait.words for portrait in self.shown)
-        if kind == "molecules":  # any stretch would mark a few relatives, or one family among many
-            return not self.rest and self._sizes.max() > _MOST_NAMED_MEMBERS
-        return kind == "events" and bool(self.shown)
 
     def _add_contexts(self, contents: Contents) -> None:
         groups = np.full(len(self._clusters), len(self.shown))  # the rest are one group, to save time
@@ -126,7 +126,7 @@ class Overview:
         labels = Counter(label for label in given if label is not None)
         commonest = labels.most_common(_LABELS_A_CLUSTER)
         typical = int(self._typical[cluster])
-        weight = self._weights[cluster]
+        weight = self.weights[cluster]
         return Portrait(cluster, len(members), weight, typical, commonest, len(labels) - len(commonest))
 
     def _size_ranges(self, clusters: Indices) -> list[SizeRange]:
@@ -135,6 +135,6 @@ class Overview:
         for step in np.unique(steps)[::-1]:
             inside = clusters[steps == step]
             sizes = self._sizes[inside]
-            weight = self._weights[inside].sum()
+            weight = self.weights[inside].sum()
             ranges.append(SizeRange(sizes.min(), sizes.max(), len(sizes), sizes.sum(), weight))
         return ranges
