@@ -213,7 +213,8 @@ def _pooled_tree(
         pools[texts] = candidates[_nearest(vectors[texts], vectors[sample[candidates]])]
     pools[sample] = np.arange(len(sample))
     distances = distances_among(vectors[sample])
-    upper = linkage_keeping(labels[sample], distances, "ward", np.bincount(pools, weights))
+    sizes = np.bincount(pools, weights).astype(np.float64)
+    upper = linkage_keeping(labels[sample], distances, "ward", sizes)
     return with_members(upper, pools[copy_of])
 
 
