@@ -58,7 +58,7 @@ def test_cluster_quietly_as_json_with_a_short_record(run, fasta):
 @pytest.mark.parametrize(
     ("options", "arguments"),
     [
-        ("", lambda: {"kernel": ctxtree.ContextTreeKernel(start="pad")}),
+        ("--metric kernel", lambda: {"kernel": ctxtree.ContextTreeKernel(start="pad")}),
         (
             "--metric cosine --depth 2 --sigma none --prior 1,2,2,1 --start skip --symbols ACGT",
             lambda: {

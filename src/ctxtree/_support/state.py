@@ -17,6 +17,7 @@ State: TypeAlias = dict[str, Any]
 C = TypeVar("C", bound=type)
 
 STORED_NAMES: dict[type, str] = {}
+_LARGEST_COEFFICIENT = 1e200  # one past this could overflow a score
 
 
 @runtime_checkable
@@ -51,6 +52,11 @@ def stored_array(
     expect(fits, "an array has the wrong shape")
     expect((np.isfinite(value) & (value >= low) & (value <= high)).all(), "an array has values out of range")
     return compilable(value)
+
+
+def stored_coefficients(value: Any, shape: tuple[int | None, ...]) -> Array:
+    """Stored numbers that multiply or add to scores."""
+    return stored_array(value, np.float64, shape, -_LARGEST_COEFFICIENT, _LARGEST_COEFFICIENT)
 
 
 def stored_bounds(value: Any, total: int) -> Indices:

@@ -8,6 +8,7 @@ from ctxtree._support.arrays import Codes, Indices, bounds_of, compilable
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.kinds import LAST_BASE
 from ctxtree.errors import InputError
 
 
@@ -43,4 +44,4 @@ def _double(codes: Codes, bounds: Indices, complement: bool, doubled: Codes) -> 
         for at in range(first, stop):
             code = codes[ix(at)]
             doubled[ix(first + at)] = code
-            doubled[ix(first + 2 * stop - 1 - at)] = 3 - code if complement and code >= 0 else code
+            doubled[ix(first + 2 * stop - 1 - at)] = LAST_BASE - code if complement and code >= 0 else code

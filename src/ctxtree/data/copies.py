@@ -7,10 +7,10 @@ from ctxtree._support.hashing import mixed
 from ctxtree._support.jit import ix, jit_bare, wide
 from ctxtree._support.progress import log
 from ctxtree.data.alphabet import GAP, Encoded
+from ctxtree.data.kinds import LAST_BASE
 
 # Groups stay apart if joining them would make one of over half the items, and so many times the largest.
 _MOST_GROWTH = 3
-_LAST_BASE = 3  # the code of T. A base and its complement add up to it
 _CODE_SHIFT = 3  # makes every code positive, those of breaks too
 
 
@@ -65,6 +65,6 @@ def _hash_items(codes: Codes, bounds: Indices, item_bounds: Indices, stranded: b
                 if code != GAP:
                     forward = mixed(forward, code + _CODE_SHIFT)
                 if opposite != GAP:
-                    complement = _LAST_BASE - opposite if opposite >= 0 else opposite
+                    complement = LAST_BASE - opposite if opposite >= 0 else opposite
                     backward = mixed(backward, complement + _CODE_SHIFT)
             hashes[item] += min(forward, backward) if stranded else forward

@@ -4,6 +4,8 @@ import string
 from collections.abc import Hashable
 from typing import NamedTuple
 
+LAST_BASE = 3  # the code of T. A base and its complement add up to it
+
 
 class Traits(NamedTuple):
     symbols: tuple[Hashable, ...] = ()  # of a kind that has its own

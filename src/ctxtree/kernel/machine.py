@@ -6,13 +6,12 @@ from typing import Self
 import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
-from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.state import State, expect, stored_array, stored_as, stored_coefficients
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.kernel.definition import KernelDefinition
 from ctxtree.tiles.runner import matrix
 
 _BATCH_ENTRIES = 2**25  # cosines that are held at once
-_LARGEST = 1e200  # a stored number past this could overflow a score
 # Below this squared length, an item's direction from the centre is rounding noise.
 _SHORTEST = 1e-10
 
@@ -95,16 +94,12 @@ class KernelScorer:
         is_whole = isinstance(kernel, KernelDefinition) and isinstance(support, Encoded) and len(support) > 0
         expect(is_whole, "it has no kernel")
         kernel.refuse_short(support)
-        coefficients = _stored_numbers(state["coefficients"], (len(support), None))
-        intercepts = _stored_numbers(state["intercepts"], coefficients.shape[1:])
+        coefficients = stored_coefficients(state["coefficients"], (len(support), None))
+        intercepts = stored_coefficients(state["intercepts"], coefficients.shape[1:])
         if "centre" not in state:
             return cls(kernel, support, coefficients, intercepts)
         members = stored_array(state["centre"][0], np.int64, (None,), 0, len(support) - 1)
         squared_length = state["centre"][1]
         expect(len(members) and -1 <= squared_length <= 2, "its centre is invalid")
-        offsets = _stored_numbers(state["offsets"], intercepts.shape)
+        offsets = stored_coefficients(state["offsets"], intercepts.shape)
         return cls(kernel, support, coefficients, intercepts, Centre(members, squared_length), offsets)
-
-
-def _stored_numbers(value: object, shape: tuple[int | None, ...]) -> Floats:
-    return stored_array(value, np.float64, shape, -_LARGEST, _LARGEST)

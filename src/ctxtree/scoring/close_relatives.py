@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ctxtree._support.arrays import Floats, Indices
-from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.state import State, expect, stored_array, stored_as, stored_coefficients
 from ctxtree._support.types import SparseMatrix
 from ctxtree.data.alphabet import Encoded
 from ctxtree.features.parts import Part
@@ -21,7 +21,6 @@ _SHORTLISTED = 32  # references that share most seeds with an item, and are alig
 _SURE, _CERTAIN = 10.0, 20.0  # minus the logarithm of an E-value, at which a hit starts and stops to count
 
 _BATCH = 256  # items whose shared seeds with every reference are held at once
-_LARGEST = 1e200  # a stored number past this could overflow a score
 
 
 @stored_as("CloseRelatives")
@@ -61,6 +60,6 @@ class CloseRelatives:
     def _from_state(cls, state: State) -> Self:
         references = state["references"]
         expect(isinstance(references, Encoded) and len(references), "it has no references")
-        coefficients = stored_array(state["coefficients"], np.float64, (None, None), -_LARGEST, _LARGEST)
+        coefficients = stored_coefficients(state["coefficients"], (None, None))
         classes = stored_array(state["classes"], np.int64, (len(references),), 0, len(coefficients) - 1)
         return cls(aligned_part(references), classes, coefficients)

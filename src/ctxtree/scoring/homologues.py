@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ctxtree._support.arrays import Array, Floats
-from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.state import State, expect, stored_as, stored_coefficients
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.kernel.machine import KernelScorer
@@ -15,7 +15,6 @@ from ctxtree.scoring.local_alignment import aligned_part, evidence_in, local_sco
 
 # Limits on minus the logarithm of an E-value. The upper one keeps a close relative from outvoting the rest.
 _LEAST_EVIDENCE, _MOST_EVIDENCE = -3.0, 12.0
-_LARGEST = 1e200  # a stored number past this could overflow a score
 _BATCH = 4096  # items whose alignments are held at once
 
 
@@ -58,7 +57,7 @@ class Homologues:
         expect(isinstance(references, Encoded) and len(references), "it has no references")
         expect(references.alphabet.kind == "protein", "it reads no proteins")
         shape = len(references), None
-        coefficients = stored_array(state["coefficients"], np.float64, shape, -_LARGEST, _LARGEST)
+        coefficients = stored_coefficients(state["coefficients"], shape)
         expect(coefficients.size, "it has no outputs")
         machine = state["machine"]
         if machine is not None:

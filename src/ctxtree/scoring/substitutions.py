@@ -6,13 +6,12 @@ from typing import Self
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats, Indices, owners_of, sums_by
-from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.state import State, expect, stored_array, stored_as, stored_coefficients
 from ctxtree.data.alphabet import GAP, Alphabet, Encoded
 from ctxtree.scoring.by_block import scores_by_block
 from ctxtree.searching.index.scoring import scoring_for
 
 LONGEST_CONSENSUS = 5000  # this bounds the cost of an alignment with it
-_LARGEST = 1e200  # a stored number past this could overflow a score
 
 
 @stored_as("SubstitutionEffects")
@@ -55,11 +54,11 @@ class SubstitutionEffects:
         expect(isinstance(alphabet, Alphabet) and alphabet.kind == "protein", "it reads no proteins")
         n_residues = len(alphabet.known)
         consensus = stored_array(state["consensus"], np.int32, (None,), 0, n_residues - 1)
-        intercepts = stored_array(state["intercepts"], np.float64, (None,), -_LARGEST, _LARGEST)
+        intercepts = stored_coefficients(state["intercepts"], (None,))
         expect(0 < len(consensus) <= LONGEST_CONSENSUS, "its consensus is invalid")
         expect(len(intercepts), "it has no outputs")
         shape = len(consensus), n_residues, len(intercepts)
-        effects = stored_array(state["effects"], np.float64, shape, -_LARGEST, _LARGEST)
+        effects = stored_coefficients(state["effects"], shape)
         return cls(alphabet, consensus, effects, intercepts)
 
 

@@ -53,8 +53,7 @@ class _Trial(NamedTuple):
 
 def fit_nearest_lineages(labels: list[str], problem: Problem) -> NearestLineages | None:
     """None if most of the items resemble no other."""
-    pairs = problem.items.distinct()[1] * len(labels) + problem.classes
-    rows = np.sort(np.unique(pairs, return_index=True)[1])
+    rows = problem.one_of_each(problem.items.distinct()[1])
     bases = bases_of(problem.items if len(rows) == len(problem) else problem.items.take(rows))
     classes = problem.classes[rows]
     references = References.of(bases, Taxonomy.of(labels).taxa[:, classes])

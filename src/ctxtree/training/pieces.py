@@ -141,9 +141,8 @@ def _without_copies(problem: Problem) -> Problem:
     """One of each within a class. A block that is held out would otherwise be learned from its copy."""
     if len(np.unique(problem.groups)) == len(problem):  # copies share a group
         return problem
-    originals = joined_by_copies(np.arange(len(problem)), problem.items)
-    rows = np.unique(originals * problem.n_classes + problem.classes, return_index=True)[1]
-    return problem if len(rows) == len(problem) else problem.part(np.sort(rows))
+    rows = problem.one_of_each(joined_by_copies(np.arange(len(problem)), problem.items))
+    return problem if len(rows) == len(problem) else problem.part(rows)
 
 
 def _blocks_of(problem: Problem, spares_items: bool) -> _Blocks:

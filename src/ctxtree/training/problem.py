@@ -181,6 +181,10 @@ class Problem:
         rows = rows[np.argsort(self.classes[rows], kind="stable")]
         return map(self.items.take, np.split(rows, np.flatnonzero(np.diff(self.classes[rows])) + 1))
 
+    def one_of_each(self, originals: Indices) -> Indices:
+        """The first row of each class among the copies of each original, in order."""
+        return np.sort(np.unique(originals * self.n_classes + self.classes, return_index=True)[1])
+
     def part(self, rows: Indices) -> Self:
         """These items, each of which is then its own question."""
         return replace(

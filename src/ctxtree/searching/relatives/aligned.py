@@ -11,6 +11,7 @@ from ctxtree._support.jit import ix, jit_bare, jit_part, wide
 from ctxtree.counting.views import AMINO_ACID_GROUPS
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.copies import components
+from ctxtree.data.kinds import LAST_BASE
 from ctxtree.searching.index.layout import laid_out
 from ctxtree.searching.index.scoring import Scoring, scoring_for
 from ctxtree.searching.index.seeds import banded_scores
@@ -42,7 +43,6 @@ _FEWEST_RESIDUES = 4
 _HALF_DNA_PATTERN = "110110101110111"  # it is mirrored, so that both strands read the same positions
 _DNA_CHANCE_MATCHES = 0.25
 _FEWEST_BASES = 8
-_LAST_BASE = 3  # the code of T. A base and its complement add up to it
 
 _E_VALUE = 1e-3  # links that chance may give an item
 _LEAST_UNGAPPED_NATS = 4  # past what chance gives one pair, for an alignment with gaps to be tried
@@ -213,7 +213,7 @@ def _list_seeds(
             n_known += 1
             window = window << ix(bits) | letters[ix(symbol)]
             if is_dna:
-                opposite = opposite >> ix(bits) | ix(_LAST_BASE - symbol) << ix(bits * (spans[0] - 1))
+                opposite = opposite >> ix(bits) | ix(LAST_BASE - symbol) << ix(bits * (spans[0] - 1))
             for pattern in range(len(masks)):
                 word = window & masks[pattern]
                 place = at + 1 - spans[pattern] // 2
@@ -249,7 +249,7 @@ def _score_pairs(
         length = lengths[items[pair]]
         for at in range(length):
             symbol = symbols[ix(first + length - 1 - at if is_opposite[pair] else first + at)]
-            query[at] = _LAST_BASE - symbol if is_opposite[pair] and symbol <= _LAST_BASE else symbol
+            query[at] = LAST_BASE - symbol if is_opposite[pair] and symbol <= LAST_BASE else symbol
         other = symbols[starts[others[pair]] : starts[others[pair]] + lengths[others[pair]]]
         if backwards:
             diagonals[pair] = _turn_round(query[:length], other, matrix, diagonals[pair])

@@ -6,6 +6,7 @@ from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, compilable
 from ctxtree._support.hashing import mixed
 from ctxtree._support.jit import ix, jit_bare, jit_part, wide
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
+from ctxtree.data.kinds import LAST_BASE
 from ctxtree.searching.relatives.shortlist import EARLIER, Links, Seeds, SortedSeeds
 
 _SKETCH = 128  # hashes. An item with fewer distinct shingles could resemble another by accident
@@ -21,7 +22,6 @@ _SYMBOLS_SAMPLED = 100_000
 _LEAST_SHARED = 0.4
 _LEAST_SHARED_BY_MOLECULES = 0.1
 _BASE = 0x2545F4914F6CDD1D  # of the rolling hash; odd, so that it has an inverse
-_LAST_BASE = 3  # the code of T. A base and its complement add up to it
 
 
 def sketched_links(items: Encoded, groups: Indices, shortest: int = 0) -> Links:
@@ -91,8 +91,8 @@ def _sketch(
                 if n_known >= width:
                     leaving = recent[ix(n_known - width) % ix(_LONGEST_SHINGLE)]
                     forward -= ix(leaving) * powers[2]
-                    backward -= ix(_LAST_BASE - leaving)
-                backward = backward * powers[0] + ix(_LAST_BASE - code) * powers[1]
+                    backward -= ix(LAST_BASE - leaving)
+                backward = backward * powers[0] + ix(LAST_BASE - code) * powers[1]
                 recent[ix(n_known) % ix(_LONGEST_SHINGLE)] = code
                 n_known += 1
                 hashed = mixed(min(forward, backward) if stranded else forward, wide(1)) >> ix(32)

@@ -71,7 +71,7 @@ def _close_relatives(problem: Problem, weight: float) -> CloseRelatives | None:
     """
     if np.bincount(problem.classes).max() <= MOST_REFERENCES:
         return None
-    rows = np.unique(problem.items.distinct()[1] * problem.n_classes + problem.classes, return_index=True)[1]
+    rows = problem.one_of_each(problem.items.distinct()[1])
     coefficients = in_outputs(weight * np.eye(problem.n_classes), problem.n_outputs)
     return CloseRelatives(aligned_part(problem.items.take(rows)), problem.classes[rows], coefficients)
 
