@@ -121,6 +121,11 @@ def test_slips_in_names_are_mended_and_long_ones_are_significant():
         assert len(name) < 11 or found.log_evalues[0] < np.log(1e-3)
 
 
+def test_long_strangers_of_few_events_are_far():
+    records = np.random.default_rng(0).integers(0, 4, (10, 20_000)).tolist()
+    assert index_of(records, "tokens").own_hits(0, 2).distances[1] > 0.9
+
+
 def test_a_script_without_spaces():
     random = np.random.default_rng(0)
     texts = ["".join(map(chr, random.integers(0x4E00, 0x4F00, 200))) for _ in range(50)]
@@ -136,7 +141,7 @@ def test_a_passage_is_significant_among_few_records_and_among_many_relatives(siz
     relatives = [f"{passage} {text}" for text in prose(size // 3, 170, 2)]
     found = hits(index_of(texts + relatives), passage, len(relatives) + 1)
     assert sorted(found.items) == [0, *range(size, size + len(relatives))]
-    assert found.log_evalues.max() < np.log(0.01)
+    assert found.log_evalues.max() < np.log(1e-3)
 
 
 @pytest.mark.parametrize("size", [10, 500])

@@ -98,7 +98,8 @@ def term_evidence(lists: Lists, query: Query, kind: int, items: Indices) -> Floa
     with a chance of a half, against a stranger, which has it as often as any item of its size.
     """
     chosen = query.kinds == kind
-    rates = -np.log1p(-(query.holders[chosen] + 0.5) / (lists.n_usable + 1))
+    others = (query.holders[chosen] - 1).clip(min=0)  # an item is no witness of its own chance
+    rates = -np.log1p(-(others + 0.5) / lists.n_usable)
     sizes = (lists.sizes[items] / lists.mean_size).clip(min=_SHORTEST_SHARE)
     evidence = np.full(len(items), -math.log(2) * len(rates))
     _add_shared(lists.places, query.starts[chosen], query.holders[chosen], rates, items, sizes, evidence)

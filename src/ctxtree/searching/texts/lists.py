@@ -30,14 +30,13 @@ class Query(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Lists:
-    """The term `terms[t]` is in the items `places[bounds[t]:bounds[t + 1]]`, with those `counts`."""
+    """The term `terms[t]` is in the items `places[bounds[t]:bounds[t + 1]]`, with those `values`."""
 
     terms: Indices
     bounds: Indices
     places: Codes
-    counts: Codes
+    values: Array
     sizes: Floats  # of each item, in terms
-    half_counts: Floats
     squared_norms: Floats
     mean_size: float
     n_usable: int
@@ -51,22 +50,11 @@ class Lists:
         sizes = sums_by(items, counts.astype(float), n_items)
         n_usable = int(np.count_nonzero(sizes))
         mean_size = max(float(sizes.sum()), 1) / max(n_usable, 1)
-        half_counts = _half_counts(sizes, mean_size)
-        squares = np.square(counts / (counts + half_counts[items]))
+        values = _values(counts, sizes[items] / mean_size)
+        squares = np.square(values, dtype=float)
         squares *= np.repeat(_KIND_WEIGHTS[kinds_of(terms[starts])] * _rarities(holders, n_usable), holders)
         norms = sums_by(items, squares, n_items)
-        places = items.astype(np.int32)
-        return cls(
-            terms[starts],
-            bounds,
-            places,
-            counts.astype(np.int32),
-            sizes,
-            half_counts,
-            norms,
-            mean_size,
-            n_usable,
-        )
+        return cls(terms[starts], bounds, items.astype(np.int32), values, sizes, norms, mean_size, n_usable)
 
     def look_up(self, terms: Indices, counts: Indices) -> Query:
         found = np.searchsorted(self.terms, terms).clip(max=len(self.terms) - 1)
@@ -76,12 +64,12 @@ class Lists:
 
     def nearest(self, query: Query, most: int, hidden: Flags | None) -> tuple[Indices, Floats]:
         """At most so many items that share a term, in no order, and their distances. The first win ties."""
-        values = query.counts / (query.counts + _half_counts(query.counts.sum(), self.mean_size))
+        values = _values(query.counts, query.counts.sum() / self.mean_size)
         weights = _KIND_WEIGHTS[query.kinds] * _rarities(query.holders, self.n_usable) * values
         room = min(int(query.holders.sum()), len(self.sizes))
         items = np.empty(room + 1, np.int64)
         distances = np.empty(room)
-        lists = self.places, self.counts, self.half_counts, self.squared_norms
+        lists = self.places, self.values, self.squared_norms
         asked = query.starts, query.holders, weights, weights.sum(), (weights * values).sum()
         size = _compare(*lists, *asked, _sums(len(self.sizes)), items, distances)
         if hidden is not None:
@@ -94,8 +82,10 @@ def _rarities(holders: Indices, n_items: int) -> Floats:
     return np.log((n_items + 1) / (holders + 0.5))
 
 
-def _half_counts(sizes: Array, mean_size: float) -> Floats:
-    return _HALF_COUNT * (1 - _LENGTH_SHARE + _LENGTH_SHARE * sizes / mean_size)
+def _values(counts: Indices, relative_sizes: Floats) -> Array:
+    """A query's are rounded as the lists' are, so that its cosine with a copy is 1."""
+    half_counts = _HALF_COUNT * (1 - _LENGTH_SHARE + _LENGTH_SHARE * relative_sizes)
+    return (counts / (counts + half_counts)).astype(np.float32)
 
 
 def _sums(n_items: int) -> Floats:
@@ -117,8 +107,7 @@ def _least(distances: Floats, items: Indices, most: int) -> Indices:
 @jit_bare
 def _compare(
     places: Codes,
-    counts: Codes,
-    half_counts: Floats,
+    values: Array,
     squared_norms: Floats,
     starts: Indices,
     holders: Indices,
@@ -135,10 +124,9 @@ def _compare(
         weight = weights[term]
         for at in range(starts[term], starts[term] + holders[term]):
             item = ix(places[ix(at)])
-            count = counts[ix(at)]
             items[ix(size)] = item
             size += sums[item] == 0  # a branch here would be mispredicted half the time
-            sums[item] += weight * count / (count + half_counts[item])
+            sums[item] += weight * values[ix(at)]
     for hit in range(size):
         item = ix(items[hit])
         score = sums[item]

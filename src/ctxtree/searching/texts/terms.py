@@ -25,7 +25,8 @@ _BEGINNINGS = (4, 6)  # letters; these stand in for a stemmer, in any language t
 _WORDS_IN_PROSE = 40
 _LONGEST_MEAN_WORD = 12
 _RUN_NATS = 8.0  # the longest run tells about as much as a word: three letters, or two Chinese characters
-_LONGEST_RUN = 12
+_SPARE_NATS = 3.0  # and in long records, so much more than it takes to name a place
+_LONGEST_RUN = 24
 _NAME_SYMBOLS = 24  # in shorter strings, a few slips may spoil every run of three
 
 
@@ -38,10 +39,11 @@ class Reading(NamedTuple):
     @classmethod
     def of(cls, plain: Plain, whole_words: Flags, of_text: bool, entropy: float) -> Self:
         """What suits a database, whose symbols have this entropy."""
-        longest = int(np.clip(np.ceil(_RUN_NATS / max(entropy, 1 / _LONGEST_RUN)), 2, _LONGEST_RUN))
+        length = plain.usual_length()
+        nats = max(_RUN_NATS, np.log1p(length) + _SPARE_NATS)
+        longest = int(np.clip(np.ceil(nats / max(entropy, 1 / _LONGEST_RUN)), 2, _LONGEST_RUN))
         if not of_text:
             return cls(np.empty(0, np.int64), np.unique([1, 2, (longest + 1) // 2, longest]))
-        length = plain.usual_length()
         words_a_symbol = np.sum((plain.codes == SPACE) | whole_words[plain.codes]) / max(len(plain.codes), 1)
         runs = {longest}
         if words_a_symbol * length >= _WORDS_IN_PROSE and words_a_symbol * _LONGEST_MEAN_WORD >= 1:
