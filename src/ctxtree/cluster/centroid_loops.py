@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices
-from ctxtree._support.jit import jit, jit_inline
+from ctxtree._support.jit import jit, jit_inline, wide
 from ctxtree._support.simd_integers import LANES
 from ctxtree.distances.alignment_loops import (
     FORWARD,
@@ -74,7 +74,7 @@ def search_index(
     for query in range(first, stop):
         words = words_of(queries, query)
         lacking = queries.word_length * nearest.threshold * queries.n_known[query]
-        n_voted = _vote(words, index, lacking, votes, voted, np.int64(0))
+        n_voted = _vote(words, index, lacking, votes, voted, wide(0))
         if scoring.stranded:
             opposites = np.empty(len(words), np.int32)
             for at, word in enumerate(words):
@@ -82,7 +82,7 @@ def search_index(
             n_voted = _vote(opposites, index, lacking, votes, voted, n_voted)
         candidates = np.empty(_COUNTED, np.int64)
         merits = np.empty(_COUNTED)
-        n_candidates = np.int64(0)
+        n_candidates = wide(0)
         for target in voted[:n_voted]:
             merit = _merit(votes[target], len(words), len(words_of(targets, target)), len(marks))
             n_candidates = _offer(candidates, merits, n_candidates, target, merit)
@@ -166,7 +166,7 @@ def _try_candidates(
     n_query = len(words_of(queries, query))
     chosen = np.empty(_ALIGNED, np.int64)
     merits = np.empty(_ALIGNED)
-    n_chosen = np.int64(0)
+    n_chosen = wide(0)
     for target in candidates:
         words = words_of(targets, target)
         forward, reverse = shared_words(marks, words)

@@ -51,7 +51,7 @@ def centroid_clusters(
     distinct, copy_of = items.distinct()
     abundances = sums_by(copy_of, weights)
     if weights is None:
-        lengths = molecules_of(items, 1).n_known[distinct]
+        lengths = np.diff(molecules_of(items, 1).bounds)[distinct]  # without gaps
         order = np.lexsort((-lengths, -abundances))
     else:
         order = np.argsort(-abundances, kind="stable")
