@@ -16,9 +16,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from ctxtree import InputError
+from ctxtree.cluster.joining import Branches
 from ctxtree.io.writing.escaping import guarded, printable, unguarded
 from ctxtree.io.writing.matrices import write_matrix
-from ctxtree.io.writing.newick import newick
+from ctxtree.io.writing.newick import newick_text
 from ctxtree.io.writing.tables import tsv_line, write_table
 
 IDS = [
@@ -34,6 +35,10 @@ IDS = [
     "sp|P1|LONGER_THAN_TEN",
 ]
 DISTANCES = squareform(pdist(np.random.default_rng(0).random((len(IDS), 3))))
+
+
+def newick(linkage, ids):
+    return newick_text(*Branches.of_linkage(np.reshape(linkage, (-1, 4))), ids)
 
 
 def test_newick_gives_back_names_and_merge_heights():

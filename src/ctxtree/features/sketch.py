@@ -136,7 +136,8 @@ def _bases(items: Items | Encoded, item: int) -> Array:
     codes = np.concatenate([*pieces, [UNKNOWN]])
     forward = np.where(codes < 0, UNKNOWN, codes)[codes != GAP].astype(np.uint8)
     backward = np.array([3, 2, 1, 0, UNKNOWN], np.uint8)[forward[::-1]]
-    return min(forward, backward, key=bytes)
+    lower: Array = min(forward, backward, key=bytes)
+    return lower
 
 
 def _settled(keys: Indices, may_be_reads: bool) -> Indices:
