@@ -57,7 +57,7 @@ def by_neighbours(
     graph = neighbour_graph(distinct, n_jobs)
     families = families_of(graph)
     edges = graph.edges
-    inner = edges.take(families[edges.items] == families[edges.others])
+    inner = edges.within(families)
     forest = _forest_of(inner, edges, families, graph.stand_ins)
     merits = _merits(inner, distinct, sums_by(copy_of, weights))
     forest = forest.completed(distinct, merits, "ward", n_jobs)

@@ -22,10 +22,11 @@ _SPANNED = 0.75
 _GRANTED_BITS = 40
 
 # Past so many symbols, close relatives are found first in linear time, and only one of each set is searched.
-_MOST_SEARCHED = 500_000
+_MOST_SEARCHED = 200_000
 _CLOSE_LIKENESS = 0.65
 _CLOSE_LENGTHS = 0.85  # the shorter over the longer, so that a domain is not close to a protein that has it
 _LIKENESS_A_CHANGE = {"dna": 2.5, "protein": 1.1}  # what a changed symbol costs, in matches
+_BITS_A_MATCH = 1.9  # about, for a base and for a residue alike
 
 
 class Edges(NamedTuple):
@@ -68,6 +69,9 @@ class Edges(NamedTuple):
 
     def take(self, rows: Array) -> Self:
         return type(self)(*(column[rows] for column in self))
+
+    def within(self, groups: Indices) -> Self:
+        return self.take(groups[self.items] == groups[self.others])
 
     def both_ways(self) -> Self:
         backwards = self._replace(
@@ -134,11 +138,12 @@ def _leaders(edges: Edges, n_items: int) -> Indices:
 
 
 def _close_edges(items: Encoded) -> Edges:
-    """They have no scores: each counts as a sure alignment of both sequences."""
+    """Each counts as a sure alignment of both sequences, with a score that follows from their likeness."""
     links = links_between(items, np.arange(len(items)))
     lengths = np.sort([items.lengths[links.items], items.lengths[links.others]], axis=0)
     is_close = (links.likeness >= _CLOSE_LIKENESS) & (lengths[0] >= _CLOSE_LENGTHS * lengths[1])
     distances = np.maximum(1 - links.likeness[is_close], 0) / _LIKENESS_A_CHANGE[items.alphabet.kind]
-    zeros = np.zeros(len(distances))
+    bits = _BITS_A_MATCH * (links.likeness * lengths[0])[is_close]
+    evalues = np.zeros(len(distances))
     spans = np.ones(len(distances), bool)
-    return Edges(links.items[is_close], links.others[is_close], distances, zeros, zeros, spans, spans)
+    return Edges(links.items[is_close], links.others[is_close], distances, evalues, bits, spans, spans)

@@ -1,7 +1,7 @@
 """Average linkage on a graph, in time that follows its edges."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +11,22 @@ from ctxtree._support.arrays import Floats, Indices
 
 class Join(NamedTuple):
     similarity: float
-    one: int  # a node of each of the two clusters
+    one: int  # the node that names each of the two clusters. The first goes on to name their union
     other: int
 
 
 def average_joins(
-    ones: Indices, others: Indices, similarities: Floats, sizes: Floats | None = None
+    ones: Indices,
+    others: Indices,
+    similarities: Floats,
+    sizes: Floats | None = None,
+    stay_apart: Callable[[Join], bool] | None = None,
 ) -> Iterator[Join]:
     """The most similar clusters first, until no edge is left. Of several edges of a pair, the best counts.
 
     With the `sizes` of the nodes, the mean is over all pairs, and one with no edge counts as 0. Without
-    them, such a pair is unknown, and the mean is over the edges.
+    them, such a pair is unknown, and the mean is over the edges. A join for which `stay_apart` is true is
+    passed over.
     """
     # For each cluster and each neighbour: the sum of the similarities between them, and their number.
     tallies: dict[int, dict[int, tuple[float, int]]] = {}
@@ -49,10 +54,13 @@ def average_joins(
         if entry(kept, gone) != queued:  # one of the two has grown since
             heapq.heappush(heap, entry(kept, gone))
             continue
-        yield Join(-queued[0], kept, gone)
-
         if len(tallies[kept]) < len(tallies[gone]):
             kept, gone = gone, kept
+        join = Join(-queued[0], kept, gone)
+        if stay_apart is not None and stay_apart(join):
+            continue
+        yield join
+
         if size_of is not None:
             size_of[kept] += size_of[gone]
         for neighbour, (total, count) in tallies.pop(gone).items():
