@@ -29,7 +29,7 @@ def without_a_matrix(data, sizes):
     fitted.labels_ = np.repeat(range(len(sizes)), sizes)
     fitted.n_clusters_ = len(sizes)
     fitted.representatives_ = np.cumsum(sizes) - 1
-    fitted.distances_ = None
+    fitted._distances = None
     return fitted
 
 
@@ -131,3 +131,14 @@ def test_a_book_is_quoted_from_a_sentence_in_its_middle():
     book = "CONTENTS " * 500 + "Then Mr. Quigley's five boxing wizards jumped. " * 600
     excerpt = Contents(gather([book]), fit_alphabet([book]).alphabet, "delta").excerpt(0)
     assert re.fullmatch("…Then Mr. Quigley.{150,220}…", excerpt)
+
+
+def test_many_otus_are_weighed_by_their_headers_and_not_aligned_for_pictures(monkeypatch):
+    monkeypatch.setattr("ctxtree.cluster.fitting._FEW_SYMBOLS", 0)
+    monkeypatch.setattr("ctxtree.cluster.descriptions._QUICKLY_ALIGNED", 0)
+    data = Dataset([f"r;size={size}" for size in (2, 7, 3)], reads(3).sequences, molecular=True)
+    fitted = SequenceClustering(metric="alignment", threshold=0.03).fit(data)
+    page = page_of(data, fitted)
+    assert "weight 7" in texts(page, ".portrait header")[0]
+    assert texts(page, "h2") == ["The clusters", "Sizes"]
+    assert "dendrogram" in ClusteringReport(fitted, data, bootstrap=0, neighbour_joining=True).figures()

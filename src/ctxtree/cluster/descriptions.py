@@ -1,4 +1,4 @@
-"""The whole words that set each cluster of texts apart."""
+"""What describes a clustering: the whole words that set each cluster of texts apart, and its distances."""
 
 import re
 import unicodedata
@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ctxtree._support.arrays import Flags, Floats, Indices
+from ctxtree.cluster.clustering import SequenceClustering
 from ctxtree.data.spelling import character_counts
 
 _MOST_CHARACTERS = 8_000_000  # that are read in all, which takes a few seconds
@@ -22,6 +23,7 @@ _CHANCE_USES = 10  # halve a score: among all the rare words, some fall in one c
 _LONGEST_RUN = 10
 _USUAL = 0.7  # a run takes in a neighbour that it has in this share of its uses
 _FEWEST_USES = 3  # before a neighbour can be called usual
+_QUICKLY_ALIGNED = 100_000  # symbols in all, of which every pair is aligned in a few seconds
 # How Unicode's names begin in the scripts that put no spaces between words.
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
@@ -183,3 +185,8 @@ def _whole_words(
         if len(kept) == _N_WORDS:
             break
     return kept
+
+
+def distances_at_hand(clustering: SequenceClustering, n_symbols: int) -> Floats | None:
+    """The matrix, unless the clusters did without it and it would take far longer than they did."""
+    return clustering.distances_ if n_symbols <= _QUICKLY_ALIGNED else clustering._distances

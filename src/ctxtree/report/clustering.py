@@ -10,8 +10,9 @@ from ctxtree._support import progress
 from ctxtree._support.checks import check_random_state
 from ctxtree._support.types import Column, Sequences
 from ctxtree.cluster.agreement import agreement
-from ctxtree.cluster.clustering import SequenceClustering, linkage_method
-from ctxtree.cluster.phylogeny import phylogeny
+from ctxtree.cluster.clustering import SequenceClustering, fitted_tree
+from ctxtree.cluster.descriptions import distances_at_hand
+from ctxtree.cluster.fitting import with_abundances
 from ctxtree.data.alphabet import gathered
 from ctxtree.data.dataset import Dataset, ids_of
 from ctxtree.data.settling import alphabet_for
@@ -89,24 +90,24 @@ class ClusteringReport(Report):
             raise InputError(f"the clustering was fitted to {n:,} sequences, but X has {len(collection):,}")
         if self._labels is not None and len(self._labels) != n:
             raise InputError(f"there are {n:,} sequences, but {len(self._labels):,} labels")
-        weights = X.weights if isinstance(X, Dataset) else None
+        with progress.quietly():  # the fit has said all this
+            weights = with_abundances(X).weights if isinstance(X, Dataset) else None
+            alphabet = alphabet_for(clustering.model or clustering.kernel or clustering, [collection])
 
         self._clustering = clustering
         self._ids = ids_of(collection)
         self._cases = np.ones(n) if weights is None else np.asarray(weights, np.float64)
-        method = linkage_method(clustering, clustering.metric_)
-        self.tree = phylogeny(clustering, method, neighbour_joining=neighbour_joining, replicates=bootstrap)
+        self.tree = fitted_tree(clustering, neighbour_joining, bootstrap)
         self.support = self.tree.support.clades if self.tree.support else None
-        with progress.quietly():
-            alphabet = alphabet_for(clustering.model or clustering.kernel or clustering, [collection])
         self._items = Contents(collection, alphabet, clustering.metric_)
         self._overview = Overview(clustering.labels_, clustering.representatives_, self._cases, self._labels)
         self._overview.describe(self._items)
+        self._distances = distances_at_hand(clustering, self._items.lengths.sum())
         self._map = None
-        if clustering.distances_ is not None:
+        if self._distances is not None:
             with progress.task("Mapping"):
                 random = check_random_state(clustering.random_state)
-                self._map = item_map(clustering.distances_, clustering.labels_, random)
+                self._map = item_map(self._distances, clustering.labels_, random)
 
     @cached_property
     def contexts(self) -> list[list[Marker]]:
@@ -137,10 +138,10 @@ class ClusteringReport(Report):
         if self._overview.rest or self._map is None:
             unit = "weight" if self._overview.is_weighted else "sequences"
             figures["sizes"] = size_curve(self._overview.weights, unit)
-        if fitted.distances_ is not None and self._map is not None:
+        if self._distances is not None and self._map is not None:
             order = self.tree.branches.leaf_order()
             figures["dendrogram"] = tree_figure(self.tree, clusters, self._ids, self._labels)
-            figures["heat_map"] = heat_map(fitted.distances_, order, clusters, self._ids, fitted.metric_)
+            figures["heat_map"] = heat_map(self._distances, order, clusters, self._ids, fitted.metric_)
             figures["map"] = scatter(self._map, clusters, self._ids, self._labels)
         return figures
 
