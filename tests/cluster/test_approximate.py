@@ -37,7 +37,7 @@ def test_the_cluster_command_without_a_matrix(families, no_room, write_fasta, tm
     path = write_fasta("x.fa", families(150)[0])
     assert main(["cluster", path, "-k", "3", "--newick", tmp_path / "tree"]) == 0
     assert (tmp_path / "tree").read_text().count(",") == 149
-    assert main(["cluster", path, "--threshold", "1"]) == 1
+    assert main(["cluster", path, "--metric", "likelihood", "--threshold", "1"]) == 1
     assert "no threshold" in capsys.readouterr().err
 
 
