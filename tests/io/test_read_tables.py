@@ -82,7 +82,7 @@ def test_tables_that_are_refused(write, content, message):
 @pytest.mark.parametrize("span", ["08:00:10:00", "3:5", "08:00:10:00 ", "3:"])
 def test_states(write, span, caplog):
     path = write("a.csv", "id,sex,08:00,09:00,10:00\na,f,NA,work,work\nb,m,,bed,\nc,f,bed,,work\n")
-    sequences = [["NA", "work", "work"], ["bed"], SequenceSet([["bed"], ["work"]])]
+    sequences = [["NA", "work", "work"], SequenceSet([[], ["bed"]]), SequenceSet([["bed"], ["work"]])]
     assert read(path, state_columns=span, label_field="Sex") == Dataset(list("abc"), sequences, list("fmf"))
     assert "blank cells between the states of 'c'" in caplog.text
 

@@ -18,7 +18,8 @@ from ctxtree._support.types import Seed
 from ctxtree._support.wording import option
 from ctxtree.distances.comparison import Comparison
 from ctxtree.distances.embedding import SequenceEmbedding
-from ctxtree.distances.metric import StandIn
+from ctxtree.distances.metric import StandIn, for_tiles
+from ctxtree.distances.scaling import scaled_points
 
 _BYTES_A_PAIR = 24  # the matrix, and the copies that linkage and silhouettes make
 MOST_EXACT = 20_000
@@ -39,7 +40,11 @@ def needs_embedding(job: Comparison, threshold: float | None) -> bool:
     n_items = len(job.rows)
     size = _BYTES_A_PAIR * n_items**2
     # By the size alone, so that every machine gives the same clusters.
-    if threshold is None and n_items > MOST_EXACT and job.metric.stand_in(job.estimator):
+    if (
+        threshold is None
+        and n_items > MOST_EXACT
+        and (job.metric.scales or job.metric.stand_in(job.estimator))
+    ):
         return True
     way_out = f"use fewer, or past {MOST_EXACT:,} use {option('metric', 'kernel')} with no threshold"
     require_memory(size, f"clustering {n_items:,} items by their {job.name} distances", way_out)
@@ -55,25 +60,10 @@ def approximate_tree(
     weights: Floats | None,
 ) -> ApproximateTree:
     X = job.rows
-    kernel, centre = cast(StandIn, job.metric.stand_in(job.estimator))
-    by_kernel = (
-        f"{job.name} metric" if kernel is job.estimator else f"{kernel}, in place of the {job.name} metric"
-    )
     n_pools = min(len(X), max(_POOLS, 2 * (n_clusters or 0)))
     require_memory(_BYTES_A_PAIR * n_pools**2, f"linking {n_pools:,} pools", "ask for fewer clusters")
-    progress.log.warning(
-        f"The matrix of {len(X):,} items is too large, so the clusters are approximate: they come from a "
-        f"Nystroem embedding of the {by_kernel}"
-    )
     random = check_random_state(random_state)
-    points = SequenceEmbedding(
-        kernel=kernel,
-        n_components=_COLUMNS,
-        n_landmarks=_LANDMARKS,
-        centre=centre,
-        random_state=random,
-        n_jobs=n_jobs,
-    ).fit_transform(X)
+    points = _points(job, random, n_jobs)
     # Random seeds and few steps keep the pools as dense as the items, so that linkage may ignore their sizes.
     seed = int(random.integers(2**31))
     pooling = KMeans(n_pools, init="random", n_init=1, max_iter=_POOLING_STEPS, random_state=seed)
@@ -83,6 +73,31 @@ def approximate_tree(
     condensed = pdist(pooling.cluster_centers_[used])
     upper = hierarchy.linkage(condensed, method) if len(used) > 1 else np.empty((0, 4))
     return ApproximateTree(with_members(upper, pools), upper, squareform(condensed))
+
+
+def _points(job: Comparison, random: np.random.Generator, n_jobs: int | None) -> Floats:
+    if job.metric.scales and job.measure is not None:
+        progress.log.warning(
+            f"The matrix of {len(job.rows):,} items is too large, so the clusters are approximate"
+        )
+        return scaled_points(job.measure, for_tiles(job.rows), random, n_jobs)
+    kernel, centre = cast(StandIn, job.metric.stand_in(job.estimator))
+    by_kernel = (
+        f"{job.name} metric" if kernel is job.estimator else f"{kernel}, in place of the {job.name} metric"
+    )
+    progress.log.warning(
+        f"The matrix of {len(job.rows):,} items is too large, so the clusters are approximate: they come "
+        f"from a Nystroem embedding of the {by_kernel}"
+    )
+    points: Floats = SequenceEmbedding(
+        kernel=kernel,
+        n_components=_COLUMNS,
+        n_landmarks=_LANDMARKS,
+        centre=centre,
+        random_state=random,
+        n_jobs=n_jobs,
+    ).fit_transform(job.rows)
+    return points
 
 
 def with_members(upper: Floats, pools: Indices) -> Floats:

@@ -142,12 +142,13 @@ def _for_molecules(items: Encoded, given: Given, purpose: Purpose) -> Choice:
 
 
 def _for_other_symbols(items: Encoded) -> Choice:
+    from ctxtree.distances.tfidf import are_phrases
     from ctxtree.distances.timing import share_a_time_axis
 
     if share_a_time_axis(items, items.alphabet):
         return Choice("timing", "for states that share a time axis")
     length = usual_length(items)
-    if not is_prose(items.alphabet) or length < _SHORTEST_TEXT:
+    if not is_prose(items.alphabet) or (length < _SHORTEST_TEXT and not are_phrases(items)):
         return Choice("centred")
     if length >= _LONG_TEXT and len(items) >= _FEWEST_FOR_DELTA:
         return Choice("delta", "for long texts")

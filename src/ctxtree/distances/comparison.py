@@ -67,8 +67,6 @@ class Comparison:
         if self.measure is not None:
             return self.measure
         parts = [self.rows] if self.columns is None else [self.rows, self.columns]
-        if self.name == "tfidf":
-            return self.metric.fitted_measure(self.estimator, parts, n_jobs)
         return self.metric.fitted_measure(self.estimator, parts, n_jobs, self.apart)
 
 

@@ -51,6 +51,7 @@ class Metric(Generic[E, C]):
     linkage: ClassVar[str] = "ward"  # the one that suits it
     by_pairs: ClassVar[bool] = True  # False if each value depends on the whole collection
     counts_ends: ClassVar[bool] = True  # whether the end of a sequence can be a symbol to it
+    scales: ClassVar[bool] = False  # whether a few landmarks place all items, so that it needs no stand-in
     always_both_strands: ClassVar[bool] = False
     view: str | None = None  # what "auto" does to the items first
     is_similarity = False

@@ -161,6 +161,7 @@ class TimingMetric(Metric[Reading, Encoded]):
 
     setting = None
     counts_ends = False
+    scales = True
 
     def refuse_short(self, estimator: Reading, items: Encoded) -> None:
         refuse_short(items, Spells.of(items).ends, "pad")

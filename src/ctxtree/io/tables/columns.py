@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from ctxtree._support.progress import log
@@ -49,8 +48,8 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
         if options.missing:
             states = ["" if state in options.missing else state for state in states]
         seen.update(states)
-        runs = [list(run) for filled, run in groupby(states, bool) if filled]
-        if len(runs) > 1:
+        runs = _runs_between_blanks(states)
+        if sum(map(bool, runs)) > 1:
             with_gaps.append(record.id or f"line {line}")
         record.sequence = item_of(runs)
         yield record
@@ -62,6 +61,19 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
         log.warning(
             "%s: no context spans the blank cells between the states of %s", table.source, some(with_gaps)
         )
+
+
+def _runs_between_blanks(states: list[str]) -> list[list[str]]:
+    """Each blank cell starts a run, even an empty one, so that later states keep their times."""
+    runs: list[list[str]] = [[]]
+    for state in states:
+        if state:
+            runs[-1].append(state)
+        else:
+            runs.append([])
+    while runs and not runs[-1]:
+        runs.pop()
+    return runs
 
 
 class SideColumns(NamedTuple):
