@@ -12,7 +12,8 @@ from ctxtree.cluster.graph.sparse_linkage import Join, average_joins
 from ctxtree.data.copies import components
 
 _FALSE_ALARMS = 1e-3  # how often a collection with no relatives in it may seem to have some
-_FALSE_LINKS = 0.05  # those that chance may give, for each item that has a relative
+_FALSE_SHARE = 0.05  # of the weak links that count, which chance may have given
+_WEAKEST_LINK = 0.05  # an E-value
 _LEAST_DENSITY = 0.015  # the share of the pairs between two groups that must be linked, for them to be joined
 
 # A group that lies inside longer sequences is their fragments if it scores so well with them, beside its
@@ -68,15 +69,18 @@ def _without_superfamilies(edges: Edges, n_items: int) -> Indices:
 
 
 def _greatest_evalue(edges: Edges, n_items: int) -> float:
-    """The more items have relatives, the more weak hits are true (Benjamini and Hochberg, 1995)."""
-    best = np.full(n_items, np.inf)
-    np.minimum.at(best, edges.items, edges.evalues)
-    np.minimum.at(best, edges.others, edges.evalues)
-    best.sort()
-    if best[0] * n_items > _FALSE_ALARMS:
-        return 0.0
-    bars = _FALSE_LINKS * np.arange(1, n_items + 1) / n_items
-    return float(bars[best <= bars].max())
+    """Weak hits count where there are far more than chance gives (Benjamini and Hochberg, 1995).
+
+    Those within a set that sure hits connect are left out, since they say nothing of the others.
+    """
+    certain = _FALSE_ALARMS / n_items
+    sure = edges.take(edges.evalues <= certain)
+    if not len(sure.items):
+        return certain
+    sets = components(sure.items, sure.others, n_items)
+    weak = np.sort(edges.evalues[sets[edges.items] != sets[edges.others]])
+    bars = np.minimum(_FALSE_SHARE * np.arange(1, len(weak) + 1) / n_items, _WEAKEST_LINK)
+    return float(weak[weak <= bars].max(initial=certain))
 
 
 def _with_fragments(groups: Indices, edges: Edges) -> Indices:
