@@ -79,13 +79,18 @@ def mammals(options):
 
     def neighbours(measure):
         distances, seconds = timed(lambda: measure(genomes))
+        rates = distances.sum(axis=1) / (len(distances) - 2)  # as neighbour joining takes them out
         np.fill_diagonal(distances, np.inf)
-        return f"{(orders[distances.argmin(axis=1)] == orders).sum()} in {duration(seconds)}"
+        right = [(orders[each.argmin(axis=1)] == orders).sum() for each in (distances, distances - rates)]
+        return f"{right[0]}; {right[1]} in {duration(seconds)}"
 
     def ours(genomes):
         return SequenceClustering(n_jobs=1).fit(genomes).distances_
 
     ours(genomes)  # compiles
     possible = sum((orders == order).sum() > 1 for order in orders)
-    job = f"34 mitochondrial genomes: nearest neighbours in the same order, of {possible} possible"
+    job = (
+        f"34 mitochondrial genomes: nearest neighbours in the same order, of {possible} possible; the same, "
+        "allowing for unequal rates"
+    )
     yield job, neighbours(ours), f"xz distance: {neighbours(xz_distances)}"
