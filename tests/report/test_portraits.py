@@ -66,7 +66,7 @@ def test_event_logs_show_their_commonest_paths_by_weight():
         "60% take open case → pay → close",
         "20% take open case → pay ×2 → close",
     ]
-    assert "x 4, y 2" in texts(page, ".line")[3]
+    assert "x (4), y (2)" in texts(page, ".line")[3]
     assert "call → refuse → appeal" in texts(page_of(data, n_clusters=2, end=True), ".portrait code")
 
 
@@ -74,7 +74,7 @@ def test_life_courses_show_states_over_time():
     X = [["school"] * at + [later] * (12 - at) for at in (2, 3, 3, 4) for later in ("work", "college")]
     first = page_of(X, n_clusters=2).select(".portrait")[0]
     assert texts(first, "polygon title") == ["work", "school"]
-    assert "work 75%, school 25%" in texts(first, ".line")[0]
+    assert "work (75%), school (25%)" in texts(first, ".line")[0]
     assert re.fullmatch(r"school ×\d → work ×\d+", texts(first, ".excerpt")[0])
 
 

@@ -17,6 +17,7 @@ _MOST_SHOWN_ALL = 30  # clusters; of more, nobody reads every portrait
 _LARGEST_SHOWN = 12
 _MOST_LISTED = 1000  # further clusters, which get a row each
 _MOST_NAMED_MEMBERS = 12
+_MOST_ALL_NAMED = 50  # items, in clusters of any size
 _LABELS_A_CLUSTER = 3
 _SIZE_STEPS = (1, 2, 3, 5, 10, 30, 100, 1000)  # where each range of sizes begins
 
@@ -66,6 +67,7 @@ class Overview:
         self.ranked = np.argsort(-self.weights, kind="stable")
         self.total_weight = cases.sum()
         self.is_weighted = bool((cases != 1).any())
+        self._are_named = (self._sizes <= _MOST_NAMED_MEMBERS) | (len(clusters) <= _MOST_ALL_NAMED)
         self.examined: int | None = None  # how much of each item the descriptions rest on, if not all
 
         notable = self.ranked
@@ -88,7 +90,7 @@ class Overview:
                 portrait.words = words.get(portrait.number, [])
             wants_contexts = not words  # names and codes are single words, and differ by their parts
         elif contents.kind == "molecules":  # any stretch would mark a few relatives, or one family among many
-            wants_contexts = not self.rest and self._sizes.max() > _MOST_NAMED_MEMBERS
+            wants_contexts = not self.rest and not self._are_named.all()
         else:
             wants_contexts = contents.kind == "events"
         if wants_contexts:
@@ -106,7 +108,7 @@ class Overview:
 
     def _describe_members(self, portrait: Portrait, contents: Contents) -> None:
         members = self._members[portrait.number]
-        if len(members) <= _MOST_NAMED_MEMBERS:
+        if self._are_named[portrait.number]:
             portrait.others = members[members != portrait.typical].tolist()
         if contents.kind in ("texts", "molecules"):
             portrait.excerpt = contents.excerpt(portrait.typical)
