@@ -24,7 +24,7 @@ _READ = (
     "weights",
     "prior",
 )
-_WRITTEN = ("output", "newick", "report", "predictions", "motifs")
+_WRITTEN = ("output", "newick", "representatives", "report", "predictions", "motifs")
 
 
 def check_outputs(values: Mapping[str, object]) -> None:
