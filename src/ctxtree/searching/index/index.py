@@ -115,7 +115,7 @@ class SequenceIndex(SequenceEstimator):
         if check_flag("exclude_self", exclude_self):
             if items is not None and len(items) != len(searcher):
                 raise InputError(
-                    f"{option('exclude_self', True)} is for a collection that is searched against itself, but "
+                    f"{option('exclude_self', True)} is for a collection searched against itself, but "
                     f"there are {len(items):,} queries and {len(searcher):,} items"
                 )
             own_items = np.arange(len(searcher))

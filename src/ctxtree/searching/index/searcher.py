@@ -71,7 +71,7 @@ class Searcher:
         n_jobs: int | None = -1,
         database_size: DatabaseSize | tuple[int, int] | None = None,
     ) -> Matches:
-        """With no queries, the items themselves are. Query i passes over `own_items[i]`, unless that is -1."""
+        """With no queries, the items are. Query i passes over `own_items[i]`, unless that is -1."""
         index = self.index
         top = min(check_integer("top", top, 1), len(self))
         if evalue is None:

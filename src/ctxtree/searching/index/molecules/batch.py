@@ -11,6 +11,7 @@ from ctxtree.searching.index.molecules.candidates import Pairs, aligned, likelie
 from ctxtree.searching.index.molecules.diagonals import (
     PIECE_NUMBER,
     SCORE,
+    SHORT,
     Effort,
     Scratch,
     find_segments,
@@ -21,16 +22,27 @@ from ctxtree.searching.index.molecules.queries import Queries
 from ctxtree.searching.index.scoring import scoring_for
 from ctxtree.searching.matches import ALIGNMENT, no_alignments
 
-# How many pass each stage: so many, and so many more for each hit that was asked for.
-_DIAGONALS = (2000, 10)
-_ALIGNED = (150, 2)
-# A segment goes on if chance would give no more than so many as good, or so many times the E-value asked for.
-# Gaps add much to a weak match of proteins, and little to one of DNA.
-_CHANCE_SEGMENTS = {"protein": 10_000, "dna": 200}
+
+class _Stages(NamedTuple):
+    """How much passes each stage. Weak matches of proteins hide in chance, where those of DNA stand out."""
+
+    hits_a_symbol: int  # of seeds. Time follows it, and more find next to nothing more.
+    n_lone_hits: int  # with no more hits than this, one seed makes a diagonal
+    n_diagonals: int  # of a piece
+    n_by_chance: int  # a segment goes on if chance would give no more than so many as good
+    n_aligned: int  # items
+
+
+_STAGES = {
+    "protein": _Stages(
+        hits_a_symbol=2000, n_lone_hits=20_000, n_diagonals=2000, n_by_chance=10_000, n_aligned=150
+    ),
+    "dna": _Stages(hits_a_symbol=1000, n_lone_hits=200, n_diagonals=1000, n_by_chance=200, n_aligned=100),
+}
+# So many more pass for each hit that was asked for, or for each unit of the E-value.
+_DIAGONALS_A_HIT = 10
+_ALIGNED_A_HIT = 2
 _CHANCE_SEGMENTS_A_HIT = 20
-_HITS_A_SYMBOL = 1500  # of seeds. Time follows it, and twice as many find next to nothing more.
-# With no more hits than this, one seed makes a diagonal. Any match of DNA that counts has several.
-_LONE_HITS = {"protein": 20_000, "dna": 200}
 _PIECES_A_CALL = 128
 _WALL = -(10**6)  # more than any piece scores
 
@@ -61,7 +73,8 @@ class Table(NamedTuple):
 def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: int | None) -> Table:
     scoring = scoring_for(index.alphabet)
     segments = _segments(index, queries, request, n_jobs)
-    pairs = likeliest_pairs(segments, queries, index.starts, scoring, _number(_ALIGNED, request.top))
+    n_aligned = _STAGES[index.alphabet.domain].n_aligned + _ALIGNED_A_HIT * request.top
+    pairs = likeliest_pairs(segments, queries, index.starts, scoring, n_aligned)
     found, ratios = aligned(pairs, queries, index.symbols, index.walls, scoring)
     alignments = _described(index, queries, pairs, found)
 
@@ -71,10 +84,15 @@ def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_job
     is_whole = (alignments["identity"] == 1) & (alignments["coverage"] == 1)
     is_copy = is_whole & (item_lengths == query_lengths)
     # Repeats and a shared bias are no evidence of kinship. But a record is always found by its copy.
-    evidence = np.where(is_copy, scores, ratios * (scores - found[:, extension.IN_REPEATS].clip(0)))
-    logs = log_evalues(
-        scoring.rate * evidence, query_lengths, item_lengths, request.n_symbols, queries.n_strands, scoring
-    )
+    is_short = query_lengths <= SHORT
+    ratios[is_short] = 1  # so few symbols have no composition to speak of
+    plain_scores = scores - found[:, extension.IN_REPEATS].clip(0)
+    nats = scoring.rate * np.where(is_copy, scores, ratios * plain_scores)
+    logs = log_evalues(nats, query_lengths, item_lengths, request.n_symbols, queries.n_strands, scoring)
+    # The statistics of alignment would count a short peptide's exact occurrence as chance.
+    n_exact = query_lengths * plain_scores / scores
+    log_exact = np.log(queries.n_strands * request.n_symbols) - n_exact * np.log(len(index.alphabet.known))
+    logs = np.where(is_whole & is_short, np.minimum(logs, log_exact), logs)
     own_scores = scoring.matrix.diagonal().clip(0)[queries.symbols[: queries.starts[-1]]]
     perfect = np.add.reduceat(own_scores, queries.starts[:-1], dtype=np.int64).clip(1)
     distances = np.where(is_whole, 0, (1 - scores / perfect[pairs.queries]).clip(0, 1).round(12))
@@ -100,13 +118,9 @@ def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_job
     return table
 
 
-def _number(rule: tuple[int, int], top: int) -> int:
-    return rule[0] + rule[1] * top
-
-
 def _segments(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: int | None) -> Indices:
     scoring = scoring_for(index.alphabet)
-    domain = index.alphabet.domain
+    stages = _STAGES[index.alphabet.domain]
     lists = index.lists
     pieces = queries.pieces()
     space = (
@@ -115,7 +129,7 @@ def _segments(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: 
         * len(index.symbols)
         * queries.lengths[queries.owners(pieces[:, 1])]
     )
-    n_by_chance = max(_CHANCE_SEGMENTS[domain], _CHANCE_SEGMENTS_A_HIT * request.evalue)
+    n_by_chance = max(stages.n_by_chance, _CHANCE_SEGMENTS_A_HIT * request.evalue)
     least_scores = (np.log((space / n_by_chance).clip(1)) / scoring.ungapped_rate).astype(np.int64).clip(1)
     keys = np.array(
         [lists.keys(queries.symbols, pattern, 0, len(queries.symbols)) for pattern in range(len(lists.lags))]
@@ -123,7 +137,9 @@ def _segments(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: 
     unseeded = queries.unseeded()
     matrix = scoring.matrix.copy()
     matrix[:, -1] = _WALL
-    effort = Effort(_number(_DIAGONALS, request.top), _HITS_A_SYMBOL, _LONE_HITS[domain])
+    effort = Effort(
+        stages.n_diagonals + _DIAGONALS_A_HIT * request.top, stages.hits_a_symbol, stages.n_lone_hits
+    )
 
     def from_piece(first: int) -> Indices:
         some = slice(first, first + _PIECES_A_CALL)

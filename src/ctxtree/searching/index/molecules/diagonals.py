@@ -26,7 +26,7 @@ _SHORT_DIAGONALS = 20_000  # they cost little each
 _ROOM = 5_000_000  # for the hits of a piece
 _WEIGHT_BITS = 6
 _STRIP_BITS = 13  # the sums of so many diagonals stay in the nearest cache
-# A diagonal needs the weight of so many average seeds, and more where there are so many hits for each one wanted.
+# A diagonal needs the weight of so many average seeds; more, with so many hits for each diagonal wanted.
 _TWO_SEEDS = 1.3
 _THREE_SEEDS = 2.2
 _CROWDED = 100

@@ -1,8 +1,8 @@
-"""Alignment with gaps outwards from a point, for as long as the score stays near its best (Zhang et al., 1998).
+"""Alignment with gaps outwards from a point, while the score stays near its best (Zhang et al., 1998).
 
-A row of the table is one symbol of the database, against the stretch of the query that is still in play, in chunks
-of one SIMD vector. A long alignment is made of blocks, each of which starts from the best cell of the one before,
-so that scores fit in 16 bits, and time and memory follow its length.
+A row of the table is one symbol of the database, against the stretch of the query that is still in play, in
+chunks of one SIMD vector. A long alignment is made of blocks, each of which starts from the best cell of the
+one before, so that scores fit in 16 bits, and time and memory follow its length.
 """
 
 from typing import NamedTuple, Self

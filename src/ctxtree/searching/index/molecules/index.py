@@ -30,7 +30,8 @@ class MoleculeIndex:
     def of(cls, items: Encoded, n_jobs: int | None = 1) -> Self:
         if items.size + len(items.sequence_bounds) > MOST_SYMBOLS:
             raise LimitError(
-                f"the database has {items.size:,} symbols, past an index's limit of {MOST_SYMBOLS:,}; split it"
+                f"the database has {items.size:,} symbols, past an index's limit of {MOST_SYMBOLS:,}; "
+                "split it"
             )
         return cls.of_stream(items.alphabet, *laid_out(items), n_jobs)
 

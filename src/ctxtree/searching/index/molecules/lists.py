@@ -1,7 +1,7 @@
 """Where each seed occurs in a stream of symbols.
 
-A seed is the letters at a pattern's lags before a place. Its key has them as digits, the nearest first, so the
-seeds that begin alike have neighbouring lists, and a query too short for a whole seed can look up a part of one.
+A seed is the letters at a pattern's lags before a place. Its key has them as digits, the nearest first. So
+seeds that begin alike have neighbouring lists, and a query too short for a seed can look up a part of one.
 """
 
 from itertools import product
@@ -44,6 +44,7 @@ _DNA = _Design(((0, 1, 2, 4, 7, 9, 12, 13, 15, 16, 17, 20),), fewest_lags=7, cha
 
 LONGEST_LAG = 32
 _SYMBOLS_A_CALL = 2**17  # their keys stay in the cache
+_CALLS_A_TURN = 256  # between turns, Ctrl-C is seen
 _MOST_PARTS = 8  # of a stream, to be listed at once. Each has its own table of counts.
 _AHEAD = 16  # places, by which memory is asked for before it is needed
 
@@ -90,12 +91,11 @@ class SeedLists(NamedTuple):
         def pass_over(places: Codes) -> None:
             def file(job: tuple[int, int, int]) -> None:
                 part, pattern, turn = job
-                for first in parts[part][turn : turn + calls_a_turn].tolist():
+                for first in parts[part][turn : turn + _CALLS_A_TURN].tolist():
                     keys = self.keys(symbols, pattern, first, min(first + _SYMBOLS_A_CALL, len(symbols)))
                     _file(keys, first, cursors[part, pattern], places)
 
-            calls_a_turn = 256  # between turns, Ctrl-C is seen
-            for turn in range(0, len(parts[0]), calls_a_turn):
+            for turn in range(0, len(parts[0]), _CALLS_A_TURN):
                 list(map_threads(file, list(product(range(n_parts), range(n_patterns), [turn])), n_jobs))
 
         pass_over(np.empty(0, np.int32))
@@ -119,7 +119,7 @@ def letters_of(alphabet: Alphabet) -> Codes:
 def _fill_keys(
     symbols: Array, first: int, letters: Codes, n_letters: int, lags: Indices, read: Codes, keys: Codes
 ) -> None:
-    """Earlier symbols that are not known count as the first letter, so a sequence's first places are listed."""
+    """An earlier wall or ambiguity counts as the first letter, so a sequence's first places are listed."""
     for at in range(len(read)):
         read[at] = 0
         place = first - LONGEST_LAG + at

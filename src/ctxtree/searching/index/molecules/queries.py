@@ -13,8 +13,8 @@ PIECE = 1000  # symbols whose seeds are added up together. In more, chance would
 _FEWEST_PLAIN = 20  # a sequence with fewer symbols outside its repeats is looked up by its repeats too
 _LAST_BASE = 3  # the code of T. A base and its complement add up to it.
 
-# A repeat is a stretch that is like itself, so many symbols earlier at most. Each symbol that agrees or not adds
-# the log odds, in quarters of a nat, of a repeat (85% alike in DNA, 60% in proteins) against chance.
+# A repeat is a stretch that is like itself, so many symbols earlier at most. Each symbol that agrees or not
+# adds the log odds, in quarters of a nat, of a repeat (85% alike in DNA, 60% in proteins) against chance.
 _LONGEST_PERIOD = 16
 _BASE_ODDS = (5, -7)
 _RESIDUE_ODDS = (9, -4)
@@ -23,7 +23,7 @@ _LEAST_ODDS = 52  # chance reaches it about once in 30,000 symbols
 
 @dataclass(frozen=True, eq=False)
 class Queries:
-    """A wall stands on both sides of each sequence. For DNA, the second half is the first's reverse complement."""
+    """Each sequence stands between walls. For DNA, the second half is the first's reverse complement."""
 
     symbols: Array
     is_repeat: Flags

@@ -44,7 +44,7 @@ def search_molecules(
             advance(n_done)
         for rows in np.flatnonzero(sizes >= _LONG)[:, None]:
             advance(search(rows, n_jobs))
-    return Table(*(column[number_of] for column in table))
+    return Table._make(column[number_of] for column in table)
 
 
 def put_first(table: Table, index: MoleculeIndex, own_items: Indices) -> None:
@@ -63,4 +63,4 @@ def without(table: Table, own_items: Indices, top: int) -> Table:
     """The best so many but for each query's own item, from a table that has one more."""
     is_own = (table.indices == own_items[:, None]) & (table.indices >= 0)
     columns = np.arange(top) + is_own.cumsum(axis=1)[:, :top]
-    return Table(*(np.take_along_axis(column, columns, axis=1) for column in table))
+    return Table._make(np.take_along_axis(column, columns, axis=1) for column in table)
