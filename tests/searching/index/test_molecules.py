@@ -221,3 +221,10 @@ def test_odd_records(kind, unknown, random):
     assert found.indices[:2, 0].tolist() == [0, 1]
     assert found.values[1, 0] == 0
     assert indexed(kind, ["AAAA"]).search(["CC"]).indices.tolist() == [[-1]]
+
+
+def test_a_peptide_of_common_residues_is_significant_where_it_occurs(random):
+    biased = "".join(random.choice(list("EKASLDR"), 200))
+    index = indexed("protein", [biased] + [drawn(random, "protein", 500) for _ in range(400)])
+    found = index.search([biased[50:60]], evalue=1e-3)
+    assert found.indices[0, 0] == 0

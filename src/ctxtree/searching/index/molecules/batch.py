@@ -92,7 +92,7 @@ def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_job
     # The statistics of alignment would count a short peptide's exact occurrence as chance.
     n_exact = query_lengths * plain_scores / scores
     log_exact = np.log(queries.n_strands * request.n_symbols) - n_exact * np.log(len(index.alphabet.known))
-    logs = np.where(is_whole & is_short, np.minimum(logs, log_exact), logs)
+    logs = np.where(is_whole & is_short & ~is_copy, log_exact, logs)
     own_scores = scoring.matrix.diagonal().clip(0)[queries.symbols[: queries.starts[-1]]]
     perfect = np.add.reduceat(own_scores, queries.starts[:-1], dtype=np.int64).clip(1)
     distances = np.where(is_whole, 0, (1 - scores / perfect[pairs.queries]).clip(0, 1).round(12))
