@@ -25,10 +25,7 @@ from ctxtree.cluster.placing import Members
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.columns import checked_weights
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.sequences import Items
 from ctxtree.distances.alignment import can_align
-from ctxtree.distances.choice import Choice, Collections
-from ctxtree.distances.comparison import Comparison
 from ctxtree.distances.settings import Settings, Symbols
 from ctxtree.distances.table import DISTANCES, METRICS
 from ctxtree.errors import InputError, ModelFileError
@@ -326,24 +323,12 @@ def _stored_representatives(state: State, labels: Indices, distances: Floats | N
     return rows
 
 
-def fitted_comparison(clustering: SequenceClustering, X: Items | Encoded) -> Comparison:
-    """The items that a clustering was fitted to, as it compared them."""
-    settings = _settings_of(clustering)
-    view = None if clustering._members is None else clustering._members.view
-    return Comparison.of(Choice(clustering.metric_, view=view), Collections([X], settings.reader), settings)
-
-
 def fitted_tree(clustering: SequenceClustering, neighbour_joining: bool, replicates: int | str) -> Phylogeny:
     """The tree that is written and drawn."""
     if clustering._method in (NEIGHBOURS, CENTROIDS) and not neighbour_joining and replicates == "auto":
         replicates = 0  # each would need the matrix that these clusters did without
-    method = linkage_method(clustering, clustering.metric_)
+    method = clustering._method if clustering._method in LINKAGES else "average"
     return phylogeny(clustering, method, neighbour_joining=neighbour_joining, replicates=replicates)
-
-
-def linkage_method(clustering: SequenceClustering, metric: str) -> str:
-    """The linkage that was used, or the one that is most like what was."""
-    return clustering._method if clustering._method in LINKAGES else "average"
 
 
 def _method_of_old_files(clustering: SequenceClustering) -> str:

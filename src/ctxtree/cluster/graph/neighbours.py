@@ -68,7 +68,7 @@ class Edges(NamedTuple):
         return self.spans_item & self.spans_other
 
     def take(self, rows: Array) -> Self:
-        return type(self)(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
     def within(self, groups: Indices) -> Self:
         return self.take(groups[self.items] == groups[self.others])
