@@ -12,8 +12,8 @@ from sklearn.metrics import silhouette_score
 import ctxtree
 from ctxtree import Dataset, SequenceClustering, pairwise_distances
 from ctxtree.cluster.cuts import cut
-from ctxtree.cluster.graph.forests import silhouettes_of_cuts
 from ctxtree.cluster.graph.sparse_linkage import average_joins
+from ctxtree.cluster.tight_groups import silhouettes_of_cuts
 
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 
@@ -86,6 +86,26 @@ def test_clumps_of_near_copies_stay_one_family(monkeypatch, most_searched):
     branches, family_of = make.families([make.new(100) for _ in range(3)], [3, 2, 1], 0.25)
     X, branch_of = make.families(branches, 40, 0.03)
     assert fitted(X).labels_.tolist() == [family_of[branch] for branch in branch_of]
+
+
+def test_a_family_that_holds_nearly_all_stays_whole():
+    make = Molecules()
+    X, truth = make.families([make.new(100) for _ in range(5)], [120, 2, 2, 2, 2], 0.05)
+    assert fitted(X).labels_.tolist() == fitted(X, n_clusters=5).labels_.tolist() == truth
+
+
+def test_large_families_that_are_only_remotely_related_stay_apart():
+    make = Molecules()
+    ancestors, _ = make.families([make.new(400)], 2, 0.5)
+    X, truth = make.families(ancestors, 11, 0.1)
+    assert fitted(X).labels_.tolist() == truth
+    assert fitted(X[:4] + X[-4:] + [make.new(100)]).labels_.tolist() == [0] * 8 + [1]
+
+
+def test_near_copies_of_texts_may_form_any_number_of_groups():
+    make = Molecules("abcdefghijklmnopqrstuvwxyz     ")
+    X, truth = make.families([make.new(100) for _ in range(320)], 2, 0.01)
+    assert fitted(X + X[:5]).labels_.tolist() == truth + truth[:5]
 
 
 def test_gene_families_are_found_on_either_strand():

@@ -18,7 +18,9 @@ from ctxtree.cluster.graph.grouping import Grouping, by_centroids, by_neighbours
 from ctxtree.cluster.linkage import linkage_keeping, linkage_of
 from ctxtree.cluster.placing import Members
 from ctxtree.cluster.representatives import abundances
+from ctxtree.cluster.tight_groups import groups_of_near_copies
 from ctxtree.cluster.topics import fit_topics, suits_topics
+from ctxtree.counting.typography import is_prose
 from ctxtree.data.alphabet import Encoded, gathered, usual_length
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import Items
@@ -33,6 +35,7 @@ ALIGNMENT = "alignment"
 
 _LONGEST_GENE = 5000  # the median length past which DNA is taken for genomes, or for pieces of them
 _FEW_SYMBOLS = 50_000  # in all. So few are aligned in every pair within a second
+_FAR_MORE = 1.2  # times the clusters that were chosen, for groups of near copies to take their place
 
 
 class Goal(NamedTuple):
@@ -138,6 +141,12 @@ def _around_centroids(job: Comparison, goal: Goal, weights: Floats | None, n_job
     return replace(hierarchy, distances=distances, linkage=linkage)
 
 
+def _may_be_near_copies(job: Comparison, goal: Goal) -> bool:
+    """Short texts or names, with nothing said of how to link or cut them."""
+    is_open = goal.linkage == "auto" and goal.n_clusters is None and goal.threshold is None
+    return is_open and job.name in ("tfidf", "centred") and is_prose(job.rows.alphabet)
+
+
 def _by_linkage(
     job: Comparison, goal: Goal, weights: Floats | None, random_state: Seed, n_jobs: int | None
 ) -> Hierarchy:
@@ -160,6 +169,11 @@ def _by_linkage(
             reason = f"joined by {method} linkage at {job.name} distances below {goal.threshold:g}"
             chosen = Cut(clusters_below(linkage, goal.threshold + shift), reason, {})
         chosen = chosen or best_cut(linkage, distances, weights, random)
+    if distances is not None and isinstance(job.rows, Encoded) and _may_be_near_copies(job, goal):
+        tight = groups_of_near_copies(distances, job.rows.distinct()[0])
+        if tight is not None and tight[1].n_clusters > _FAR_MORE * chosen.n_clusters:
+            linkage, chosen = tight
+            method = "average"
     labels = cut(linkage, chosen.n_clusters)
     representatives = central_members(labels, distances, weights)
     members = Members.of(job, labels, weights, random)

@@ -70,22 +70,3 @@ class Forest:
     def linkage(self) -> Floats:
         """In SciPy's format, once there is one tree."""
         return _as_linkage(self.merges).reshape(-1, 4)
-
-
-def silhouettes_of_cuts(linkage: Floats) -> Floats:
-    """The mean silhouette after each merge, were any two items as far apart as the merge that joins them."""
-    n_items = len(linkage) + 1
-    children = linkage[:, :2].astype(np.int64)
-    heights = linkage[:, 2]
-    sizes = np.concatenate([np.ones(n_items), linkage[:, 3]])
-    pair_sums = np.zeros(len(sizes))  # of the distances within each node
-    for merge, (left, right) in enumerate(children.tolist()):
-        across = heights[merge] * sizes[left] * sizes[right]
-        pair_sums[n_items + merge] = pair_sums[left] + pair_sums[right] + across
-    within = pair_sums / np.maximum(sizes * (sizes - 1) / 2, 1)
-    nearest = np.zeros(len(sizes))
-    nearest[children] = heights[:, None]
-    counts = (sizes > 1) & (nearest > 0)  # a lone item has a silhouette of 0
-    sums = np.zeros(len(sizes))
-    sums[counts] = sizes[counts] * (1 - within[counts] / nearest[counts])
-    return np.asarray(np.cumsum(sums[n_items:] - sums[children].sum(axis=1)) / n_items)

@@ -10,18 +10,18 @@ from ctxtree.cluster.central import best_of_each
 from ctxtree.cluster.centroids import centroid_clusters
 from ctxtree.cluster.cuts import Cut, cut
 from ctxtree.cluster.graph.families import families_of
-from ctxtree.cluster.graph.forests import Forest, silhouettes_of_cuts
+from ctxtree.cluster.graph.forests import Forest
 from ctxtree.cluster.graph.neighbours import SURE, Edges, edges_among, neighbour_graph
 from ctxtree.cluster.graph.sparse_linkage import Join, average_joins
+from ctxtree.cluster.tight_groups import MANY, tight_groups
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Encoded
 
 _PROBED = 100  # items of DNA that are searched to see whether most have a relative
 _MOST = 0.5
-# A set counts as one family if its largest holds this share. Amplicons often come with a second marker.
-_ONE_FAMILY = {"protein": 0.9, "dna": 0.5}
-_MANY = 20  # clusters. A matrix serves for fewer
-_TIGHT = 0.4  # the mean silhouette from which the groups within one family are clusters
+# A family that holds this share is looked into for tight groups. Amplicons often come with a second marker.
+_DOMINANT = {"protein": 0.9, "dna": 0.5}
+_SEVERAL = 3  # families of more than one. With fewer, a set that one of them dominates is left to a matrix
 _MOST_FOR_A_MATRIX = 5000  # unrelated proteins, which may still differ in composition
 _MOST_JOINED = 4  # families for each cluster that is asked for, if most of them are singletons
 
@@ -113,31 +113,13 @@ def _chosen_cut(tree: Forest, families: Indices, kind: str, n_clusters: int | No
         return Cut(len(sizes), "since no sequence is related to another", {})
 
     natural = Cut(len(sizes), "the families of sequences that align from end to end", {})
-    if sizes.max() > _ONE_FAMILY[kind] * len(families):
-        tight = _tight_groups(tree.linkage())
-        if tight is None and len(sizes) <= _MANY:
-            return None
-        natural = tight or natural
-        if n_clusters is not None and n_clusters <= _MANY:
+    if sizes.max() > _DOMINANT[kind] * len(families):
+        natural = tight_groups(tree.linkage()) or natural
+        is_one_family = len(sizes) - n_lone < _SEVERAL
+        if is_one_family and min(natural.n_clusters, n_clusters or natural.n_clusters) <= MANY:
             return None
     if n_clusters is None:
         return natural
     if n_lone > _MOST * len(families) and len(sizes) > _MOST_JOINED * n_clusters:
         return None
     return Cut(n_clusters, f"as asked, from {natural.n_clusters} groups of relatives", {})
-
-
-def _tight_groups(linkage: Floats) -> Cut | None:
-    """The best cut into many clusters, none with most of the items, if it is clear."""
-    n_items = len(linkage) + 1
-    numbers = n_items - 1 - np.arange(len(linkage))
-    is_tried = np.maximum.accumulate(linkage[:, 3]) <= _MOST * n_items
-    silhouettes = np.where(is_tried, silhouettes_of_cuts(linkage), 0)
-    best = int(silhouettes.argmax())
-    if silhouettes[best] < _TIGHT or numbers[best] <= _MANY:
-        return None
-    reason = (
-        f"the groups of close relatives with the best mean silhouette ({silhouettes[best]:.3f}), "
-        f"joined at alignment distances up to {linkage[best, 2]:.3f}"
-    )
-    return Cut(int(numbers[best]), reason, {})
