@@ -58,7 +58,7 @@ def by_neighbours(
     families = families_of(graph)
     edges = graph.edges
     inner = edges.within(families)
-    forest = _forest_of(inner, edges, families, graph.stand_ins)
+    forest = _forest_of(inner, edges, families)
     merits = _merits(inner, distinct, sums_by(copy_of, weights))
     forest = forest.completed(distinct, merits, "ward", n_jobs)
     chosen = _chosen_cut(forest, families, items.alphabet.kind, n_clusters)
@@ -77,12 +77,12 @@ def _most_have_relatives(items: Encoded, n_jobs: int | None) -> bool:
     return len(related) >= _MOST * len(queries)
 
 
-def _forest_of(inner: Edges, edges: Edges, families: Indices, stand_ins: Indices) -> Forest:
+def _forest_of(inner: Edges, edges: Edges, families: Indices) -> Forest:
     """Each family by average linkage, and then the families that have weak or partial hits to each other."""
     within = list(average_joins(inner.items, inner.others, 1 - inner.distances))
     forest = Forest.of(len(families), *_as_merges(within))
     first_of = np.unique(families, return_index=True)[1][families]
-    sizes = np.bincount(first_of[np.unique(stand_ins)], minlength=len(families)).astype(float)
+    sizes = np.bincount(first_of, minlength=len(families)).astype(float)
     between = average_joins(
         first_of[edges.items], first_of[edges.others], (1 - edges.distances) / (1 + edges.evalues), sizes
     )
