@@ -8,10 +8,10 @@ import numpy as np
 from ctxtree._support.arrays import Array, Flags, Indices, bounds_of, owners_of
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree.data.alphabet import Alphabet
+from ctxtree.data.kinds import LAST_BASE
 
 PIECE = 1000  # symbols whose seeds are added up together. In more, chance would drown a short match.
 _FEWEST_PLAIN = 20  # a sequence with fewer symbols outside its repeats is looked up by its repeats too
-_LAST_BASE = 3  # the code of T. A base and its complement add up to it.
 
 # A repeat is a stretch that is like itself, so many symbols earlier at most. Each symbol that agrees or not
 # adds the log odds, in quarters of a nat, of a repeat (85% alike in DNA, 60% in proteins) against chance.
@@ -43,7 +43,7 @@ class Queries:
         is_dna = alphabet.traits.stranded
         _mark_repeats(symbols, len(alphabet.known), *(_BASE_ODDS if is_dna else _RESIDUE_ODDS), is_repeat)
         if is_dna:
-            opposite = np.where(symbols <= _LAST_BASE, _LAST_BASE - symbols, symbols)[::-1]
+            opposite = np.where(symbols <= LAST_BASE, LAST_BASE - symbols, symbols)[::-1]
             symbols = np.concatenate([symbols, opposite])
             is_repeat = np.concatenate([is_repeat, is_repeat[::-1]])
         return cls(symbols, is_repeat, np.flatnonzero(symbols == wall), starts, lengths, 2 if is_dna else 1)
