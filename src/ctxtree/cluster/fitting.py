@@ -142,8 +142,8 @@ def _around_centroids(job: Comparison, goal: Goal, weights: Floats | None, n_job
 
 
 def _may_be_near_copies(job: Comparison, goal: Goal) -> bool:
-    """Short texts or names, with nothing said of how to link or cut them."""
-    is_open = goal.linkage == "auto" and goal.n_clusters is None and goal.threshold is None
+    """Short texts or names, with nothing said of how to compare, link or cut them."""
+    is_open = goal == Goal("auto", "auto", None, None)
     return is_open and job.name in ("tfidf", "centred") and is_prose(job.rows.alphabet)
 
 

@@ -9,7 +9,6 @@ from ctxtree.cluster.linkage import linkage_of
 MANY = 20  # clusters
 _LARGEST = 0.5  # the share of the items that one may hold
 _TIGHT = 0.4  # their least mean silhouette
-_ALONE = 0.25  # what a lone item counts as in the choice of a cut. At 0, any two strangers gain by joining
 _NO_WEIGHT = 1e-9
 _PROBED = 200  # items
 _MOST = 0.5  # the share of them that must have a near copy
@@ -21,8 +20,9 @@ def tight_groups(linkage: Floats) -> Cut | None:
     n_items = len(linkage) + 1
     is_tried = np.maximum.accumulate(linkage[:, 3]) <= _LARGEST * n_items
     silhouettes = np.where(is_tried, silhouettes_of_cuts(linkage), 0)
+    # With the usual silhouette of 0 for a lone item, any two strangers would gain by joining.
     n_alone = n_items - np.cumsum((linkage[:, :2] < n_items).sum(axis=1))
-    best = int((silhouettes + _ALONE * n_alone / n_items).argmax())
+    best = int((silhouettes + _TIGHT * n_alone / n_items).argmax())
     number = n_items - 1 - best
     if silhouettes[best] < _TIGHT or number <= MANY:
         return None
