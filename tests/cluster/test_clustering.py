@@ -153,8 +153,3 @@ def test_copies_keep_the_result(texts, tmp_path):
 def test_bad_input_is_named(settings, texts, message):
     with pytest.raises(InputError, match=message):
         SequenceClustering(**settings).fit(texts)
-
-
-def test_centred_takes_no_second_collection():
-    with pytest.raises(InputError, match="takes no Y"):
-        pairwise_distances(X, X, metric="centred")

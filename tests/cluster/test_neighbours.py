@@ -102,9 +102,18 @@ def test_large_families_that_are_only_remotely_related_stay_apart():
     assert fitted(X[:4] + X[-4:] + [make.new(100)]).labels_.tolist() == [0] * 8 + [1]
 
 
+def test_a_superfamily_is_split_though_its_lists_fill_up():
+    make = Molecules()
+    ancestors, _ = make.families([make.new(400)], 2, 0.5)
+    X, truth = make.families([*ancestors, make.new(100), make.new(100)], [12, 12, 2, 2], 0.1)
+    assert fitted(X).labels_.tolist() == truth
+
+
 def test_near_copies_of_texts_may_form_any_number_of_groups():
     make = Molecules("abcdefghijklmnopqrstuvwxyz     ")
-    X, truth = make.families([make.new(100) for _ in range(320)], 2, 0.01)
+    texts = [make.new(100) for _ in range(320)]
+    X = [text + make.new(8) for text in texts for _ in range(2)]
+    truth = [at // 2 for at in range(640)]
     assert fitted(X + X[:5]).labels_.tolist() == truth + truth[:5]
 
 

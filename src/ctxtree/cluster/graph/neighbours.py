@@ -68,7 +68,8 @@ class Edges(NamedTuple):
         return self.spans_item & self.spans_other
 
     def take(self, rows: Array) -> Self:
-        return self._make(column[rows] for column in self)
+        columns: list[Array] = [column[rows] for column in self]
+        return type(self)(*columns)
 
     def within(self, groups: Indices) -> Self:
         return self.take(groups[self.items] == groups[self.others])
