@@ -57,7 +57,7 @@ def test_biopython_reads_the_tabular_form(run, reads, tmp_path):
         ("-o hits.m8 --metric kernel", "needs an index"),
         ("--evalue 1 --depth 2", "--evalue needs an index"),
         ("-o hits.m8 --alphabet chars", "alignments of DNA or proteins"),
-        ("--evalue -5", "cannot be negative"),
+        ("--evalue -5", "above 0"),
     ],
 )
 def test_what_only_an_index_gives_is_refused_without_one(run, reads, tmp_path, monkeypatch, words, message):
@@ -99,7 +99,9 @@ def test_a_database_in_parts_gives_the_hits_of_the_whole(write_fasta, monkeypatc
     assert [set(row) for row in whole.ids] == [{f"s{at}", f"s{at + 31}", None} for at in range(8)]
     assert parts.ids.tolist() == whole.ids.tolist()
     assert parts.indices.tolist() == whole.indices.tolist()
-    assert np.log(parts.evalues[:, :2]) == pytest.approx(np.log(whole.evalues[:, :2]), abs=0.1)
+    assert np.log(parts.evalues[:, :2]) == pytest.approx(
+        np.log(whole.evalues[:, :2]), abs=0.3
+    )  # of tiny parts
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from numba.core.compiler import CompileResult
 
 # A file with one of these in its text can change compiled code. The first two find the files that define such
 # code, and the others those whose constants it freezes. tests/_support/test_start_up.py checks the list.
-_MARKS = (b"jit import", b"numba", b"\nBREAK = ", b"\nMAX_DEPTH = ", b"\nMOST_RANK")
+_MARKS = (b"jit import", b"numba", b"\nBREAK = ", b"\nLAST_BASE = ", b"\nMAX_DEPTH = ", b"\nMOST_RANK")
 
 
 class CompiledCache(FunctionCache):  # type: ignore[misc]

@@ -94,7 +94,7 @@ class Sketch:
         }
         expect(max(_FLANKS) in keys and keys.keys() <= {*_FLANKS, _WIDE_FLANK}, "its sketch is incomplete")
         limit = check_integer("limit", state["limit"], 1, _TOP)
-        bases = state.get("bases")
+        bases = state["bases"]
         if bases is not None:
             bases = stored_array(bases, np.uint8, (None,), 0, UNKNOWN)
             expect(0 < len(bases) <= _LONGEST_KEPT + _MANY_READS, "its sketch has too many bases, or none")

@@ -14,6 +14,7 @@ from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
 from ctxtree.searching.database import Batch, Database
+from ctxtree.searching.index.molecules.batch import SURE_EVALUE
 from ctxtree.searching.index.searcher import MOLECULE_EVALUE, Searcher
 from ctxtree.searching.matches import Matches, in_rows
 from ctxtree.searching.request import Request
@@ -111,7 +112,8 @@ def _merged(earlier: _Found, later: _Found, top: int) -> _Found:
         rescaled.append(replace(part.matches, evalues=part.matches.evalues * (size / part.size)))
     both = joined(rescaled, axis=1)
     assert both.evalues is not None
-    order = np.lexsort([both.values, both.evalues, both.values != 0], axis=1)
+    strength = both.values if both.alignments is None else -both.alignments["bits"]
+    order = np.lexsort([strength, np.maximum(both.evalues, SURE_EVALUE), both.values != 0], axis=1)
     best = rearranged(both, order[:, :top])
     # As in one index, no hit is given as nearer than one above it.
     return _Found(replace(best, values=np.maximum.accumulate(best.values, axis=1)), size)

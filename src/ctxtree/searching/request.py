@@ -1,5 +1,6 @@
 """What a search is asked for, however it is carried out."""
 
+import math
 from dataclasses import dataclass
 
 from ctxtree._support.checks import check_flag, check_integer, check_number
@@ -20,12 +21,8 @@ class Request:
     def __post_init__(self) -> None:
         check_integer("top", self.top, 1)
         check_flag("exclude_self", self.exclude_self)
-        if (
-            self.evalue is not None
-            and self.evalue != float("inf")
-            and check_number("evalue", self.evalue) < 0
-        ):
-            raise InputError(f"{option('evalue')} cannot be negative; for 10 to the power -5, give 1e-5")
+        if self.evalue is not None and self.evalue != math.inf:
+            check_number("evalue", self.evalue, 0, exclusive=True)
 
     @property
     def n_hits(self) -> int:

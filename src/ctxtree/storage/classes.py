@@ -72,6 +72,8 @@ _MODULES = {
     "WeightedSum": "scoring.weighted",
     "AligningIndex": "searching.index.aligning",
     "SequenceIndex": "searching.index.index",
+    "MoleculeIndex": "searching.index.molecules.index",
+    "Searcher": "searching.index.searcher",
     "WeighingIndex": "searching.index.weighing",
     "SequenceClassifier": "supervised.classifier",
     "SequenceRegressor": "supervised.regressor",

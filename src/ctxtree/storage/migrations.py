@@ -9,12 +9,12 @@ from ctxtree.storage.values import Json
 # A stored object: its "class", and an estimator's "settings", or a "state", or both.
 Stored: TypeAlias = dict[str, Json]
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _PREDICTORS = {"SequenceClassifier": "ClassPredictor", "SequenceRegressor": "ValuePredictor"}
 
 
 def migrated(content: Json, version: int) -> Json:
-    for step in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
+    for step in (_from_version_1, _from_version_2, _from_version_3, _from_version_4)[version - 1 :]:
         content = _with_each_object(content, step)
     return content
 
@@ -116,3 +116,27 @@ def _as_weighted_sum(scorer: Json, recipe: str) -> Json:
         "judges": [0],
     }
     return {"object": {"class": "WeightedSum", "state": state}}
+
+
+def _from_version_4(stored: Stored) -> Stored:
+    """In version 5 an index loads without its estimator, and a clustering has representatives."""
+    if "state" not in stored:
+        return stored
+    state = stored["state"]
+    match stored["class"]:
+        case "SequenceIndex":
+            state = {"searcher": {"object": {"class": "Searcher", "state": state}}}
+        case "SequenceClustering":
+            state = {"representatives": None, "method": _linkage_before_version_5(stored)} | state
+        case "Sketch":
+            state = {"bases": None} | state
+    return stored | {"state": state}
+
+
+def _linkage_before_version_5(clustering: Stored) -> Json:
+    settings = clustering["settings"]
+    if settings["linkage"] != "auto":
+        return settings["linkage"]
+    if settings["threshold"] is not None:
+        return "single"
+    return "average" if clustering["state"]["placing_metric"] == "divergence" else "ward"

@@ -108,8 +108,8 @@ def load(path: FilePath) -> Any:
 
 
 def load_fit(path: FilePath) -> object:
-    """As `load`, but of a classifier or a regressor only its Predictor, which needs no scikit-learn."""
-    return _opened(path, _predictor_or_estimator_in)
+    """As `load`, but only the Predictor or the Searcher where there is one, since they need no scikit-learn."""
+    return _opened(path, _fit_or_estimator_in)
 
 
 def starts_as_a_model_file(path: FilePath) -> bool:
@@ -123,10 +123,10 @@ def _estimator_in(content: Json, arrays: list[Array]) -> object:
     return estimator
 
 
-def _predictor_or_estimator_in(content: Json, arrays: list[Array]) -> object:
+def _fit_or_estimator_in(content: Json, arrays: list[Array]) -> object:
     match content:
-        case {"object": {"state": {"predictor": predictor}}}:
-            return rebuild(predictor, arrays)
+        case {"object": {"state": {"predictor": fit} | {"searcher": fit}}}:
+            return rebuild(fit, arrays)
     return _estimator_in(content, arrays)
 
 

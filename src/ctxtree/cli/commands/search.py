@@ -135,7 +135,7 @@ def _search_stored_index(asked: Dataset, inputs: list[str], request: Request) ->
     from ctxtree.searching.index.searcher import Searcher
     from ctxtree.storage.model_file import load_fit
 
-    searcher = vars(load_fit(inputs[0])).get("_searcher")
+    searcher = load_fit(inputs[0])
     if len(inputs) > 1 or not isinstance(searcher, Searcher):
         raise InputError(f"{inputs[0]} is a model file, but not the one index from `ctxtree index` to search")
     request.check_alphabet(searcher.alphabet)

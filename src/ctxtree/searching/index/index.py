@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.checks import check_flag
-from ctxtree._support.state import State, stored_as
+from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, Column, Sequences
 from ctxtree._support.wording import option
@@ -122,9 +122,10 @@ class SequenceIndex(SequenceEstimator):
         return searcher.search(items, top, evalue, own_items, self.n_jobs)
 
     def _state(self) -> State:
-        return self._searcher.state()
+        return {"searcher": self._searcher}
 
     def _restore(self, state: State) -> None:
         check_n_jobs(self.n_jobs)
-        self._searcher = Searcher.from_state(state)
+        expect(isinstance(state["searcher"], Searcher), "it has no index")
+        self._searcher = state["searcher"]
         self.alphabet_ = self._searcher.alphabet

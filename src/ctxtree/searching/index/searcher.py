@@ -1,7 +1,7 @@
 """An index of any kind of data, with the names of its items. It needs no scikit-learn."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Indices
 from ctxtree._support.checks import check_integer, check_number
 from ctxtree._support.limits import require_memory
-from ctxtree._support.state import State, expect
+from ctxtree._support.state import State, expect, stored_as
 from ctxtree._support.threads import check_n_jobs, map_threads
 from ctxtree._support.types import Sequences
 from ctxtree._support.wording import option
@@ -30,13 +30,7 @@ MOLECULE_EVALUE = 10.0  # BLAST's default
 _BYTES_A_HIT = 400
 
 
-class DatabaseSize(NamedTuple):
-    """Of the whole database, for the E-values of an index that holds a part of it."""
-
-    n_items: int
-    n_symbols: int
-
-
+@stored_as("Searcher")
 @dataclass(frozen=True, eq=False)
 class Searcher:
     index: Index
@@ -46,7 +40,8 @@ class Searcher:
     @classmethod
     def of(cls, items: Encoded, n_jobs: int | None = -1, labels: list[object] | None = None) -> Self:
         check_n_jobs(n_jobs)
-        refuse_short(items, counted_positions(items, 0, "pad"), "pad")
+        if items.alphabet.traits.molecular:  # an empty text just never matches
+            refuse_short(items, counted_positions(items, 0, "pad"), "pad")
         with progress.task("Indexing"):
             index = _index_for(items, n_jobs)
         return cls(index, None if items.ids is None else list(items.ids), labels)
@@ -69,7 +64,6 @@ class Searcher:
         evalue: float | None = None,
         own_items: Indices | None = None,
         n_jobs: int | None = -1,
-        database_size: DatabaseSize | tuple[int, int] | None = None,
     ) -> Matches:
         """With no queries, the items are. Query i passes over `own_items[i]`, unless that is -1."""
         index = self.index
@@ -83,13 +77,12 @@ class Searcher:
         n_hits = top * len(self if queries is None else queries)
         require_memory(_BYTES_A_HIT * n_hits, f"keeping {n_hits:,} hits", f"lower {option('top')}")
         if isinstance(index, MoleculeIndex):
-            n_symbols = int(index.lengths.sum()) if database_size is None else database_size[1]
-            table = self._aligned(index, queries, Request(top, evalue, n_symbols), own_items, n_jobs)
+            request = Request(top, evalue, int(index.lengths.sum()))
+            table = self._aligned(index, queries, request, own_items, n_jobs)
             return Matches.of(
                 table.indices, table.distances, self.ids, self.labels, table.evalues, table.alignments
             )
-        scale = 1 if database_size is None else database_size[0] / len(self)
-        return self._weighed(index, queries, top, evalue, own_items, n_jobs, scale)
+        return self._weighed(index, queries, top, evalue, own_items, n_jobs)
 
     def _aligned(
         self,
@@ -124,7 +117,6 @@ class Searcher:
         evalue: float,
         own_items: Indices | None,
         n_jobs: int | None,
-        scale: float,
     ) -> Matches:
         def hits_of(row: int) -> Hits:
             hidden = None
@@ -140,21 +132,20 @@ class Searcher:
         evalues = np.full(values.shape, np.inf)
         with progress.task("Searching", len(indices)) as advance:
             for row, hits in enumerate(map_threads(hits_of, range(len(indices)), n_jobs)):
-                scaled = np.exp(hits.log_evalues) * scale
-                is_kept = scaled <= evalue
+                of_hits = np.exp(hits.log_evalues)
+                is_kept = of_hits <= evalue
                 place = row, slice(is_kept.sum())
                 indices[place] = hits.items[is_kept]
                 values[place] = hits.distances[is_kept]
-                evalues[place] = scaled[is_kept]
+                evalues[place] = of_hits[is_kept]
                 advance(1)
         return Matches.of(indices, values, self.ids, self.labels, evalues)
 
-    def state(self) -> State:
-        """That of a stored SequenceIndex."""
+    def _state(self) -> State:
         return {"index": self.index, "ids": self.ids, "labels": self.labels}
 
     @classmethod
-    def from_state(cls, state: State) -> Self:
+    def _from_state(cls, state: State) -> Self:
         index = state["index"]
         if isinstance(index, AligningIndex):  # as earlier formats have it
             index = MoleculeIndex.of_stream(index.alphabet, index.symbols, index.starts, n_jobs=1)

@@ -47,7 +47,7 @@ _PIECES_A_CALL = 128
 _WALL = -(10**6)  # more than any piece scores
 
 # Below this E-value, hits are ranked by score. Among near copies, the rest of an E-value is noise.
-_SURE = 1e-10
+SURE_EVALUE = 1e-10
 
 
 class Request(NamedTuple):
@@ -97,7 +97,7 @@ def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_job
     perfect = np.add.reduceat(own_scores, queries.starts[:-1], dtype=np.int64).clip(1)
     distances = np.where(is_whole, 0, (1 - scores / perfect[pairs.queries]).clip(0, 1).round(12))
 
-    significance = logs.clip(np.log(_SURE))
+    significance = logs.clip(np.log(SURE_EVALUE))
     significance[distances == 0] = -np.inf
     keys = [pairs.items, -alignments["strand"], item_lengths, -scores, significance, pairs.queries]
     order = np.lexsort(keys)
