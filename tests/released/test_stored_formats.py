@@ -31,7 +31,11 @@ def test_a_stored_model_answers_as_it_did(path):
     for name, answer in expected["answers"].items():
         found = getattr(estimator, name)
         found = found(expected["X"]) if callable(found) else found
-        found = found.toarray() if hasattr(found, "toarray") else found.values if name == "search" else found
+        found = found.toarray() if hasattr(found, "toarray") else found
+        if name == "search":  # every hit that it gave stands, and a better search may add weak ones
+            is_added = np.isnan(answer)
+            assert (found.evalues[is_added] > 1).all()
+            found = np.where(is_added, np.nan, found.values)
         assert found == (
             answer if isinstance(answer, str) else pytest.approx(np.array(answer), abs=1e-7, nan_ok=True)
         )

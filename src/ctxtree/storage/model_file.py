@@ -108,7 +108,7 @@ def load(path: FilePath) -> Any:
 
 
 def load_fit(path: FilePath) -> object:
-    """As `load`, but only the Predictor or the Searcher where there is one, since they need no scikit-learn."""
+    """As `load`, but only the Predictor or the Searcher if there is one, which needs no scikit-learn."""
     return _opened(path, _fit_or_estimator_in)
 
 

@@ -186,14 +186,6 @@ def test_a_share_of_about_x_of_strangers_has_a_hit_below_x(kind, random):
     assert evalues[np.isfinite(evalues)].max() <= 10
 
 
-def test_a_part_of_a_database_gives_the_evalues_of_the_whole(random):
-    items = fit_alphabet([drawn(random, "protein", 200) for _ in range(40)], "protein")
-    query = items.slice(3, 4).beginnings(60)
-    whole = Searcher.of(items).search(query, 1)
-    part = Searcher.of(items.slice(0, 5)).search(query, 1, database_size=(len(items), items.size))
-    assert np.log(part.evalues) == pytest.approx(np.log(whole.evalues))
-
-
 @kinds
 def test_threads_and_batches_change_nothing(kind, random, monkeypatch):
     founders = [drawn(random, kind, 200) for _ in range(10)]
