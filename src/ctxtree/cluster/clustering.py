@@ -27,7 +27,7 @@ from ctxtree.data.columns import checked_weights
 from ctxtree.data.dataset import Dataset
 from ctxtree.distances.alignment import can_align
 from ctxtree.distances.settings import Settings, Symbols
-from ctxtree.distances.table import DISTANCES, METRICS
+from ctxtree.distances.table import DISTANCES
 from ctxtree.errors import InputError, ModelFileError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
@@ -297,8 +297,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         self.silhouettes_ = dict(state["silhouettes"])
         self._members = state["members"]
         self._placing_metric = check_choice("metric", state["placing_metric"], DISTANCES)
-        method = state.get("method") or _method_of_old_files(self)
-        self._method = check_choice("linkage", method, (*LINKAGES, NEIGHBOURS, CENTROIDS))
+        self._method = check_choice("linkage", state["method"], (*LINKAGES, NEIGHBOURS, CENTROIDS))
         if self._method in (NEIGHBOURS, CENTROIDS):
             molecules = _molecules_of(self)
             expect(
@@ -315,7 +314,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
 
 
 def _stored_representatives(state: State, labels: Indices, distances: Floats | None) -> Indices:
-    if state.get("representatives") is None:
+    if state["representatives"] is None:  # files before version 5 had none
         return central_members(labels, distances, None)
     n_clusters = labels.max() + 1
     rows: Indices = stored_array(state["representatives"], np.int64, (n_clusters,), 0, len(labels) - 1)
@@ -329,12 +328,6 @@ def fitted_tree(clustering: SequenceClustering, neighbour_joining: bool, replica
         replicates = 0  # each would need the matrix that these clusters did without
     method = clustering._method if clustering._method in LINKAGES else "average"
     return phylogeny(clustering, method, neighbour_joining=neighbour_joining, replicates=replicates)
-
-
-def _method_of_old_files(clustering: SequenceClustering) -> str:
-    if clustering.linkage != "auto":
-        return clustering.linkage
-    return METRICS[clustering._placing_metric].linkage if clustering.threshold is None else "single"
 
 
 def _molecules_of(clustering: SequenceClustering) -> Encoded:
