@@ -195,7 +195,7 @@ def amplicons(options):
 
 def topics(options):
     def k_means(texts, number):
-        vectors = TfidfVectorizer(sublinear_tf=True, stop_words="english").fit_transform(texts)
+        vectors = TfidfVectorizer(sublinear_tf=True, min_df=2, stop_words="english").fit_transform(texts)
         return KMeans(number, n_init=10, random_state=0).fit_predict(vectors)
 
     def nmf(texts, number):

@@ -10,6 +10,7 @@ from numba.core.base import BaseContext
 from numba.core.caching import FunctionCache
 from numba.core.codegen import Codegen
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 # A file with one of these in its text can change compiled code. The first two find the files that define such
 # code, and the others those whose constants it freezes. tests/_support/test_start_up.py checks the list.
@@ -18,8 +19,10 @@ _MARKS = (b"jit import", b"numba", b"\nBREAK = ", b"\nLAST_BASE = ", b"\nMAX_DEP
 
 class CompiledCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Hashable, context: BaseContext) -> CompileResult | None:
+        """Numba's own would first import all that it needs to compile, which takes a third of a second."""
         try:
-            return super().load_overload(signature, context)
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # a file that is cut short fails in any of pickle's ways
             with suppress(OSError):
                 self.flush()
