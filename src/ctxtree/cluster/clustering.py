@@ -27,7 +27,7 @@ from ctxtree.data.columns import checked_weights
 from ctxtree.data.dataset import Dataset
 from ctxtree.distances.alignment import can_align
 from ctxtree.distances.settings import Settings, Symbols
-from ctxtree.distances.table import DISTANCES
+from ctxtree.distances.table import DISTANCES, METRICS
 from ctxtree.errors import InputError, ModelFileError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
@@ -176,7 +176,8 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         linkage = check_choice("linkage", self.linkage, ("auto", *LINKAGES))
         goal = Goal(self.metric, linkage, self.n_clusters, self.threshold)
         found = fit_hierarchy(items, goal, weights, _settings_of(self))
-        self.metric_ = "kernel" if found.is_embedded else found.metric
+        has_stand_in = found.is_embedded and not METRICS[found.metric].scales
+        self.metric_ = "kernel" if has_stand_in else found.metric
         self.linkage_ = found.linkage
         self.labels_ = found.labels
         self.representatives_ = found.representatives

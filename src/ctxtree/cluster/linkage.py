@@ -26,7 +26,7 @@ def linkage_of(distances: Floats, method: str, weights: Floats | None = None) ->
         return np.empty((0, 4)), shift
     if weights is None or method in ("complete", "single"):
         return hierarchy.linkage(condensed, method), shift
-    return _as_linkage(_weighted_merges(squareform(condensed), weights.copy(), method == "ward")), shift
+    return as_linkage(_weighted_merges(squareform(condensed), weights.copy(), method == "ward")), shift
 
 
 def linkage_keeping(labels: Indices, distances: Floats, method: str, weights: Floats | None = None) -> Floats:
@@ -50,14 +50,14 @@ def grafted(upper: Floats, within: list[Floats], members: list[Indices]) -> Floa
     """One dendrogram from that of some clusters and those of each one's members, with `upper` on top."""
     merges = []
     for tree, rows in zip(within, members, strict=True):
-        merges.extend(_merges_of(tree, rows.tolist()))
+        merges.extend(merges_of(tree, rows.tolist()))
     merges.sort(key=lambda merge: merge.height)
     height = merges[-1].height if merges else 0.0
-    for merge in _merges_of(upper, [int(rows[0]) for rows in members]):
+    for merge in merges_of(upper, [int(rows[0]) for rows in members]):
         # Strictly higher, so that SciPy's `fcluster` can cut there too.
         height = max(merge.height, height * (1 + _STEP))
         merges.append(merge._replace(height=height))
-    return _as_linkage(merges).reshape(-1, 4)
+    return as_linkage(merges).reshape(-1, 4)
 
 
 def _between_clusters(
@@ -84,22 +84,22 @@ def _between_clusters(
     return np.asarray(np.sqrt(np.maximum(between - np.add.outer(spreads, spreads), 0)))
 
 
-class _Merge(NamedTuple):
+class Merge(NamedTuple):
     height: float
     one: int  # an item of each of the two clusters
     other: int
 
 
-def _merges_of(linkage: Floats, leaves: list[int]) -> list[_Merge]:
+def merges_of(linkage: Floats, leaves: list[int]) -> list[Merge]:
     item_of = list(leaves)  # an item under each node
     merges = []
     for left, right, height, _ in linkage.tolist():
-        merges.append(_Merge(height, item_of[int(left)], item_of[int(right)]))
+        merges.append(Merge(height, item_of[int(left)], item_of[int(right)]))
         item_of.append(item_of[int(left)])
     return merges
 
 
-def _weighted_merges(costs: Floats, sizes: Floats, ward: bool) -> list[_Merge]:
+def _weighted_merges(costs: Floats, sizes: Floats, ward: bool) -> list[Merge]:
     """As if each item were there so many times, which SciPy cannot do; by chains of nearest neighbours."""
     if ward:
         costs = costs**2 * 2 / np.add.outer(1 / sizes, 1 / sizes)
@@ -125,10 +125,10 @@ def _weighted_merges(costs: Floats, sizes: Floats, ward: bool) -> list[_Merge]:
         sizes[other] = 0
     merges.sort(key=lambda merge: merge[0])
     power = 0.5 if ward else 1
-    return [_Merge(max(cost, 0) ** power, one, other) for cost, one, other in merges]
+    return [Merge(max(cost, 0) ** power, one, other) for cost, one, other in merges]
 
 
-def _as_linkage(merges: list[_Merge]) -> Floats:
+def as_linkage(merges: list[Merge]) -> Floats:
     n_items = len(merges) + 1
     members = DisjointSet(range(n_items))
     node_of = list(range(n_items))  # by the root of each set of members

@@ -8,7 +8,7 @@ import numpy as np
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree.cluster.central import best_of_each
 from ctxtree.cluster.graph.words import Words
-from ctxtree.cluster.linkage import _as_linkage, _Merge, _merges_of, linkage_of
+from ctxtree.cluster.linkage import Merge, as_linkage, linkage_of, merges_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.copies import components
 
@@ -19,7 +19,7 @@ _STEP = 1e-6  # by which a raised merge lies above the one before
 @dataclass(frozen=True, eq=False)
 class Forest:
     n_items: int
-    merges: list[_Merge]  # the lowest first
+    merges: list[Merge]  # the lowest first
 
     @classmethod
     def of(cls, n_items: int, heights: Floats, ones: Indices, others: Indices) -> Self:
@@ -39,16 +39,16 @@ class Forest:
         floor = self.merges[-1].height + _STEP if self.merges else 0.0
         order = np.argsort(heights, kind="stable")
         raised = np.maximum(heights[order], floor)
-        merges = map(_Merge, raised.tolist(), ones[order].tolist(), others[order].tolist())
+        merges = map(Merge, raised.tolist(), ones[order].tolist(), others[order].tolist())
         return type(self)(self.n_items, [*self.merges, *merges])
 
     def with_copies(self, firsts: Indices, copy_of: Indices) -> Self:
         """From a forest of the distinct items to one of all, given what `Encoded.distinct` gave."""
         copies = np.setdiff1d(np.arange(len(copy_of)), firsts)
         merges = [
-            _Merge(0.0, *pair) for pair in zip(firsts[copy_of[copies]].tolist(), copies.tolist(), strict=True)
+            Merge(0.0, *pair) for pair in zip(firsts[copy_of[copies]].tolist(), copies.tolist(), strict=True)
         ]
-        merges += [_Merge(height, int(firsts[one]), int(firsts[other])) for height, one, other in self.merges]
+        merges += [Merge(height, int(firsts[one]), int(firsts[other])) for height, one, other in self.merges]
         return type(self)(len(copy_of), merges)
 
     def completed(self, items: Encoded, merits: Floats, method: str, n_jobs: int | None) -> Self:
@@ -63,10 +63,10 @@ class Forest:
         nearest, least = words.nearest(items.take(others))
         # Ward's method joins small trees before large ones, which suits trees that are not related at all.
         weights = sizes[largest_first[:_MOST_LINKED]] if method == "ward" else None
-        upper = _merges_of(linkage_of(words.distances(words.known), method, weights)[0], linked.tolist())
+        upper = merges_of(linkage_of(words.distances(words.known), method, weights)[0], linked.tolist())
         heights, ones, partners = map(np.array, zip(*upper, strict=True))
         return self.then(least, others, linked[nearest]).then(heights, ones, partners)
 
     def linkage(self) -> Floats:
         """In SciPy's format, once there is one tree."""
-        return _as_linkage(self.merges).reshape(-1, 4)
+        return as_linkage(self.merges).reshape(-1, 4)
