@@ -1,0 +1,1 @@
+"""Whether and where two sets of sequences differ."""

@@ -1,0 +1,206 @@
+"""What changed: the symbols whose rate after some context differs between two sides."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ctxtree._support.arrays import Flags, Floats, Indices, owners_of, sums_by
+from ctxtree._support.jit import ix, jit_bare, jit_part
+from ctxtree.counting.counts import ContextCounts
+from ctxtree.counting.windows import Windows
+from ctxtree.data.alphabet import Alphabet, text_of
+from ctxtree.events.differences.units import Units
+
+LEVEL = 0.05  # the chance that anything is listed when nothing differs
+_LEAST_COUNT = 3  # a symbol that is rarer after a context can show nothing
+_LEAST_SCORE = 2.0  # of a cell that would be significant if it were the only one
+_LEAST_DIRECT_SHARE = 0.25  # of a change, that must remain once the symbol before the context is allowed for
+
+
+@dataclass(frozen=True)
+class Change:
+    """A symbol whose rate after a context differs between two sides.
+
+    Attributes
+    ----------
+    context : tuple
+        The symbols before, in time order. If there are none, the rate is that among all symbols.
+    symbol : object
+        The symbol that follows.
+    rate_a, rate_b : float
+        The share of the context's occurrences that the symbol follows, on each side.
+    count_a, count_b : float
+        How often it does.
+    total_a, total_b : float
+        How often the context occurs.
+    score : float
+        The log-likelihood ratio for two rates against one, discounted if the symbol comes in bursts.
+    p_value : float or None
+        The chance that any context at all scores so high when nothing differs.
+    """
+
+    context: tuple[Hashable, ...]
+    symbol: Hashable
+    rate_a: float
+    rate_b: float
+    count_a: float
+    count_b: float
+    total_a: float
+    total_b: float
+    score: float
+    p_value: float | None = None
+
+    def text(self, alphabet: Alphabet) -> str:
+        """In one line, such as `check → pay: 90% to 12%`."""
+        step = text_of([self.symbol], alphabet)
+        if self.context:
+            step = f"{text_of(self.context, alphabet)} → {step}"
+        return f"{step}: {percent(self.rate_a)} to {percent(self.rate_b)}"
+
+
+def percent(rate: float) -> str:
+    """With two digits, however small."""
+    return f"{np.format_float_positional(100 * rate, 2, fractional=False, trim='-')}%"
+
+
+class Candidates(NamedTuple):
+    """The cells that could show a difference."""
+
+    cells: Indices
+    nodes: Indices
+    counts: Floats  # on both sides together
+    totals: Floats  # of their nodes
+    pooled: Floats  # the log-likelihood of one rate
+    dispersions: Floats
+
+    @classmethod
+    def of(cls, units: Units) -> Self:
+        trie = units.trie
+        totals = trie.totals[trie.cell_node]
+        cells = np.flatnonzero(np.minimum(trie.cell_count, totals - trie.cell_count) >= _LEAST_COUNT)
+        counts = trie.cell_count[cells]
+        rates = counts / totals[cells]
+        pooled = counts * np.log(rates) + (totals[cells] - counts) * np.log1p(-rates)
+        return cls(cells, trie.cell_node[cells], counts, totals[cells], pooled, units.dispersions[cells])
+
+
+@jit_part
+def _log_likelihood(count: float, total: float) -> float:
+    rest = total - count
+    if count <= 0 or rest <= 0:
+        return 0.0
+    return count * math.log(count / total) + rest * math.log(rest / total)
+
+
+@jit_bare
+def score_cells(candidates: Candidates, a: Floats, totals_a: Floats, scores: Floats) -> float:
+    """Write each candidate's score, from one side's counts by cell and by node. Returns the highest."""
+    highest = 0.0
+    for at in range(len(scores)):
+        count = a[ix(candidates.cells[at])]
+        total = totals_a[ix(candidates.nodes[at])]
+        apart = _log_likelihood(count, total)
+        apart += _log_likelihood(candidates.counts[at] - count, candidates.totals[at] - total)
+        scores[at] = (apart - candidates.pooled[at]) / candidates.dispersions[at]
+        highest = max(highest, scores[at])
+    return highest
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """The two sides' counts in every cell, and its score."""
+
+    trie: ContextCounts
+    a: Floats
+    b: Floats
+    totals_a: Floats
+    totals_b: Floats
+    scores: Floats
+
+    @classmethod
+    def of(cls, units: Units, candidates: Candidates, in_a: Flags) -> Self:
+        trie = units.trie
+        a = units.tally(in_a)
+        b = units.tally(~in_a)
+        totals_a = sums_by(trie.cell_node, a, trie.n_nodes)
+        found = np.empty(len(candidates.cells))
+        score_cells(candidates, a, totals_a, found)
+        scores = np.zeros(len(a))
+        scores[candidates.cells] = found
+        return cls(trie, a, b, totals_a, sums_by(trie.cell_node, b, trie.n_nodes), scores)
+
+    def changed_cells(self, bar: float, direct: bool = True) -> Indices:
+        """Cells that score above the bar, the highest first, with each change told once.
+
+        Of nested contexts for one symbol, those are taken that pass the bar by most in all. With `direct`,
+        a symbol is left out if its rate changed only because that of the symbols before it did.
+        """
+        gains = self.scores - bar
+        if direct:
+            direct_gains = np.where(self._follows_from_others(), -1.0, gains)
+            if direct_gains.max() > 0:
+                gains = direct_gains
+        cells = np.flatnonzero(_best_of_nested(self.trie, gains))
+        return cells[np.argsort(-self.scores[cells], kind="stable")]
+
+    def change(self, cell: int, alphabet: Alphabet, p_value: float | None = None) -> Change:
+        node = int(self.trie.cell_node[cell])
+        count_a = float(self.a[cell])
+        count_b = float(self.b[cell])
+        total_a = float(self.totals_a[node])
+        total_b = float(self.totals_b[node])
+        return Change(
+            context=alphabet.decode(self.trie.context(node)),
+            symbol=alphabet.symbols[self.trie.cell_symbol[cell]],
+            rate_a=count_a / total_a,
+            rate_b=count_b / total_b,
+            count_a=count_a,
+            count_b=count_b,
+            total_a=total_a,
+            total_b=total_b,
+            score=float(self.scores[cell]),
+            p_value=p_value,
+        )
+
+    def _follows_from_others(self) -> Flags:
+        """The cells whose excess on one side is nearly gone within each longer context."""
+        trie = self.trie
+        excess = self.a - trie.cell_count * (self.totals_a / trie.totals)[trie.cell_node]
+        deeper = trie.cell_parent >= 0
+        within = sums_by(trie.cell_parent[deeper], excess[deeper], len(excess))
+        has_children = np.diff(trie.child_start)[trie.cell_node] > 0
+        return np.asarray(has_children & (within * excess < _LEAST_DIRECT_SHARE * excess**2))
+
+
+def _best_of_nested(trie: ContextCounts, gains: Floats) -> Flags:
+    """The cells with the greatest sum of gains, of which none is above another."""
+    starts = trie.cell_start[trie.level_start]
+    levels = [slice(starts[depth], starts[depth + 1]) for depth in range(1, trie.depth + 1)]
+    below = np.zeros(len(gains))
+    for level in reversed(levels):
+        below += sums_by(trie.cell_parent[level], np.maximum(gains[level], below[level]), len(gains))
+    wins = (gains > 0) & (gains >= below)
+    covered = np.zeros(len(gains), bool)
+    for level in levels:
+        covered[level] = (covered | wins)[trie.cell_parent[level]]
+    return wins & ~covered
+
+
+def changes_between(windows: Windows, in_a: Flags, alphabet: Alphabet) -> list[Change]:
+    """What changed between two sides that are known to differ, the most changed first.
+
+    `in_a` says which items of the windows are on the first side. Nothing is permuted: the bar is
+    Bonferroni's, and the strongest change is given even if it falls short.
+    """
+    units = Units.of(windows, owners_of(windows.item_bounds), len(in_a))
+    candidates = Candidates.of(units)
+    contrast = Contrast.of(units, candidates, in_a)
+    if len(candidates.cells) == 0:
+        return []
+    cells = contrast.changed_cells(math.log(len(candidates.cells) / LEVEL))
+    if len(cells) == 0:
+        cells = contrast.changed_cells(_LEAST_SCORE)[:1]
+    return [contrast.change(cell, alphabet) for cell in cells.tolist()]
