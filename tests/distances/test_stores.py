@@ -131,6 +131,16 @@ def test_short_records_are_refused_or_left_as_nan(tmp_path, families, small_bloc
     np.testing.assert_allclose(found, expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("metric", ["auto", "tfidf", "delta"])
+def test_texts_are_read_alike_when_an_empty_one_is_left_out(tmp_path, metric):
+    words = ["The", "Quick", "brown", "FOX", "jumps", "over", "my", "Lazy", "dog", "'twice'"]
+    texts = [" ".join(row) for row in np.random.default_rng(0).choice(words, (12, 30))]
+    data = Dataset([f"s{i}" for i in range(13)], ["", *texts])
+    found = store_distances(data, tmp_path / "m.zarr", metric=metric, skip_short=True).matrix[:]
+    assert np.isnan(found[0]).all()
+    np.testing.assert_allclose(found[1:, 1:], pairwise_distances(texts, metric=metric), atol=1e-6)
+
+
 def test_a_full_disk_is_refused_before_the_work(tmp_path, families, monkeypatch):
     full = shutil.disk_usage(tmp_path)._replace(free=9)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: full)

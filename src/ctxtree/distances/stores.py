@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -112,9 +112,13 @@ def write_store(
     job, kept = require_usable(lambda part: comparison(part, metric, settings, Purpose.MATRIX), X, skip_short)
     items = for_tiles(job.rows)
     step = usual_block(items, job.measure.block_size if job.measure else BLOCK_SIZE)
-    if len(kept) < len(X):  # the short ones keep their rows
-        items = job.metric.read(job.estimator, gathered(X), items.alphabet, n_jobs)
     ids = list(map(str, ids_of(X)))
+    if len(kept) < len(X):  # the short ones keep their rows
+        if job.measure is None:  # a second reading, in the alphabet that the first made, would differ
+            n_kept_before = np.searchsorted(kept, np.arange(len(X) + 1))
+            items = replace(items, item_bounds=items.item_bounds[n_kept_before], ids=ids)
+        else:
+            items = job.metric.read(job.estimator, gathered(X), items.alphabet, n_jobs)
     store = Store.for_job(path, ids, _recorded_settings(job), _digest(items), _chunk_side(items, step))
     missing = store.unsound()
     if not missing.all():
