@@ -87,6 +87,19 @@ def test_an_own_record_is_known_by_its_id_and_its_content(run, write_fasta):
         ctxtree.search(PROTEINS[:2], PROTEINS, exclude_self=True)
 
 
+@pytest.mark.parametrize(
+    "record",
+    ["NN" + GENES[0][:300] + "NNN" + GENES[0][300:], ctxtree.SequenceSet([GENES[0][:250], GENES[0][250:]])],
+    ids=["ambiguous", "contigs"],
+)
+def test_a_record_that_no_alignment_spans_is_still_its_own_copy(record):
+    queries = ctxtree.Dataset(["own"], [record])
+    database = ctxtree.Dataset(["relative", "own"], [GENES[0], record])
+    found = ctxtree.search(queries, database)
+    assert (found.ids[0, 0], found.values[0, 0]) == ("own", 0)
+    assert ctxtree.search(queries, database, 1, exclude_self=True).ids.tolist() == [["relative"]]
+
+
 def test_a_database_in_parts_gives_the_hits_of_the_whole(write_fasta, monkeypatch):
     halves = [protein[:70] + other[70:] for protein, other in zip(PROTEINS[:8], PROTEINS[30:], strict=False)]
     path = write_fasta("db.fa", [*PROTEINS[:20], "", *PROTEINS[20:]])

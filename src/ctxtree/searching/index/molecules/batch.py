@@ -82,7 +82,14 @@ def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_job
     query_lengths = queries.lengths[pairs.queries]
     item_lengths = index.lengths[pairs.items]
     is_whole = (alignments["identity"] == 1) & (alignments["coverage"] == 1)
-    is_copy = is_whole & (item_lengths == query_lengths)
+    is_as_long = item_lengths == query_lengths
+    is_copy = is_whole & is_as_long
+    # No alignment spans several sequences, or ambiguous ends.
+    is_in_place = (alignments["identity"] == 1) & (alignments["query_start"] == alignments["match_start"])
+    for pair in np.flatnonzero(is_as_long & is_in_place & ~is_whole).tolist():
+        row = pairs.queries[pair]
+        query = queries.symbols[queries.starts[row] : queries.starts[row + 1]]
+        is_copy[pair] = np.array_equal(query, index.symbols_of(pairs.items[pair]))
     # Repeats and a shared bias are no evidence of kinship. But a record is always found by its copy.
     is_short = query_lengths <= SHORT
     ratios[is_short] = 1  # so few symbols have no composition to speak of
@@ -95,7 +102,7 @@ def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_job
     logs = np.where(is_whole & is_short & ~is_copy, log_exact, logs)
     own_scores = scoring.matrix.diagonal().clip(0)[queries.symbols[: queries.starts[-1]]]
     perfect = np.add.reduceat(own_scores, queries.starts[:-1], dtype=np.int64).clip(1)
-    distances = np.where(is_whole, 0, (1 - scores / perfect[pairs.queries]).clip(0, 1).round(12))
+    distances = np.where(is_whole | is_copy, 0, (1 - scores / perfect[pairs.queries]).clip(0, 1).round(12))
 
     significance = logs.clip(np.log(SURE_EVALUE))
     significance[distances == 0] = -np.inf

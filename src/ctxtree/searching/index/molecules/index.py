@@ -52,6 +52,9 @@ class MoleculeIndex:
         """Of the items, without walls."""
         return np.diff(self.starts - np.searchsorted(self.walls, self.starts))
 
+    def symbols_of(self, item: int) -> Array:
+        return self.symbols[self.starts[item] : self.starts[item + 1]]
+
     def read(self, X: Sequences) -> Encoded:
         return encoded_for_model(self.alphabet, X, "queries")
 

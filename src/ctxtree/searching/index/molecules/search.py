@@ -49,12 +49,11 @@ def search_molecules(
 
 def put_first(table: Table, index: MoleculeIndex, own_items: Indices) -> None:
     """Where a query's best hit is a copy of its own item, that item takes its place."""
-    symbols, starts = index.symbols, index.starts
     best = table.indices[:, 0]
     for row in np.flatnonzero((best != own_items) & (best >= 0) & (own_items >= 0)).tolist():
         own = own_items[row]
         copy = best[row]
-        if np.array_equal(symbols[starts[own] : starts[own + 1]], symbols[starts[copy] : starts[copy + 1]]):
+        if np.array_equal(index.symbols_of(own), index.symbols_of(copy)):
             table.indices[row, table.indices[row] == own] = copy
             table.indices[row, 0] = own
 
