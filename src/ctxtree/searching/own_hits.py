@@ -10,7 +10,7 @@ from ctxtree.data.dataset import Dataset
 from ctxtree.searching.database import Batch
 from ctxtree.searching.matches import Matches
 from ctxtree.searching.request import Request
-from ctxtree.searching.tables import rearranged, without
+from ctxtree.searching.tables import first_hits, rearranged, without
 
 _SAME = 1e-5  # the kernel's rounding leaves a record about a millionth from itself
 
@@ -33,8 +33,7 @@ def with_own_hits(
     else:
         is_own = np.zeros_like(is_perfect)
     if request.exclude_self:
-        found = without(found, is_own)
-        return rearranged(found, np.indices(found.indices.shape)[1][:, : request.top])
+        return first_hits(without(found, is_own), request.top)
     return rearranged(found, np.argsort(~(is_own & is_perfect[:, :1]), axis=1, kind="stable"))
 
 
@@ -53,9 +52,8 @@ def _in_place_of_copies(
             ids[row, -1] = queries.ids[row]
         if labels is not None and isinstance(queries, Dataset) and queries.labels is not None:
             labels[row, -1] = queries.labels[row]
-    return replace(found, indices=indices, ids=ids, labels=labels), indices == np.arange(len(indices))[
-        :, None
-    ]
+    is_own = indices == np.arange(len(indices))[:, None]
+    return replace(found, indices=indices, ids=ids, labels=labels), is_own
 
 
 def _content(items: Batch, row: int) -> object:

@@ -24,6 +24,10 @@ def rearranged(found: Matches, order: Indices) -> Matches:
     return _with_each_field(found, lambda _, field: np.take_along_axis(field, order, axis=1))
 
 
+def first_hits(found: Matches, top: int) -> Matches:
+    return _with_each_field(found, lambda _, field: field[:, :top].copy())
+
+
 def without(found: Matches, unwanted: Flags) -> Matches:
     """The later hits of a row move up."""
 

@@ -19,11 +19,12 @@ from ctxtree.errors import InputError
 from ctxtree.searching.index.aligning import AligningIndex
 from ctxtree.searching.index.hits import Hits
 from ctxtree.searching.index.layout import laid_out
-from ctxtree.searching.index.molecules.batch import Request, Table
+from ctxtree.searching.index.molecules.batch import Request
 from ctxtree.searching.index.molecules.index import MoleculeIndex
-from ctxtree.searching.index.molecules.search import put_first, search_molecules, without
+from ctxtree.searching.index.molecules.search import put_first, search_molecules
 from ctxtree.searching.index.weighing import WeighingIndex
 from ctxtree.searching.matches import Matches
+from ctxtree.searching.tables import first_hits, without
 
 Index = MoleculeIndex | WeighingIndex
 MOLECULE_EVALUE = 10.0  # BLAST's default
@@ -78,10 +79,7 @@ class Searcher:
         require_memory(_BYTES_A_HIT * n_hits, f"keeping {n_hits:,} hits", f"lower {option('top')}")
         if isinstance(index, MoleculeIndex):
             request = Request(top, evalue, int(index.lengths.sum()))
-            table = self._aligned(index, queries, request, own_items, n_jobs)
-            return Matches.of(
-                table.indices, table.distances, self.ids, self.labels, table.evalues, table.alignments
-            )
+            return self._aligned(index, queries, request, own_items, n_jobs)
         return self._weighed(index, queries, top, evalue, own_items, n_jobs)
 
     def _aligned(
@@ -91,14 +89,20 @@ class Searcher:
         request: Request,
         own_items: Indices | None,
         n_jobs: int | None,
-    ) -> Table:
+    ) -> Matches:
         symbols, starts = (index.symbols, index.starts) if queries is None else laid_out(queries)
+        top = request.top
         if own_items is not None:
-            table = search_molecules(index, symbols, starts, request._replace(top=request.top + 1), n_jobs)
-            return without(table, own_items, request.top)
+            request = request._replace(top=top + 1)
         table = search_molecules(index, symbols, starts, request, n_jobs)
-        put_first(table, index, self._namesakes(queries))
-        return table
+        if own_items is None:
+            put_first(table, index, self._namesakes(queries))
+        found = Matches.of(
+            table.indices, table.distances, self.ids, self.labels, table.evalues, table.alignments
+        )
+        if own_items is None:
+            return found
+        return first_hits(without(found, found.indices == own_items[:, None]), top)
 
     def _namesakes(self, queries: Encoded | None) -> Indices:
         """For each query, the item that may be the same record, or -1."""

@@ -56,10 +56,3 @@ def put_first(table: Table, index: MoleculeIndex, own_items: Indices) -> None:
         if np.array_equal(index.symbols_of(own), index.symbols_of(copy)):
             table.indices[row, table.indices[row] == own] = copy
             table.indices[row, 0] = own
-
-
-def without(table: Table, own_items: Indices, top: int) -> Table:
-    """The best so many but for each query's own item, from a table that has one more."""
-    is_own = (table.indices == own_items[:, None]) & (table.indices >= 0)
-    columns = np.arange(top) + is_own.cumsum(axis=1)[:, :top]
-    return Table._make(np.take_along_axis(column, columns, axis=1) for column in table)
