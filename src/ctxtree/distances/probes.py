@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from ctxtree._support.arrays import Indices, bounds_of, owners_of
+from ctxtree._support.arrays import Indices, owners_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.sequences import Items
 from ctxtree.distances.divergence import divergences
@@ -25,11 +25,6 @@ _FEWEST_SHARED_STRETCHES = 10
 _SEARCHED_SEQUENCES = 1000
 _BASES_OF_EACH = 1000
 _BASES_IN_ALL = 200_000
-
-
-def usual_length(X: Items | Encoded) -> float:
-    """The median number of symbols in an item."""
-    return float(np.median(np.diff(bounds_of(lengths_of(X))[X.item_bounds])))
 
 
 def are_related(X: Items | Encoded) -> bool:

@@ -10,10 +10,9 @@ from scipy.special import ndtr
 from ctxtree._support.arrays import Floats, Indices, gather_runs, gather_spans, owners_of
 from ctxtree._support.types import Seed
 from ctxtree.counting.windows import refuse_short
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.alphabet import Alphabet, Encoded, usual_length
 from ctxtree.data.sequences import Items
 from ctxtree.distances.metric import Metric, Reading
-from ctxtree.distances.probes import usual_length
 from ctxtree.errors import InputError
 from ctxtree.tiles.blocks import Measure
 
