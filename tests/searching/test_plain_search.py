@@ -117,6 +117,23 @@ def test_a_database_in_parts_gives_the_hits_of_the_whole(write_fasta, monkeypatc
     )  # of tiny parts
 
 
+def test_texts_in_parts_are_ranked_by_their_distances(monkeypatch):
+    """All the relatives are in one part, and the other's best hit must not come among them."""
+    words = np.array(drawn("abcdefghijklmnopqrstuvwxyz", 7, 3000))
+    random = np.random.default_rng(0)
+    query = words[:12]
+    relatives = [[*random.choice(query, 4, replace=False), *random.choice(words[12:], 46)] for _ in range(30)]
+    strangers = [list(random.choice(words[12:], 50)) for _ in range(30)]
+    strangers[0][0] = query[0]
+    texts = [" ".join(text) for text in relatives + strangers]
+    database = ctxtree.Dataset([f"s{at}" for at in range(60)], texts)
+    monkeypatch.setattr(by_index, "SYMBOLS_A_PART", 1)
+    monkeypatch.setattr("ctxtree.searching.search.read_batches", lambda _: [database[:30], database[30:]])
+    found = ctxtree.search([" ".join(query)], "texts.txt")
+    assert set(found.indices[0]) <= set(range(30))
+    assert (np.diff(found.evalues) >= 0).all()
+
+
 @pytest.mark.parametrize(
     ("query", "database"),
     [

@@ -111,9 +111,23 @@ def _merged(earlier: _Found, later: _Found, top: int) -> _Found:
         assert part.matches.evalues is not None
         rescaled.append(replace(part.matches, evalues=part.matches.evalues * (size / part.size)))
     both = joined(rescaled, axis=1)
-    assert both.evalues is not None
-    strength = both.values if both.alignments is None else -both.alignments["bits"]
-    order = np.lexsort([strength, np.maximum(both.evalues, SURE_EVALUE), both.values != 0], axis=1)
-    best = rearranged(both, order[:, :top])
+    if both.alignments is None:
+        return _Found(_nearest_first(both, top), size)
+    return _Found(_surest_first(both, top), size)
+
+
+def _nearest_first(texts: Matches, top: int) -> Matches:
+    """Not by E-value: that of a weak hit is only its rank within its part, however poor that part is."""
+    best = rearranged(texts, np.argsort(texts.values, axis=1, kind="stable")[:, :top])
+    assert best.evalues is not None
+    # As in one index, a better hit is no less significant.
+    return replace(best, evalues=np.minimum.accumulate(best.evalues[:, ::-1], axis=1)[:, ::-1])
+
+
+def _surest_first(molecules: Matches, top: int) -> Matches:
+    assert molecules.alignments is not None
+    assert molecules.evalues is not None
+    keys = [-molecules.alignments["bits"], np.maximum(molecules.evalues, SURE_EVALUE), molecules.values != 0]
+    best = rearranged(molecules, np.lexsort(keys, axis=1)[:, :top])
     # As in one index, no hit is given as nearer than one above it.
-    return _Found(replace(best, values=np.maximum.accumulate(best.values, axis=1)), size)
+    return replace(best, values=np.maximum.accumulate(best.values, axis=1))
