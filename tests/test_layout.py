@@ -8,7 +8,7 @@ import ctxtree
 
 SOURCE = Path(ctxtree.__file__).parent
 # Those of named tuples, and the hooks that _support/state.py asks every stored class for.
-PROTOCOLS = {"_asdict", "_fields", "_replace", "_state", "_restore", "_from_state"}
+PROTOCOLS = {"_asdict", "_fields", "_make", "_replace", "_state", "_restore", "_from_state"}
 MOST_FILES = 24
 
 

@@ -26,13 +26,17 @@ BREAKS = {
     "ctxtree explain": _FOR_LABELS,
     "ctxtree fit": ["--threads"],
     "ctxtree index": ["--seed", "--start"],
-    "ctxtree matrix": _FOR_LABELS,
+    "ctxtree matrix": [*_FOR_LABELS, "--metric"],
     "ctxtree next": _FOR_LABELS,
     "ctxtree predict": _FOR_LABELS,
     "ctxtree scan": _FOR_LABELS,
     "ctxtree score": _FOR_LABELS,
     "ctxtree segment": [*_FOR_LABELS, "--end", "--no-end", "--seed", "--start"],
     "ctxtree verify": _FOR_LABELS,
+    "ctxtree search": ["--metric"],
+    "pairwise_distances": ["metric"],
+    "search": ["metric"],
+    "store_distances": ["metric"],
 }
 
 
