@@ -142,6 +142,10 @@ def _handful(cuts: Silhouettes) -> Cut:
     chosen = next(number for number in numbers if cuts.scores[number] >= min(best, _NEARLY * best))
     reason = (
         f"the fewest of 3 to {_HANDFUL} whose mean silhouette ({cuts.scores[chosen]:.3f}) is within a tenth "
-        "of the best of those. The groups are weak: no number stands out, so others would serve as well"
+        "of the best of those. "
     )
+    if cuts.scores[chosen] < _STRONG:
+        reason += "The groups are weak: no number stands out, so others would serve as well"
+    else:
+        reason += "The groups are strong, and so are finer ones"
     return Cut(chosen, reason, cuts.scores)
