@@ -15,6 +15,7 @@ from .errors import ModelFileError as ModelFileError
 from .evaluation.evaluation import evaluate as evaluate
 from .events.anomalies import AnomalyDetector as AnomalyDetector
 from .events.change_points.segmentation import segment as segment
+from .events.differences.comparison import diff as diff
 from .explanation.explanation import explain as explain
 from .explanation.profile import rolling_profile as rolling_profile
 from .explanation.strongest import strongest_contexts as strongest_contexts

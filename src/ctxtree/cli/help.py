@@ -22,6 +22,7 @@ COMMANDS = {
         "verify": "Ask whether texts share an author.",
     },
     "Compare": {
+        "diff": "Say whether two sets of sequences differ, and where.",
         "cluster": "Group sequences by similarity.",
         "matrix": "Write the distances or similarities between all sequences.",
         "index": "Index a database for search.",

@@ -14,6 +14,8 @@ _READ = (
     "test",
     "model_file",
     "queries",
+    "side_a",
+    "side_b",
     "known",
     "questioned",
     "impostors",

@@ -1,7 +1,7 @@
 """What changed: the symbols whose rate after some context differs between two sides."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -11,12 +11,15 @@ from ctxtree._support.arrays import Flags, Floats, Indices, owners_of, sums_by
 from ctxtree._support.jit import ix, jit_bare, jit_part
 from ctxtree.counting.counts import ContextCounts
 from ctxtree.counting.windows import Windows
-from ctxtree.data.alphabet import Alphabet, text_of
+from ctxtree.data.alphabet import Alphabet, Special, separator_of, text_of
 from ctxtree.events.differences.units import Units
 
 LEVEL = 0.05  # the chance that anything is listed when nothing differs
+ANYWHERE = "<any>"  # how a table shows the empty context
 _LEAST_COUNT = 3  # a symbol that is rarer after a context can show nothing
-_LEAST_SCORE = 2.0  # of a cell that would be significant if it were the only one
+LEAST_SCORE = 2.0  # of a cell that would be significant if it were the only one
+_SHORTER_PREFERRED = 1.25  # longer contexts are harder to read, so they must explain so much more
+_DECIMALS = 6  # scores that agree so far are tied
 _LEAST_DIRECT_SHARE = 0.25  # of a change, that must remain once the symbol before the context is allowed for
 
 
@@ -37,9 +40,9 @@ class Change:
     total_a, total_b : float
         How often the context occurs.
     score : float
-        The log-likelihood ratio for two rates against one, discounted if the symbol comes in bursts.
+        The log-likelihood ratio for two rates against one, in nats.
     p_value : float or None
-        The chance that any context at all scores so high when nothing differs.
+        The chance that any context at all differs so clearly when the sides have one source.
     """
 
     context: tuple[Hashable, ...]
@@ -54,16 +57,36 @@ class Change:
     p_value: float | None = None
 
     def text(self, alphabet: Alphabet) -> str:
-        """In one line, such as `check → pay: 90% to 12%`."""
-        step = text_of([self.symbol], alphabet)
+        """Say it in one line.
+
+        Parameters
+        ----------
+        alphabet : Alphabet
+            That of the result.
+
+        Returns
+        -------
+        str
+            Such as `check → pay: 90% to 12%`.
+        """
+        step = phrase([self.symbol], alphabet)
         if self.context:
-            step = f"{text_of(self.context, alphabet)} → {step}"
+            step = f"{phrase(self.context, alphabet)} → {step}"
         return f"{step}: {percent(self.rate_a)} to {percent(self.rate_b)}"
+
+
+def phrase(symbols: Sequence[Hashable], alphabet: Alphabet) -> str:
+    """Symbols as one string, in which events with spaces in their names can be told apart."""
+    names = [str(each) if isinstance(each, Special) else text_of([each], alphabet) for each in symbols]
+    if alphabet.traits.of_tokens and any(" " in name for name in names):
+        return " → ".join(names)
+    return separator_of(alphabet).join(names)
 
 
 def percent(rate: float) -> str:
     """With two digits, however small."""
-    return f"{np.format_float_positional(100 * rate, 2, fractional=False, trim='-')}%"
+    digits = 3 if rate > 0.9 else 2  # or 99.6% would read as always
+    return f"{np.format_float_positional(100 * rate, digits, fractional=False, trim='-')}%"
 
 
 class Candidates(NamedTuple):
@@ -118,7 +141,8 @@ class Contrast:
     b: Floats
     totals_a: Floats
     totals_b: Floats
-    scores: Floats
+    scores: Floats  # `log_ratios` over the dispersions, which is what a test goes by
+    log_ratios: Floats
 
     @classmethod
     def of(cls, units: Units, candidates: Candidates, in_a: Flags) -> Self:
@@ -130,21 +154,27 @@ class Contrast:
         score_cells(candidates, a, totals_a, found)
         scores = np.zeros(len(a))
         scores[candidates.cells] = found
-        return cls(trie, a, b, totals_a, sums_by(trie.cell_node, b, trie.n_nodes), scores)
+        totals_b = sums_by(trie.cell_node, b, trie.n_nodes)
+        return cls(trie, a, b, totals_a, totals_b, scores, scores * units.dispersions)
 
-    def changed_cells(self, bar: float, direct: bool = True) -> Indices:
-        """Cells that score above the bar, the highest first, with each change told once.
+    def changed_cells(self, significant: Flags, direct: bool = True) -> Indices:
+        """Some of the significant cells, the most changed first, so that each change is told once.
 
-        Of nested contexts for one symbol, those are taken that pass the bar by most in all. With `direct`,
-        a symbol is left out if its rate changed only because that of the symbols before it did.
+        Of nested contexts for one symbol, those are taken that explain most, less a price for each. With
+        `direct`, a symbol is left out if its rate changed only because that of the symbols before it did.
         """
-        gains = self.scores - bar
+        if not significant.any():
+            return np.empty(0, np.int64)
         if direct:
-            direct_gains = np.where(self._follows_from_others(), -1.0, gains)
-            if direct_gains.max() > 0:
-                gains = direct_gains
-        cells = np.flatnonzero(_best_of_nested(self.trie, gains))
-        return cells[np.argsort(-self.scores[cells], kind="stable")]
+            directly = significant & ~self._follows_from_others()
+            if directly.any():
+                significant = directly
+        price = min(math.log(len(self.scores)), self.log_ratios[significant].min() / 2)
+        cells = np.flatnonzero(_best_of_nested(self.trie, np.where(significant, self.log_ratios - price, 0)))
+        rises = self.b[cells] * self.totals_a[self.trie.cell_node[cells]]
+        rises -= self.a[cells] * self.totals_b[self.trie.cell_node[cells]]
+        # Of two equal changes, such as a step and the one that replaced it, the new one is first.
+        return cells[np.lexsort((-rises, -self.log_ratios[cells].round(_DECIMALS)))]
 
     def change(self, cell: int, alphabet: Alphabet, p_value: float | None = None) -> Change:
         node = int(self.trie.cell_node[cell])
@@ -161,7 +191,7 @@ class Contrast:
             count_b=count_b,
             total_a=total_a,
             total_b=total_b,
-            score=float(self.scores[cell]),
+            score=float(self.log_ratios[cell]),
             p_value=p_value,
         )
 
@@ -182,7 +212,7 @@ def _best_of_nested(trie: ContextCounts, gains: Floats) -> Flags:
     below = np.zeros(len(gains))
     for level in reversed(levels):
         below += sums_by(trie.cell_parent[level], np.maximum(gains[level], below[level]), len(gains))
-    wins = (gains > 0) & (gains >= below)
+    wins = (gains > 0) & (gains * _SHORTER_PREFERRED >= below)
     covered = np.zeros(len(gains), bool)
     for level in levels:
         covered[level] = (covered | wins)[trie.cell_parent[level]]
@@ -200,7 +230,7 @@ def changes_between(windows: Windows, in_a: Flags, alphabet: Alphabet) -> list[C
     contrast = Contrast.of(units, candidates, in_a)
     if len(candidates.cells) == 0:
         return []
-    cells = contrast.changed_cells(math.log(len(candidates.cells) / LEVEL))
+    cells = contrast.changed_cells(contrast.scores > math.log(len(candidates.cells) / LEVEL))
     if len(cells) == 0:
-        cells = contrast.changed_cells(_LEAST_SCORE)[:1]
+        cells = contrast.changed_cells(contrast.scores > LEAST_SCORE)[:1]
     return [contrast.change(cell, alphabet) for cell in cells.tolist()]
