@@ -77,6 +77,11 @@ def test_a_record_comes_before_its_copies_or_is_left_out(metric, top):
     assert set(others[:4, 0]) <= {0, 1, 2, 3}
 
 
+def test_copies_in_a_dataset_may_be_arrays():
+    data = ctxtree.Dataset(["a", "b", "c"], [np.array([1, 2, 3])] * 3)
+    assert ctxtree.search(data, data, 1).ids.tolist() == [["a"], ["b"], ["c"]]
+
+
 def test_an_own_record_is_known_by_its_id_and_its_content(run, write_fasta):
     relative = PROTEINS[1][:60] + PROTEINS[2][60:]
     database = write_fasta("db.fa", [PROTEINS[0], PROTEINS[1], PROTEINS[0]])

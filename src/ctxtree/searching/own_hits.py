@@ -7,6 +7,7 @@ import numpy as np
 from ctxtree._support.arrays import Flags
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset
+from ctxtree.data.sequences import gather
 from ctxtree.searching.database import Batch
 from ctxtree.searching.matches import Matches
 from ctxtree.searching.request import Request
@@ -58,8 +59,8 @@ def _in_place_of_copies(
 
 def _content(items: Batch, row: int) -> object:
     if isinstance(items, Dataset):
-        return items[row]
-    first, stop = items.item_bounds[row : row + 2]
+        return gather([items[row]]).sequences  # arrays and Biopython's records do not compare
     if isinstance(items, Encoded):
         return items.slice(row, row + 1).digests().item()
+    first, stop = items.item_bounds[row : row + 2]
     return items.sequences[first:stop]
