@@ -82,6 +82,12 @@ def test_copies_in_a_dataset_may_be_arrays():
     assert ctxtree.search(data, data, 1).ids.tolist() == [["a"], ["b"], ["c"]]
 
 
+def test_a_copy_is_found_among_a_thousand_records_that_contain_it():
+    read = GENES[0][:80]
+    database = [read + tail for tail in drawn("ACGT", 10, 1200)]
+    assert ctxtree.search([read], [*database, read], 1).indices.tolist() == [[1200]]
+
+
 def test_an_own_record_is_known_by_its_id_and_its_content(run, write_fasta):
     relative = PROTEINS[1][:60] + PROTEINS[2][60:]
     database = write_fasta("db.fa", [PROTEINS[0], PROTEINS[1], PROTEINS[0]])

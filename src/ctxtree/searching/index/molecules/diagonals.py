@@ -99,8 +99,12 @@ def find_segments(
                 mean_weight * (_THREE_SEEDS if n_hits > _CROWDED * effort.n_diagonals else _TWO_SEEDS)
             )
         _sort_into_strips(lists.places, seeds, scratch.strips, scratch.hits)
-        n_found = _add_up(scratch, floor, int(_SURE_SEEDS * mean_weight))
+        sure = int(_SURE_SEEDS * mean_weight)
+        n_found = _add_up(scratch, floor, sure)
         wanted = max(effort.n_diagonals, _SHORT_DIAGONALS) if is_short else effort.n_diagonals
+        if n_found > wanted:
+            wall = len(matrix) - 1
+            _favour_copies(database, wall, stop - first, sure, scratch.diagonals, scratch.weights[:n_found])
         n_found = _keep_heaviest(scratch.diagonals, scratch.weights[:n_found], wanted)
         for number in range(n_found):
             prefetch(database, scratch.diagonals[number + _AHEAD] - (stop - first))
@@ -249,6 +253,19 @@ def _add_up(scratch: Scratch, floor: int, sure: int) -> int:
         for entry in range(listed, size):
             sums[diagonals[entry] - origin] = 0
     return size
+
+
+@jit_apart
+def _favour_copies(
+    database: Array, wall: int, length: int, sure: int, diagonals: Codes, weights: Codes
+) -> None:
+    """A sequence that starts and ends with the piece wins its tie with all those that contain the piece."""
+    for at in range(len(weights)):
+        stop = diagonals[at]
+        if weights[at] >= sure and length <= stop < len(database) and database[stop] == wall:
+            starts_there = stop == length or database[stop - length - 1] == wall
+            if starts_there:
+                weights[at] += 1
 
 
 @jit_apart
