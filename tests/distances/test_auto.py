@@ -220,3 +220,12 @@ def test_python_refuses_the_same(tmp_path):
         with pytest.raises(InputError, match=message):
             job()
     assert pairwise_distances(genes, random_state=1).shape == (4, 4)
+
+
+def test_one_long_record_leaves_a_threshold_on_dna_a_share_of_differences():
+    random = np.random.default_rng(0)
+    genes = ["".join(row) for row in random.choice(list("ACGT"), (5, 250))]
+    X = [gene[:at] + "A" + gene[at + 1 :] for gene in genes for at in (50, 100, 150)]
+    X.append("".join(random.choice(list("ACGT"), 10_500)))
+    labels = SequenceClustering(threshold=0.03).fit_predict(X)
+    assert labels.tolist() == [*np.repeat(range(5), 3), 5]

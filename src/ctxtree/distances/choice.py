@@ -130,6 +130,9 @@ def _for_molecules(items: Encoded, given: Given, purpose: Purpose) -> Choice:
         return by_identity
     if not items.alphabet.traits.stranded:
         return Choice("centred")
+    # One long record among amplicons must not turn a share of differences into a centred distance.
+    if given.threshold and not has_ends:
+        return Choice("divergence", "on both strands, for a threshold on DNA")
     if length >= _GENE and not has_ends and are_related(items):
         return Choice("divergence", "on both strands, for related DNA")
     if share_stretches(items):
