@@ -48,7 +48,7 @@ def joined(parts: Sequence[Matches], axis: int) -> Matches:
             blanks = [np.full(part.indices.shape, absent) for part in parts]
             filled = [blank if array is None else array for array, blank in zip(arrays, blanks, strict=True)]
             whole[name] = np.concatenate(filled, axis)
-    return Matches(**dict.fromkeys(_ABSENT) | whole)
+    return replace(parts[0], **whole)
 
 
 def _with_each_field(found: Matches, change: Callable[[str, Array], Array]) -> Matches:

@@ -69,9 +69,21 @@ class Lists:
         room = min(int(query.holders.sum()), len(self.sizes))
         items = np.empty(room + 1, np.int64)
         distances = np.empty(room)
-        lists = self.places, self.values, self.squared_norms
-        asked = query.starts, query.holders, weights, weights.sum(), (weights * values).sum()
-        size = _compare(*lists, *asked, _sums(len(self.sizes)), items, distances)
+        highest_score = float(weights.sum())
+        squared_norm = float((weights * values).sum())
+        size = _compare(
+            self.places,
+            self.values,
+            self.squared_norms,
+            query.starts,
+            query.holders,
+            weights,
+            highest_score,
+            squared_norm,
+            _sums(len(self.sizes)),
+            items,
+            distances,
+        )
         if hidden is not None:
             distances[:size][hidden[items[:size]]] = np.inf
         kept = _least(distances[:size], items, most)

@@ -54,7 +54,7 @@ class Reading(NamedTuple):
 
 
 def kinds_of(terms: Indices) -> Indices:
-    return terms & (2**_KIND_BITS - 1)
+    return terms & ((1 << _KIND_BITS) - 1)
 
 
 def counted_terms(plain: Plain, reading: Reading, whole_words: Flags) -> tuple[Indices, Indices, Indices]:

@@ -127,7 +127,7 @@ class TextIndex:
         highest_costs = (np.maximum(lengths, length) + lengths + length) / 2
         nats = max(length, self.usual_length) * self.background.entropy
         share = _EDIT_SHARE * (_NAME_NATS / max(nats, _NAME_NATS)) ** 3
-        return (1 - share) * distances + share * costs / highest_costs
+        return np.asarray((1 - share) * distances + share * costs / highest_costs)
 
     def _variants(self, query: Encoded, own_codes: Codes, items: Indices, is_copy: Flags) -> Flags:
         """Which copies are written otherwise than the query, and so come after those that are not."""
