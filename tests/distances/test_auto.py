@@ -30,7 +30,7 @@ def texts(length, count=4):
 
 # Each kind of data, and the metric that suits it.
 KINDS = {
-    "names": (texts(30), "centred"),
+    "names": (texts(14), "centred"),
     "short texts": (texts(300), "tfidf"),
     "long texts": (texts(20_000), "delta"),
     "proteins": (unrelated("ACDEFGHIKLMNPQRSTVWY", 80), "centred"),
@@ -105,7 +105,7 @@ def test_searches_agree(run, lines, kind, words):
         ("amplicons", "matrix --both-strands --start skip", "kernel"),
         ("genomes", "matrix --both-strands", "divergence"),
         ("genomes", "matrix --both-strands --depth 2", "kernel"),
-        ("amplicons", "cluster --threshold 1", "alignment"),
+        ("amplicons", "cluster --threshold 0.1", "alignment"),
         ("amplicons", "cluster --threshold 1 --depth 2", "centred"),
         ("amplicons", "cluster --threshold 1 --sigma 1", "kernel"),
         ("amplicons", "cluster --threshold 1 --both-strands", "kernel"),
