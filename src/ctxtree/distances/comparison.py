@@ -88,7 +88,8 @@ def comparison(
     # Whether it draws anything depends on the data, so a seed is in order.
     settings.refuse_unused_symbols(choice.name)
     # Whoever did not ask for a centred metric would take a distance of 0 for a copy.
-    return replace(Comparison.of(choice, data, settings), apart=True)
+    # A model does ask for one.
+    return replace(Comparison.of(choice, data, settings), apart=not settings.given.model)
 
 
 def _read_together(
