@@ -127,8 +127,8 @@ def test_a_setting_selects_a_metric_that_has_it(run, lines, kind, words, metric)
 @pytest.mark.parametrize(
     ("X", "metric"),
     [
-        (texts(39), "centred"),
-        (texts(40), "tfidf"),
+        ([text.replace(" ", "e") for text in texts(39)], "centred"),
+        ([text.replace(" ", "e") for text in texts(40)], "tfidf"),
         (texts(19_999), "tfidf"),
         (texts(20_000, 3), "tfidf"),
         (related(999), "alignment"),
