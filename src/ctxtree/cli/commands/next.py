@@ -14,6 +14,7 @@ from ctxtree.cli.fitted_model import load_model
 from ctxtree.cli.following import Follow, arriving, write_at_once
 from ctxtree.cli.options.estimators import changed_options, refuse_given
 from ctxtree.cli.options.files import Inputs, ModelFile, OutputOptions, UnlabelledInputOptions, text_option
+from ctxtree.cli.stopping import Stops, stopping_afterwards
 from ctxtree.data.alphabet import Special
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
@@ -132,24 +133,33 @@ def _follow(
     out: OutputOptions,
 ) -> None:
     has_learned = False
-    if save and signal.getsignal(signal.SIGINT) is signal.SIG_DFL:  # Ctrl-C is how most streams end
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    def rows() -> Iterator[list[object]]:
+    def rows(stops: Stops) -> Iterator[list[object]]:
         nonlocal has_learned
         for case, symbol in arriving(inputs, reading, stream.symbols_):
-            has_learned = True
-            if symbol is None:
-                stream.close(case)
-            else:
-                stream.update(case, symbol)
+            with stops.held():
+                has_learned = True
+                if symbol is None:
+                    stream.close(case)
+                else:
+                    stream.update(case, symbol)
+            if symbol is not None:
                 yield from _ranked_rows([case], stream.predict_proba(case)[None], stream.symbols_, top)
 
-    try:
-        write_at_once(_HEADER, rows(), out)
-    except BaseException:
-        if save and has_learned:
+    if not save:
+        write_at_once(_HEADER, rows(Stops()), out)
+        return
+    with stopping_afterwards() as stops:
+        try:
+            with stops.allowed():
+                write_at_once(_HEADER, rows(stops), out)
+        except BaseException:
+            # A run that fails or meets Ctrl-C before its first event is a false start, and spares the file.
+            is_false_start = not has_learned and stops.received[:1] in ([], [signal.SIGINT])
+            if not is_false_start:
+                ctxtree.save(stream, save)
+            # A terminal or a pipe that goes with the signal is no error.
+            if not stops.received:
+                raise
+        else:
             ctxtree.save(stream, save)
-        raise
-    if save:
-        ctxtree.save(stream, save)
