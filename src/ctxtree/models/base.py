@@ -19,7 +19,7 @@ from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import ShortItemError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth
+from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth, windows_by_content
 from ctxtree.models.fitted import FittedModel
 from ctxtree.models.forest import LogTree
 from ctxtree.models.histories import context_lengths, encode_pairs, windows_after
@@ -88,7 +88,8 @@ class TreeModel(ModelQueries):
         if given is None:
             deepest = lengths.min() if self.start == "skip" else lengths.max()
             windows = windows.shortened(int(deepest))
-            windows = windows.shortened(self._auto_depth(before.alphabet, windows))
+            by_content = windows.take(np.lexsort(windows.rows().T))
+            windows = windows.shortened(self._auto_depth(before.alphabet, by_content))
         elif self.start == "skip" and lengths.min() < depth:
             raise ShortItemError(
                 f"{before.name(int(np.argmax(lengths < depth)))} is shorter than the depth, {depth}; "
@@ -131,12 +132,12 @@ class TreeModel(ModelQueries):
         given = self._given_depth()
         if given is not None:
             return given
-        windows = windows_of(items, deepest_candidate(items, self.start), self.start)
+        windows = windows_by_content(items, deepest_candidate(items, self.start), self.start)
         return self._auto_depth(items.alphabet, windows)
 
     def _auto_depth(self, alphabet: Alphabet, windows: Windows) -> int:
         depth = self._choose_depth(alphabet, windows) if len(windows) else 0
-        note_depth(depth, windows)
+        note_depth(depth, windows.depth)
         return depth
 
     def _begin(self, alphabet: Alphabet, depth: int, start: str) -> None:
@@ -225,8 +226,8 @@ def every_distribution(model: TreeModel, items: Encoded) -> Iterator[tuple[Float
     return fitted_model_of(model).every_distribution(items)
 
 
-def note_depth(depth: int, windows: Windows) -> None:
-    progress.log.info(f"Depth: {depth}, the best of 0 to {windows.depth} (change it with {option('depth')})")
+def note_depth(depth: int, deepest: int) -> None:
+    progress.log.info(f"Depth: {depth}, the best of 0 to {deepest} (change it with {option('depth')})")
 
 
 def note_short(items: Encoded, windows: Windows) -> None:

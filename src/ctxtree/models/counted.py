@@ -246,6 +246,10 @@ class CountedModel(TreeModel):
         """The depth at which an unfitted model predicts and learns these items."""
         return self._depth_for(items)
 
+    def _fitted_on(self, counts: ContextCounts) -> FittedModel:
+        """The fitted model with other counts in place of its own, and all that it has tuned as it is."""
+        raise NotImplementedError
+
     def _settle(self, alphabet: Alphabet) -> None:
         """Work out what the settings mean for this alphabet, and keep that."""
         raise NotImplementedError

@@ -1,10 +1,11 @@
-"""Choosing a depth from the data. Every depth is judged on the same positions."""
+"""Choosing a depth from the data. Every depth is judged on the same positions, whatever their order."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from ctxtree.counting.windows import Windows
+from ctxtree.counting.windows import Windows, windows_of
 from ctxtree.data.alphabet import BREAK, Encoded
 
 _KEPT_SHARE = 0.75  # of the positions, when the first symbols of each sequence are skipped
@@ -27,6 +28,14 @@ def deepest_candidate(items: Encoded, start: str) -> int:
     while start == "skip" and np.maximum(runs - depth, 0).sum() < _KEPT_SHARE * runs.sum():
         depth -= 1
     return depth
+
+
+def windows_by_content(items: Encoded, depth: int, start: str) -> Windows:
+    """With the sequences sorted by content, no sample of these depends on the order that they came in."""
+    sequences = replace(items, item_bounds=np.arange(len(items.sequence_bounds)), ids=None)
+    if len(sequences) > 1:
+        sequences = sequences.take(np.argsort(sequences.digests()))
+    return windows_of(sequences, depth, start)
 
 
 def deepest_for_alphabet(n_symbols: int) -> int:

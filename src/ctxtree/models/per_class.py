@@ -12,7 +12,7 @@ from ctxtree.counting.windows import Windows, refuse_short, windows_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.models.base import TreeModel, note_depth
-from ctxtree.models.depth import deepest_candidate
+from ctxtree.models.depth import deepest_candidate, windows_by_content
 
 _DEPTH_CLASSES = 16  # enough to choose a depth on
 
@@ -48,12 +48,12 @@ def _shared_depth(model: TreeModel, items: Encoded, members: list[Indices]) -> i
     given = model._given_depth()
     if given is not None:
         return given
-    windows = windows_of(items, deepest_candidate(items, model.start), model.start)
+    deepest = deepest_candidate(items, model.start)
     step = math.ceil(len(members) / _DEPTH_CLASSES)
-    parts = [_part(windows, class_items) for class_items in members[::step]]
+    parts = [windows_by_content(items.take(chosen), deepest, model.start) for chosen in members[::step]]
     groups = [part for part in parts if len(part)]
     depth = model._choose_shared_depth(items.alphabet, groups) if groups else 0
-    note_depth(depth, windows)
+    note_depth(depth, deepest)
     return depth
 
 

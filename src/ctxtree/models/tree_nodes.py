@@ -15,11 +15,13 @@ Context: TypeAlias = tuple[Hashable, ...]
 
 @dataclass(frozen=True, eq=False)
 class Completion:
-    """The nodes of a complete tree that are not stored: the other children of each split, and theirs."""
+    """The nodes of a complete tree that are not stored: the other children of each split, and theirs.
+
+    A child for the start marker is in the tree only if it is stored.
+    """
 
     split: Flags  # for each stored node
     open_levels: Flags  # for each depth from 0 to the model's: whether a node that is not stored splits
-    padded: bool  # whether a split has a child for the start marker, which is always a leaf
 
     def splits(self, node: int, depth: int) -> bool:
         """Whether a node splits. Node -1 is one that is not stored."""
@@ -80,16 +82,9 @@ class TreeNodes:
             n_leaves = int((np.diff(self._child_start) == 0).sum())
             return Sizes(int(self._member.sum()), n_leaves, int(self._levels[-1]))
         n_splits = sum(self._splits_at)
-        n_nodes = 1 + n_splits * len(self._child_codes)
+        n_starts = int((self._symbol == self._alphabet.marker).sum())
+        n_nodes = 1 + n_splits * self._alphabet.n_context_symbols + n_starts
         return Sizes(n_nodes, n_nodes - n_splits, sum(splits > 0 for splits in self._splits_at))
-
-    @property
-    def _child_codes(self) -> list[int]:
-        """The symbols that lead from a split of a complete tree to its children."""
-        codes = list(range(self._alphabet.n_context_symbols))
-        if self._completion and self._completion.padded:
-            codes.append(self._alphabet.marker)
-        return codes
 
     def _children(self, node: int) -> range:
         return range(self._child_start[node], self._child_start[node + 1]) if node >= 0 else range(0)
@@ -100,7 +95,7 @@ class TreeNodes:
         completion = self._completion
         children = {int(self._symbol[child]): child for child in self._children(node)}
         if completion and codes[:1] != (alphabet.marker,) and completion.splits(node, len(codes)):
-            children = dict.fromkeys(self._child_codes, -1) | children
+            children = dict.fromkeys(range(alphabet.n_context_symbols), -1) | children
         if node < 0 or self._member[node]:
             yield alphabet.decode(codes), not children
         for code, child in children.items():

@@ -51,8 +51,11 @@ def enumerated(model, X, mixture):
     return joint_probabilities(counts_of(model, X), *settings, mixture)
 
 
-def leaves_of(tree):
-    return frozenset(tuple(MARKER if s is Special.START else s for s in leaf) for leaf in tree.leaves)
+def leaves_of(tree, model):
+    """With padding, each split has a leaf for the start, whether or not the tree shows it."""
+    leaves = {tuple(MARKER if s is Special.START else s for s in leaf) for leaf in tree.leaves}
+    splits = set(tree.contexts) - set(tree.leaves) if model.start == "pad" else ()
+    return frozenset(leaves | {(MARKER, *context) for context in splits})
 
 
 @given(cases(), st.sampled_from([1, 3, 12, 40]))
@@ -62,13 +65,13 @@ def test_evidence_and_top_trees_match_enumeration(case, k):
     evidence = sum(joint for _, joint in trees.values())
     assert model.fit(X).log_evidence_ == pytest.approx(math.log(evidence), abs=1e-9)
     found = model.top_trees(k)
-    assert len(set(map(leaves_of, found))) == len(found) == min(k, len(trees))
+    assert len({leaves_of(tree, model) for tree in found}) == len(found) == min(k, len(trees))
     best = sorted((joint / evidence for _, joint in trees.values()), reverse=True)[:k]
     assert [tree.posterior for tree in found] == pytest.approx(best, rel=1e-8, abs=0)
     for tree in found:
-        prior, joint = trees[leaves_of(tree)]
+        prior, joint = trees[leaves_of(tree, model)]
         assert (tree.prior, tree.posterior) == pytest.approx((prior, joint / evidence), rel=1e-8, abs=0)
-        assert (len(tree), len(tree.leaves)) == (len(set(tree.contexts)), len(leaves_of(tree)))
+        assert (len(tree), len(tree.leaves)) == (len(set(tree.contexts)), len(set(tree.leaves)))
         assert tree.depth == max(map(len, tree.leaves))
 
 
@@ -100,7 +103,7 @@ def test_pruning_matches_enumeration(case, name):
     counts = counts_of(model, X)
     price = (len(model.alphabet) - 1) * (math.log(counts[()].total()) / 2 if name == "bic" else 1)
     best = max(criterion(counts, leaves, price) for leaves in enumerated(model, X, mixture))
-    assert criterion(counts, leaves_of(model.fit(X).pruned_tree(name)), price) == pytest.approx(best)
+    assert criterion(counts, leaves_of(model.fit(X).pruned_tree(name), model), price) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("start", ["skip", "pad"])
@@ -109,10 +112,12 @@ def test_drawn_trees_follow_the_posterior(start):
     trees = enumerated(model, X, [(1, {"a": 0.5, "b": 0.5})])
     evidence = sum(joint for _, joint in trees.values())
     drawn = model.fit(X).sample_trees(600, random_state=0)
-    frequencies = Counter(map(leaves_of, drawn))
+    frequencies = Counter(leaves_of(tree, model) for tree in drawn)
     for leaves, (_, joint) in trees.items():
         assert abs(frequencies[leaves] - 600 * joint / evidence) < 1 + 4 * math.sqrt(600 * joint / evidence)
-    assert [t.posterior for t in drawn] == pytest.approx([trees[leaves_of(t)][1] / evidence for t in drawn])
+    assert [t.posterior for t in drawn] == pytest.approx(
+        [trees[leaves_of(t, model)][1] / evidence for t in drawn]
+    )
 
 
 def test_evidence_sums_to_one_over_padded_sequences():

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -24,6 +26,11 @@ def test_any_tree_matches_the_definition(case, estimator, data):
     fitted, histories = plain.fitted(tree, pairs, alphabet, estimator), plain.every_history(alphabet, depth)
     expected = [list(fitted(plain.marked(history, depth, padded)).values()) for history in histories]
     np.testing.assert_allclose(model.predict_proba(histories), expected, rtol=0, atol=1e-14)
+    # Padding makes no leaf where there is no data, and none at all for one sequence.
+    at_starts = Counter(context[context.rfind("^") :] for context, _ in pairs if "^" in context)
+    if contexts is None:
+        shown_starts = set(at_starts) if max(at_starts.values(), default=0) > 1 else set()
+        tree = {context for context in tree if "^" not in context} | shown_starts
     assert plain.spelled(model.tree_) == tree
 
 

@@ -54,7 +54,7 @@ class CTW(CountedModel):
     start_ : str
         The `start` that was used.
     tree_ : Tree
-        The most probable tree.
+        The most probable tree, over the symbols that were seen.
     log_evidence_ : float
         The log-probability of the training data, averaged over trees and their parameters.
 
@@ -106,7 +106,7 @@ class CTW(CountedModel):
         list of Tree
             The best first; all of them if there are fewer than k.
         """
-        return Ranking(self._posterior).best(check_integer("k", k, 1, MAX_TOP_TREES))
+        return Ranking(self._posterior.of_seen_symbols).best(check_integer("k", k, 1, MAX_TOP_TREES))
 
     def sample_trees(self, n: int, random_state: Seed = None) -> list[Tree]:
         """Draw trees from the posterior.
@@ -123,7 +123,7 @@ class CTW(CountedModel):
         list of Tree
             Independent draws.
         """
-        posterior = self._posterior
+        posterior = self._posterior.of_seen_symbols
         rng = check_random_state(random_state)
         return [trees.draw(posterior, rng) for _ in range(check_integer("n", n))]
 
@@ -140,7 +140,8 @@ class CTW(CountedModel):
         Tree
             The best when each leaf with data is charged for a - 1 parameters.
         """
-        return trees.pruned(self._posterior, check_choice("criterion", criterion, ("bic", "aic")))
+        criterion = check_choice("criterion", criterion, ("bic", "aic"))
+        return trees.pruned(self._posterior.of_seen_symbols, criterion)
 
     def entropy_rate(self, *, level: float = 0.95, n_draws: int = 200) -> entropy.EntropyRate:
         """Estimate the source's entropy rate, with draws seeded by `random_state`.
@@ -166,8 +167,11 @@ class CTW(CountedModel):
     def _fitted_model(self) -> FittedCTW:
         counts = self._counts
         if self._fitted is None:
-            self._fitted = FittedCTW(self.alphabet_, self.depth_, self.start_, self._posterior_of(counts))
+            self._fitted = self._fitted_on(counts)
         return self._fitted
+
+    def _fitted_on(self, counts: ContextCounts) -> FittedCTW:
+        return FittedCTW(self.alphabet_, self.depth_, self.start_, self._posterior_of(counts))
 
     @property
     def _posterior(self) -> Posterior:
@@ -190,7 +194,7 @@ class CTW(CountedModel):
 
         def best_up_to(deepest: int) -> int:
             posterior = Posterior(alphabet, count(windows.shortened(deepest)), prior, self.start == "pad")
-            evidence = np.array([posterior.weigh(depth)[0] for depth in range(deepest + 1)])
+            evidence = np.array([posterior.of_seen_symbols.weigh(depth)[0] for depth in range(deepest + 1)])
             return int(np.argmax(evidence >= evidence.max() - _DECISIVE))
 
         # Counting is costly on many windows, so first see whether the evidence levels off well short.

@@ -1,7 +1,7 @@
 """A prior on complete trees, and what follows from it and a table of counts."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from ctxtree.counting.counts import ContextCounts
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet
 from ctxtree.models.ctw import weighting
+from ctxtree.models.stand_ins import SeenAlphabet, start_is_real
 
 _STEP = 2**18  # cells in one call of compiled code, so that Ctrl-C is seen
 
@@ -26,7 +27,8 @@ class TreePrior:
     @property
     def log_split(self) -> float:
         if self.epsilon is None:
-            return (1 - len(self.alphas[0])) * math.log(2)
+            n_symbols = max(len(self.alphas[0]), 2)  # with one symbol, every node would have to split
+            return (1 - n_symbols) * math.log(2)
         return math.log(self.epsilon) if self.epsilon > 0 else -math.inf
 
     @property
@@ -72,6 +74,30 @@ class Posterior:
     def odds(self) -> Floats:
         """The log-odds that each node is a leaf, given that it is in the tree."""
         return self._weighed[1]
+
+    @cached_property
+    def of_seen_symbols(self) -> "Posterior":
+        """The posterior had the alphabet listed just the symbols of the data. Trees are read from this one.
+
+        The stand-in for unseen symbols would give each split an empty child, and each leaf a parameter.
+        """
+        counts = self.counts
+        seen = SeenAlphabet.of(self.alphabet, counts.symbol, counts.cell_symbol)
+        if seen is None or len(seen) == 0:
+            return replace(self)  # itself would be a cycle, which keeps large tables from being freed
+        counts = replace(
+            counts,
+            n_symbols=len(seen),
+            symbol=seen.from_whole(counts.symbol),
+            cell_symbol=seen.from_whole(counts.cell_symbol),
+        )
+        alphas = np.ascontiguousarray(np.delete(self.prior.alphas, len(seen.known), axis=1))
+        return Posterior(seen, counts, replace(self.prior, alphas=alphas), self.padded)
+
+    @cached_property
+    def start_is_real(self) -> bool:
+        """Whether trees show the leaves of the start marker."""
+        return self.padded and start_is_real(self.counts, self.alphabet)
 
     def weigh(self, depth: int) -> tuple[float, Floats]:
         """The log evidence and the odds of the trees no deeper than this."""

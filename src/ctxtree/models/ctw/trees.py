@@ -24,6 +24,7 @@ from ctxtree.counting.walk import find
 from ctxtree.errors import LimitError
 from ctxtree.models.ctw import weighting
 from ctxtree.models.ctw.posterior import Posterior
+from ctxtree.models.stand_ins import without_starts
 from ctxtree.models.tree import Tree
 from ctxtree.models.tree_nodes import Completion
 
@@ -86,8 +87,10 @@ def assemble(
     seen = counts.cell_count[cells]
     means = posterior.leaf_means(nodes[owners], symbols, seen, sums_by(owners, seen)[owners])
     links = parent.astype(np.int32), symbol, np.ones(len(nodes), bool)
-    completion = Completion(splits, open_levels, posterior.padded)
+    completion = Completion(splits, open_levels)
     tree = Tree(posterior.alphabet, *links, bounds, symbols, seen, means, completion)
+    if not posterior.start_is_real:
+        tree = without_starts(tree)
     log_prior = _log_prior(posterior, tree._splits_at)
     return replace(
         tree, log_prior=log_prior, log_posterior=min(0.0, log_prior + log_likelihood - posterior.log_evidence)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ctxtree._support.arrays import owners_of, sums_by
 from ctxtree._support.checks import check_random_state
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State, stored_as
@@ -18,6 +19,7 @@ from ctxtree.models.incomplete import given_tree
 from ctxtree.models.incomplete.base import PairModel
 from ctxtree.models.incomplete.estimators import pseudocount_of
 from ctxtree.models.incomplete.fitted_tree import FittedFixedTree
+from ctxtree.models.stand_ins import without_starts, without_unseen
 from ctxtree.models.tree import Tree
 from ctxtree.models.tree_nodes import Completion
 
@@ -167,7 +169,11 @@ class FixedTree(PairModel):
             return tree
         split = (tree._levels < self.depth_) & (self._fitted.tree.symbol != self.alphabet_.marker)
         open_levels = np.arange(self.depth_ + 1) < self.depth_
-        return replace(tree, _completion=Completion(split, open_levels, self.start_ == "pad"))
+        tree = without_unseen(replace(tree, _completion=Completion(split, open_levels)))
+        # One sequence says nothing of how others begin.
+        is_start = self._fitted.tree.symbol == self.alphabet_.marker
+        at_starts = sums_by(owners_of(tree._cell_start), tree._cell_count, len(is_start))[is_start]
+        return tree if (at_starts > 1).any() else without_starts(tree)
 
     def _restore(self, state: State) -> None:
         fitted = FittedFixedTree._from_state(state)

@@ -69,12 +69,14 @@ class LeftOut:
     @classmethod
     def at(cls, groups: Sequence[Windows], chosen: Sequence[Indices]) -> Self:
         """The chosen windows of each group, under that group's counts."""
-        tables = map(count, groups)
-        paths = [
-            paths_of(counts, counts.locate_cells(windows.take(some)))
-            for counts, windows, some in zip(tables, groups, chosen, strict=True)
-        ]
-        return cls(np.concatenate(paths), np.ones(sum(map(len, paths))), groups[0].n_symbols)
+        paths = []
+        weights = []
+        for windows, some in zip(groups, chosen, strict=True):
+            counts = count(windows)
+            cells, n_chosen = np.unique(counts.locate_cells(windows.take(some)), return_counts=True)
+            paths.append(paths_of(counts, cells))
+            weights.append(n_chosen.astype(np.float64))
+        return cls(np.concatenate(paths), np.concatenate(weights), groups[0].n_symbols)
 
     def fit(self) -> Floats:
         """The table that predicts these windows best, under a prior that ties levels and kinds together."""

@@ -1,17 +1,19 @@
 """Hierarchical smoothing over every context seen: the strongest predictor here."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Floats
+from ctxtree._support.arrays import Codes, Floats, Indices
 from ctxtree._support.checks import check_random_state
 from ctxtree._support.progress import log
 from ctxtree._support.state import State, stored_as
 from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree._support.wording import either
-from ctxtree.counting.counts import ContextCounts
+from ctxtree.counting.counts import ContextCounts, count
 from ctxtree.counting.windows import Windows
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.settling import settle_alphabet
@@ -21,9 +23,10 @@ from ctxtree.models.depth import best_depth, deepest_candidate, some_of
 from ctxtree.models.smoothed import discounts
 from ctxtree.models.smoothed.fitted import FittedSmoothedTree, checked_discount
 from ctxtree.models.smoothed.stream import Stream, stream_of
+from ctxtree.models.stand_ins import start_is_real, without_starts
 from ctxtree.models.tree import Tree
 
-_DEPTH_PROBES = 8000  # positions that are left out to judge each depth
+_DEPTH_PROBES = 8000  # distinct windows that are left out to judge each depth
 # Up to this size and depth, a sequential pass takes the deepest candidate instead of searching.
 _UNSEARCHED_SYMBOLS = 2_000_000
 _UNSEARCHED_DEPTH = 11
@@ -134,6 +137,9 @@ class SmoothedTree(CountedModel):
             self.alphabet_, self.depth_, self.start_, self._counts, self._discount, table
         )
 
+    def _fitted_on(self, counts: ContextCounts) -> FittedSmoothedTree:
+        return replace(self._fitted_model(), counts=counts)
+
     def _compete_equally(self, models: Sequence[Self]) -> None:
         shared = _table_for([model._counts for model in models], models[0]._discount)
         for model in models:
@@ -163,10 +169,7 @@ class SmoothedTree(CountedModel):
         rng = check_random_state(self.random_state)
         discount = checked_discount(self.discount)
         groups = [some_of(windows, rng, len(groups)) for windows in groups]
-        share = min(1.0, _DEPTH_PROBES / sum(map(len, groups)))
-        probes = [
-            rng.choice(len(windows), int(np.ceil(share * len(windows))), replace=False) for windows in groups
-        ]
+        probes = _probes(groups, rng)
 
         def log_likelihood(depth: int) -> float:
             left_out = discounts.LeftOut.at([windows.shortened(depth) for windows in groups], probes)
@@ -191,12 +194,31 @@ class SmoothedTree(CountedModel):
             np.ones(counts.n_nodes, bool),
             counts.cell_start.astype(np.int64),
         )
-        return Tree(self.alphabet_, *nodes, counts.cell_symbol, counts.cell_count, probability)
+        tree = Tree(self.alphabet_, *nodes, counts.cell_symbol, counts.cell_count, probability)
+        return tree if start_is_real(counts, self.alphabet_) else without_starts(tree)
 
     def _restore(self, state: State) -> None:
         fitted = FittedSmoothedTree._from_state(state)
         self._restore_counts(fitted, fitted.counts, state["tail"])
         self._discount = fitted.discount
+
+
+def _probes(groups: Sequence[Windows], rng: np.random.Generator) -> list[Indices]:
+    """The windows of each group to leave out.
+
+    Equal windows cost as one, so the more they repeat the more are taken: in most event logs, all.
+    """
+
+    def drawn(number: float) -> list[Indices]:
+        share = min(1.0, number / sum(map(len, groups)))
+        return [
+            rng.choice(len(windows), math.ceil(share * len(windows)), replace=False) for windows in groups
+        ]
+
+    probes = drawn(_DEPTH_PROBES)
+    tables = (count(windows.take(some)) for windows, some in zip(groups, probes, strict=True))
+    copies = sum(map(len, probes)) / sum(len(counts.leaf_cells()) for counts in tables)
+    return drawn(_DEPTH_PROBES * copies)
 
 
 def _table_for(tables: Sequence[ContextCounts], discount: float | None) -> Floats:
