@@ -1,15 +1,19 @@
 """ctxtree fit"""
 
+import logging
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import ctxtree
-from ctxtree._support.progress import log, task
+from ctxtree._support.progress import log, quietly, task
 from ctxtree.cli.options.estimators import ModelOptions, changed_options, refuse_given
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput
 
 if TYPE_CHECKING:
     from ctxtree.models.base import TreeModel
+    from ctxtree.models.held_out import HeldOutSample
 
 COMMON_OPTIONS = ("model", "depth", "alphabet", "covariates")
 
@@ -19,19 +23,22 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
 
     The default model, smoothed, predicts best; ctw gives a small tree that can be read. Both take the input
     in batches, so it can be larger than memory; the first batch then settles the depth, unless --depth does.
+    A note gives the bits a symbol to expect on new data, from cases that are held out.
 
     \b
     Example:
       ctxtree fit genome.fasta --model ctw -o genome.model
     """
     from ctxtree.models.counted import CountedModel
+    from ctxtree.models.held_out import refitted_bits
 
     _refuse_labels(reading)
     if reading.covariates:
         _write_covariate_tree(inputs, output, reading, settings)
         return
     if isinstance(settings.maker()(), CountedModel):
-        model, n_items = _fitted_in_batches(inputs, reading, settings)
+        model, n_items, sample = _fitted_in_batches(inputs, reading, settings)
+        held_out_bits = sample.bits
     else:
         refuse_given({"--weights": bool(reading.weights)}, f"--model {settings.model}")
         data = reading.read(inputs)
@@ -39,11 +46,25 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
         n_items = len(data)
         with task("Fitting"):
             model.fit(data)
+        held_out_bits = partial(refitted_bits, model, data)
     with task("Saving"):
         ctxtree.save(model, output)
     log.info(
         "Wrote %s: %s of depth %d, from %d sequences", output, type(model).__name__, model.depth_, n_items
     )
+    _note_bits(held_out_bits)
+
+
+def _note_bits(held_out_bits: Callable[[], float | None]) -> None:
+    """It comes after the model is saved, and costs nothing if no notes are shown."""
+    if not log.isEnabledFor(logging.INFO):
+        return
+    with task("Testing on held-out data"), quietly():
+        bits = held_out_bits()
+    if bits is None:
+        log.info("There is too little data to hold any out, so the cost of new data is not known")
+    else:
+        log.info("Held out: %.3f bits a symbol on data that the model has not seen", bits)
 
 
 def _refuse_labels(reading: InputOptions) -> None:
@@ -66,9 +87,10 @@ def _refuse_labels(reading: InputOptions) -> None:
 
 def _fitted_in_batches(
     inputs: list[str], reading: InputOptions, settings: ModelOptions
-) -> tuple["TreeModel", int]:
-    """The model, and the number of items that it learned from."""
+) -> tuple["TreeModel", int, "HeldOutSample"]:
+    """The model, the number of items that it learned from, and a sample of them."""
     from ctxtree.models.counted import CountedModel
+    from ctxtree.models.held_out import HeldOutSample
 
     batches = reading.batches(inputs)
     batch = next(batches)
@@ -76,19 +98,26 @@ def _fitted_in_batches(
     assert isinstance(model, CountedModel)
     with task("Fitting"):
         model.fit(batch, sample_weight=batch.weights)
+        sample = HeldOutSample(model)
+        sample.add(batch)
     n_items = len(batch)
     for batch in batches:
         with task("Fitting"):
             model.partial_fit(batch, sample_weight=batch.weights)
+            sample.add(batch)
         n_items += len(batch)
-    return model, n_items
+    return model, n_items, sample
 
 
 def _write_covariate_tree(
     inputs: list[str], output: Path, reading: InputOptions, settings: ModelOptions
 ) -> None:
+    from ctxtree.models.held_out import covariate_bits
+
     given = changed_options(settings, but=["seed"]) | {"--weights": bool(reading.weights)}
     refuse_given(given, "--covariates, which makes a tree of another kind")
-    tree = ctxtree.CovariateTree(random_state=settings.seed).fit(reading.read(inputs))
+    data = reading.read(inputs)
+    tree = ctxtree.CovariateTree(random_state=settings.seed).fit(data)
     ctxtree.save(tree, output)
     log.info("Wrote %s: a tree that asks about %s", output, ", ".join(tree.variables_) or "nothing")
+    _note_bits(partial(covariate_bits, tree, data))
