@@ -63,3 +63,10 @@ def test_tiles_give_the_centred_distance_of_the_whole_matrix(monkeypatch):
     monkeypatch.setattr(centred_tiles, "MOST_CENTRED_EXACTLY", 10)
     pairs = np.triu_indices(len(X) - 2, 1)
     assert np.corrcoef(pairwise_distances(X, metric="centred")[pairs] ** 2, plain[pairs] ** 2)[0, 1] > 0.98
+
+
+def test_one_family_of_proteins_is_measured_by_identity():
+    [ancestor] = drawn("ACDEFGHIKLMNPQRSTVY", 100, 1)
+    X = [ancestor[:40] + "W" * n_changed + ancestor[40 + n_changed :] for n_changed in (0, 10, 30, 35)]
+    assert pairwise_distances(X)[0] == pytest.approx([0, 0.1, 0.3, 0.35])
+    assert SequenceClustering().fit(X).distances_[2, 3] == pytest.approx(0.05)

@@ -26,6 +26,7 @@ from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.columns import checked_weights
 from ctxtree.data.dataset import Dataset
 from ctxtree.distances.alignment import can_align
+from ctxtree.distances.choice import MOST_ALIGNED
 from ctxtree.distances.settings import Settings, Symbols
 from ctxtree.distances.table import DISTANCES, METRICS
 from ctxtree.errors import InputError, ModelFileError
@@ -34,7 +35,6 @@ from ctxtree.features.sketches import Sketches
 from ctxtree.kernel.combinations import Kernel
 from ctxtree.models.base import TreeModel
 
-_MOST_ALIGNED = 450_000  # symbols in all. Aligning every pair of so many takes up to a minute
 _MOST_IN_A_MATRIX = 5000  # items, where the clusters themselves needed none
 
 
@@ -142,7 +142,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         """The square matrix of the distances, or None if it is too large."""
         if self._distances is None and self._method in (NEIGHBOURS, CENTROIDS):
             items = _molecules_of(self)
-            if len(items) <= _MOST_IN_A_MATRIX and items.size <= _MOST_ALIGNED and can_align(items):
+            if len(items) <= _MOST_IN_A_MATRIX and items.size <= MOST_ALIGNED and can_align(items):
                 self._distances = Members.of_all(items, None).matrix(ALIGNMENT, _settings_of(self))
         return self._distances
 

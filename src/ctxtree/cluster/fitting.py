@@ -24,7 +24,7 @@ from ctxtree.counting.typography import is_prose
 from ctxtree.data.alphabet import Encoded, gathered, usual_length
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import Items
-from ctxtree.distances.choice import Collections, Purpose
+from ctxtree.distances.choice import LONGEST_GENE, Collections, Purpose
 from ctxtree.distances.comparison import Comparison, comparison
 from ctxtree.distances.settings import Settings
 
@@ -33,7 +33,6 @@ NEIGHBOURS = "neighbours"
 CENTROIDS = "centroids"
 ALIGNMENT = "alignment"
 
-_LONGEST_GENE = 5000  # the median length past which DNA is taken for genomes, or for pieces of them
 _FEW_SYMBOLS = 50_000  # in all. So few are aligned in every pair within a second
 _FAR_MORE = 1.2  # times the clusters that were chosen, for groups of near copies to take their place
 
@@ -113,7 +112,7 @@ def _molecules_to_search(items: Items | Encoded, goal: Goal, settings: Settings)
 def _could_be_genes(items: Items | Encoded) -> bool:
     if isinstance(items, Items) and items.summaries is not None:  # only samples of genomes were kept
         return False
-    return bool((np.diff(items.item_bounds) == 1).all()) and usual_length(items) <= _LONGEST_GENE
+    return bool((np.diff(items.item_bounds) == 1).all()) and usual_length(items) <= LONGEST_GENE
 
 
 def with_abundances(

@@ -68,15 +68,7 @@ def fit_topics(
     random: np.random.Generator,
     n_jobs: int | None,
 ) -> Topics:
-    """The whole clustering, at any size, of a job that `suits_topics`.
-
-    It takes the place of the matrix or embedding, the linkage and the choice of a cut:
-
-        if suits_topics(job, goal.method, goal.threshold):
-            distances, linkage, chosen = fit_topics(job, goal.n_clusters, weights, random, n_jobs)
-
-    The labels are then `cut(linkage, chosen.n_clusters)`, as for any dendrogram.
-    """
+    """The whole clustering, at any size, of a job that `suits_topics`."""
     items = job.rows
     assert isinstance(items, Encoded)
     is_large = needs_embedding(job, None)

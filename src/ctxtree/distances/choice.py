@@ -22,11 +22,11 @@ BOTH_STRANDS = "both strands"  # a view of the centred metric
 # Median lengths, in symbols.
 _GENOME = 50_000
 _GENE = 1000
-_LONGEST_FOR_IDENTITY = 5000  # as of a whole ribosomal operon
+LONGEST_GENE = 5000  # as of a ribosomal operon; longer DNA is taken for genomes, or for pieces of them
 _SHORTEST_TEXT = 40
 _LONG_TEXT = 20_000
 _FEWEST_FOR_DELTA = 4  # texts, from which it learns what is usual
-_MOST_ALIGNED_CELLS = 10**11  # in all the pairs of a matrix, which is some seconds' work
+MOST_ALIGNED = 450_000  # symbols in all. Aligning every pair of so many takes up to a minute
 
 
 class Purpose(enum.Enum):
@@ -120,23 +120,24 @@ def _for_data(data: Collections, given: Given, purpose: Purpose) -> Choice:
 
 def _for_molecules(items: Encoded, given: Given, purpose: Purpose) -> Choice:
     from ctxtree.distances.alignment import can_align
-    from ctxtree.distances.probes import are_related, share_stretches
+    from ctxtree.distances.probes import are_homologous, are_related, share_stretches
 
     length = usual_length(items)
     has_ends = items.alphabet.end  # only a model counts them
-    is_alignable = not has_ends and length <= _LONGEST_FOR_IDENTITY and can_align(items)
+    is_alignable = not has_ends and length <= LONGEST_GENE and can_align(items)
     by_identity = Choice("alignment", "which is 1 less the identity")
     if given.threshold and is_alignable:
         return by_identity
+    can_align_all = is_alignable and items.size <= MOST_ALIGNED
     if not items.alphabet.traits.stranded:
-        return Choice("centred")
+        return by_identity if can_align_all and are_homologous(items) else Choice("centred")
     # One long record among amplicons must not turn a share of differences into a centred distance.
     if given.threshold and not has_ends:
         return Choice("divergence", "on both strands, for a threshold on DNA")
     if length >= _GENE and not has_ends and are_related(items):
         return Choice("divergence", "on both strands, for related DNA")
     if share_stretches(items):
-        if is_alignable and items.size**2 / 2 <= _MOST_ALIGNED_CELLS:
+        if can_align_all:
             return by_identity
         return Choice("centred", "on both strands, for short related DNA", BOTH_STRANDS)
     if purpose is Purpose.CLUSTERING:

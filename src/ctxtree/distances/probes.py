@@ -8,6 +8,7 @@ import numpy as np
 from ctxtree._support.arrays import Indices, owners_of
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.sequences import Items
+from ctxtree.distances.alignment import AlignmentMeasure, scoring_of
 from ctxtree.distances.divergence import divergences
 from ctxtree.features.parts import Part
 from ctxtree.features.sketch import DNA, Sketch, lengths_of
@@ -17,6 +18,7 @@ _MOST_FOR_DIVERGENCE = 5000  # items: it has no stand-in for collections that ou
 _PROBED_ITEMS = 24
 _CANDIDATES = 200  # among which each of those looks for a relative
 _CLOSE = 0.5  # substitutions a site; past this, alignments miss too much to rank relatives
+_TWILIGHT = 0.75  # 1 less the identity, past which proteins may align by chance
 _SHARE_WITH_A_RELATIVE = 0.75
 
 _STRETCH = 24  # bases, which is too many to share by chance
@@ -48,6 +50,17 @@ def are_related(X: Items | Encoded) -> bool:
         if n_alone > (1 - _SHARE_WITH_A_RELATIVE) * len(probed):
             return False
     return True
+
+
+def are_homologous(proteins: Encoded) -> bool:
+    """Whether most of these, which can all be aligned, are clearly like another."""
+    probed = _spread_over(len(proteins), _PROBED_ITEMS)
+    beside = np.clip([*(probed - 1), *(probed + 1)], 0, len(proteins) - 1)
+    candidates = np.union1d(_spread_over(len(proteins), _CANDIDATES), beside)
+    measure = AlignmentMeasure(scoring_of(proteins.alphabet))
+    distances = measure.compare(*(measure.prepare(proteins.take(rows)) for rows in (probed, candidates)))
+    has_relative = ((distances < _TWILIGHT) & (probed[:, None] != candidates)).any(axis=1)
+    return bool(has_relative.mean() >= _SHARE_WITH_A_RELATIVE)
 
 
 def share_stretches(X: Items | Encoded) -> bool:
