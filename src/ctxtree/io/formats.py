@@ -34,7 +34,6 @@ _WAYS_OUT = {
     ".doc .odt .rtf .pdf .epub": "save it as plain text",
     ".zip .tar .tgz .7z .rar": "unpack it, and give the folder",
     ".sam .bam .cram .gff .gff3 .gtf .vcf .bed .fai .msf": "give the sequences as FASTA",
-    ".json": "if it has one record a line, give {jsonl}",
 }
 _READERS: dict[str, Callable[[Source, Iterable[str], ReadOptions], Iterator[Record]]] = {
     "fasta": read_fasta,
@@ -119,8 +118,7 @@ def _format_by_suffix(source: Source) -> str | None:
     suffix = suffix_of(source.name)
     for suffixes, way_out in _WAYS_OUT.items():
         if suffix in suffixes.split():
-            advice = way_out.format(jsonl=option("format", "jsonl"))
-            raise InputError(f"{source} is a {suffix} file, which is not read as it is; {advice}")
+            raise InputError(f"{source} is a {suffix} file, which is not read as it is; {way_out}")
     return format_by_suffix(source.name)
 
 

@@ -31,7 +31,7 @@ _SUFFIXES = _SEQUENCES | {
     "html": "html htm xhtml",
     "tei": "tei",
     "docx": "docx",
-    "jsonl": "jsonl ndjson",
+    "jsonl": "jsonl ndjson json",
     "csv": "csv",
     "tsv": "tsv tab",
     "xlsx": "xlsx xlsm",
