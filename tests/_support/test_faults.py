@@ -44,7 +44,8 @@ def test_the_cache_notices_an_upgrade_and_survives_damage(tmp_path):
     )
 
     def answer(value, before=""):
-        package.with_name("inner.py").write_text(f"{header}@jit\ndef g(): return {value}\n")
+        if value is not None:
+            package.with_name("inner.py").write_text(f"{header}@jit\ndef g(): return {value}\n")
         program = f"{before}\nfrom ctxtree.outer import f\nprint(f())"
         settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         return int(subprocess.check_output([sys.executable, "-B", "-c", program], cwd=tmp_path, env=settings))
@@ -54,6 +55,13 @@ def test_the_cache_notices_an_upgrade_and_survives_damage(tmp_path):
         file.write_bytes(file.read_bytes()[:40])
     assert answer(2) == 2
     assert answer(3, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9))") == 3
+
+    # After an upgrade of the function's own file, the small index is written but the code is not.
+    for file in tmp_path.rglob("*.nb?"):
+        file.unlink()
+    assert answer(4) == 4
+    assert answer(55, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))") == 55
+    assert answer(None) == 55
 
 
 def test_closed_pipes(write_fasta, tmp_path):
@@ -70,14 +78,14 @@ def test_the_limit_of_a_container_counts(write, monkeypatch, tmp_path):
     files = {
         "job/memory.max": "9000",
         "job/memory.current": "5000",
-        "job/memory.stat": "inactive_file 1000",
+        "job/memory.stat": "anon 2000\ninactive_file 1000\nactive_file 2000\n",
         "job/step/memory.max": "max",
     }
     for name, content in files.items():
         write(name, content)
     monkeypatch.setattr(limits, "_PROCESS_GROUPS", write("cgroup", "0::/job/step\n"))
     monkeypatch.setattr(limits, "_GROUPS", tmp_path)
-    assert limits.free_memory() == 5000
+    assert limits.free_memory() == 7000
 
 
 def test_a_model_works_in_workers_on_read_only_arrays():

@@ -1,13 +1,14 @@
 """Numba's cache on disk, made to notice every change of our compiled code, and never to stop a job."""
 
 import hashlib
-from collections.abc import Hashable
+import zlib
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from numba.core.base import BaseContext
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import Codegen
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
@@ -17,7 +18,21 @@ from numba.core.runtime import rtsys
 _MARKS = (b"jit import", b"numba", b"\nBREAK = ", b"\nLAST_BASE = ", b"\nMAX_DEPTH = ", b"\nMOST_RANK")
 
 
+class _CacheFiles(IndexDataCacheFile):  # type: ignore[misc]
+    def save(self, key: Hashable, data: object) -> None:
+        """Numba writes the index first and reuses names, so a failure can leave a new key on old code."""
+        identity = repr((key, self._source_stamp, self._version))
+        name = self._data_name(zlib.crc32(identity.encode()))
+        self._save_data(name, data)
+        self._save_index(self._load_index() | {key: name})
+
+
 class CompiledCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CacheFiles(self._cache_path, self._impl.filename_base, stamp)
+
     def load_overload(self, signature: Hashable, context: BaseContext) -> CompileResult | None:
         """Numba's own would first import all that it needs to compile, which takes a third of a second."""
         try:

@@ -1,6 +1,5 @@
 """Stated limits, all far above ordinary use."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -46,8 +45,10 @@ def _room_in(folder: Path, limit_file: str, usage_file: str) -> int:
     """Cached files count as room, since they can be dropped."""
     limit = int((folder / limit_file).read_text())
     used = int((folder / usage_file).read_text())
-    cached = re.findall(r"inactive_file (\d+)", (folder / "memory.stat").read_text())
-    return max(limit - used + max(map(int, cached), default=0), 0)
+    counts = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+    # In version 1 of cgroups, only the totals include the groups below this one.
+    cached = (counts.get(f"total_{name}", counts.get(name, 0)) for name in ("active_file", "inactive_file"))
+    return max(limit - used + sum(map(int, cached)), 0)
 
 
 def require_memory(n_bytes: float, what: str, way_out: str) -> None:

@@ -13,8 +13,8 @@ Watcher: TypeAlias = Callable[[str, float | None], AbstractContextManager[Advanc
 log = logging.getLogger("ctxtree")
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
-_quiet: ContextVar[bool] = ContextVar("quiet", default=False)
-log.addFilter(lambda record: record.levelno >= logging.WARNING or not _quiet.get())
+_least_level: ContextVar[int] = ContextVar("least_level", default=logging.NOTSET)
+log.addFilter(lambda record: record.levelno >= _least_level.get())
 
 
 def task(description: str, total: float | None = None) -> AbstractContextManager[Advance]:
@@ -34,11 +34,11 @@ def watched_by(watcher: Watcher | None) -> Iterator[None]:
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
+def quietly(least_level: int = logging.WARNING) -> Iterator[None]:
     """No notes or progress from this thread's work, which would be taken for those of the real job."""
-    token = _quiet.set(True)
+    token = _least_level.set(max(least_level, _least_level.get()))
     try:
         with watched_by(None):
             yield
     finally:
-        _quiet.reset(token)
+        _least_level.reset(token)

@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,10 @@ T = TypeVar("T")
 _FORMAT = "ctxtree-model"
 _MANIFEST = "model.json"
 _ZIP_MARK = b"PK\x03\x04"
+_READING = "_reading"  # the attribute that holds it while an estimator is loaded
+
+# The command line's options for the input that a model was fitted to.
+Reading: TypeAlias = dict[str, str | bool]
 
 
 class _NotOurs(ModelFileError):
@@ -57,8 +61,14 @@ def save(estimator: StoredEstimator, path: FilePath) -> None:
         raise InputTypeError(
             f"save takes an estimator and then a path, not a {type(estimator).__name__} first"
         )
+    save_with_reading(estimator, path, vars(estimator).get(_READING, {}))
+
+
+def save_with_reading(estimator: StoredEstimator, path: FilePath, reading: Reading) -> None:
     arrays: list[Array] = []
     content = flatten(estimator, arrays)
+    if reading:
+        content["object"]["reading"] = reading
     manifest = {
         "format": _FORMAT,
         "format_version": FORMAT_VERSION,
@@ -112,6 +122,17 @@ def load_fit(path: FilePath) -> object:
     return _opened(path, _fit_or_estimator_in)
 
 
+def reading_of(path: FilePath) -> Reading:
+    """Without the arrays. A damaged file gives nothing here, and is refused by whatever loads it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            require_memory(archive.getinfo(_MANIFEST).file_size, "unpacking it", "free some memory")
+            reading = json.loads(archive.read(_MANIFEST))["estimator"]["object"]["reading"]
+        return {name: value for name, value in reading.items() if isinstance(value, str | bool)}
+    except Exception:  # as in `_opened`
+        return {}
+
+
 def starts_as_a_model_file(path: FilePath) -> bool:
     with open(path, "rb") as file:
         return file.read(len(_ZIP_MARK)) == _ZIP_MARK
@@ -120,6 +141,8 @@ def starts_as_a_model_file(path: FilePath) -> bool:
 def _estimator_in(content: Json, arrays: list[Array]) -> object:
     estimator = rebuild(content, arrays)
     expect(isinstance(estimator, StoredEstimator), "it holds no estimator")
+    if "reading" in content["object"]:  # so that saving it again loses nothing
+        vars(estimator)[_READING] = content["object"]["reading"]
     return estimator
 
 

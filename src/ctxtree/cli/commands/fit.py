@@ -10,6 +10,7 @@ import ctxtree
 from ctxtree._support.progress import log, quietly, task
 from ctxtree.cli.options.estimators import ModelOptions, changed_options, refuse_given
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput
+from ctxtree.cli.remembered import save_model
 
 if TYPE_CHECKING:
     from ctxtree.models.base import TreeModel
@@ -48,7 +49,7 @@ def command(inputs: Inputs, output: ModelOutput, reading: InputOptions, settings
             model.fit(data)
         held_out_bits = partial(refitted_bits, model, data)
     with task("Saving"):
-        ctxtree.save(model, output)
+        save_model(model, output, reading, inputs)
     log.info(
         "Wrote %s: %s of depth %d, from %d sequences", output, type(model).__name__, model.depth_, n_items
     )
@@ -118,6 +119,6 @@ def _write_covariate_tree(
     refuse_given(given, "--covariates, which makes a tree of another kind")
     data = reading.read(inputs)
     tree = ctxtree.CovariateTree(random_state=settings.seed).fit(data)
-    ctxtree.save(tree, output)
+    save_model(tree, output, reading, inputs)
     log.info("Wrote %s: a tree that asks about %s", output, ", ".join(tree.variables_) or "nothing")
     _note_bits(partial(covariate_bits, tree, data))

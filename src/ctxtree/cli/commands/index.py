@@ -9,6 +9,7 @@ import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.options.estimators import AlphabetOptions, ThreadOptions
 from ctxtree.cli.options.files import InputOptions, ModelOutput, SkipShort
+from ctxtree.cli.remembered import save_model
 from ctxtree.data.label_sets import as_text
 from ctxtree.data.short_items import require_usable
 
@@ -42,5 +43,5 @@ def command(
     end = data.end if options.end is None else options.end
     index = ctxtree.SequenceIndex(alphabet=options.alphabet_for(data), end=end, n_jobs=options.threads)
     _, kept = require_usable(lambda part: index.fit(part, as_text(part.labels)), data, skip_short)
-    ctxtree.save(index, output)
+    save_model(index, output, reading, inputs)
     log.info("Wrote %s: an index of %d sequences", output, len(kept))

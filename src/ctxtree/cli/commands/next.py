@@ -14,6 +14,7 @@ from ctxtree.cli.fitted_model import load_model
 from ctxtree.cli.following import Follow, arriving, write_at_once
 from ctxtree.cli.options.estimators import changed_options, refuse_given
 from ctxtree.cli.options.files import Inputs, ModelFile, OutputOptions, UnlabelledInputOptions, text_option
+from ctxtree.cli.remembered import as_in_training
 from ctxtree.cli.stopping import Stops, stopping_afterwards
 from ctxtree.data.alphabet import Special
 from ctxtree.data.dataset import Dataset
@@ -72,7 +73,7 @@ def command(
         return
 
     refuse_given({"--half-life": half_life is not None, "--save": bool(save)}, "input without --follow")
-    batches = reading.batches(inputs)
+    batches = as_in_training(reading, model_file, inputs).batches(inputs)
     if complete:
         refuse_given({"--top": top is not None}, "--complete")
         if has_covariates or isinstance(model, Stream):

@@ -17,6 +17,7 @@ from ctxtree.cli.options.files import (
     UnlabelledInputOptions,
     text_option,
 )
+from ctxtree.cli.remembered import as_in_training
 from ctxtree.data.short_items import run_on_usable
 
 
@@ -52,6 +53,7 @@ def command(
     from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor
 
     predictor = load_predictor(model_file, threads)
+    reading = as_in_training(reading, model_file, inputs)
     if isinstance(predictor, LabelSetPredictor):
         for_one_label = {"reject": reject is not None, "confidence": confidence is not None}
         refuse_given(for_one_label, "a classifier that gives a record several labels, or none")

@@ -22,6 +22,7 @@ from ctxtree.cli.options.files import (
     Threads,
     UnlabelledInputOptions,
 )
+from ctxtree.cli.remembered import as_in_training
 from ctxtree.data.alphabet import Encoded, Special
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import gather
@@ -60,6 +61,7 @@ def command(
 
     n_threads = thread_count(threads)
     model = fitted_model_of(load_model(model_file))
+    reading = as_in_training(reading, model_file, inputs)
     refuse_given({"--covariates": bool(reading.covariates)}, "a model that was fitted without them")
     if unfinished and not model.alphabet.end:
         log.info("This model never scores ends, so --unfinished is not needed")

@@ -1,9 +1,9 @@
 """ctxtree train"""
 
-import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.files import InputOptions, Inputs, ModelOutput, SkipShort
+from ctxtree.cli.remembered import save_model
 from ctxtree.data.label_sets import LabelSet
 from ctxtree.data.short_items import require_usable
 
@@ -30,7 +30,7 @@ def command(
     data = settings.training_data(reading, inputs)
     classifier = settings.build(data, reading.lineage)
     fitted, kept = require_usable(lambda part: classifier.fit(part, settings.targets(part)), data, skip_short)
-    ctxtree.save(fitted, output)
+    save_model(fitted, output, reading, inputs)
     if settings.regress:
         what = "a regressor"
     elif isinstance(settings.targets(data)[0], LabelSet):
