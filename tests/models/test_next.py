@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from ctxtree import CTW, CovariateTree, FixedTree, SelectedTree, SmoothedTree, load, read, save
+from ctxtree.models.covariates.columns import columns_of
 from ctxtree.models.covariates.model import distributions_in_log
-from ctxtree.models.covariates.variables import columns_of
 
 LOG = "--case-column", "case", "--event-column", "event"
 

@@ -1,54 +1,53 @@
 """A model of the next event whose tree can ask about attributes and times, as well as earlier events."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, owners_of
-from ctxtree._support.checks import check_integer, check_random_state
-from ctxtree._support.limits import require_memory
-from ctxtree._support.state import State, expect, stored_array, stored_as
+from ctxtree._support.arrays import Array, Codes, Floats, Indices
+from ctxtree._support.checks import check_integer
+from ctxtree._support.state import State, expect, stored_array, stored_as, stored_coefficients
 from ctxtree._support.types import Seed
 from ctxtree._support.wording import option, some
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.models.base import every_distribution
-from ctxtree.models.covariates.growth import Nodes, grown
-from ctxtree.models.covariates.variables import Variable, columns_of
-from ctxtree.models.likeliest import likeliest, ranked
+from ctxtree.models.covariates.columns import attributes_of, columns_of, count_name, counts_so_far
+from ctxtree.models.covariates.corrections import Corrections, as_bytes
+from ctxtree.models.covariates.drawing import corrections_as_text, tree_as_text
+from ctxtree.models.covariates.fitting import Parts, fitted_parts, mixed, plain_distributions
+from ctxtree.models.covariates.growth import Nodes
+from ctxtree.models.covariates.variables import Variable
+from ctxtree.models.likeliest import likeliest
 from ctxtree.models.smoothed.model import SmoothedTree
 
-# The tree can miss a rare pattern of events, so a model of the events alone has this share of each
-# prediction.
-_PLAIN_SHARE = 1 / 3
-
-_SYMBOLS_SHOWN = 3
-_LEAST_SHOWN = 0.01
+_UNSTATED_SHARES = np.array([2 / 3, 1 / 3])  # of the tree and the plain model, in a file that gives none
 
 
 @stored_as("CovariateTree")
 class CovariateTree(SequenceEstimator):
     """A model of the next event of a log, from earlier events, their attributes and their times.
 
-    Each node of its tree asks about whichever of these best predicts held-out cases, so a useless column is
-    never asked about. Only what is known by the last event is used. The end of a case is an event too.
+    A tree of questions is mixed with models of the events alone, and many small trees correct the result.
+    They ask only what predicts held-out cases. An attribute holds from its row until its next value, and only
+    what is known by the last event is used. The end of a case is an event too.
 
     Parameters
     ----------
     random_state : int, Generator or None, default=0
-        The seed of the folds.
+        The seed of the folds, and of the samples that the small trees learn from.
 
     Attributes
     ----------
     alphabet_ : Alphabet
         The events. Its `symbols` are in the order of probability columns.
     variables_ : list of str
-        What the tree asks about, from the most used.
+        What the model asks about: the tree's most used first, and then what only the small trees use.
 
     Examples
     --------
@@ -77,23 +76,7 @@ class CovariateTree(SequenceEstimator):
         self
             The fitted estimator.
         """
-        columns = columns_of(X)
-        items = fit_alphabet(X, "tokens", end=True)
-        require_memory(
-            len(items.alphabet) * items.size, "a tree over so many kinds of event", "merge rare ones"
-        )
-        variables = [
-            variable for name, values in columns.items() for variable in Variable.candidates(name, values)
-        ]
-        cases = owners_of(bounds_of(items.lengths + 1))
-        codes = [variable.codes(columns[variable.name]) for variable in variables]
-        nodes = grown(
-            codes, _targets(items), cases, len(items.alphabet), check_random_state(self.random_state)
-        )
-        used = np.unique(nodes.variable[nodes.variable >= 0])
-        numbers = np.where(nodes.variable >= 0, np.searchsorted(used, nodes.variable), -1)
-        self._plain = SmoothedTree(end=True, random_state=self.random_state).fit(items)
-        self._keep(items.alphabet, [variables[at] for at in used], nodes._replace(variable=numbers))
+        self._keep(fitted_parts(X, self.random_state))
         return self
 
     def predict_proba(self, histories: Dataset) -> Floats:
@@ -109,9 +92,10 @@ class CovariateTree(SequenceEstimator):
         ndarray of shape (n_histories, n_symbols)
             A column for each of `alphabet_.symbols`.
         """
-        leaves = self._leaves(histories)
-        last_prefixes = np.cumsum([len(case) + 1 for case in histories]) - 1
-        return self._mixed(leaves[last_prefixes], self._plain.predict_proba(histories))
+        items = self._encoded(histories)
+        reached, codes = self._answers(histories, items, np.cumsum(items.lengths + 1) - 1)
+        plain = [model.predict_proba(histories) for model in self._parts.plain_models]
+        return self._distributions(reached, codes, plain)
 
     def predict(self, histories: Dataset) -> Array:
         """Give the likeliest next event of each running case.
@@ -129,7 +113,7 @@ class CovariateTree(SequenceEstimator):
         return likeliest(self.predict_proba(histories), self.alphabet_)
 
     def to_text(self, max_nodes: int = 60) -> str:
-        """Draw the tree.
+        """Draw the tree of questions, and list what the small trees ask about.
 
         Parameters
         ----------
@@ -139,108 +123,103 @@ class CovariateTree(SequenceEstimator):
         Returns
         -------
         str
-            A line for each node: its condition, its number of events, and the likeliest next events.
+            A line for each node: its condition, its number of events, and the likeliest next events by
+            that tree alone. Then a line for each variable that gains by correcting the odds.
         """
         check_is_fitted(self)
-        nodes = self._nodes
-        most_visited = np.argsort(-nodes.size, kind="stable")[: check_integer("max_nodes", max_nodes, 1)]
-        best = ranked(nodes.probabilities, self.alphabet_.symbols, _SYMBOLS_SHOWN)
-        depths = {-1: -1}
-        lines = []
-        for node in np.sort(most_visited).tolist():
-            depths[node] = depths[nodes.parent[node]] + 1
-            chances = ", ".join(
-                f"{self.alphabet_.symbols[code]} {nodes.probabilities[node, code]:.2f}"
-                for code in best[node]
-                if nodes.probabilities[node, code] >= _LEAST_SHOWN
-            )
-            lines.append(f"{'  ' * depths[node]}{self._condition(node)}  (n={nodes.size[node]:,})  {chances}")
-        return "\n".join(lines)
+        lines = tree_as_text(self._parts, self.alphabet_, check_integer("max_nodes", max_nodes, 1))
+        return "\n".join(lines + corrections_as_text(self._parts))
 
-    def _condition(self, node: int) -> str:
-        """What leads to a node from its parent."""
-        if node == 0:
-            return "always"
-        variable: Variable = self._variables[self._nodes.variable[self._nodes.parent[node]]]
-        return variable.spelled(self._nodes.value[node])
-
-    def _mixed(self, leaves: Indices, plain: Floats) -> Floats:
-        return np.asarray((1 - _PLAIN_SHARE) * self._nodes.probabilities[leaves] + _PLAIN_SHARE * plain)
-
-    def _leaves(self, log: Dataset) -> Indices:
-        """The deepest node that each prefix reaches."""
+    def _encoded(self, log: Dataset) -> Encoded:
         check_is_fitted(self)
-        nodes = self._nodes
-        columns = columns_of(log, [variable.name for variable in self._variables if not len(variable.edges)])
-        lacking = [variable.name for variable in self._variables if variable.name not in columns]
-        if lacking:
+        attributes_of(log)
+        return self.alphabet_.encode(log)
+
+    def _answers(self, log: Dataset, items: Encoded, rows: Indices | slice) -> tuple[Indices, Array]:
+        """For these prefixes: the deepest node that each reaches, and the codes that the small trees read."""
+        parts = self._parts
+        columns = columns_of(log, carried=parts.carried)
+        n_rows = len(columns["events so far"][rows])
+        wanted = set(self.variables_) - set(columns)
+        event_of = {count_name(event): code for code, event in enumerate(self.alphabet_.symbols)}
+        if lacking := sorted(wanted - set(event_of)):
             raise InputError(
                 f"the model asks about {some(lacking)}; read the log with {option('time_column')} and "
                 f"{option('covariates')} as for training"
             )
-        codes = [variable.codes(columns[variable.name]) for variable in self._variables]
-        leaves = np.zeros(len(columns["events so far"]), np.int64)
-        rows = {0: np.arange(len(leaves))}
-        for node in range(1, len(nodes.parent)):
-            parent = int(nodes.parent[node])
-            answers = codes[nodes.variable[parent]][rows[parent]]
-            rows[node] = rows[parent][answers == nodes.value[node]]
-            leaves[rows[node]] = node
-        return leaves
+        codes = {}
+        for name, values in chain(columns.items(), counts_so_far(items, [event_of[name] for name in wanted])):
+            for variable in parts.variables + parts.correcting:
+                if variable.name == name:
+                    codes[variable] = variable.codes(values[rows])
+        as_read = np.empty((n_rows, len(parts.correcting)), np.uint8)
+        for at, variable in enumerate(parts.correcting):
+            as_read[:, at] = as_bytes(codes[variable])
+        return parts.nodes.reached([codes[variable] for variable in parts.variables], n_rows), as_read
 
-    def _keep(self, alphabet: Alphabet, variables: list[Variable], nodes: Nodes) -> None:
-        self.alphabet_ = alphabet
-        self._variables = variables
-        self._nodes = nodes
-        uses = np.bincount(nodes.variable + 1, nodes.size, len(variables) + 1)[1:]
-        self.variables_ = list(dict.fromkeys(variables[at].name for at in np.argsort(-uses, kind="stable")))
+    def _distributions(self, reached: Indices, codes: Array, plain: list[Floats]) -> Floats:
+        parts = self._parts
+        start = mixed(parts.shares, [parts.nodes.probabilities[reached], *plain])
+        return parts.corrections.applied(start, codes)
+
+    def _keep(self, parts: Parts) -> None:
+        self._parts = parts
+        self.alphabet_ = parts.plain_models[0].alphabet_
+        visits: Counter[str] = Counter()
+        for node in np.flatnonzero(parts.nodes.variable >= 0):
+            visits[parts.variables[parts.nodes.variable[node]].name] += parts.nodes.size[node]
+        names = [name for name, _ in visits.most_common()]
+        names += [parts.correcting[at].name for at in np.argsort(-parts.worth, kind="stable")]
+        names += [variable.name for variable in parts.variables]
+        self.variables_ = list(dict.fromkeys(names))
 
     def _state(self) -> State:
+        parts = self._parts
         return {
             "alphabet": self.alphabet_,
-            "variables": self._variables,
-            "plain": self._plain,
-        } | self._nodes._asdict()
+            "variables": parts.variables,
+            "plain": parts.plain_models[0],
+            "more_plain": parts.plain_models[1:],
+            "shares": parts.shares,
+            "correcting": parts.correcting,
+            "worth": parts.worth,
+            "carried": parts.carried,
+            **parts.nodes._asdict(),
+            **parts.corrections.as_state(),
+        }
 
     def _restore(self, state: State) -> None:
+        state = Corrections.of([]).as_state() | state
         alphabet = state["alphabet"]
         variables = list(state["variables"])
-        n_nodes = len(state["parent"])
+        correcting = list(state.get("correcting", []))
+        are_variables = all(isinstance(variable, Variable) for variable in variables + correcting)
+        expect(isinstance(alphabet, Alphabet) and are_variables, "it has no tree")
+        plain_models = [state["plain"], *state.get("more_plain", [])]
         expect(
-            isinstance(alphabet, Alphabet) and all(isinstance(variable, Variable) for variable in variables),
-            "it has no tree",
-        )
-        nodes = Nodes(
-            parent=stored_array(state["parent"], np.int64, (n_nodes,), -1),
-            value=stored_array(state["value"], np.int64, (n_nodes,), -1),
-            variable=stored_array(state["variable"], np.int64, (n_nodes,), -1),
-            size=stored_array(state["size"], np.int64, (n_nodes,), -1),
-            probabilities=stored_array(state["probabilities"], np.float64, (n_nodes, len(alphabet)), 0, 1),
-        )
-        is_tree = (
-            n_nodes
-            and (nodes.parent < np.arange(n_nodes)).all()
-            and (nodes.parent[1:] >= 0).all()
-            and (nodes.variable[nodes.parent[1:]] >= 0).all()
-        )
-        expect(is_tree and nodes.variable.max() < len(variables), "its tree is malformed")
-        self._plain = state["plain"]
-        expect(
-            isinstance(self._plain, SmoothedTree) and self._plain.alphabet_ == alphabet,
+            all(isinstance(model, SmoothedTree) and model.alphabet_ == alphabet for model in plain_models),
             "it has no model of events",
         )
-        self._keep(alphabet, variables, nodes)
+        shares = stored_array(
+            state.get("shares", _UNSTATED_SHARES), np.float64, (1 + len(plain_models),), 0, 1
+        )
+        expect(np.isclose(shares.sum(), 1), "its shares do not add up to 1")
+        parts = Parts(
+            nodes=Nodes.from_state(state, len(alphabet), len(variables)),
+            variables=variables,
+            plain_models=plain_models,
+            shares=shares,
+            corrections=Corrections.from_state(state, len(alphabet), len(correcting)),
+            correcting=correcting,
+            worth=stored_coefficients(state.get("worth", np.empty(0)), (len(correcting),)),
+            carried=bool(state.get("carried", False)),
+        )
+        self._keep(parts)
 
 
 def distributions_in_log(model: CovariateTree, log: Dataset) -> Iterator[tuple[Floats, Codes, Indices]]:
     """As `every_distribution`."""
-    leaves = model._leaves(log)
-    done = 0
-    for plain, came, places in every_distribution(model._plain, model.alphabet_.encode(log)):
-        yield model._mixed(leaves[done : done + len(came)], plain), came, places
-        done += len(came)
-
-
-def _targets(items: Encoded) -> Indices:
-    """What follows each prefix: each case's events, and then its end."""
-    return np.insert(items.codes, items.sequence_bounds[1:], len(items.alphabet) - 1).astype(np.int64)
+    items = model._encoded(log)
+    reached, codes = model._answers(log, items, slice(None))
+    for span, plain, came, places in plain_distributions(model._parts.plain_models, items):
+        yield model._distributions(reached[span], codes[span], plain), came, places

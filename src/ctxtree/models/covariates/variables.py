@@ -1,67 +1,121 @@
-"""What is known before each event of a log: earlier events, their attributes, and what their times say."""
+"""A column's values as small codes that a tree can ask about."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Floats, Indices, bounds_of, owners_of
+from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.state import State, stored_array, stored_as
-from ctxtree._support.wording import option
-from ctxtree.data.dataset import Dataset
-from ctxtree.data.sequences import gather
 from ctxtree.errors import InputError
 
-_LAGS = 4  # earlier events that can be asked about
-_BINS = 10  # numbers are cut at their deciles
-_MOST_NAMES = 50  # distinct whole numbers in a column that is taken for names
-_HOUR = 3600
-_DAY = 86_400
-_EPOCH_WEEKDAY = 3  # 1 January 1970 was a Thursday, and Monday is 0
+_BINS = 32  # numbers are cut at so many quantiles
+_MOST_SINGLE_EDGES = 8  # of those, the ones that `questions` offers
+_MOST_NAMES = 50  # distinct whole numbers in a column that may be names as well as amounts
+_MOST_WORDS = 0.1  # the share of a column's distinct values that may be words, such as "<5", among amounts
 UNKNOWN = -1  # the code of a category that training never saw
 
 
 @stored_as("Variable")
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """A column's values as codes: by category, or by the side of an edge. Code 0 is no value."""
+    """A column's values as codes: by category, or by their place among edges. Code 0 is no value.
+
+    Where there are edges, the categories are the words that training met among the numbers.
+    """
 
     name: str
     categories: list[Hashable]
     edges: Floats
 
     @classmethod
-    def candidates(cls, name: str, values: Array) -> list[Self]:
-        """One variable for a column of categories, or one for each edge in a column of numbers."""
-        if values.dtype == object:
-            return [cls(name, sorted(set(values.tolist()) - {None}, key=str), np.empty(0))]
-        known = values[~np.isnan(values)]
+    def candidates(cls, name: str, values: Array, *, is_event: bool = False) -> list[Self]:
+        """The ways to read a column: as names with the commonest first, as amounts, or as both."""
+        if values.dtype != object:
+            return cls._of_amounts(name, values, [])
+        counts = Counter(values.tolist())
+        del counts[None]
+        names = sorted(counts, key=lambda value: (-counts[value], repr(value)))
+        repeated = [value for value in names if counts[value] > 1]  # one row can teach nothing
+        as_names = [cls(name, repeated, np.empty(0))]
+        numbers = np.array([_number(value) for value in names])
+        is_word = np.isnan(numbers)
+        if is_event or is_word.sum() > _MOST_WORDS * len(names):
+            return as_names
+        words = [names[at] for at in np.flatnonzero(is_word)]
+        as_amounts = cls._of_amounts(name, np.repeat(numbers, [counts[value] for value in names]), words)
+        # Whole numbers in a file may be codes for names. A few are tried both ways.
+        is_text = any(isinstance(value, str) for value in names)
+        if is_text and len(names) <= _MOST_NAMES and not np.nansum(numbers % 1):
+            return as_names + as_amounts
+        return as_amounts
+
+    @classmethod
+    def _of_amounts(cls, name: str, numbers: Floats, words: list[Hashable]) -> list[Self]:
+        known = numbers[~np.isnan(numbers)]
         if not len(known):
             return []
-        edges = np.quantile(known, np.linspace(0, 1, _BINS + 1)[1:-1], method="lower")
-        return [cls(name, [], np.array([edge])) for edge in np.unique(edges)]
+        edges = np.unique(known)
+        if len(edges) > _BINS:
+            edges = np.unique(np.quantile(known, np.arange(_BINS) / _BINS, method="lower"))
+        elif len(edges) > 1:
+            edges = edges[:-1]  # nothing lies above the last
+        return [cls(name, words, edges)]
+
+    @property
+    def is_amount(self) -> bool:
+        return len(self.edges) > 0
+
+    @property
+    def n_codes(self) -> int:
+        return len(self.edges) + 2 if self.is_amount else len(self.categories) + 1
+
+    def questions(self) -> list[tuple[Self, Indices]]:
+        """The variables that a node may ask: itself, or one for each of some edges.
+
+        Each comes with its code for each code of this variable, and last for UNKNOWN.
+        """
+        codes = np.arange(self.n_codes)
+        if not self.is_amount:
+            return [(self, np.append(codes, UNKNOWN))]
+        runs = np.array_split(np.arange(len(self.edges)), min(len(self.edges), _MOST_SINGLE_EDGES))
+        return [
+            (replace(self, edges=self.edges[[at]]), np.searchsorted([0, at + 1], codes))
+            for at in (run[len(run) // 2] for run in runs)
+        ]
 
     def codes(self, values: Array) -> Indices:
-        if len(self.edges):
-            if values.dtype == object and any(value is not None for value in values):
-                raise InputError(
-                    f"the column {self.name!r} held numbers in training, and now holds other text"
-                )
-            numbers = values.astype(np.float64)
+        if self.is_amount:
+            numbers = self._numbers(values)
             return np.where(np.isnan(numbers), 0, 1 + np.searchsorted(self.edges, numbers))
         code_of = {category: code for code, category in enumerate([None, *self.categories])}
         return np.array([code_of.get(value, UNKNOWN) for value in values.tolist()], np.int64)
 
+    def _numbers(self, values: Array) -> Floats:
+        """NaN where there is none."""
+        try:
+            return values.astype(np.float64, copy=False)
+        except (TypeError, ValueError):
+            numbers = np.array([_number(value) for value in values.tolist()])
+        if not self.categories:
+            word = next(value for value in values[np.isnan(numbers)] if value is not None)
+            raise InputError(
+                f"the column {self.name!r} held numbers in training, and now holds other text, such as "
+                f"{word!r}; leave such cells blank"
+            )
+        return numbers
+
     def spelled(self, code: int) -> str:
-        """The condition that a code stands for."""
+        """The condition that a code stands for, among categories or about one edge."""
         if code == 0:
             return f"{self.name} = none"
-        if not len(self.edges):
+        if not self.is_amount:
             return f"{self.name} = {self.categories[code - 1]}"
         if code == 1:
-            return f"{self.name} ≤ {self.edges[0]:.4g}"
-        return f"{self.edges[0]:.4g} < {self.name}"
+            return f"{self.name} ≤ {self.edges[0]:.6g}"
+        return f"{self.edges[0]:.6g} < {self.name}"
 
     def _state(self) -> State:
         return {"name": self.name, "levels": self.categories, "edges": self.edges}
@@ -73,61 +127,10 @@ class Variable:
         )
 
 
-def columns_of(log: object, as_text: Collection[str] | None = None) -> dict[str, Array]:
-    """A row for each prefix of each case, the empty one too. Numbers are floats, and the rest objects."""
-    if not isinstance(log, Dataset) or log.attributes is None:
-        raise InputError(
-            f"covariates need an event log that was read with {option('time_column')} or "
-            f"{option('covariates')}"
-        )
-    cases = gather(log).sequences
-    columns = {f"event {lag} back": _lagged(cases, lag) for lag in range(1, _LAGS + 1)}
-    bounds = bounds_of([len(case) + 1 for case in cases])
-    columns["events so far"] = (np.arange(bounds[-1]) - bounds[owners_of(bounds)]).astype(np.float64)
-    for name in log.attributes[0]:
-        by_case = [attributes.get(name, []) for attributes in log.attributes]
-        if any(len(values) != len(case) for values, case in zip(by_case, cases, strict=True)):
-            raise InputError(f"the attribute {name!r} needs a value for each event of each case")
-        is_text = None if as_text is None else name in as_text
-        columns[name] = _as_numbers_if_amounts(_lagged(by_case, 1), is_text)
-    if "time" in columns:
-        times = columns.pop("time")
-        local = times + columns.pop("time zone").astype(np.float64) if "time zone" in columns else times
-        for name, values in _from_times(times, local, bounds).items():
-            columns[f"{name} (from the time)" if name in columns else name] = values
-    return columns
-
-
-def _lagged(cases: Iterable[Sequence[object]], lag: int) -> Array:
-    """For each prefix of each case, the value so many events back. None where there is none."""
-    padding = [None] * lag
-    return np.fromiter((value for case in cases for value in [*padding, *case][: len(case) + 1]), object)
-
-
-def _as_numbers_if_amounts(values: Array, is_text: bool | None) -> Array:
-    """Floats, or else the values as they are. If `is_text` is None, the values decide."""
+def _number(value: object) -> float:
+    """NaN for anything but a finite number."""
     try:
-        numbers = np.where(np.equal(values, None), np.nan, values).astype(np.float64)  # type: ignore[call-overload]
-    except (ValueError, TypeError):
-        return values
-    if np.isinf(numbers).any():
-        return values
-    if is_text is None:
-        # A few small whole numbers in a file are more often names than amounts.
-        is_text = (
-            any(isinstance(value, str) for value in values)
-            and not np.nansum(numbers % 1)
-            and len(np.unique(numbers)) <= _MOST_NAMES
-        )
-    return values if is_text else numbers
-
-
-def _from_times(times: Floats, local: Floats, bounds: Indices) -> dict[str, Array]:
-    """What each prefix's last time says. `local` is that time on the clock where it happened."""
-    began = times[np.minimum(bounds[:-1] + 1, len(times) - 1)][owners_of(bounds)]
-    return {
-        "time since the event before": np.diff(times, prepend=np.nan),
-        "age of the case": times - began,
-        "hour": local % _DAY / _HOUR,
-        "weekday": (local // _DAY + _EPOCH_WEEKDAY) % 7 + 1,
-    }
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+    return number if abs(number) < np.inf else np.nan
