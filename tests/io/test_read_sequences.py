@@ -79,7 +79,7 @@ def test_joined_files_that_each_have_a_byte_order_mark(write):
         ("a.tar.gz", b"", "unpack it"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2: not JSON"),
         ("a.jsonl", '{"body": "a"}', "line 1: .*'body'.*text_column="),
-        ("a.jsonl", '{"text": null}', "line 1: a sequence must be"),
+        ("a.jsonl", '{"text": true}', "line 1: a sequence must be"),
         ("a.jsonl", '{"text": "\\ud83d"}', "line 1: .*half of a character"),
     ],
     ids=lambda value: str(value)[:20],
