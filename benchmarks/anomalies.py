@@ -1,11 +1,13 @@
-"""`ctxtree fit` and `score` on a simulated event log with planted swaps, skips and early stops."""
+"""Anomalies in real logs, and in a simulated one with planted swaps, skips and early stops."""
 
 import csv
+import lzma
 
 import numpy as np
 from common import listed
 from sklearn.metrics import roc_auc_score
 
+import ctxtree
 from ctxtree.cli import main
 
 KINDS = ("swap", "skip", "stop")
@@ -53,3 +55,63 @@ def faults(_):
     chosen = {kind: np.isin(kinds, ["normal", kind]) for kind in KINDS}
     areas = (roc_auc_score(kinds[rows] == kind, bits[rows]) for kind, rows in chosen.items())
     yield "AUC of `bits_per_symbol` on simulated orders: swaps; skips; early stops", listed(areas)
+
+
+def anomalies(options):
+    data = options.data
+    train, normal, abnormal = (
+        [line.split() for line in (data / "hdfs" / f"{name}.txt").read_text().splitlines()]
+        for name in ("train", "normal", "abnormal")
+    )
+    detector = ctxtree.AnomalyDetector(false_alarm=0.005).fit(train)
+    alarms = (np.mean(detector.predict(X) < 0) for X in (abnormal, normal))
+    yield "HDFS blocks at a rate of 0.5%: faults found; false alarms", listed(alarms, ".2%")
+    columns = {"case_column": "CaseID", "event_column": "ActivityID", "time_column": "CompleteTimestamp"}
+    helpdesk = ctxtree.read(data / "events" / "helpdesk.csv.gz", **columns)
+    n_earlier = 2 * len(helpdesk) // 3
+    random = np.random.default_rng(0)
+    orders = [normal_case(random) for _ in range(20_000)]
+    for name, (known, new) in {
+        "later helpdesk cases": (helpdesk[:n_earlier], helpdesk[n_earlier:]),
+        "simulated orders": (orders[:5000], orders[5000:]),
+    }.items():
+        found = p_values(ctxtree.AnomalyDetector().fit(known).findings(new))
+        alarms = (np.mean(found <= rate) for rate in (0.005, 0.01, 0.05))
+        yield f"False alarms on {name} at rates of 0.5%; 1%; 5%", listed(alarms, ".1%")
+
+
+def p_values(findings):
+    return np.array([finding.p_value for finding in findings])
+
+
+def unseen_shares(train, cases, length):
+    """The share of each case's runs of this length that no training case has."""
+
+    def runs(case):
+        return zip(*(case[start:] for start in range(length)), strict=False)
+
+    seen = {run for case in train for run in runs(case)}
+    return np.array([np.mean([run not in seen for run in runs(case)]) for case in cases])
+
+
+def attacks(options):
+    train, normal, attacked = (
+        [line.split() for line in lzma.decompress(path.read_bytes()).decode().splitlines()]
+        for path in (options.data / "adfa" / f"{name}.lines.xz" for name in ("train", "normal", "attack"))
+    )
+    cases = normal + attacked
+    is_attack = np.arange(len(cases)) >= len(normal)
+    findings = ctxtree.AnomalyDetector().fit(train).findings(cases)
+    for name, scores in {
+        "the p-value": -p_values(findings),
+        "the share of unseen runs of 3 calls": unseen_shares(train, cases, 3),
+        "the share of unseen runs of 6 calls": unseen_shares(train, cases, 6),
+    }.items():
+        found = np.mean(scores[is_attack] > np.quantile(scores[~is_attack], 0.98))
+        yield (
+            f"ADFA-LD by {name}: AUC; attacks found where 2% of normal processes are flagged",
+            f"{roc_auc_score(is_attack, scores):.3f}; {found:.0%}",
+        )
+    alarms = np.array([finding.anomaly for finding in findings])
+    shares = (alarms[is_attack].mean(), alarms[~is_attack].mean())
+    yield "ADFA-LD at the default rate of 1%: attacks found; normal processes flagged", listed(shares, ".1%")

@@ -126,7 +126,8 @@ def test_a_new_item_counts_itself_and_one_that_was_fitted_is_counted_already():
     detector = AnomalyDetector(false_alarm=0.001, depth=2).fit([usual] * 49)
     normal, record = detector.findings([usual, ["close", "close", "pay"]])
     assert (normal.anomaly, normal.p_value) == (False, 1)
-    assert (record.anomaly, record.p_value) == (True, 1 / 50)  # above the rate, but the lowest there is
+    assert record.anomaly
+    assert 0 < record.p_value < 1 / 50
     assert detector.fit([usual] * 49 + [["close"]]).findings()[-1][:2] == (False, 1 / 50)
 
 
@@ -136,7 +137,9 @@ def test_an_alarm_names_the_surprise_if_that_is_enough(detector):
         [["start", "open", *work, "stop", "close"], ["start", *["open"] * 3, *work, "close", "stop"]]
     )
     assert (swapped.anomaly, swapped.reason) == (True, "order")
-    assert miscounted[2:5] in [(3, "open", "2 of these, not 3"), (10, "close", "2 of these, not 1")]
+    assert miscounted[4:7] == (None, "counts", "counts")
+    point = (miscounted.position, miscounted.symbol, miscounted.detail)
+    assert point in [(3, "open", "2 of these, not 3"), (10, "close", "2 of these, not 1")]
     # Its counts set a record, but its worst step too is rare enough for an alarm.
     X = [list("abcd")] * 98 + [list("dcba"), list("dbca")]
     [finding] = AnomalyDetector(false_alarm=0.05, depth=1).fit(X).findings([list("abccd")])
@@ -147,7 +150,7 @@ def test_following_raises_one_alarm_for_one_fault():
     detector = AnomalyDetector(false_alarm=0.02, depth=1).fit([list("abcd")] * 99)
     events = [("good", "a"), ("skips", "a"), ("skips", "c"), ("stops", "a"), ("good", "b"), ("skips", "d")]
     events += [("good", "c"), ("good", "d"), ("good", None), ("skips", None), ("stops", None), ("new", None)]
-    alarms = [(case, *finding[1:3], *finding[4:]) for case, finding in running_alarms(detector, events)]
+    alarms = [(case, *finding[1:3], *finding[4:6]) for case, finding in running_alarms(detector, events)]
     assert alarms == [("skips", 0.01, 1, "b", "order"), ("stops", 0.01, 1, "b", "early end")]
 
 

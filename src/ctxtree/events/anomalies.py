@@ -1,6 +1,7 @@
 """AnomalyDetector."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Indices
+from ctxtree._support.arrays import Floats, Indices, bounds_of
 from ctxtree._support.checks import check_flag, check_number, check_random_state
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
 from ctxtree._support.threads import check_n_jobs, map_threads
@@ -23,21 +24,24 @@ from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.splits import group_codes, held_out, plain_folds
 from ctxtree.errors import InputError, ModelFileError
 from ctxtree.estimator import SequenceEstimator
-from ctxtree.events.anomaly_scores import AnomalyScores, distinct_profiles
+from ctxtree.events.anomaly_scores import LENGTH, MEAN, AnomalyScores, Surprises, distinct_profiles
+from ctxtree.events.cusums import Cusums
 from ctxtree.events.findings import Finding, findings_of, least_false_alarm
+from ctxtree.events.norms import Norms, TwoScoreNorms
 from ctxtree.models.smoothed.model import SmoothedTree
 
 _N_FOLDS = 10
 _LARGEST_GROUP = 0.9  # as a share of the items. Holding out a larger one would leave too little to learn from
 _LARGEST_ROOT = 1e6  # of a count in a stored profile
+_LARGEST_SCORE = 1e15  # that is stored, so that its square is finite
 
 
 @stored_as("AnomalyDetector")
 class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
     """Finds sequences that are unlike normal ones, at a stated rate of false alarms.
 
-    It weighs a sequence's worst surprise, which may be an early or a late end, and how far its counts of
-    symbols are from those of any normal sequence.
+    It finds one odd step, which may be an early or a late end; a sequence that is a little odd throughout;
+    and counts of symbols that no normal sequence has. Each is judged among normal sequences of like length.
 
     Parameters
     ----------
@@ -163,8 +167,8 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         Returns
         -------
         list of Finding
-            Named tuples of `anomaly`, `p_value`, `position`, the `symbol` there, what was `expected`, and the
-            `reason`.
+            Named tuples of `anomaly`, `p_value`, `position`, the `symbol` there, the symbol that was
+            `expected`, the `reason`, the `kind` ("step", "sustained" or "counts"), and a `detail` in words.
         """
         check_is_fitted(self)
         if X is None:
@@ -174,8 +178,8 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         given = gathered(X)
         items = self.alphabet_.encode(given)
         refuse_short(items, counted_positions(items, 0, "pad"), "pad")
-        scores = AnomalyScores.of(items, self.model_, self._profiles)
-        return findings_of(given, self.alphabet_, scores, self._held_out, self.false_alarm, among_them=False)
+        scores = AnomalyScores.of(items, Surprises.of(items, self.model_), self._profiles)
+        return findings_of(given, self.alphabet_, scores, self._norms, self.false_alarm, among_them=False)
 
     def _fit(self, X: Sequences) -> list[Finding]:
         self._check_settings()
@@ -189,14 +193,15 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
             )
         model = SmoothedTree(depth=self.depth, end=self.end, random_state=int(random.integers(2**31)))
         model.fit(items)
-        scores = _held_out_scores(model, items, _groups_to_hold_out(X, len(items)), random, self.n_jobs)
-        findings = findings_of(
-            given, items.alphabet, scores, scores.values, self.false_alarm, among_them=True
-        )
+        groups = _groups_to_hold_out(X, len(items))
+        scores, cusums = _held_out_scores(model, items, groups, random, self.n_jobs)
+        norms = Norms(scores.values)
+        findings = findings_of(given, items.alphabet, scores, norms, self.false_alarm, among_them=True)
         self.model_ = model
         self.alphabet_ = items.alphabet
         self._profiles = distinct_profiles(items, random)
-        self._held_out = scores.values
+        self._norms: Norms | TwoScoreNorms = norms
+        self._cusums: Cusums | None = cusums
         self._training_findings: list[Finding] | None = findings
         return findings
 
@@ -207,7 +212,11 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
     def _state(self) -> State:
         profiles = self._profiles
         arrays = (profiles.data, profiles.indices.astype(np.int64), profiles.indptr.astype(np.int64))
-        return {"model": self.model_, "usual": self._held_out, "profiles": arrays}
+        held_out = self._norms.held_out
+        state: State = {"model": self.model_, "usual": held_out[:, :MEAN].copy(), "profiles": arrays}
+        if self._cusums is not None:
+            state["sustained"] = (held_out[:, MEAN:].copy(), self._cusums.peaks, self._cusums.allowance)
+        return state
 
     def _restore(self, state: State) -> None:
         model = state["model"]
@@ -220,14 +229,28 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         self.model_ = model
         self.alphabet_ = model.alphabet_
         self._training_findings = None
-        self._held_out = stored_array(state["usual"], np.float64, (None, 2), 0)
+        self._norms, self._cusums = _stored_norms(state)
         roots, columns, bounds = state["profiles"]
         n_symbols = len(model.alphabet_)
         columns = stored_array(columns, np.int64, (None,), 0, n_symbols - 1)
         roots = stored_array(roots, np.float64, columns.shape, 0, _LARGEST_ROOT)
         bounds = stored_bounds(bounds, len(columns))
-        expect(len(self._held_out) and len(bounds) > 1, "it has no normal sequences")
+        expect(len(bounds) > 1, "it has no normal sequences")
         self._profiles = sparse.csr_array((roots, columns, bounds), (len(bounds) - 1, n_symbols))
+
+
+def _stored_norms(state: State) -> tuple[Norms | TwoScoreNorms, Cusums | None]:
+    usual = stored_array(state["usual"], np.float64, (None, 2), 0, _LARGEST_SCORE)
+    expect(len(usual), "it has no normal sequences")
+    if state.get("sustained") is None:
+        return TwoScoreNorms(usual), None
+    means_and_lengths, peaks, allowance = state["sustained"]
+    means_and_lengths = stored_array(means_and_lengths, np.float64, usual.shape, 0, _LARGEST_SCORE)
+    peaks = stored_array(peaks, np.float64, (len(usual),), 0, _LARGEST_SCORE)
+    expect(isinstance(allowance, float) and 0 <= allowance <= _LARGEST_SCORE, "its allowance is no surprisal")
+    held_out = np.column_stack([usual, means_and_lengths])
+    expect(held_out[:, LENGTH].min() >= 1, "it has an empty normal sequence")
+    return Norms(held_out), Cusums(allowance, peaks)
 
 
 def _groups_to_hold_out(X: Sequences, n_items: int) -> Indices:
@@ -245,7 +268,7 @@ def _groups_to_hold_out(X: Sequences, n_items: int) -> Indices:
 
 def _held_out_scores(
     model: SmoothedTree, items: Encoded, groups: Indices, random: np.random.Generator, n_jobs: int | None
-) -> AnomalyScores:
+) -> tuple[AnomalyScores, Cusums]:
     """The scores of each item against the folds that it is not in."""
     folds = plain_folds(groups, _N_FOLDS, random)
 
@@ -254,12 +277,18 @@ def _held_out_scores(
         for train, test in folds:
             yield train, test, distinct_profiles(items.take(train), random)
 
-    def score(job: tuple[Indices, Indices, SparseMatrix]) -> AnomalyScores:
+    def score(job: tuple[Indices, Indices, SparseMatrix]) -> tuple[AnomalyScores, Floats]:
         train, test, profiles = job
         fold_model = clone(model).set_params(depth=model.depth_).fit(items.take(train))
-        return AnomalyScores.of(items.take(test), fold_model, profiles)
+        tested = items.take(test)
+        surprises = Surprises.of(tested, fold_model)
+        return AnomalyScores.of(tested, surprises, profiles), surprises.surprisals
 
-    return AnomalyScores.merged(list(map_threads(score, jobs(), n_jobs)), held_out(folds))
+    parts, surprisals = zip(*map_threads(score, jobs(), n_jobs), strict=True)
+    rows = held_out(folds)
+    cusums = Cusums.of(np.concatenate(surprisals), bounds_of(counted_positions(items, 0, "pad")[rows]))
+    in_order = replace(cusums, peaks=cusums.peaks[np.argsort(rows)])
+    return AnomalyScores.merged(list(parts), rows), in_order
 
 
 def _signs(findings: list[Finding]) -> Indices:

@@ -1,7 +1,7 @@
-"""The two anomaly scores of a sequence: its worst surprises, and how far its counts are from normal ones."""
+"""The anomaly scores of a sequence: its worst and mean surprise, and how far its counts are from normal."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,9 +19,12 @@ from ctxtree.models.smoothed.model import SmoothedTree
 # The columns of a table of scores.
 SURPRISE = 0
 COUNTS = 1
+MEAN = 2
+LENGTH = 3  # the number of positions that were scored
 # The weight of the worst surprisal, and of those after it. Many sequences share their worst, so the next few
 # break the tie and a rate can be met.
 SURPRISE_WEIGHTS = np.array([1.0, *[0.1] * 7])
+STEP_SURPRISES = 2  # that one bad step makes: one on the way in, and one on the way out
 DECIMALS = 5  # of a score, so that rounding error does not part equal ones
 
 _LEAST_PROBABILITY = 1e-300  # keeps a surprisal finite
@@ -29,11 +32,29 @@ _MOST_PROFILES = 5000  # every sequence is compared with each
 _DISTANCES_MIB = 64  # held at once by each thread
 
 
+class Surprises(NamedTuple):
+    """What a model made of each position of some items."""
+
+    surprisals: Floats
+    came: Indices
+    expected: Indices
+
+    @classmethod
+    def of(cls, items: Encoded, model: SmoothedTree) -> Self:
+        parts = []
+        for distributions, came, _ in every_distribution(model, items):
+            likeliest = ranked(distributions, items.alphabet.symbols, 1)[:, 0]
+            parts.append((distributions[np.arange(len(came)), came], came, likeliest))
+        probabilities, came, expected = map(np.concatenate, zip(*parts, strict=True))
+        return cls(-np.log(np.maximum(probabilities, _LEAST_PROBABILITY)), came.astype(np.int64), expected)
+
+
 @dataclass(frozen=True, eq=False)
 class AnomalyScores:
     """The scores of some items, and the point that adds most to each. Symbols are given by their codes."""
 
-    values: Floats  # a row for each item, with the columns SURPRISE and COUNTS
+    values: Floats  # a row for each item, with the columns SURPRISE, COUNTS, MEAN and LENGTH
+    step_surprisal: Floats  # the sum of the STEP_SURPRISES worst
     # The most surprising symbol:
     position: Indices
     came: Indices
@@ -45,18 +66,30 @@ class AnomalyScores:
     normal_count: Indices
 
     @classmethod
-    def of(cls, items: Encoded, model: SmoothedTree, normal_profiles: SparseMatrix) -> Self:
-        surprise, position, came, expected = _surprises(items, model)
+    def of(cls, items: Encoded, surprises: Surprises, normal_profiles: SparseMatrix) -> Self:
+        lengths = counted_positions(items, 0, "pad")
+        bounds = bounds_of(lengths)
+        item_of = owners_of(bounds)
+        worst_first = np.lexsort([-surprises.surprisals, item_of])
+        surprisals = surprises.surprisals[worst_first]
+        ranks = np.arange(len(item_of)) - bounds[item_of]
+        weights = np.append(SURPRISE_WEIGHTS, 0.0).take(ranks, mode="clip")
+        surprise = sums_by(item_of, surprisals * weights)
+        mean = sums_by(item_of, surprisals) / lengths
+        is_of_step = ranks < STEP_SURPRISES
+        worst = worst_first[bounds[:-1]]
+
         profiles = _profiles(items)
         with config_context(working_memory=_DISTANCES_MIB):
             nearest, distances = pairwise_distances_argmin_min(profiles, normal_profiles)
         nearest_profiles = normal_profiles[nearest]
         miscounted = abs(profiles - nearest_profiles).argmax(axis=1)
         return cls(
-            values=np.column_stack([surprise, distances]).round(DECIMALS),
-            position=position,
-            came=came,
-            expected=expected,
+            values=np.column_stack([surprise, distances, mean, lengths]).round(DECIMALS),
+            step_surprisal=sums_by(item_of[is_of_step], surprisals[is_of_step]),
+            position=_positions(items, worst),
+            came=surprises.came[worst],
+            expected=surprises.expected[worst],
             miscounted=miscounted,
             last_position=_last_positions(items, miscounted),
             count=_counts(profiles, miscounted),
@@ -79,26 +112,10 @@ def distinct_profiles(items: Encoded, random: np.random.Generator) -> SparseMatr
     return profiles[np.sort(random.permutation(distinct)[:_MOST_PROFILES])]
 
 
-def _surprises(items: Encoded, model: SmoothedTree) -> tuple[Floats, Indices, Indices, Indices]:
-    """Each item's score; and the position of its worst surprise, what came, and what was expected."""
-    parts = []
-    for distributions, came, _ in every_distribution(model, items):
-        likeliest = ranked(distributions, items.alphabet.symbols, 1)[:, 0]
-        parts.append((distributions[np.arange(len(came)), came], came, likeliest))
-    probabilities, came, expected = map(np.concatenate, zip(*parts, strict=True))
-
-    bounds = bounds_of(counted_positions(items, 0, "pad"))
-    item_of = owners_of(bounds)
-    worst_first = np.lexsort([probabilities, item_of])
-    surprisals = -np.log(np.maximum(probabilities[worst_first], _LEAST_PROBABILITY))
-    ranks = np.arange(len(item_of)) - bounds[item_of]
-    weights = np.append(SURPRISE_WEIGHTS, 0.0).take(ranks, mode="clip")
-    scores = sums_by(item_of, surprisals * weights)
-
-    worst = worst_first[bounds[:-1]]
-    origins = origins_of(items, 0, "pad")[worst]  # negative for the end of a sequence
-    positions = np.where(origins >= 0, origins - bounds_of(items.lengths)[:-1], items.lengths)
-    return scores, positions, came[worst].astype(np.int64), expected[worst]
+def _positions(items: Encoded, windows: Indices) -> Indices:
+    """Where one window of each item stands in it."""
+    origins = origins_of(items, 0, "pad")[windows]  # negative for the end of a sequence
+    return np.where(origins >= 0, origins - bounds_of(items.lengths)[:-1], items.lengths)
 
 
 def _profiles(items: Encoded) -> SparseMatrix:

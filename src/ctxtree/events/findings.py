@@ -1,20 +1,24 @@
-"""From anomaly scores to p-values, alarms and their reasons."""
+"""From anomaly scores to alarms, their kinds and their reasons."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Floats
 from ctxtree.data.alphabet import Alphabet, Encoded, Special
 from ctxtree.data.sequences import Items
 from ctxtree.data.stretches import symbols_of
-from ctxtree.decisions.ranks import count_as_high, p_values
-from ctxtree.events.anomaly_scores import COUNTS, SURPRISE, AnomalyScores
+from ctxtree.events.anomaly_scores import COUNTS, LENGTH, MEAN, STEP_SURPRISES, SURPRISE, AnomalyScores
+from ctxtree.events.norms import Norms, TwoScoreNorms, Verdicts
 
 
 class Finding(NamedTuple):
-    """`reason` is "order", "early end", "late end" or "counts". `position` counts from 0."""
+    """How unusual a sequence is, and how.
+
+    `kind` is "step", "sustained" or "counts". `position` counts from 0, and `reason` says what is wrong
+    there: "order", "early end", "late end" or "counts". For counts, `expected` is None.
+    """
 
     anomaly: bool
     p_value: float
@@ -22,10 +26,12 @@ class Finding(NamedTuple):
     symbol: Hashable
     expected: Hashable
     reason: str
+    kind: str
+    detail: str
 
 
 def least_false_alarm(n_normal: int) -> float:
-    """The lowest rate that can be held, since a new item can set a record in either of the two scores."""
+    """The lowest rate that can be held. Normal items set their own scales, so new ones set more records."""
     return 2 / (n_normal + 1)
 
 
@@ -43,53 +49,69 @@ def reason_for(came: Hashable, expected: Hashable) -> str:
     return "order"
 
 
+def sustained_detail(mean: float, usual_mean: float) -> str:
+    """Two mean surprisals, given in nats."""
+    return f"{mean / np.log(2):.2f} bits a symbol, where {usual_mean / np.log(2):.2f} is usual"
+
+
 def findings_of(
     X: Items | Encoded,
     alphabet: Alphabet,
     scores: AnomalyScores,
-    held_out: Floats,
+    norms: Norms | TwoScoreNorms,
     false_alarm: float,
     *,
     among_them: bool,
 ) -> list[Finding]:
     """Judge items by the scores of held-out normal ones, which they may themselves be among."""
-    n_normal = len(held_out)
-    n_as_high = _n_as_high(scores.values, held_out)
-    normal = _combined(_n_as_high(held_out, held_out), n_normal)
-    item_p_values = p_values(_combined(n_as_high, n_normal), normal, among_them=among_them)
+    n_normal = len(norms.held_out)
+    verdicts = norms.verdicts(scores.values, among_them=among_them)
     level = false_alarm if among_them else alarm_level(false_alarm, n_normal)
-    alarms = item_p_values <= level
-
-    # A surprise says more than a count, so an alarm is put down to it whenever it would be enough.
-    is_surprise_enough = alarms & (n_as_high[:, SURPRISE] <= max(false_alarm * n_normal, 1))
-    is_for_counts = (n_as_high[:, COUNTS] < n_as_high[:, SURPRISE]) & ~is_surprise_enough
+    alarms = verdicts.p_values <= level
+    enough = np.where(alarms, np.log(n_normal / max(false_alarm * n_normal, 1)), np.inf)
 
     symbols = alphabet.symbols
     findings = []
-    for item, (alarm, p_value) in enumerate(zip(alarms.tolist(), item_p_values.tolist(), strict=True)):
-        expected: Hashable
-        if is_for_counts[item]:
+    for item, kind in enumerate(_kinds(scores, verdicts, norms, enough)):
+        expected: Hashable = None
+        detail = ""
+        if kind == "counts":
             position = int(scores.last_position[item])
             symbol = symbols[scores.miscounted[item]]
-            expected = f"{scores.normal_count[item]} of these, not {scores.count[item]}"
             reason = "counts"
+            detail = f"{scores.normal_count[item]} of these, not {scores.count[item]}"
         else:
             position = int(scores.position[item])
             symbol = symbols[scores.came[item]]
             expected = symbols[scores.expected[item]]
             reason = reason_for(symbol, expected)
+        if kind == "sustained":
+            detail = sustained_detail(scores.values[item, MEAN], verdicts.usual_means[item])
         if symbol is Special.UNSEEN:
             as_written = symbols_of(X, item, position, position + 1, alphabet)
             symbol = as_written[0] if as_written else symbol
-        findings.append(Finding(alarm, p_value, position, symbol, expected, reason))
+        p_value = float(verdicts.p_values[item])
+        findings.append(
+            Finding(bool(alarms[item]), p_value, position, symbol, expected, reason, kind, detail)
+        )
     return findings
 
 
-def _n_as_high(values: Floats, held_out: Floats) -> Indices:
-    """For each item and each of its two scores, how many held-out items score at least as high."""
-    return np.column_stack([count_as_high(values[:, kind], held_out[:, kind]) for kind in (SURPRISE, COUNTS)])
-
-
-def _combined(n_as_high: Indices, n_normal: int) -> Floats:
-    """One score for each item. The rarer of its two decides, and the other breaks ties."""
-    return np.asarray(-(n_as_high.min(axis=1) + n_as_high.max(axis=1) / (n_normal + 1)))
+def _kinds(
+    scores: AnomalyScores, verdicts: Verdicts, norms: Norms | TwoScoreNorms, enough: Floats
+) -> list[str]:
+    """A score tells if it is the rarest, or `enough` for the alarm by itself."""
+    surprise, counts, mean = verdicts.rarities[:, [SURPRISE, COUNTS, MEAN]].T
+    # One bad step raises the mean too, so the mean has to tell without it.
+    lengths = scores.values[:, LENGTH]
+    excess = (scores.values[:, MEAN] - verdicts.usual_means) * lengths
+    excess_of_step = np.maximum(scores.step_surprisal - STEP_SURPRISES * verdicts.usual_means, 0)
+    without_step = scores.values.copy()
+    without_step[:, MEAN] -= excess_of_step / lengths
+    mean_of_rest = norms.verdicts(without_step, among_them=False).rarities[:, MEAN]
+    is_sustained = excess > 2 * excess_of_step
+    is_sustained &= mean_of_rest >= np.minimum(np.maximum(surprise, counts), enough)
+    # A surprise says more than a count, so an alarm is put down to it whenever it would be enough.
+    is_for_counts = (counts > surprise) & (surprise < enough) & (counts >= np.minimum(mean, enough))
+    kinds: list[str] = np.select([is_sustained, is_for_counts], ["sustained", "counts"], "step").tolist()
+    return kinds

@@ -15,7 +15,7 @@ from ctxtree.errors import InputError
 if TYPE_CHECKING:
     from ctxtree.events.findings import Finding
 
-_HEADER = ["id", "anomaly", "p_value", "position", "symbol", "expected", "reason"]
+_HEADER = ["id", "anomaly", "p_value", "position", "symbol", "expected", "reason", "kind", "detail"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +56,9 @@ def command(
     """Find sequences that are unlike normal ones.
 
     Writes id, anomaly (1 or 0), p_value, and the most unusual point of each: its position, the symbol
-    there, what was expected, and the reason. Sequences are taken as finished, unless --no-end is given. With
-    --follow, a row is written for each alarm as it happens.
+    there, the symbol expected, and the reason. The kind is step (one odd event), sustained (a little odd
+    throughout) or counts, and a detail gives the figures. Sequences are taken as finished, unless --no-end is
+    given. With --follow, a row is written for each alarm as it happens.
 
     \b
     Example:
@@ -107,6 +108,8 @@ def _row(name: str, finding: "Finding") -> list[object]:
         finding.p_value,
         finding.position + 1,
         finding.symbol,
-        finding.expected,
+        "" if finding.expected is None else finding.expected,
         finding.reason,
+        finding.kind,
+        finding.detail,
     ]
