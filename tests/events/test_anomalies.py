@@ -34,6 +34,13 @@ def test_the_rate_holds(detector):
     assert (found[-1], np.mean(found < 0) <= 0.02) == (-1, True)
 
 
+def test_usual_counts_are_never_named(detector):
+    details = [
+        finding.detail.split() for finding in detector.findings(jobs(300, 1)) if finding.kind == "counts"
+    ]
+    assert all(words[0] != words[-1] for words in details)
+
+
 def test_each_alarm_says_where_and_what(detector, tmp_path):
     save(detector, tmp_path / "model")
     work = ["read", "write", "seek"] * 2

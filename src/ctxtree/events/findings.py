@@ -102,16 +102,18 @@ def _kinds(
 ) -> list[str]:
     """A score tells if it is the rarest, or `enough` for the alarm by itself."""
     surprise, counts, mean = verdicts.rarities[:, [SURPRISE, COUNTS, MEAN]].T
-    # One bad step raises the mean too, so the mean has to tell without it.
+    # One bad step raises the mean too, so where the step is the rarer, the mean has to tell without it.
     lengths = scores.values[:, LENGTH]
     excess = (scores.values[:, MEAN] - verdicts.usual_means) * lengths
     excess_of_step = np.maximum(scores.step_surprisal - STEP_SURPRISES * verdicts.usual_means, 0)
     without_step = scores.values.copy()
     without_step[:, MEAN] -= excess_of_step / lengths
     mean_of_rest = norms.verdicts(without_step, among_them=False).rarities[:, MEAN]
+    telling_mean = np.where(surprise > mean, mean_of_rest, mean)
     is_sustained = excess > 2 * excess_of_step
-    is_sustained &= mean_of_rest >= np.minimum(np.maximum(surprise, counts), enough)
+    is_sustained &= telling_mean >= np.minimum(np.maximum(surprise, counts), enough)
     # A surprise says more than a count, so an alarm is put down to it whenever it would be enough.
     is_for_counts = (counts > surprise) & (surprise < enough) & (counts >= np.minimum(mean, enough))
+    is_for_counts &= scores.count != scores.normal_count
     kinds: list[str] = np.select([is_sustained, is_for_counts], ["sustained", "counts"], "step").tolist()
     return kinds
