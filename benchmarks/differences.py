@@ -2,6 +2,7 @@
 
 import json
 import lzma
+from itertools import pairwise
 
 import numpy as np
 from common import duration, fasta, news, timed
@@ -19,6 +20,10 @@ def logs(data):
     }
 
 
+def phage(options):
+    return (options.data / "bct_sequences" / "lambda.txt").read_text().strip()
+
+
 def halves(records, random, most=None):
     chosen = [records[at] for at in random.permutation(len(records))[:most]]
     return chosen[: len(chosen) // 2], chosen[len(chosen) // 2 :]
@@ -32,12 +37,11 @@ def levels(options):
     """Each draw halves a sample of the records. Joined, each half is one long sequence."""
     data = options.data
     book = (data / "vert_books" / "doyle_the_hound_of_the_baskervilles.txt").read_text("utf-8")
-    phage = (data / "bct_sequences" / "lambda.txt").read_text().strip()
     sets = {name: (cases, 600, False) for name, cases in logs(data).items()} | {
         "news texts": (news(data, "train")[0], 20, False),
         "CTCF sites": (fasta(data / "ctcf" / "train.fasta")[0], 200, False),
         "pages of a novel, joined": (pieces(book, 1500), 48, True),
-        "stretches of phage lambda, joined": (pieces(phage, 500), None, True),
+        "stretches of phage lambda, joined": (pieces(phage(options), 500), None, True),
     }
     n_draws = round(DRAWS * options.share)
     for name, (records, most, joined) in sets.items():
@@ -49,6 +53,32 @@ def levels(options):
                 sides = [["".join(side)] for side in sides]
             n_found += ctxtree.diff(*sides, random_state=draw, n_jobs=1).p_value < 0.05
         yield f"`diff`, random halves of {name}: p below 0.05", f"{n_found / n_draws:.1%} of {n_draws}"
+
+
+def neighbours(options):
+    """Two stretches that follow each other, in which short blocks would always find a difference."""
+    mitochondria, _ = fasta(options.data / "mammals_mtdna" / "mammals34.fasta")
+    paths = sorted((options.data / "vert_books").glob("*.txt"))
+    sets = {
+        "2,000 words": ([path.read_text("utf-8") for path in paths], 11_000),
+        "3,000 bases": (
+            [mitochondria[0], phage(options)],
+            3000,
+        ),
+    }
+    n_draws = round(DRAWS * options.share)
+    for name, (sequences, length) in sets.items():
+        random = np.random.default_rng(0)
+        n_found = 0
+        for draw in range(n_draws):
+            sequence = sequences[draw % len(sequences)]
+            start = random.integers(len(sequence) - 2 * length)
+            a, b = pieces(sequence[start : start + 2 * length], length)
+            n_found += ctxtree.diff([a], [b], random_state=draw, n_jobs=1).p_value < 0.05
+        yield (
+            f"`diff`, neighbouring stretches of {name}: p below 0.05",
+            f"{n_found / n_draws:.1%} of {n_draws}",
+        )
 
 
 def known_changes(options):
@@ -66,7 +96,7 @@ def known_changes(options):
 
 
 def steps(case):
-    return list(zip(case, case[1:], strict=False))
+    return list(pairwise(case))
 
 
 def planted(cases, step, fault, random):
@@ -115,5 +145,5 @@ def speed(options):
 
 
 def differences(options):
-    for part in levels, known_changes, faults, speed:
+    for part in levels, neighbours, known_changes, faults, speed:
         yield from part(options)

@@ -98,6 +98,7 @@ class Candidates(NamedTuple):
     totals: Floats  # of their nodes
     pooled: Floats  # the log-likelihood of one rate
     dispersions: Floats
+    handicaps: Floats  # so that the many long contexts do not drown the few short ones
 
     @classmethod
     def of(cls, units: Units) -> Self:
@@ -107,7 +108,10 @@ class Candidates(NamedTuple):
         counts = trie.cell_count[cells]
         rates = counts / totals[cells]
         pooled = counts * np.log(rates) + (totals[cells] - counts) * np.log1p(-rates)
-        return cls(cells, trie.cell_node[cells], counts, totals[cells], pooled, units.dispersions[cells])
+        nodes = trie.cell_node[cells]
+        levels = np.searchsorted(trie.level_start, nodes, side="right")
+        handicaps = np.log(np.bincount(levels)[levels]) / 2
+        return cls(cells, nodes, counts, totals[cells], pooled, units.dispersions[cells], handicaps)
 
 
 @jit_part
@@ -120,7 +124,7 @@ def _log_likelihood(count: float, total: float) -> float:
 
 @jit_bare
 def score_cells(candidates: Candidates, a: Floats, totals_a: Floats, scores: Floats) -> float:
-    """Write each candidate's score, from one side's counts by cell and by node. Returns the highest."""
+    """Write each candidate's score, from one side's counts. Returns the highest, less its handicap."""
     highest = 0.0
     for at in range(len(scores)):
         count = a[ix(candidates.cells[at])]
@@ -128,7 +132,7 @@ def score_cells(candidates: Candidates, a: Floats, totals_a: Floats, scores: Flo
         apart = _log_likelihood(count, total)
         apart += _log_likelihood(candidates.counts[at] - count, candidates.totals[at] - total)
         scores[at] = (apart - candidates.pooled[at]) / candidates.dispersions[at]
-        highest = max(highest, scores[at])
+        highest = max(highest, scores[at] - candidates.handicaps[at])
     return highest
 
 
@@ -143,6 +147,7 @@ class Contrast:
     totals_b: Floats
     scores: Floats  # `log_ratios` over the dispersions, which is what a test goes by
     log_ratios: Floats
+    net_scores: Floats  # less the handicaps, and at least 0
 
     @classmethod
     def of(cls, units: Units, candidates: Candidates, in_a: Flags) -> Self:
@@ -155,7 +160,9 @@ class Contrast:
         scores = np.zeros(len(a))
         scores[candidates.cells] = found
         totals_b = sums_by(trie.cell_node, b, trie.n_nodes)
-        return cls(trie, a, b, totals_a, totals_b, scores, scores * units.dispersions)
+        net_scores = np.zeros(len(a))
+        net_scores[candidates.cells] = np.maximum(found - candidates.handicaps, 0)
+        return cls(trie, a, b, totals_a, totals_b, scores, scores * units.dispersions, net_scores)
 
     def changed_cells(self, significant: Flags, direct: bool = True) -> Indices:
         """Some of the significant cells, the most changed first, so that each change is told once.

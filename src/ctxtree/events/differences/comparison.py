@@ -5,18 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats, Indices, owners_of
 from ctxtree._support.checks import check_flag, check_integer, check_random_state
-from ctxtree._support.limits import MAX_DEPTH, require_memory
+from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.progress import log
 from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, Sequences
 from ctxtree._support.wording import either
 from ctxtree.counting.counts import ContextCounts
-from ctxtree.counting.strands import require_strands, with_both_strands
-from ctxtree.counting.windows import origins_of, windows_of
-from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.data.dataset import Dataset
+from ctxtree.data.alphabet import Alphabet
 from ctxtree.errors import InputError
 from ctxtree.events.differences.changes import LEAST_SCORE, LEVEL, Candidates, Change, Contrast
 from ctxtree.events.differences.evidence import (
@@ -26,10 +22,11 @@ from ctxtree.events.differences.evidence import (
     log_bayes_factor,
     pool,
 )
-from ctxtree.events.differences.exchange import Exchange, exchange_of
-from ctxtree.events.differences.permutations import Ranking
-from ctxtree.events.differences.reading import Sides, is_on_both_strands, read_sides
+from ctxtree.events.differences.exchange import Exchange, Placed, exchange_of, placed_windows
+from ctxtree.events.differences.permutations import Permuter, Ranking
+from ctxtree.events.differences.reading import Sides, groups_of, is_on_both_strands, read_sides, weights_of
 from ctxtree.events.differences.units import Units
+from ctxtree.events.differences.wandering import wanders
 
 _PSEUDOCOUNTS = 0.5 * 4.0 ** np.arange(-6, 3)  # from a vocabulary's to that of nearly uniform bases
 # The most symbols for each depth: a deeper tree would have too many cells to fill, or to permute quickly.
@@ -38,7 +35,6 @@ _PROTEIN_DEPTH = 2  # unlike events, any residue follows any other
 _LEAST_POSTERIOR = 0.01
 _LIKELIEST = 20  # cells, where none is significant alone
 _TOO_FEW_UNITS = 3  # on each side: they can be parted in only 10 ways
-_BYTES_A_WINDOW = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +53,10 @@ class Difference:
         The longest context.
     permuted : str
         What changed sides in the permutations, such as "records" or "blocks".
+    rotated : bool
+        Whether the p-value is from rotations instead, since the sequences change along their length.
     n_units : tuple of int
-        How many of those each side has.
+        How many records or blocks each side has.
     n_permutations : int
         How many were drawn.
     alphabet : Alphabet
@@ -74,6 +72,7 @@ class Difference:
     contexts: list[Change] = field(repr=False)
     depth: int
     permuted: str = field(repr=False)
+    rotated: bool = field(repr=False)
     n_units: tuple[int, int] = field(repr=False)
     n_permutations: int = field(repr=False)
     alphabet: Alphabet = field(repr=False)
@@ -113,8 +112,8 @@ def diff(
 ) -> Difference:
     """Say whether two sets of sequences differ, and in which contexts.
 
-    The p-value comes from permutations of whole records, or of long blocks where a side has only a few long
-    sequences. It does not rest on a model.
+    The p-value comes from permutations of whole records, and does not rest on a model. Where a side has only
+    a few long sequences, it comes from long blocks, or from rotations if neighbouring blocks are alike.
 
     Parameters
     ----------
@@ -155,7 +154,7 @@ def diff(
     sides = read_sides(A, B, alphabet)
     items = sides.items
     sizes = sides.n_in_a, len(items) - sides.n_in_a
-    groups = [group for X, size in zip((A, B), sizes, strict=True) for group in _groups(X, size)]
+    groups = [group for X, size in zip((A, B), sizes, strict=True) for group in groups_of(X, size)]
     exchange = exchange_of(items.lengths, sides.n_in_a, groups, random)
     if _is_auto(depth):
         depth = _auto_depth(sides)
@@ -169,35 +168,62 @@ def diff(
             log.info(
                 "Both strands are counted (change it with %s)", either("both_strands=False", "--one-strand")
             )
-    weights = _weights(A, B, sizes)
-    units = _units(items, exchange, depth, check_flag("both_strands", both_strands), weights)
+    both_strands = check_flag("both_strands", both_strands)
+    placed = placed_windows(items, exchange, depth, both_strands, weights_of(A, B, sizes))
+    return _compared(placed, exchange, items.alphabet, sides.of_prose, random, n_jobs)
 
+
+def _compared(
+    placed: Placed,
+    exchange: Exchange,
+    alphabet: Alphabet,
+    of_prose: bool,
+    random: np.random.Generator,
+    n_jobs: int | None,
+) -> Difference:
+    piece_in_a = exchange.in_a.repeat(exchange.per_block)
+    for name, side in ("A", piece_in_a), ("B", ~piece_in_a):
+        if not side[placed.piece_of].any():
+            raise InputError(f"{name} has no symbol to count: all are gaps, ambiguity codes or of weight 0")
+    pieces = Units.of(placed.windows, placed.piece_of, len(piece_in_a), placed.weights)
+    units = pieces.in_runs(exchange.per_block)
     trie = units.trie
     candidates = Candidates.of(units)
     contrast = Contrast.of(units, candidates, exchange.in_a)
-    for name, totals in ("A", contrast.totals_a), ("B", contrast.totals_b):
-        if totals[0] == 0:
-            raise InputError(f"{name} has no symbol to count: all are gaps, ambiguity codes or of weight 0")
-    model, work = _fitted_model(trie, items.alphabet)
+    model, work = _fitted_model(trie, alphabet)
     log_factor = log_bayes_factor(model, contrast.a, contrast.b, work)
     posterior = np.empty(trie.n_nodes)
     changed_leaves(model, work, posterior)
-    observed = log_factor, float(contrast.scores.max())
-    ranking = Ranking.of(units, exchange, model, work, candidates, observed, random, n_jobs)
+    observed = log_factor, float(contrast.net_scores.max())
+    permuter = Permuter(model, work, candidates, observed, random, n_jobs)
+
+    rotates = exchange.per_block > 1 and wanders(
+        placed.windows, placed.piece_of, piece_in_a, exchange.per_block, random
+    )
+    if rotates:
+        ranking = permuter.rotated(pieces, piece_in_a)
+    else:
+        ranking = permuter.permuted(units, exchange.in_a, exchange.strata)
+    contexts = []
+    if ranking.p_value <= LEVEL:
+        # A slight rotation keeps the greatest change, which would hide all the others.
+        of_cells = permuter.permuted(units, exchange.in_a, exchange.strata) if rotates else ranking
+        contexts = _changes(contrast, of_cells, alphabet, of_prose)
 
     n_in_a = int(exchange.in_a.sum())
     return Difference(
         p_value=ranking.p_value,
         log_bayes_factor=log_factor,
-        contexts=_changes(contrast, ranking, items.alphabet, sides.of_prose),
-        depth=depth,
+        contexts=contexts,
+        depth=trie.depth,
         permuted=exchange.name,
+        rotated=rotates,
         n_units=(n_in_a, len(units) - n_in_a),
         n_permutations=ranking.n_permutations,
-        alphabet=items.alphabet,
+        alphabet=alphabet,
         pseudocount=model.pseudocount,
         posterior={
-            items.alphabet.decode(trie.context(node)): float(posterior[node])
+            alphabet.decode(trie.context(node)): float(posterior[node])
             for node in np.flatnonzero(posterior >= _LEAST_POSTERIOR).tolist()
         },
     )
@@ -216,58 +242,6 @@ def _auto_depth(sides: Sides) -> int:
     return next((depth for most, depth in _DEPTHS if len(alphabet.known) <= most), 1)
 
 
-def _groups(X: Sequences, size: int) -> list[Hashable]:
-    """A record that is a group of its own, by its id, is no kin of one with that id on the other side."""
-    if not isinstance(X, Dataset) or X.groups is None:
-        return [None] * size
-    return [None if group == name else group for group, name in zip(X.groups, X.ids, strict=True)]
-
-
-def _weights(A: Sequences, B: Sequences, sizes: tuple[int, int]) -> Floats | None:
-    given = [X.weights if isinstance(X, Dataset) else None for X in (A, B)]
-    if given[0] is None and given[1] is None:
-        return None
-    filled = [np.ones(size) if side is None else side for side, size in zip(given, sizes, strict=True)]
-    weights = np.concatenate(filled).astype(np.float64)
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise InputError("every weight must be a finite number of at least 0")
-    if 0 < weights.mean() < 1:  # shares would make every count look too small to tell
-        weights /= weights.mean()
-    return weights
-
-
-def _units(
-    items: Encoded, exchange: Exchange, depth: int, both_strands: bool, weights: Floats | None
-) -> Units:
-    seen = items
-    if both_strands:
-        require_strands(items.alphabet)
-        seen = with_both_strands(items)
-    require_memory(_BYTES_A_WINDOW * seen.size, f"comparing {items.size:,} symbols", "compare samples")
-    windows = windows_of(seen, depth, "pad")
-    if len(windows) == 0:
-        raise InputError("there is no symbol to count: all are gaps or ambiguity codes")
-    item_of = owners_of(windows.item_bounds)
-    if exchange.of_item is not None:
-        unit_of = exchange.of_item[item_of]
-    else:
-        assert exchange.of_code is not None
-        unit_of = _blocks_of_windows(items, seen, exchange.of_code, depth)
-    if weights is None:
-        return Units.of(windows, unit_of, len(exchange.in_a))
-    counted = weights[item_of] > 0
-    return Units.of(windows.take(counted), unit_of[counted], len(exchange.in_a), weights[item_of[counted]])
-
-
-def _blocks_of_windows(items: Encoded, seen: Encoded, block_of: Indices, depth: int) -> Indices:
-    """A base is in the same block on both strands, and an end is in that of the symbol before it."""
-    blocks = replace(items, codes=block_of.astype(np.int32))
-    if seen is not items:
-        blocks = with_both_strands(blocks, complement=False)
-    origins = np.maximum.accumulate(origins_of(seen, depth, "pad").clip(min=0))
-    return blocks.codes[origins].astype(np.int64)
-
-
 def _fitted_model(trie: ContextCounts, alphabet: Alphabet) -> tuple[DifferenceModel, Workspace]:
     """With the pseudocount that best suits the two sides together, so that permutations do not change it."""
     n_symbols = len(alphabet.known)  # the stand-in for unseen symbols never occurs here
@@ -281,13 +255,11 @@ def _fitted_model(trie: ContextCounts, alphabet: Alphabet) -> tuple[DifferenceMo
 
 
 def _changes(contrast: Contrast, ranking: Ranking, alphabet: Alphabet, of_prose: bool) -> list[Change]:
-    if ranking.p_value > LEVEL:
-        return []
-    p_values = ranking.p_values_of(contrast.scores)
+    p_values = ranking.p_values_of(contrast.net_scores)
     listed = p_values <= LEVEL
     if not listed.any() and ranking.is_beyond_all:
         # As with a few books a side: the difference is plain, but too few splits exist to single out a word.
-        listed[np.argsort(-contrast.scores, kind="stable")[:_LIKELIEST]] = True
+        listed[np.argsort(-contrast.net_scores, kind="stable")[:_LIKELIEST]] = True
         listed &= contrast.scores > LEAST_SCORE
     # A word's own rate matters to a reader, whatever words it follows.
     cells = contrast.changed_cells(listed, direct=not of_prose)

@@ -2,11 +2,16 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Flags, Indices, sums_by
+from ctxtree._support.arrays import Flags, Floats, Indices, owners_of, sums_by
+from ctxtree._support.limits import require_memory
+from ctxtree.counting.strands import require_strands, with_both_strands
+from ctxtree.counting.windows import Windows, origins_of, windows_of
+from ctxtree.data.alphabet import Encoded
 
 _FEW_RECORDS = 8  # with more on each side, records always stay whole
 _FEWEST_WHOLE_SPLITS = 40  # with fewer ways to part the records, p could not fall below 0.05
@@ -17,9 +22,13 @@ _DWARFING = 10  # by this factor
 _BLOCK_SPLITS = 10_000
 _FEWEST_BLOCKS = 3
 _SHORTEST_BLOCK = 50  # symbols
+# A block is made of pieces, between which a rotation can start.
+_PIECES = 4000  # in all
+_SHORTEST_PIECE = 10
 # More records than this are bundled at random, which bounds the cost of a permutation.
 _MOST_UNITS = 4000
 _FEWEST_BUNDLES = 200  # on a side
+_BYTES_A_WINDOW = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +39,8 @@ class Exchange:
     in_a: Flags
     strata: Indices
     of_item: Indices | None = None  # each item's unit; or else
-    of_code: Indices | None = None  # each symbol's
+    of_code: Indices | None = None  # each symbol's piece
+    per_block: int = 1  # piece p is in the unit p // per_block
 
 
 def exchange_of(
@@ -80,8 +90,12 @@ def _blocks(size_a: int, size_b: int) -> Exchange:
         n_blocks += 1
     n_a = round(n_blocks * size_a / shorter)
     n_b = round(n_blocks * size_b / shorter)
-    of_code = np.concatenate([np.arange(size_a) * n_a // size_a, n_a + np.arange(size_b) * n_b // size_b])
-    return Exchange("blocks", np.arange(n_a + n_b) < n_a, np.zeros(n_a + n_b, np.int64), of_code=of_code)
+    per_block = max(1, min(_PIECES // (n_a + n_b), shorter // (n_blocks * _SHORTEST_PIECE)))
+    of_a = np.arange(size_a) * (n_a * per_block) // size_a
+    of_b = np.arange(size_b) * (n_b * per_block) // size_b + n_a * per_block
+    in_a = np.arange(n_a + n_b) < n_a
+    strata = np.zeros(len(in_a), np.int64)
+    return Exchange("blocks", in_a, strata, of_code=np.concatenate([of_a, of_b]), per_block=per_block)
 
 
 def _bundled(whole: Exchange, of_item: Indices, random: np.random.Generator) -> Exchange:
@@ -95,3 +109,37 @@ def _bundled(whole: Exchange, of_item: Indices, random: np.random.Generator) -> 
     bundle_of[sides[1]] = n_a + random.permutation(len(sides[1])) % n_b
     in_a = np.arange(n_a + n_b) < n_a
     return Exchange(f"bundles of {whole.name}", in_a, np.zeros(len(in_a), np.int64), bundle_of[of_item])
+
+
+class Placed(NamedTuple):
+    """The windows that count, and for each its unit, or piece of a block, and its weight."""
+
+    windows: Windows
+    piece_of: Indices
+    weights: Floats | None
+
+
+def placed_windows(
+    items: Encoded, exchange: Exchange, depth: int, both_strands: bool, weights: Floats | None
+) -> Placed:
+    seen = items
+    if both_strands:
+        require_strands(items.alphabet)
+        seen = with_both_strands(items)
+    require_memory(_BYTES_A_WINDOW * seen.size, f"comparing {items.size:,} symbols", "compare samples")
+    windows = windows_of(seen, depth, "pad")
+    item_of = owners_of(windows.item_bounds)
+    if exchange.of_item is not None:
+        piece_of = exchange.of_item[item_of]
+    else:
+        assert exchange.of_code is not None
+        # A base is in the same piece on both strands, and an end is in that of the symbol before it.
+        pieces = replace(items, codes=exchange.of_code.astype(np.int32))
+        if both_strands:
+            pieces = with_both_strands(pieces, complement=False)
+        origins = np.maximum.accumulate(origins_of(seen, depth, "pad").clip(min=0))
+        piece_of = pieces.codes[origins].astype(np.int64)
+    if weights is None:
+        return Placed(windows, piece_of, None)
+    counted = weights[item_of] > 0
+    return Placed(windows.take(counted), piece_of[counted], weights[item_of[counted]])

@@ -2,17 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ctxtree._support.arrays import Floats
 from ctxtree._support.progress import log, quietly
 from ctxtree._support.types import AlphabetSetting, Sequences
 from ctxtree._support.wording import option
 from ctxtree.counting.typography import is_prose
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import Items, Plain, gather
 from ctxtree.data.settling import resolve_name, settle_alphabet
 from ctxtree.data.spelling import character_counts
@@ -111,7 +113,7 @@ def _as_text(sequence: Plain) -> str:
 
 
 def is_on_both_strands(items: Encoded) -> bool:
-    """Whether each triplet of bases is about as common as its reverse complement, on the two sides together."""
+    """Whether each triplet of bases is about as common as its reverse complement."""
     if not items.alphabet.traits.stranded or items.size < 3:
         return False
     # The places are random, since a regular step could fall in with the frame of genes.
@@ -124,3 +126,23 @@ def is_on_both_strands(items: Encoded) -> bool:
     backward = np.bincount(triplets @ [1, 4, 16], minlength=_N_TRIPLETS)[::-1]
     chi_square = ((forward - backward) ** 2 / np.maximum(forward + backward, 1)).sum()
     return bool(chi_square - _N_TRIPLETS < _MOST_ASYMMETRY**2 * 2 * len(triplets))
+
+
+def groups_of(X: Sequences, size: int) -> list[Hashable]:
+    """A record that is a group of its own, by its id, is no kin of one with that id on the other side."""
+    if not isinstance(X, Dataset) or X.groups is None:
+        return [None] * size
+    return [None if group == name else group for group, name in zip(X.groups, X.ids, strict=True)]
+
+
+def weights_of(A: Sequences, B: Sequences, sizes: tuple[int, int]) -> Floats | None:
+    given = [X.weights if isinstance(X, Dataset) else None for X in (A, B)]
+    if given[0] is None and given[1] is None:
+        return None
+    filled = [np.ones(size) if side is None else side for side, size in zip(given, sizes, strict=True)]
+    weights = np.concatenate(filled).astype(np.float64)
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("every weight must be a finite number of at least 0")
+    if 0 < weights.mean() < 1:  # shares would make every count look too small to tell
+        weights /= weights.mean()
+    return weights

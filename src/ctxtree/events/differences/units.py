@@ -31,6 +31,19 @@ class Units:
     def of(cls, windows: Windows, unit_of: Indices, n_units: int, weights: Floats | None = None) -> Self:
         """`unit_of` and `weights` have a value for each window."""
         trie, cells = count_and_trace(windows, weights)
+        return cls._summed(trie, unit_of, n_units, cells, weights)
+
+    def in_runs(self, length: int) -> Self:
+        """Each run of so many units as one."""
+        if length == 1:
+            return self
+        unit_of = owners_of(self.entries.bounds) // length
+        return self._summed(self.trie, unit_of, len(self) // length, self.entries.cells, self.entries.counts)
+
+    @classmethod
+    def _summed(
+        cls, trie: ContextCounts, unit_of: Indices, n_units: int, cells: Codes, weights: Floats | None
+    ) -> Self:
         n_cells = len(trie.cell_count)
         keys, entry_of = np.unique(unit_of * n_cells + cells, return_inverse=True)
         bounds = bounds_of(np.bincount(keys // n_cells, minlength=n_units))
