@@ -1,4 +1,4 @@
-"""Next events, completions, anomalies, streams and change-points."""
+"""Next events, completions, anomalies and streams."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from anomalies import normal_case
 from Bio.Align import PairwiseAligner
-from common import duration, listed, median_times, peak_gb, timed
+from common import listed, median_times
 
 import ctxtree
 
@@ -122,31 +122,3 @@ def streams(options):
             f"One update and prediction of a stream at depth 3, after {n_before:,} more events",
             f"{1e6 * times[0] / len(events):.1f} µs, {times[0] / times[1]:.1f} times a dictionary n-gram's",
         )
-
-
-def changes(options):
-    for name, depth in ("three_changes", "auto"), ("lambda", 10):
-        found = ctxtree.segment((options.data / "bct_sequences" / f"{name}.txt").read_text().strip(), depth)
-        yield f"Change-points of `{name}`, at depth {depth}", ", ".join(map(str, found.change_points))
-    random = np.random.default_rng(0)
-
-    def source(length, even=8):
-        """Each triple has its own frequency."""
-        triples = np.array([a + b + c for a in "ACGT" for b in "ACGT" for c in "ACGT"])
-        return "".join(random.choice(triples, length // 3, p=random.dirichlet([even] * 64)))
-
-    unchanged = sum(not ctxtree.segment(source(3000, 1)).change_points for _ in range(100))
-    yield "Of 100 stationary sequences, those with no change", str(unchanged)
-    parts = [source(length) for length in random.integers(300_000, 610_000, 11)]
-    genome, truth = "".join(parts), np.cumsum(list(map(len, parts)))[:-1]
-    ctxtree.CTW(depth=5).fit([genome[:999]]).tree_  # noqa: B018
-    (found, seconds), once = (
-        timed(lambda: ctxtree.segment(genome)),
-        timed(lambda: ctxtree.CTW(depth=5).fit([genome]).tree_)[1],
-    )
-    errors = np.abs(np.subtract.outer(truth, found.change_points)).min(axis=1)
-    yield (
-        f"{len(genome) / 1e6:.1f} million bases with ten changes",
-        f"{len(found.change_points)} found, at most {errors.max()} bases off, in {duration(seconds)} "
-        f"({seconds / once:.0f} CTW fits) and {peak_gb():.2f} GB",
-    )

@@ -35,10 +35,15 @@ def case(kind):
     return steps + ["survey"] * (rng.random() < 0.3)
 
 
-def write_log(name, cases):
+def hurried(steps):
+    """The goods go out before they are paid for."""
+    return [{"pay": "ship", "ship": "pay"}.get(step, step) for step in steps]
+
+
+def write_log(name, cases, first=0):
     """Cases overlap in time, as in a real log."""
     events = []
-    for number, (case_id, steps, outcome) in enumerate(cases):
+    for number, (case_id, steps, outcome) in enumerate(cases, first):
         time = datetime(2024, 3, 1, 9) + timedelta(hours=5 * number)
         for step in steps:
             time += timedelta(minutes=rng.randint(20, 600))
@@ -106,3 +111,13 @@ if __name__ == "__main__":
     (HERE / "variants.vcf").write_text(
         "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\nchr1\t305\tv1\tT\tA,TGG\t.\t.\t.\n"
     )
+
+    season = []
+    for number in range(1, 291):
+        kind = "disputed" if rng.random() < 0.2 else "smooth"
+        steps = case(kind)
+        if number >= 150 and rng.random() < 0.5:
+            steps = hurried(steps)
+        season.append((f"s{number:03}", steps, kind))
+    write_log("march.csv", season[:149])
+    write_log("april.csv", season[149:], first=149)

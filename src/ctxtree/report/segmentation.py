@@ -1,20 +1,27 @@
 """The report of a segmentation."""
 
+import math
 from collections.abc import Mapping
-from itertools import pairwise
 
-import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
+from ctxtree.events.change_points.clock import time_text
 from ctxtree.events.change_points.segmentation import Segmentation
+from ctxtree.events.differences.changes import Change
 from ctxtree.report.base import Report, listed
-from ctxtree.report.style import FAINT, colour, name_axes, new_figure
+from ctxtree.report.style import FAINT, INK, colour, legend, name_axes, new_axes, shortened
 
-_LEAST_SHOWN = 0.001  # the probability that a number of changes needs to get a bar
+_MOST_LINES = 6
+_MOST_LISTED = 5  # contexts for each change, in the table
+_MOST_LABELLED = 6  # changes whose times fit above the figure
+_STEPS_A_SEGMENT = 8  # the points of a line
+_MOST_STEPS = 150
+_LONGEST_NAME = 64
 
 
 class SegmentationReport(Report):
-    """A page and figures with the places and the number of changes, and each segment's tree.
+    """A page and figures with the changes, the rates that changed, and each segment's tree.
 
     Parameters
     ----------
@@ -47,22 +54,40 @@ class SegmentationReport(Report):
         return {f"changes_{number}": _changes(found) for number, found in enumerate(self._named.values(), 1)}
 
     def _contents(self, figures: dict[str, Figure]) -> dict[str, object]:
-        return {"named": self._named}
+        tables = {name: _rows(found) for name, found in self._named.items()}
+        return {"named": self._named, "tables": tables}
+
+
+def _rows(found: Segmentation) -> list[tuple[object, ...]]:
+    times = map(time_text, found.times)
+    changed = found.summaries(_MOST_LISTED)
+    return list(zip(found.change_points, found.intervals, times, found.p_values, changed, strict=True))
 
 
 def _changes(found: Segmentation) -> Figure:
-    figure = new_figure(9, 2.6)
-    places, numbers = figure.subplots(1, 2, width_ratios=[4, 1])
-    for number, (start, stop) in enumerate(pairwise([0, *found.change_points, found.length])):
-        places.axvspan(start, stop, color=colour(number), alpha=0.15, linewidth=0)
-    positions, probabilities_by_change = found.places
-    for probabilities in probabilities_by_change:
-        places.plot(positions, probabilities.cumsum(), drawstyle="steps-post", color=FAINT, linewidth=1)
-    places.set(xlim=(0, found.length), ylim=(0, 1.02))
-    name_axes(places, "position", "each change has come by here")
-    shown = np.flatnonzero(found.n_changes_proba > _LEAST_SHOWN)
-    numbers.bar(list(map(str, shown)), found.n_changes_proba[shown], color=colour(0))
-    name_axes(numbers, "changes", "probability")
-    for axes in places, numbers:
-        axes.spines[["top", "right"]].set_visible(False)
+    """The rates that changed most, along the series, with each change and its interval."""
+    figure, axes = new_axes(9, 3.6)
+    for cut, (earliest, latest), time in zip(found.change_points, found.intervals, found.times, strict=True):
+        axes.axvspan(earliest, latest, color=FAINT, alpha=0.15, linewidth=0)
+        axes.axvline(cut, color=INK, linewidth=0.8)
+        if time is not None and len(found.times) <= _MOST_LABELLED:
+            label = str(time_text(time)).partition(" ")[0]
+            axes.text(cut, 1.02, label, transform=axes.get_xaxis_transform(), ha="center", size=8, color=INK)
+
+    # The first context of every change comes before the second of any.
+    texts = found.summaries(_MOST_LINES)
+    lines: dict[str, Change] = {}
+    for rank in range(_MOST_LINES):
+        for changes, names in zip(found.contexts, texts, strict=True):
+            if rank < len(changes) and len(lines) < _MOST_LINES:
+                lines.setdefault(names[rank].rpartition(": ")[0], changes[rank])
+    n_steps = min(_STEPS_A_SEGMENT, math.ceil(_MOST_STEPS / (len(found.change_points) + 1)))
+    for number, change in enumerate(lines.values()):
+        axes.plot(*found.rates_along(change, n_steps), color=colour(number), marker=".", linewidth=1.2)
+    if lines:
+        entries = [(shortened(name, _LONGEST_NAME), colour(number)) for number, name in enumerate(lines)]
+        legend(figure, entries, loc="outside lower center", ncols=2)
+    axes.set_xlim(0, found.length)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    name_axes(axes, "case" if len(found.order) > 1 else "position", "rate after the context")
     return figure

@@ -1,42 +1,159 @@
-import math
-from itertools import combinations, pairwise
+from datetime import datetime, timedelta, timezone
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from reference.counting import pooled_counts, windows
-from reference.kernel import by_recursion
 
-from ctxtree import segment
+from ctxtree import Dataset, segment
+from ctxtree.counting.counts import count_and_trace
+from ctxtree.counting.windows import windows_of
+from ctxtree.data.settling import fit_alphabet
+from ctxtree.events.change_points.evidence import Evidence
+from ctxtree.events.differences.evidence import DifferenceModel, Workspace, log_bayes_factor, pool
+from ctxtree.report import SegmentationReport
 
 
-@settings(max_examples=20)
-@given(st.text("ab", min_size=4, max_size=9), st.integers(0, 2))
-def test_the_posterior_matches_enumeration(text, depth):
-    pairs, prior = list(windows(text, depth, "skip")), [(1, {"a": 0.5, "b": 0.5})]
-    n, weights = len(pairs), []
-    evidence = {
-        (a, b): float(by_recursion(pooled_counts(pairs[a:b]), depth, 0.5, prior))
-        for a, b in combinations(range(n + 1), 2)
-    }
-    for number in range(min(3, n - 1) + 1):
-        spans = {cuts: list(pairwise([0, *cuts, n])) for cuts in combinations(range(1, n), number)}
-        priors = {cuts: math.prod(b - a for a, b in segments) for cuts, segments in spans.items()}
-        weights.append(
-            {
-                cuts: priors[cuts] / sum(priors.values()) * math.prod(map(evidence.get, segments))
-                for cuts, segments in spans.items()
-            }
-        )
-    totals = np.array([sum(by_cuts.values()) for by_cuts in weights])
-    found = segment(text, depth, max_changes=3, alphabet=list("ab"))
-    assert found.n_changes_proba == pytest.approx(totals / totals.sum(), abs=1e-9)
-    chosen = weights[len(found.change_points)]
-    assert chosen[tuple(at - depth for at in found.change_points)] == pytest.approx(max(chosen.values()))
-    for number, places in enumerate(found.places[1]):
-        expected = np.bincount([cuts[number] for cuts in chosen], list(chosen.values()), n + 1)
-        assert places == pytest.approx(expected / expected.sum(), abs=1e-9)
+def cases_with(rates, seed=0):
+    """Each case ships before it is paid at its own rate. The rest is busy, and never changes."""
+    random = np.random.default_rng(seed)
+    cases = []
+    for rate in rates:
+        last = ["ship", "pay"] if random.random() < rate else ["pay", "ship"]
+        checks = random.permutation(list("abcde")).tolist()
+        cases.append(["open", *checks, *["ask", "answer"] * random.integers(3), "approve", *last])
+    return cases
+
+
+def log_of(cases, attributes=None):
+    return Dataset([f"c{number}" for number in range(len(cases))], cases, attributes=attributes, end=True)
+
+
+def test_running_counts_give_the_factor_of_plain_counts():
+    text = "".join(np.random.default_rng(0).choice(list("abcdefghijkl"), 9000))
+    text = text[:4444] + text[4444:].replace("ab", "ac")
+    windows = windows_of(fit_alphabet([text], "chars"), 2, "skip")
+    trie, cells = count_and_trace(windows)
+    model = DifferenceModel.of(trie)
+    work = Workspace.of(model)
+    pool(model, trie.tally(cells[101:8003]), work)
+    cuts = [3001, 4444, 6002]
+    plain = [
+        log_bayes_factor(model, trie.tally(cells[101:at]), trie.tally(cells[at:8003]), work) for at in cuts
+    ]
+    evidence = Evidence.of(windows, np.arange(len(windows) + 1), 1)
+    assert evidence.of_cuts(101, np.array(cuts), 8003) == pytest.approx(plain)
+
+
+def test_a_change_in_one_context_is_found_and_named():
+    log = log_of(cases_with([0.1] * 300 + [0.5] * 300))
+    found = segment(log, n_jobs=1)
+    [(earliest, latest)] = found.intervals
+    assert earliest <= 300 <= latest < earliest + 60
+    assert 0 < found.p_values[0] <= 0.01
+    first = found.contexts[0][0]
+    assert first.context[-1] == "approve"
+    assert abs(first.rate_a - first.rate_b) == pytest.approx(0.4, abs=0.1)
+    assert found.times == [None]
+    assert found.n_changes_proba.argmax() == 1
+    assert found.n_changes_proba.max() < 0.95
+    assert found.n_changes_proba.sum() == pytest.approx(1)
+    again = segment(log, n_jobs=2)
+    assert (again.change_points, again.intervals, again.p_values) == (
+        found.change_points,
+        found.intervals,
+        found.p_values,
+    )
+
+
+def test_the_number_of_changes_has_no_ceiling():
+    log = log_of(cases_with(np.arange(31 * 40) // 40 % 2))
+    assert segment(log).change_points == list(range(40, 31 * 40, 40))
+    assert len(segment(log, max_changes=4).change_points) == 4
+
+
+def test_a_slope_is_one_change_and_a_stair_is_two():
+    found = segment(log_of(cases_with(np.clip(np.arange(-600, 1400) / 800, 0, 1))))
+    assert found.change_points == pytest.approx([1000], abs=80)
+    assert found.intervals[0] == pytest.approx((600, 1400), abs=150)
+    stair = segment(log_of(cases_with(np.repeat([0, 0.5, 1], 500))))
+    assert stair.change_points == pytest.approx([500, 1000], abs=15)
+
+
+def test_a_brief_blend_is_one_change_and_two_close_changes_are_two():
+    blend = segment(log_of(cases_with(np.repeat([0, 0.4, 1], [600, 60, 600]))))
+    assert blend.change_points == pytest.approx([630], abs=10)
+    cases = cases_with(np.repeat([0, 1], [600, 660]))
+    cases[660:] = [["open", "sign", *case[1:]] for case in cases[660:]]
+    assert segment(log_of(cases)).change_points == [600, 660]
+
+
+def test_cases_that_are_no_markov_chains_raise_no_alarm():
+    random = np.random.default_rng(0)
+    for _ in range(5):
+        cases = [random.choice(list("abc"), 60, p=random.dirichlet([1] * 3)).tolist() for _ in range(200)]
+        assert segment(log_of(cases)).change_points == []
+
+
+def test_bursts_in_a_sequence_are_no_changes():
+    random = np.random.default_rng(0)
+    bursts = [random.choice(list("ACGT"), 50, p=random.dirichlet([3] * 4)) for _ in range(900)]
+    assert segment("".join(np.concatenate(bursts)), 1).change_points == []
+
+
+def test_a_log_is_taken_in_order_of_time_on_its_own_clock():
+    cases = cases_with([0] * 60 + [1] * 40)
+    start = datetime(2024, 3, 1, tzinfo=timezone(timedelta(hours=2)))
+    attributes = [
+        {
+            "time": (start.timestamp() + 86_400 * day + np.arange(len(case))).tolist(),
+            "time zone": [7200.0] * len(case),
+        }
+        for day, case in enumerate(cases)
+    ]
+    found = segment(log_of(cases[::-1], attributes[::-1]))
+    assert found.change_points == [60]
+    assert found.order.tolist() == list(range(99, -1, -1))
+    assert str(found.times[0]) == "2024-04-30 00:00:00+02:00"
+    page = SegmentationReport(found).html()
+    assert "2024-04-30" in page
+    assert "approve → " in page
+
+
+def test_cases_that_the_end_of_the_log_cuts_short_are_no_change():
+    random = np.random.default_rng(0)
+    cases = []
+    attributes = []
+    for day, case in enumerate(cases_with([0.3] * 800)):
+        times = day + np.append(0, random.exponential(10, len(case) - 1).cumsum())
+        cases.append(case[: np.sum(times < 800)])
+        attributes.append({"time": times[times < 800].tolist()})
+    assert segment(log_of(cases)).change_points
+    assert segment(log_of(cases, attributes)).change_points == []
+
+
+@pytest.mark.parametrize(
+    "data",
+    ["ab", "aab", "a" * 500, log_of([["a"], ["b"]]), log_of([["a", "b"]] * 50), log_of([["a", "b", "a"]])],
+)
+def test_little_or_constant_data_has_no_change(data):
+    found = segment(data)
+    assert (found.change_points, found.contexts, len(found.trees)) == ([], [], 1)
+    assert found.n_changes_proba.argmax() == 0
+    assert "No change" in SegmentationReport(found).html()
+
+
+@pytest.mark.parametrize("symbols", [("AT", "CG"), ("abcdefgh", "абвгдежз")])
+def test_segments_that_share_no_context_are_told_apart(symbols):
+    random = np.random.default_rng(0)
+    text = "".join(
+        "".join(random.choice(list(own), size)) for own, size in zip(symbols, (2113, 3000), strict=True)
+    )
+    assert segment(text).change_points == pytest.approx([2113], abs=5)
+
+
+def test_rare_words_count_as_one():
+    random = np.random.default_rng(0)
+    words = [f"w{number}" for number in np.append(random.zipf(1.2, 6000), random.zipf(1.2, 6000) + 3)]
+    assert segment(words, 3).change_points == pytest.approx([6000], abs=50)
 
 
 def test_a_long_sequence_is_refined(families):
@@ -67,6 +184,9 @@ def test_a_log_drifts_between_cases(run, write, tmp_path):
         tmp_path / "page.html",
     )
     done = run("segment", write("log.csv", "\n".join(["case,event,time", *lines])), *words)
+    assert done.records[1]["time"] == "600"
+    assert "open → pay: 0% to 100%" in done.records[1]["changed"]
+    assert "probability" not in done.err
     assert [row[:3] for row in done.rows] == [
         ["id", "start", "stop"],
         ["c0", "1", "60"],
@@ -80,15 +200,17 @@ def test_an_interval_is_the_middle_95_percent():
     found = segment("".join(np.concatenate(halves)), 0, max_changes=2)
     positions, [probabilities] = found.places
     [(first, last)] = found.intervals
-    assert probabilities[positions < first].sum() < 0.025 <= probabilities[positions <= first].sum()
-    assert probabilities[positions > last].sum() <= 0.025 < probabilities[positions >= last].sum()
+    inside = probabilities[(first <= positions) & (positions <= last)]
+    assert inside[:-1].sum() - inside[0] < 0.95 <= inside.sum()
+    assert max(probabilities[positions < first].sum(), probabilities[positions > last].sum()) <= 0.025
 
 
 def test_each_option_has_its_effect_or_is_refused(run, write):
     records = write("records.lines", "abababab\n" * 6 + "aabbaabb\n" * 6)
     assert len({row["id"] for row in run("segment", records).records}) == 12
     assert [row["start"] for row in run("segment", records, "--together").records] == ["1", "7"]
-    assert "more than 1 changes" in run("segment", records, "--together", "--max-changes", 1).err
+    thrice = write("thrice.lines", "abababab\n" * 20 + "aabbaabb\n" * 20 + "abababab\n" * 20)
+    assert "more than 1 changes" in run("segment", thrice, "--together", "--max-changes", 1).err
     assert "--together does not apply" in run("segment", write("one.txt", "abababab"), "--together").err
     assert "--covariates does not apply" in run("segment", records, "--covariates", "user").err
     for words in (["--seed", 1], ["--start", "pad"], ["--end"], ["--groups", "user"]):

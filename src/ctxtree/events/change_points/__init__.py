@@ -1,1 +1,1 @@
-"""Where a sequence changes, after Lungu, Papageorgiou and Kontoyiannis (2022)."""
+"""Where a sequence or a process changes, by the tree of differences and the data's own shuffles."""

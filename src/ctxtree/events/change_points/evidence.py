@@ -1,145 +1,204 @@
-"""The CTW evidence of every stretch between two points of a grid."""
+"""The evidence for a difference between any two stretches of a series of units."""
 
-from itertools import pairwise
-from typing import NamedTuple
+import math
+from typing import Self
 
 import numpy as np
-from scipy.special import gammaln
 
-from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of
-from ctxtree._support.jit import ix, jit, jit_bare
-from ctxtree._support.threads import map_threads
-from ctxtree.counting.counts import count_and_trace
+from ctxtree._support.arrays import Codes, Floats, Indices, compilable, sums_by
+from ctxtree._support.jit import ix, jit_bare
+from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.windows import Windows
+from ctxtree.events.differences.evidence import (
+    DifferenceModel,
+    Workspace,
+    changed_leaves,
+    log_bayes_factor,
+    pool,
+)
 
-# The columns of a node's running state: its count, and the logarithms of G, of its children's Υ, and of Υ.
-_COUNT = 0
-_LOG_LEAF = 1
-_LOG_CHILDREN = 2
-_LOG_MIXED = 3
-_N_COLUMNS = 4
-_NEGLIGIBLE_GAP = 37  # between two logarithms: past it, the smaller term is lost in rounding
+# Each of thousands of comparisons visits the whole trie, so only the commonest contexts are told apart.
+_CONTEXTS_PER_ROOT = 2  # times the square root of the number of windows
+_MOST_CONTEXTS = 1400  # holds DNA at depth 5
+_MOST_CELLS = 12_000
+_MOST_TARGETS = 500  # rarer symbols, as in a text of words, count as one
 
+_STEPS_PER_ROOT = 4  # of the grid, times the square root of the number of units
+_MOST_GRID_COUNTS = 2**22  # its points times the cells: 32 MB
 
-class _Trie(NamedTuple):
-    parent: Codes
-    is_leaf: Flags
-    cell_node: Indices
-    cell_parent: Codes
-    of_cell: Floats  # log Γ(n + prior), for each count n
-    of_node: Floats  # log Γ(n + all the priors)
-    log_stop: float
-    log_split: float
+# Among few symbols, as in DNA, rates are seldom extreme, and a firmer prior lets a small change show.
+_PRIOR_MASS = 6
+_PSEUDOCOUNTS = (0.5, 1.5)  # the least and the most for each symbol
+
+# For a segment's own tree.
+_OWN_PSEUDOCOUNT = 0.5  # of each symbol,
+_MOST_OWN_MASS = 4  # unless that of all the symbols would pass this
+_LEAST_EPSILON = 1e-300  # keeps its logarithm finite for a large alphabet
 
 
 class Evidence:
-    """Unit u has the windows from `bounds[u]` up to `bounds[u + 1]`."""
+    """Unit u, a case or one position, has the windows from `bounds[u]` up to `bounds[u + 1]`.
 
-    def __init__(
-        self, windows: Windows, bounds: Indices, epsilon: float, prior: float, n_symbols: int
-    ) -> None:
-        counts, self._leaf_cells = count_and_trace(windows)
-        self._bounds = bounds
-        every_count = np.arange(len(windows) + 1.0)
-        self._trie = _Trie(
-            parent=counts.parent,
-            is_leaf=np.diff(counts.child_start) == 0,
-            cell_node=counts.cell_node,
-            cell_parent=counts.cell_parent,
-            of_cell=gammaln(every_count + prior),
-            of_node=gammaln(every_count + prior * n_symbols),
-            log_stop=np.log1p(-epsilon),
-            log_split=np.log(epsilon),
-        )
+    A point p lies between the units p − 1 and p. The counts up to each point of an even `grid` are kept.
+    """
 
-    def among(self, grid: Indices, n_jobs: int | None) -> Floats:
-        """Entry (i, j) is the log-evidence of the units from `grid[i]` up to `grid[j]`, for i < j."""
-        trie = self._trie
-        cells, counts, block_bounds = self._blocks(grid)
-        result = np.full((len(grid), len(grid)), -np.inf)
+    def __init__(self, trie: ContextCounts, cells: Codes, bounds: Indices, least_step: int) -> None:
+        self.trie = trie
+        self.cells = cells  # the deepest of each window
+        self.bounds = bounds
+        self.n_units = len(bounds) - 1
+        pseudocount = np.clip(_PRIOR_MASS / trie.cell_start[1], *_PSEUDOCOUNTS)
+        self._model = DifferenceModel.of(trie, pseudocount=pseudocount)
+        self._shallow = _shallow_model(trie)
+        n_steps = min(_STEPS_PER_ROOT * math.isqrt(self.n_units), _MOST_GRID_COUNTS // len(trie.cell_count))
+        self.grid = evenly_spaced(0, self.n_units, min(n_steps, math.ceil(self.n_units / least_step)))
+        self.grid_counts = self.counts_along(self.grid[:-1], self.grid[1:])
 
-        def fill_row(first: int) -> None:
-            seen = np.zeros(len(trie.cell_node), np.int64)
-            nodes = np.zeros((len(trie.parent), _N_COLUMNS))
-            _sweep(trie, cells, counts, block_bounds[first:], seen, nodes, result[first, first + 1 :])
+    @classmethod
+    def of(cls, windows: Windows, bounds: Indices, least_step: int) -> Self:
+        full, cells = count_and_trace(windows)
+        rows, counts = _common_rows(full)
+        trie, new_cells = count_and_trace(Windows.from_rows(rows, full.n_symbols + 1), counts)
+        renumbered = np.zeros(len(full.cell_count), np.int32)
+        renumbered[full.leaf_cells()] = new_cells
+        return cls(trie, renumbered[cells], bounds, least_step)
 
-        list(map_threads(fill_row, range(len(grid) - 1), n_jobs))
-        return result
+    def counts_along(self, starts: Indices, stops: Indices) -> Floats:
+        """Lay these stretches end to end, and give the counts up to each point of the grid."""
+        lengths = stops - starts
+        steps = np.searchsorted(self.grid, lengths.cumsum() - lengths, "right")
+        counts = self._tally(starts, stops, steps, len(self.grid))
+        return np.cumsum(counts, axis=0, out=counts)
 
-    def _blocks(self, grid: Indices) -> tuple[Indices, Indices, Indices]:
-        """The cells and counts between each two neighbouring points, end to end, and their bounds."""
-        tally = np.zeros(len(self._trie.cell_node), np.int64)
-        block_cells = []
-        block_counts = []
-        for start, stop in pairwise(self._bounds[grid]):
-            cells, counts = _counted(self._leaf_cells[start:stop], self._trie.cell_parent, tally)
-            # Cells lie in the order of their nodes, so backwards a child comes before its parent.
-            backwards = np.argsort(-cells)
-            block_cells.append(cells[backwards])
-            block_counts.append(counts[backwards])
-        bounds = bounds_of([len(cells) for cells in block_cells])
-        return np.concatenate(block_cells), np.concatenate(block_counts), bounds
+    def counts_before(self, points: Indices) -> Floats:
+        """A row for each point, with the count of each cell up to there."""
+        steps = np.searchsorted(self.grid, points, "right") - 1
+        counts = self._tally(self.grid[steps], points, np.arange(len(points)), len(points))
+        counts += self.grid_counts[steps]
+        return counts
+
+    def _tally(self, starts: Indices, stops: Indices, rows: Indices, n_rows: int) -> Floats:
+        counts = np.zeros((n_rows, len(self.trie.cell_count)))
+        _add_spans(self.cells, self.bounds[starts], self.bounds[stops], rows, self.trie.cell_parent, counts)
+        return counts
+
+    def of_spans(self, counts: Floats, spans: Indices) -> Floats:
+        """The log Bayes factor for each start, cut and stop, which are rows of running counts."""
+        factors = np.empty(len(spans))
+        sides = np.empty((3, counts.shape[1]))
+        works = Workspace.of(self._model), Workspace.of(self._shallow)
+        _compare((self._model, self._shallow), counts, compilable(spans), sides, works, factors)
+        return factors
+
+    def of_parts(self, parts: Floats, whole: Floats) -> Floats:
+        """The log Bayes factor between each row of counts and the rest of the whole."""
+        counts = np.vstack([parts, np.zeros_like(whole), whole])
+        spans = np.full((len(parts), 3), len(parts))
+        spans[:, 1] = np.arange(len(parts))
+        spans[:, 2] += 1
+        return self.of_spans(counts, spans)
+
+    def of_cuts(self, start: int, cuts: Indices, stop: int) -> Floats:
+        """The log Bayes factor for a change at each cut of one stretch."""
+        counts = self.counts_before(np.concatenate([[start], cuts, [stop]]))
+        return self.of_parts(counts[1:-1] - counts[0], counts[-1] - counts[0])
+
+    def leanings(self, before: Floats, after: Floats, points: Indices) -> Floats:
+        """Between each two points, the log-likelihood ratio of two sets of counts, where those differ."""
+        work = Workspace.of(self._model)
+        pool(self._model, before + after, work)
+        log_bayes_factor(self._model, before, after, work)
+        differs = np.empty(self.trie.n_nodes)
+        changed_leaves(self._model, work, differs)
+        ratios = differs[self.trie.cell_node] * (self._log_rates(after) - self._log_rates(before))
+        return np.asarray(np.diff(np.einsum("pc,c->p", self.counts_before(points), ratios)))
+
+    def _log_rates(self, counts: Floats) -> Floats:
+        totals = sums_by(self.trie.cell_node, counts, self.trie.n_nodes) + self._model.prior_mass
+        return np.asarray(np.log((counts + self._model.pseudocount) / totals[self.trie.cell_node]))
 
 
-@jit
-def _counted(leaves: Codes, cell_parent: Codes, tally: Indices) -> tuple[Indices, Indices]:
-    """The cells that some windows pass through, and how often. `tally` is zeros, and is left so."""
-    cells = np.empty(len(tally), np.int64)
-    size = 0
-    for leaf in leaves:
-        if tally[leaf] == 0:
-            cells[size] = leaf
-            size += 1
-        tally[leaf] += 1
-    for at in range(size):
-        cell = cell_parent[cells[at]]
-        while cell >= 0:
-            if tally[cell] == 0:
-                cells[size] = cell
-                size += 1
-            tally[cell] += tally[cells[at]]
-            cell = cell_parent[cell]
-    counts = np.empty(size, np.int64)
-    for at in range(size):
-        counts[at] = tally[cells[at]]
-        tally[cells[at]] = 0
-    return cells[:size].copy(), counts
+def evenly_spaced(first: int, last: int, n_steps: int) -> Indices:
+    return np.unique(np.linspace(first, last, n_steps + 1).round().astype(np.int64))
+
+
+def _shallow_model(trie: ContextCounts) -> DifferenceModel:
+    """The trie down to depth 1, for the hypothesis that each side has a tree of its own.
+
+    If the two sides share no contexts, as when a text turns to another script, no leaf needs to differ.
+    """
+    n_symbols = max(int(trie.cell_start[1]), 2)
+    n_nodes = int(trie.level_start[min(trie.depth, 1) + 1])
+    model = DifferenceModel.of(trie, n_symbols, *tree_priors(n_symbols))
+    child_start = np.minimum(trie.child_start[: n_nodes + 1], n_nodes)
+    return model._replace(child_start=child_start, prior_mass=model.prior_mass[:n_nodes])
+
+
+def tree_priors(n_symbols: int) -> tuple[float, float]:
+    """The pseudocount and ε of a segment's own tree."""
+    return min(_OWN_PSEUDOCOUNT, _MOST_OWN_MASS / n_symbols), max(2.0 ** (1 - n_symbols), _LEAST_EPSILON)
+
+
+def _common_rows(trie: ContextCounts) -> tuple[Codes, Floats]:
+    """As `leaf_rows`, but the rare children of a node are one child, reached by a marker of its own."""
+    rows, counts = trie.leaf_rows()
+    targets = trie.cell_symbol[: trie.cell_start[1]]
+    rare_targets = targets[np.argsort(-trie.cell_count[: len(targets)], kind="stable")][_MOST_TARGETS:]
+    rows[np.isin(rows[:, -1], rare_targets), -1] = trie.n_symbols
+
+    # A parent is at least as common as its child, and comes first in a tie.
+    commonest = np.argsort(-trie.totals, kind="stable")
+    commonest = commonest[: min(int(_CONTEXTS_PER_ROOT * math.sqrt(trie.totals[0])), _MOST_CONTEXTS)]
+    n_cells = np.minimum(np.diff(trie.cell_start)[commonest], _MOST_TARGETS).cumsum()
+    is_common = np.zeros(trie.n_nodes, bool)
+    is_common[commonest[n_cells <= _MOST_CELLS]] = True
+
+    nodes = trie.cell_node[trie.leaf_cells()]
+    for depth in range(trie.depth, 0, -1):
+        here = nodes >= trie.level_start[depth]
+        rows[~(here & is_common[nodes]), trie.depth - depth] = trie.n_symbols + 1
+        nodes[here] = trie.parent[nodes[here]]
+    return rows, counts
 
 
 @jit_bare
-def _sweep(
-    trie: _Trie,
-    cells: Indices,
-    counts: Indices,
-    bounds: Indices,
-    seen: Indices,
-    nodes: Floats,
-    result: Floats,
+def _add_spans(
+    cells: Codes, starts: Indices, stops: Indices, rows: Indices, cell_parent: Codes, counts: Floats
 ) -> None:
-    """Add block after block, and note the log-evidence after each. `seen` and `nodes` start as zeros."""
-    for block in range(len(result)):
-        for at in range(bounds[block], bounds[block + 1]):
-            cell = ix(cells[ix(at)])
-            count = counts[ix(at)]
-            node = ix(trie.cell_node[cell])
-            total = np.int64(nodes[node, _COUNT])
-            nodes[node, _LOG_LEAF] += (
-                trie.of_cell[ix(seen[cell] + count)]
-                - trie.of_cell[ix(seen[cell])]
-                - trie.of_node[ix(total + count)]
-                + trie.of_node[ix(total)]
-            )
-            nodes[node, _COUNT] += count
-            seen[cell] += count
-            # After a node's last cell in this block, its Υ is mixed anew and passed up.
-            if at + 1 == bounds[block + 1] or ix(trie.cell_node[ix(cells[ix(at + 1)])]) != node:
-                mixed = nodes[node, _LOG_LEAF]
-                if not trie.is_leaf[node]:
-                    stop = trie.log_stop + mixed
-                    split = trie.log_split + nodes[node, _LOG_CHILDREN]
-                    gap = abs(stop - split)
-                    mixed = max(stop, split) + (np.log1p(np.exp(-gap)) if gap < _NEGLIGIBLE_GAP else 0.0)
-                if node > 0:
-                    nodes[ix(trie.parent[node]), _LOG_CHILDREN] += mixed - nodes[node, _LOG_MIXED]
-                nodes[node, _LOG_MIXED] = mixed
-        result[block] = nodes[0, _LOG_MIXED]
+    """Count each span of windows in its row, at their deepest cells and at all above those."""
+    for span in range(len(starts)):
+        row = ix(rows[span])
+        for window in range(starts[span], stops[span]):
+            counts[row, ix(cells[ix(window)])] += 1
+    for number in range(len(counts)):
+        for cell in range(len(cell_parent) - 1, -1, -1):
+            if cell_parent[cell] >= 0:
+                counts[number, ix(cell_parent[cell])] += counts[number, ix(cell)]
+
+
+@jit_bare
+def _compare(
+    models: tuple[DifferenceModel, DifferenceModel],
+    counts: Floats,
+    spans: Indices,
+    sides: Floats,
+    works: tuple[Workspace, Workspace],
+    factors: Floats,
+) -> None:
+    """For each span, the greater of two factors: that some leaves differ, and that the whole tree does."""
+    model, shallow = models
+    work, shallow_work = works
+    log_together = 0.0
+    for span in range(len(spans)):
+        start = spans[span, 0]
+        cut = spans[span, 1]
+        stop = spans[span, 2]
+        for cell in range(counts.shape[1]):
+            sides[0, cell] = counts[cut, cell] - counts[start, cell]
+            sides[1, cell] = counts[stop, cell] - counts[cut, cell]
+            sides[2, cell] = counts[stop, cell] - counts[start, cell]
+        if span == 0 or start != spans[span - 1, 0] or stop != spans[span - 1, 2]:
+            pool(model, sides[2], work)
+            log_together = pool(shallow, sides[2], shallow_work)
+        log_apart = pool(shallow, sides[0], shallow_work) + pool(shallow, sides[1], shallow_work)
+        factors[span] = max(log_bayes_factor(model, sides[0], sides[1], work), log_apart - log_together)

@@ -1,0 +1,96 @@
+"""A scan for changes at every scale, and the evidence that it finds in shuffled data."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.threads import map_threads
+from ctxtree.events.change_points.evidence import Evidence, evenly_spaced
+
+LEVEL = 0.01  # a change needs a p-value of at most this
+LEAST_EVIDENCE = 5.0  # in nats: less is no change, however quiet the shuffles are
+_WHOLE_STEPS = 32  # the whole series is also cut in two, at so many places
+_SPANS_AT_ONCE = 128
+_MOST_SHUFFLES = 19  # the data beat them all by chance once in 20, whatever the shape of the tail
+_FEWEST_SHUFFLES = 5
+# The evidence in a few units has a ceiling, which Gumbel's law lacks. But there shuffles are cheap.
+_FEW_UNITS = 50
+_AMPLE_SHUFFLES = 299
+_CLEAR_MARGIN = 3  # times the bar: more shuffles would not raise it so far
+
+
+class Scan:
+    """Compares the two sides of points of the grid, with sides of 2, 4, 8 ... steps."""
+
+    def __init__(self, evidence: Evidence, n_jobs: int | None) -> None:
+        self._evidence = evidence
+        self._n_jobs = n_jobs
+        self._spans = _spans(len(evidence.grid) - 1)
+        self._factors = self._along(evidence.grid_counts)
+
+    def _along(self, counts: Floats) -> Floats:
+        batches = np.array_split(self._spans, math.ceil(len(self._spans) / _SPANS_AT_ONCE))
+        compare = partial(self._evidence.of_spans, counts)
+        return np.concatenate(list(map_threads(compare, batches, self._n_jobs)))
+
+    def candidates(self, bar: float) -> list[int]:
+        """The cuts above the bar, but for those whose sides hold a stronger one."""
+        grid = self._evidence.grid
+        is_taken = np.zeros(len(grid), bool)
+        strongest = np.argsort(-self._factors, kind="stable")[: np.sum(self._factors > bar)]
+        for start, cut, stop in self._spans[strongest]:
+            if not is_taken[start + 1 : stop].any():
+                is_taken[cut] = True
+        return list(grid[is_taken].tolist())
+
+    def by_chance(self, run: int, weakest: float) -> "Chance":
+        """Scan shuffles of runs of so many units, until it is clear if the weakest change beats them."""
+        n_units = self._evidence.n_units
+        random = np.random.default_rng(0)
+        highest = []
+        for _ in range(_AMPLE_SHUFFLES if n_units <= _FEW_UNITS else _MOST_SHUFFLES):
+            starts = random.permutation(np.arange(0, n_units, run))
+            counts = self._evidence.counts_along(starts, np.minimum(starts + run, n_units))
+            highest.append(self._along(counts).max())
+            chance = Chance(np.array(highest))
+            if len(highest) >= _FEWEST_SHUFFLES and weakest > _CLEAR_MARGIN * chance.bar:
+                break
+        return chance
+
+
+class Chance(NamedTuple):
+    """The highest evidence in the scan of each shuffle. If they are few, Gumbel's law gives the tail."""
+
+    highest: Floats
+
+    @property
+    def bar(self) -> float:
+        """The evidence that a change needs."""
+        if len(self.highest) == _AMPLE_SHUFFLES:
+            return max(float(np.quantile(self.highest, 1 - LEVEL, method="higher")), LEAST_EVIDENCE)
+        mode, scale = self._gumbel()
+        return max(mode - scale * math.log(LEVEL), float(self.highest.max()), LEAST_EVIDENCE)
+
+    def p_value(self, factor: float) -> float:
+        if len(self.highest) == _AMPLE_SHUFFLES:
+            return float((np.sum(self.highest >= factor) + 1) / (_AMPLE_SHUFFLES + 1))
+        mode, scale = self._gumbel()
+        return math.exp(min((mode - factor) / scale, 0))
+
+    def _gumbel(self) -> tuple[float, float]:
+        # Even under the model, the tail of a log Bayes factor falls with a scale of 1.
+        scale = max(float(self.highest.std()) * math.sqrt(6) / math.pi, 1)
+        return float(self.highest.mean()) - np.euler_gamma * scale, scale
+
+
+def _spans(n_steps: int) -> Indices:
+    """Rows of a start, a cut and a stop. The cuts of one scale are half a side apart."""
+    spans = [(0, cut, n_steps) for cut in evenly_spaced(0, n_steps, _WHOLE_STEPS)[1:-1].tolist()]
+    for scale in range((n_steps - 1).bit_length()):
+        step = 2**scale
+        for cut in range(step, n_steps, step):
+            spans.append((max(cut - 2 * step, 0), cut, min(cut + 2 * step, n_steps)))
+    return np.unique(np.array(spans, np.int64), axis=0)
