@@ -18,7 +18,7 @@ Context: TypeAlias = tuple[Hashable, ...]
 
 _MOST_DRAWN = 20
 _MOST_LISTED = 100
-_MARK = colour(5)
+_MARK = colour(8)  # unlike either side's
 # In inches.
 _ROW = 0.25
 _INDENT = 0.22
@@ -101,7 +101,7 @@ def _label(row: _Row, alphabet: Alphabet) -> str:
         return "anywhere"
     if row.context == (Special.START,):
         return "at the start"
-    return f"after {shortened(phrase(row.context, alphabet), 64)}"
+    return f"after {shortened(phrase(row.context, alphabet), 90)}"
 
 
 def _tree_figure(found: Difference, names: tuple[str, str]) -> Figure:

@@ -85,7 +85,7 @@ def phrase(symbols: Sequence[Hashable], alphabet: Alphabet) -> str:
 
 def percent(rate: float) -> str:
     """With two digits, however small."""
-    digits = 3 if rate > 0.9 else 2  # or 99.6% would read as always
+    digits = 3 if rate > 0.99 else 2  # or 99.6% would read as always
     return f"{np.format_float_positional(100 * rate, digits, fractional=False, trim='-')}%"
 
 
