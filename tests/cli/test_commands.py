@@ -155,7 +155,7 @@ def test_a_models_setting_makes_training_generative(run, fasta):
         ("matrix a.fa --prior absent.comp", "--prior must be"),
         ("matrix a.fa --threads 0", "must not be 0"),
         ("matrix a.fa --metric kernel --penalty 1", "--penalty does not apply to --metric kernel"),
-        ("matrix a.fa -o m.xlsx", "end it in .tsv"),
+        ("matrix a.fa -o m.xls", "ends in .tsv"),
         ("train a.fa -o m", "the input has no labels"),
         ("train one.fa --label-field kind -o m", "only one class"),
         ("train partly.fa --label-field kind -o m", "record 'bare' has no label"),

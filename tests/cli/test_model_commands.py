@@ -245,7 +245,7 @@ def test_weights_count_as_copies(run, write, name, weights):
         ("next m genes.fa --complete --top 3", "--top does not apply to --complete"),
         ("next m genes.fa --half-life 5", "--half-life does not apply"),
         ("next m genes.fa --save s", "--save does not apply"),
-        ("sample m --json -o drawn.fasta", "--json does not apply to a FASTA file"),
+        ("sample m --json -o drawn.fasta", "--json cannot be written to drawn.fasta"),
         ("tree m --prune bic", "--model ctw"),
         ("cluster genes.fa --figure-format svg", "--figure-format does not apply without --figures"),
     ],

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import sys
 
 import pytest
@@ -62,6 +63,15 @@ def test_binary_tables_keep_their_types(tmp_path, suffix):
     getattr(frame, f"to_{name}")(tmp_path / f"in.{suffix}", index=False)
     path = written([tmp_path / f"in.{suffix}"] * 2, tmp_path / f"out.{suffix}", [1, 5])
     assert getattr(pandas, f"read_{name}")(path).to_dict("list") == {"n": [2, 3], "text": ["b", "c"]}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_is_an_array_or_lines_as_its_name_says(write, tmp_path, indent):
+    records = [{"text": "a", "n": 1}, {"text": "b"}, {"text": "é"}]
+    source = write("in.json", json.dumps(records, indent=indent))
+    assert json.loads(written([source], tmp_path / "out.json", [0, 2]).read_bytes()) == records[::2]
+    lines = written([source], tmp_path / "out.jsonl", [0, 2]).read_bytes().splitlines()
+    assert list(map(json.loads, lines)) == records[::2]
 
 
 def test_a_workbook_gains_no_formula(tmp_path):

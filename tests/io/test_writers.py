@@ -88,9 +88,9 @@ def test_missing_and_infinite_values(capsys):
     assert json.loads(capsys.readouterr().out)["matrix"] == [[None, "inf"], ["-inf", 0]]
 
 
-def test_an_unknown_suffix_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"end it in \.tsv"):
-        write_matrix(DISTANCES, IDS, tmp_path / "m.xlsx")
+def test_the_suffix_of_another_form_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"ends in \.tsv"):
+        write_matrix(DISTANCES, IDS, tmp_path / "m.xls")
 
 
 def test_tables_as_tsv_and_json(tmp_path):

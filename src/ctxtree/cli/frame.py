@@ -51,7 +51,7 @@ def add_command(app: typer.Typer, name: str, module: ModuleType) -> None:
         else:
             headings[parameter.name] = COMMON
     help_class = command_class(headings, common=vars(module).get("COMMON_OPTIONS", ()))
-    app.command(name, cls=help_class)(_flattened(module.command, list(parameters)))
+    app.command(name, cls=help_class)(_flattened(name, module.command, list(parameters)))
 
 
 def _is_group(parameter: inspect.Parameter) -> bool:
@@ -67,7 +67,9 @@ def _headings_in(group: inspect.Parameter) -> dict[str, str]:
     return headings
 
 
-def _flattened(command: Callable[..., None], parameters: list[inspect.Parameter]) -> Callable[..., None]:
+def _flattened(
+    name: str, command: Callable[..., None], parameters: list[inspect.Parameter]
+) -> Callable[..., None]:
     """The command as Typer takes it, with a parameter for each option."""
     options: dict[str, inspect.Parameter] = {}
     for parameter in [*parameters, *_IN_EVERY_COMMAND]:
@@ -79,7 +81,7 @@ def _flattened(command: Callable[..., None], parameters: list[inspect.Parameter]
     def run(**values: object) -> None:
         with _messages_naming_flags(options), _errors_reported(), watching(quiet=bool(values["quiet"])):
             arguments = {parameter.name: _argument(parameter, values) for parameter in parameters}
-            check_outputs(values)
+            check_outputs(name, values)
             command(**arguments)
             sys.stdout.flush()
 

@@ -22,11 +22,13 @@ from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
 from ctxtree.errors import InputTypeError
 from ctxtree.io.writing.atomic import replacing
+from ctxtree.io.writing.forms import form_of
 from ctxtree.io.writing.tables import write_text
 from ctxtree.report.style import colour, visible
 
 T = TypeVar("T")
 _MOST_SHOWN = 100
+_TEXT_AS_TEXT = {"svg.fonttype": "none"}
 # With no date and with fixed ids, the same result gives the same bytes.
 _METADATA: dict[str, dict[str, None]] = {
     "png": {},
@@ -63,6 +65,7 @@ class Report(ABC):
         path : str or path
             The HTML file.
         """
+        form_of(path, ["html"])
         write_text([self.html()], path)
 
     def save_figures(self, folder: FilePath, *, format: str = "png") -> list[Path]:
@@ -85,8 +88,10 @@ class Report(ABC):
         paths = []
         for name, figure in self.figures().items():
             content, complete = _rendered(figure, format, name, {})
-            if not complete:
-                log.warning("No installed font has all the characters of the figures; the HTML page has them")
+            if not complete and format == "svg":  # left as text, it is drawn with the viewer's fonts
+                content, _ = _rendered(figure, format, name, _TEXT_AS_TEXT)
+            elif not complete:
+                log.warning("No installed font has all the characters of %s.%s; SVG keeps them", name, format)
             paths.append(Path(folder, f"{name}.{format}"))
             with replacing(paths[-1]) as draft:
                 draft.write_bytes(content)
@@ -114,7 +119,7 @@ def _rendered(figure: Figure, format: str, name: str, settings: Any) -> tuple[by
 
 def _inline(figure: Figure, name: str) -> Markup:
     """SVG whose text stays text, so that the browser can search it and shape any script."""
-    svg = _rendered(figure, "svg", name, {"svg.fonttype": "none"})[0].decode()
+    svg = _rendered(figure, "svg", name, _TEXT_AS_TEXT)[0].decode()
     svg = re.sub(
         r"<text [^>]*>",
         lambda tag: tag[0].replace("'DejaVu Sans'", "'DejaVu Sans', Verdana, sans-serif"),
@@ -163,7 +168,7 @@ def _share(share: float) -> str:
 
 def _with_spaces_shown(context: str) -> str:
     """With the spaces at its ends showing."""
-    return re.sub(r"^ +| +$", lambda spaces: "␣" * len(spaces[0]), visible(context))
+    return re.sub(r"^ +|(?<! ) +$", lambda spaces: "␣" * len(spaces[0]), visible(context))
 
 
 def listed(results: Iterable[T] | T, kind: type[T], function: str) -> list[T]:

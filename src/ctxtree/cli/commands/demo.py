@@ -35,8 +35,8 @@ def command(
     from sklearn.metrics import adjusted_rand_score
 
     if folder:
-        folder.mkdir(parents=True, exist_ok=True)
-        check_writable(folder / "clusters.tsv")
+        for name in ("clusters.tsv", "tree.nwk", "report.html"):
+            check_writable(folder / name)
     data = _library_files()
     packages = required_labels(data)
     names = sorted(set(packages))

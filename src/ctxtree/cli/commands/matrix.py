@@ -8,8 +8,9 @@ from ctxtree.cli.options.files import Inputs, OutputOptions, Scheduler, SkipShor
 from ctxtree.cli.options.metrics import ComparisonOptions, MatrixMetric
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.short_items import run_on_usable
-from ctxtree.errors import InputError
-from ctxtree.io.writing.matrices import matrix_format, write_matrix
+from ctxtree.io.writing.forms import named_form
+from ctxtree.io.writing.matrices import write_matrix
+from ctxtree.io.writing.workbook import check_shape
 
 COMMON_OPTIONS = ("per_file",)
 
@@ -26,8 +27,8 @@ def command(
     """Write the distances or similarities between all sequences.
 
     The metric follows the kind and length of the sequences, and a note says which it is.
-    The suffix of --output chooses the format: .tsv, .npy, .phy (PHYLIP), .json or .zarr. A .zarr store can be
-    larger than memory, and if the command is stopped, repeating it computes only what is missing.
+    Besides a table, --output can be .npy, .phy (PHYLIP) or .zarr. A .zarr store can be larger than memory,
+    and if the command is stopped, repeating it computes only what is missing.
 
     \b
     Example:
@@ -38,19 +39,17 @@ def command(
     from ctxtree.distances.stores import write_store
     from ctxtree.tiles.on_dask import connected
 
-    store = out.output if out.output and out.output.suffix.lower() == ".zarr" else None
-    if store is None:
-        matrix_format(out.output)  # refuses an unknown suffix before the work
-    elif out.as_json:
-        raise InputError(f"--json cannot be written to {store}; end the name in .json")
+    form = named_form(out.output)
     with connected(scheduler) as client:
         given = options.for_auto()
         data = options.read(reading, inputs, metric, given, Purpose.MATRIX)
         metric = options.metric(metric, [data], given, Purpose.MATRIX)
         settings = options.for_metric(metric, data, Purpose.MATRIX)
-        if store:
-            write_store(data, store, metric, settings, skip_short, client)
+        if out.output and form == "zarr":
+            write_store(data, out.output, metric, settings, skip_short, client)
             return
+        if form == "xlsx":
+            check_shape(len(data) + 1, len(data) + 1)
         require_memory(
             8 * len(data) ** 2, f"a matrix of {len(data):,} items", "write it to a .zarr store instead"
         )

@@ -1,19 +1,18 @@
 """ctxtree sample"""
 
+import csv
 from collections.abc import Hashable, Sequence
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from ctxtree._support.progress import log, task
+from ctxtree._support.progress import task
 from ctxtree._support.wording import some
 from ctxtree.cli.fitted_model import load_model, symbol_finder
-from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import ModelFile, OutputOptions, Seed, text_option
-from ctxtree.data.alphabet import Alphabet
+from ctxtree.data.alphabet import Alphabet, Special
 from ctxtree.errors import InputError
-from ctxtree.io.suffixes import format_by_suffix
+from ctxtree.io.writing.forms import named_form
 from ctxtree.io.writing.tables import write_text
 
 COMMON_OPTIONS = ("seed",)
@@ -50,13 +49,9 @@ def command(
     """
     model = load_model(model_file)
     alphabet = model.alphabet_
-    as_fasta = _is_named_as_fasta(out.output)
-    if as_fasta:
-        refuse_given({"--json": out.as_json}, "a FASTA file")
-        if not alphabet.traits.molecular:
-            raise InputError(
-                f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}"
-            )
+    as_fasta = named_form(out.output) == "fasta"
+    if as_fasta and not alphabet.traits.molecular:
+        raise InputError(f"FASTA is for the dna and protein alphabets, and this model's is {alphabet.kind}")
     if length is None and not alphabet.end:
         length = _USUAL_LENGTH
     before = None if prefix is None else _as_sequence(prefix, alphabet)
@@ -76,19 +71,21 @@ def command(
         out.write(["id", "sequence"], named)
 
 
-def _is_named_as_fasta(output: Path | None) -> bool:
-    """Any suffix counts, since that of a compressor may follow."""
-    return output is not None and any(format_by_suffix("_" + suffix) == "fasta" for suffix in output.suffixes)
-
-
 def _as_sequence(prefix: str, alphabet: Alphabet) -> Sequence[Hashable]:
     """The text itself, or the tokens that it lists."""
     has_tokens = isinstance(alphabet.join([]), list)
     if not has_tokens:
         return prefix
     symbol_named = symbol_finder(alphabet.known)
-    tokens = [symbol_named(name.strip()) for name in prefix.split(",")]
-    unseen = [str(token) for token in tokens if token not in alphabet.code_of]
+    names = next(csv.reader([" ".join(prefix.splitlines())], skipinitialspace=True))
+    tokens = [symbol_named(name.strip()) for name in names]
+    unseen = [
+        str(token) for token in tokens if token not in alphabet.code_of and token != str(Special.UNSEEN)
+    ]
     if unseen:
-        log.warning("The model has never seen these events of --prefix: %s", some(unseen))
+        raise InputError(
+            f"the model has never seen {some(unseen)} of --prefix; its events are "
+            f"{some(map(str, alphabet.known))}. Write {Special.UNSEEN} for one that is really new, "
+            "and put a name that has a comma in double quotes"
+        )
     return tokens

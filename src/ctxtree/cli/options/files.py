@@ -180,13 +180,15 @@ class OutputOptions:
 
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write here, as .tsv, .csv, .json, .jsonl, .parquet or .xlsx.",
+        ),
     ] = None
     as_json: Annotated[bool, Option("--json", help="Write JSON instead of TSV.")] = False
 
     def write(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Write a table. Rows may be lazy, and None or NaN is NA."""
-        suffix = self.output.suffix.lower() if self.output else ""
-        write_table(header, rows, self.output, as_json=self.as_json or suffix == ".json")
-        if suffix == ".csv" and not self.as_json:
-            progress.log.info(f"The columns of {self.output} are separated by tabs, not commas")
+        write_table(header, rows, self.output, as_json=self.as_json)

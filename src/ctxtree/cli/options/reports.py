@@ -9,17 +9,12 @@ from typer import Option
 from ctxtree._support import progress
 from ctxtree.cli.options.files import text_option
 from ctxtree.errors import InputError
-from ctxtree.io.writing.atomic import check_writable
 
 if TYPE_CHECKING:
     from ctxtree.report.base import Report
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
 _USUAL_FORMAT = "png"
-
-
-def _names_a_figure(path: Path) -> bool:
-    return path.suffix.lower().removeprefix(".") in FIGURE_FORMATS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +32,8 @@ class ReportOptions:
             raise InputError(f"--figure-format must be png, svg or pdf, not {self.figure_format!r}")
         if self.figure_format.lower() != _USUAL_FORMAT and not self.figures:
             raise InputError("--figure-format does not apply without --figures DIR")
-        if self.report and _names_a_figure(self.report):
+        if self.report and self.report.suffix.lower().removeprefix(".") in FIGURE_FORMATS:
             raise InputError("--report writes HTML; for pictures give --figures DIR and --figure-format")
-        if self.figures:
-            if self.figures.is_file() or _names_a_figure(self.figures):
-                raise InputError(f"--figures takes a folder, not a file such as {self.figures}")
-            self.figures.mkdir(parents=True, exist_ok=True)
-            check_writable(self.figures / f"figure.{self.figure_format}")
 
     @property
     def wanted(self) -> bool:

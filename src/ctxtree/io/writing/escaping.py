@@ -3,7 +3,7 @@
 import re
 
 # A signed number and a lone sign are common labels, and no spreadsheet runs them.
-_FORMULA = re.compile(r"'*(?![-+](\d*\.?\d*|\d+\.?\d*[eE][-+]?\d+)\Z)\s*[-+=@]")
+_FORMULA = re.compile(r"'*+(?![-+](\d*+\.?\d*+|\d++\.?\d*+[eE][-+]?\d++)\Z)\s*+[-+=@]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -1,41 +1,21 @@
-"""A square matrix with its ids, as TSV, PHYLIP, JSON or .npy."""
+"""A square matrix with its ids, as a table, PHYLIP, JSON or .npy."""
 
 import json
-import os
-from collections.abc import Iterator, Sequence
-from pathlib import PurePath
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ctxtree._support.arrays import Floats
 from ctxtree._support.progress import log
-from ctxtree._support.wording import either, some
+from ctxtree._support.wording import some
 from ctxtree.data.dataset import UniqueIds
 from ctxtree.errors import InputError
-from ctxtree.io.suffixes import COMPRESSORS
 from ctxtree.io.writing.atomic import replacing
-from ctxtree.io.writing.tables import Destination, tsv_cell, write_text
+from ctxtree.io.writing.forms import TABLES, form_of
+from ctxtree.io.writing.tables import Destination, csv_cell, tsv_cell, write_table, write_text
 
+MATRICES = (*TABLES, "phylip", "npy")
 _STRICT_NAME_WIDTH = 10  # of PHYLIP's strict form
-_FORMAT_OF = {
-    ".tsv": "tsv",
-    ".txt": "tsv",
-    "": "tsv",
-    ".npy": "npy",
-    ".phy": "phy",
-    ".phylip": "phy",
-    ".json": "json",
-}
-
-
-def matrix_format(path: Destination) -> str:
-    """The format that a path's suffix asks for. The text formats can be compressed."""
-    name = PurePath(os.fspath(path or "").lower())
-    compressed = name.suffix[1:] in COMPRESSORS
-    found = _FORMAT_OF.get(PurePath(name.stem).suffix if compressed else name.suffix)
-    if found is None or (compressed and found == "npy"):
-        raise InputError(f"a matrix cannot be written as {path}: end it in .tsv, .npy, .phy, .json or .zarr")
-    return found
 
 
 def write_matrix(
@@ -50,10 +30,10 @@ def write_matrix(
     ids : list of str
         The names of its rows and columns.
     path : str or path, optional
-        Its suffix chooses the format: .tsv, .phy (PHYLIP), .json, or .npy, which has no ids. The default
-        is TSV on standard output.
+        Its suffix chooses the format: .tsv, .csv, .json, .jsonl, .parquet, .xlsx, .phy (PHYLIP), or .npy,
+        which has no ids. The default is TSV on standard output.
     as_json : bool, default=False
-        Write JSON whatever the suffix.
+        Write JSON where no suffix names a format.
 
     Examples
     --------
@@ -63,34 +43,48 @@ def write_matrix(
     [0.0]
     ]}
     """
-    form = matrix_format(path)
+    form = form_of(path, MATRICES, "json" if as_json else None)
     matrix = np.asarray(matrix, np.float64)
     ids = list(map(str, ids))
     if matrix.shape != (len(ids), len(ids)):
         raise InputError(f"there are {len(ids)} ids, but the matrix has the shape {matrix.shape}")
-    if as_json and form not in ("tsv", "json"):
-        raise InputError(f"{either('JSON', '--json')} cannot be written to {path}; end the name in .json")
     if form == "npy" and path is not None:
         with replacing(path) as draft, open(draft, "wb") as file:
             np.save(file, matrix)
-    elif as_json or form == "json":
+    elif form == "json":
         write_text(_json(matrix, ids), path)
-    elif form == "phy":
+    elif form == "phylip":
         write_text(_phylip(matrix, ids), path)
+    elif form == "tsv":
+        write_text(_delimited(matrix, ids, "\t", tsv_cell), path)
+    elif form == "csv":
+        write_text(_delimited(matrix, ids, ",", csv_cell), path)
     else:
-        write_text(_tsv(matrix, ids), path)
+        corner = "" if form == "xlsx" else _unused_name(ids)
+        rows = ([name, *row.tolist()] for name, row in zip(ids, matrix, strict=True))
+        write_table([corner, *ids], rows, path)
+
+
+def _unused_name(ids: Sequence[str]) -> str:
+    """For the column of ids, where every column needs a name of its own."""
+    name = "id"
+    while name in ids:
+        name = f"_{name}"
+    return name
 
 
 def _numbers(row: Floats, separator: str) -> str:
     return separator.join(map(repr, row.tolist())).replace("nan", "NA")
 
 
-def _tsv(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
-    names = [tsv_cell(name) for name in ids]
+def _delimited(
+    matrix: Floats, ids: Sequence[str], delimiter: str, cell: Callable[[str], str]
+) -> Iterator[str]:
+    names = list(map(cell, ids))
     # scikit-bio wants the corner empty.
-    yield "\t".join(["", *names]) + "\n"
+    yield delimiter.join(["", *names]) + "\n"
     for name, row in zip(names, matrix, strict=True):
-        yield name + "\t" + _numbers(row, "\t") + "\n"
+        yield name + delimiter + _numbers(row, delimiter) + "\n"
 
 
 def _phylip(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
@@ -104,10 +98,7 @@ def _phylip(matrix: Floats, ids: Sequence[str]) -> Iterator[str]:
         )
     names |= changed
     if long := [name for name in names.values() if len(name) > _STRICT_NAME_WIDTH]:
-        log.warning(
-            "PHYLIP's own programs misread names of over ten characters, though most others do not: %s",
-            some(long),
-        )
+        log.info("This is relaxed PHYLIP, which keeps whole the names of over ten characters: %s", some(long))
     yield f"{len(ids)}\n"
     for name, row in zip(ids, matrix, strict=True):
         yield f"{names[name]:<{_STRICT_NAME_WIDTH}} {_numbers(row, ' ')}\n"

@@ -26,15 +26,18 @@ from ctxtree.io.folders import find_sources
 from ctxtree.io.formats import opened, parsed
 from ctxtree.io.settings import ReadOptions, comma_separated
 from ctxtree.io.source import STDIN, Budget, Source
-from ctxtree.io.suffixes import FORMATS, SEQUENCE_FORMATS, format_by_suffix, suffix_of
+from ctxtree.io.suffixes import FORMATS, SEQUENCE_FORMATS, format_by_suffix
 from ctxtree.io.writing.atomic import check_writable
+from ctxtree.io.writing.forms import form_of, named_form
+from ctxtree.io.writing.json_records import json_texts
 from ctxtree.io.writing.rows import TABLE_SUFFIXES, check_tables, write_rows
-from ctxtree.io.writing.tables import tsv_line, write_text
+from ctxtree.io.writing.sparing import overwriting
+from ctxtree.io.writing.tables import json_list, tsv_line, write_text
 
 _FILES = "a list of files"
 _DOCUMENTS = ("text", "html", "tei", "docx", "bytes")
 _FLAT_FILES = {"genbank": "LOCUS ", "embl": "ID   ", "swiss": "ID   "}  # and how a record starts
-_ONE_A_LINE = ("lines", "fasttext", "jsonl")
+_ONE_A_LINE = ("lines", "fasttext")
 _SUFFIXES = {_FILES: ".txt", "fasttext": ".txt", "lines": ".txt", "genbank": ".gb", **TABLE_SUFFIXES}
 
 
@@ -51,6 +54,10 @@ class RecordWriter:
             self._check_path()
             if self._kind in TABLE_SUFFIXES:
                 check_tables(self._kind, self._sources, self._options)
+            elif self._kind == "jsonl" and self._options.is_event_log and not self._options.chunk:
+                raise InputError(
+                    f"the cases of a log in JSON cannot be copied to {path}; save the log as CSV"
+                )
 
     def write(self, data: Dataset, rows: Iterable[int]) -> None:
         """These rows of all that `read` gave, in this order. Tables and logs keep their own order."""
@@ -58,6 +65,8 @@ class RecordWriter:
         with _silence():
             if self._kind in TABLE_SUFFIXES:
                 write_rows(self._kind, self._sources, self._options, set(chosen), self._path)
+            elif self._kind == "jsonl" and named_form(self._path) == "json":
+                write_text(json_list(map(str.strip, self._texts(data, chosen))), self._path)
             else:
                 write_text(self._texts(data, chosen), self._path)
 
@@ -89,18 +98,23 @@ class RecordWriter:
     def _check_path(self) -> None:
         path = self._path
         if path.is_file() and any(path.samefile(source.path) for source in self._sources):
-            raise InputError(f"{path} is an input too, and would be overwritten; write to another file")
+            raise overwriting(path)
         usual = _SUFFIXES.get(self._kind, f".{self._kind}")
         fitting = {None, self._kind, format_by_suffix(f"name{usual}")}
         if self._kind == _FILES:
             fitting |= {"lines", "tsv"}
         elif not self._options.chunk:  # the format may have been named against the input's suffix
             fitting |= {format_by_suffix(s.name) for s in self._sources if self._kind in self._formats}
-        if format_by_suffix(path.name) not in fitting:
+        named = format_by_suffix(path.name) or named_form(path)
+        if named not in fitting or path.suffix.lower() == ".bgz":
             raise InputError(
-                f"the records are written as {self._kind}, which {suffix_of(path.name)} does not name; "
-                f"end the name of {path} in {usual}"
+                f"the records are written as {self._kind}, which is not what {path} names; "
+                f"end the name in {usual}"
             )
+        if self._kind in ("xlsx", "parquet"):
+            if str(path) == "-":
+                raise InputError(f"a {usual} file cannot go to standard output; give it a name")
+            form_of(path, [self._kind])
         if str(path) != "-":
             check_writable(path)
 
@@ -165,6 +179,8 @@ def _record_texts(source: Source, options: ReadOptions) -> Iterator[str]:
     name, lines = opened(source, options)
     if name in _ONE_A_LINE:
         texts: Iterable[str] = (line for line in lines if not line.isspace())
+    elif name == "jsonl":
+        texts = json_texts(source, lines, options)
     elif name == "fasta":
         texts = _cut_before(">", (line.lstrip() for line in lines))
     elif name in _FLAT_FILES:

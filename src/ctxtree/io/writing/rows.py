@@ -22,9 +22,9 @@ from ctxtree.io.tables.cells import table_of_values
 from ctxtree.io.tables.columns import read_state_columns, read_text_column
 from ctxtree.io.tables.events import EventRows
 from ctxtree.io.tables.table import DELIMITERS, HeaderTest, OpenTable, Row, Table, field
-from ctxtree.io.writing.atomic import replacing
 from ctxtree.io.writing.escaping import guarded
-from ctxtree.io.writing.tables import _opened, write_text
+from ctxtree.io.writing.tables import spooled, write_text
+from ctxtree.io.writing.workbook import write_workbook
 
 TABLE_SUFFIXES = {name: f".{name}" for name in ("csv", "tsv", "xlsx", "parquet", "xes")}
 _FIRST_ROW = 2  # the number of the line below a header that nothing precedes
@@ -59,7 +59,7 @@ def write_rows(
         write_text(_delimited(kind, parts, options), path)
         return
     content = _ENCODERS[kind](parts, options)
-    with replacing(path) as draft, _opened(draft, path.suffix.lower()) as file:
+    with spooled(path) as file:
         file.write(content)
 
 
@@ -132,19 +132,14 @@ def _delimited(kind: str, parts: list[_Part], options: ReadOptions) -> Iterable[
 
 
 def _workbook(parts: list[_Part], options: ReadOptions) -> bytes:
-    book = from_extra("formats", "openpyxl", "writing a workbook").Workbook()
-    sheet = book.active
-    sheet.title = options.sheet or sheet.title
-    sheet.append(parts[0].table.header)
-    for part in parts:
-        for line, values in enumerate(workbook_rows(part.table.source, options), 1):
-            if line in part.rows:
-                sheet.append(values)
-    for cell in chain.from_iterable(sheet.iter_rows()):
-        if cell.data_type == "f":  # openpyxl takes text that starts with "=" for a formula
-            cell.data_type = "s"
+    rows = (
+        values
+        for part in parts
+        for line, values in enumerate(workbook_rows(part.table.source, options), 1)
+        if line in part.rows
+    )
     content = io.BytesIO()
-    book.save(content)
+    write_workbook(chain([parts[0].table.header], rows), content, options.sheet)
     return content.getvalue()
 
 

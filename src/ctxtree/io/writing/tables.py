@@ -1,12 +1,15 @@
-"""Writing results as TSV or JSON."""
+"""Writing text, and tables in the form that their names say."""
 
 import json
 import math
 import os
+import re
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -14,14 +17,19 @@ from typing import IO, TypeAlias
 import numpy as np
 
 from ctxtree._support.types import FilePath
+from ctxtree._support.wording import some
 from ctxtree.data.label_sets import LabelSet
-from ctxtree.io.suffixes import COMPRESSORS
+from ctxtree.errors import InputError
 from ctxtree.io.writing.atomic import DRAFT_PREFIX, errors_naming, is_stream, replacing
 from ctxtree.io.writing.escaping import guarded, printable
+from ctxtree.io.writing.forms import TABLES, compressor_of, form_of
+from ctxtree.io.writing.parquet import write_parquet
+from ctxtree.io.writing.workbook import write_workbook
 
 Destination: TypeAlias = FilePath | None  # None and "-" are standard output
 
-_COMPRESSOR_OF = {f".{name}": name for name in COMPRESSORS}
+# Text that no reader of CSV would part, or take for a number, a truth value or a gap.
+_BARE_IN_CSV = re.compile(r"(?!(?i:na|nan|null|none|true|false|inf|infinity)\Z)[^\W\d][\w.-]*")
 
 
 def write_table(
@@ -31,14 +39,30 @@ def write_table(
     *,
     as_json: bool = False,
 ) -> None:
-    """TSV with a header row, or a JSON list of objects. None and NaN are NA, or null. Rows may be lazy."""
+    """In the form that the suffix names, or else as TSV. None and NaN are missing. Rows may be lazy."""
+    form = form_of(path, TABLES, "json" if as_json else None)
+    if form in ("json", "jsonl", "parquet"):
+        _refuse_repeats(header, form)
     lazy = iter(rows)
     # Input that is refused at once should not leave a header behind.
     rows = chain(list(islice(lazy, 1)), lazy)
-    if as_json:
-        write_text(_json_lines(header, rows), path)
-    else:
+    if form == "tsv":
         write_text(map(tsv_line, chain([header], rows)), path)
+    elif form == "csv":
+        write_text(map(_csv_line, chain([header], rows)), path)
+    elif form == "json":
+        write_text(json_list(_json_objects(header, rows)), path)
+    elif form == "jsonl":
+        write_text((f"{entry}\n" for entry in _json_objects(header, rows)), path)
+    else:
+        assert path is not None
+        cells = (list(map(_typed_cell, row)) for row in rows)
+        with spooled(path) as file:
+            if form == "xlsx":
+                write_workbook(chain([header], cells), file)
+            else:
+                with _scratch_for(path) as scratch:
+                    write_parquet(header, cells, file, scratch)
 
 
 def write_text(pieces: Iterable[str], path: Destination = None) -> None:
@@ -46,26 +70,41 @@ def write_text(pieces: Iterable[str], path: Destination = None) -> None:
     if path is None or os.fspath(path) == "-":
         sys.stdout.writelines(map(printable, pieces) if sys.stdout.isatty() else pieces)
         sys.stdout.flush()
-        return
-    if is_stream(Path(path)):
+    elif is_stream(Path(path)) and not compressor_of(path):
         with errors_naming(path), open(path, "a", encoding="utf-8", newline="") as stream:
             stream.writelines(pieces)
-        return
-    # The pieces may take hours to compute. A file with no name leaves nothing behind, however they end.
-    with errors_naming(path), tempfile.TemporaryFile(prefix=DRAFT_PREFIX, dir=Path(path).parent) as spool:
-        spool.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
+    else:
+        with spooled(path) as file:
+            file.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
+
+
+@contextmanager
+def spooled(path: FilePath) -> Iterator[IO[bytes]]:
+    """A file whose bytes go to `path` once the block ends, through the compressor that its suffix names."""
+    with errors_naming(path), _scratch_for(path) as spool:
+        yield spool
         spool.seek(0)
-        with replacing(path) as draft, _opened(draft, Path(path).suffix.lower()) as file:
+        with replacing(path) as draft, _opened(draft, compressor_of(path)) as file:
             shutil.copyfileobj(spool, file)
 
 
-def _opened(path: Path, suffix: str) -> IO[bytes]:
-    """For writing, through the compressor that the suffix names."""
-    if suffix not in _COMPRESSOR_OF:
+def _scratch_for(path: FilePath) -> IO[bytes]:
+    """A result may take hours to compute. A file with no name leaves nothing behind, however that ends."""
+    folder = None if is_stream(Path(path)) else Path(path).parent
+    return tempfile.TemporaryFile(prefix=DRAFT_PREFIX, dir=folder)
+
+
+def _opened(path: Path, compressor: str | None) -> IO[bytes]:
+    if compressor is None:
         return open(path, "wb")
     from xopen import xopen
 
-    return xopen(path, "wb", threads=0, format=_COMPRESSOR_OF[suffix])
+    return xopen(path, "wb", threads=0, format=compressor)
+
+
+def _refuse_repeats(header: Sequence[str], form: str) -> None:
+    if repeated := [name for name, count in Counter(header).items() if count > 1]:
+        raise InputError(f"a .{form} file cannot hold two columns named {some(repeated)}; write to .tsv")
 
 
 def tsv_line(row: Iterable[object]) -> str:
@@ -81,15 +120,37 @@ def tsv_cell(value: object) -> str:
         return repr(value)
     text = guarded(str(value))
     if text.startswith('"') or "\t" in text or "\n" in text or "\r" in text:
-        return '"' + text.replace('"', '""') + '"'
+        return _quoted(text)
     return text
 
 
-def _json_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    yield "["
-    for number, row in enumerate(rows):
+def _csv_line(row: Iterable[object]) -> str:
+    return ",".join(map(csv_cell, row)) + "\n"
+
+
+def csv_cell(value: object) -> str:
+    """Quotes are all that CSV has to tell the text 007 or NA from a number or a gap."""
+    value = _plain(value)
+    if value is None or isinstance(value, int | float):
+        return tsv_cell(value)
+    text = guarded(str(value))
+    return text if not text or _BARE_IN_CSV.fullmatch(text) else _quoted(text)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _json_objects(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    for row in rows:
         entry = dict(zip(header, map(_json_cell, row), strict=True))
-        yield (",\n" if number else "\n") + json.dumps(entry, ensure_ascii=False, default=str)
+        yield json.dumps(entry, ensure_ascii=False, default=str)
+
+
+def json_list(entries: Iterable[str]) -> Iterator[str]:
+    yield "["
+    for number, entry in enumerate(entries):
+        yield (",\n" if number else "\n") + entry
     yield "\n]\n"
 
 
@@ -99,6 +160,14 @@ def _json_cell(value: object) -> object:
         return sorted(value)
     value = _plain(value)
     return str(value) if isinstance(value, float) and math.isinf(value) else value
+
+
+def _typed_cell(value: object) -> object:
+    """None, a number, or the text that TSV would have. It needs no guard, since its type is stored."""
+    value = _plain(value)
+    if value is None or isinstance(value, int | float):
+        return value
+    return str(value).encode("utf-8", "backslashreplace").decode()
 
 
 def _plain(value: object) -> object:
