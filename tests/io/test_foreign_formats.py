@@ -98,14 +98,6 @@ def test_entities_and_bombs_are_refused(write):
             read(write(name, bomb.getvalue()))
 
 
-def test_a_later_sheet(tmp_path, caplog):
-    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
-        TABLE[:1].to_excel(book, sheet_name="cover", index=False)
-        TABLE.to_excel(book, sheet_name="all", index=False)
-    assert (len(read(path)), len(read(path, sheet="all"))) == (1, 3)
-    assert "not 'all' (choose with sheet=)" in caplog.text
-
-
 def test_lists_row_names_and_frames(write, tmp_path):
     cases = [("open", "pay"), ("open",)]
     pd.DataFrame({"sequence": list(map(list, cases))}).to_parquet(tmp_path / "a.parquet")

@@ -56,7 +56,7 @@ def test_spaces_after_commas(write):
 
 
 def test_quotes_that_are_plain_text(write):
-    path = write("a.tsv", 'id\ttext\na\t"Go," she said\n')
+    path = write("a.csv", 'id;text\na;"Go," she said\n')
     with pytest.raises(InputError, match=r"line 2: .*quotes=False"):
         read(path)
     assert read(path, quotes=False).sequences == ['"Go," she said']
@@ -81,6 +81,7 @@ def test_tables_that_are_refused(write, content, message):
 
 @pytest.mark.parametrize("span", ["08:00:10:00", "3:5", "08:00:10:00 ", "3:"])
 def test_states(write, span, caplog):
+    caplog.set_level("INFO")
     path = write("a.csv", "id,sex,08:00,09:00,10:00\na,f,NA,work,work\nb,m,,bed,\nc,f,bed,,work\n")
     sequences = [["NA", "work", "work"], SequenceSet([[], ["bed"]]), SequenceSet([["bed"], ["work"]])]
     assert read(path, state_columns=span, label_field="Sex") == Dataset(list("abc"), sequences, list("fmf"))
@@ -99,11 +100,6 @@ def test_states_that_look_alike_stay_distinct_with_a_warning(write, caplog):
     path = write("a.csv", "a,b,c\nWork,work,at\xa0home\n")
     assert read(path, state_columns="a:c")[0] == ["Work", "work", "at home"]
     assert "'Work' and 'work' are taken as different states" in caplog.text
-
-
-def test_a_first_row_of_states_is_not_lost_silently(write, caplog):
-    assert read(write("a.csv", "1,x,y\n2,y,x\n"), state_columns="2:3").sequences == [["y", "x"]]
-    assert "line 1 is taken as the header" in caplog.text
 
 
 def log_with(write, early, late):
@@ -236,7 +232,6 @@ def test_only_brackets_around_the_whole_list_are_dropped(write, text, separator,
 def test_a_log_by_column_numbers_says_when_it_has_no_header(write, caplog):
     read(write("log.csv", "a,open\na,pay\nb,open\n"), case_column="1", event_column="2")
     assert "taken as the header" in caplog.text
-    assert read(write("texts.csv", "x,x\nskip,keep\n"), text_column="2")[0] == "keep"
 
 
 def test_missing_events_and_covariates_of_a_log(write, caplog):

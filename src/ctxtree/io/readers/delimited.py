@@ -4,12 +4,14 @@ import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Literal, TypeAlias
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import either
 from ctxtree.io.names import matching
+from ctxtree.io.readers.quotes import LONGEST_CELL, Dialect, judged, swallows_rows
 from ctxtree.io.source import Source
+from ctxtree.io.suffixes import suffix_of
+from ctxtree.io.tables.first_row import settled
 from ctxtree.io.tables.table import (
     DELIMITERS,
     HEAD_LINES,
@@ -21,12 +23,9 @@ from ctxtree.io.tables.table import (
     is_filled,
     likeliest_header,
     no_rows,
+    with_gaps_filled,
 )
 
-_Quoting: TypeAlias = Literal[0, 3]  # csv.QUOTE_MINIMAL or csv.QUOTE_NONE
-
-# The csv module's limit belongs to the whole process, so it is raised to this only while rows are parsed.
-_LONGEST_CELL = 2**31 - 1
 _NO_DELIMITER = "\x1f"  # the csv module needs one; text does not hold this
 _ROWS_CHECKED_FOR_NAMES = 20
 
@@ -44,27 +43,42 @@ def delimited_table(
 
     If the lines are `live`, none is read before it is needed, so the header must come first.
     """
-    quoting: _Quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     rest = iter(lines)
     head = _up_to_content(rest) if live else list(islice(rest, HEAD_LINES))
     headers = {}
     for delimiter in delimiters:
-        if candidate := likeliest_header(_trial_rows(head, delimiter, quoting), head, is_header):
+        if candidate := likeliest_header(_trial_rows(head, Dialect(delimiter, quotes)), head, is_header):
             headers[delimiter] = candidate
     if not headers:
         raise no_rows(source)
     delimiter = max(headers, key=lambda delimiter: headers[delimiter].merit)
     merit, n_above, header = headers[delimiter]
-    if len(header) == 1:
+    is_lone = len(header) == 1
+    if is_lone:
         delimiter = _NO_DELIMITER  # in a lone column, commas and semicolons are text
-    is_spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-    rows = _rows(source, chain(head[n_above:], rest), n_above, delimiter, quoting, is_spaced)
+    is_spaced = not is_lone and all(cell.startswith(" ") for cell in header[1:])
+    # The specification of CSV has quotes. That of TSV has none, though many programs write them.
+    suffix = suffix_of(source.name)
+    is_tsv = (delimiter == "\t" and suffix != ".csv") or (is_lone and suffix in (".tsv", ".tab"))
+    dialect = Dialect(delimiter, quotes, is_spaced, may_be_plain=is_tsv)
+    body: Iterator[str] = chain(head[n_above:], rest)
+    if quotes and not live:
+        dialect, body = judged(dialect, body, len(header))
+    keeps_blanks = is_lone and not _is_double_spaced(head[n_above:])
+    rows = _rows(source, body, n_above, dialect, len(header), keeps_blanks)
+    if keeps_blanks:
+        rows = with_gaps_filled(rows)
     table = Table(source, rows, header_found=merit.has_names, delimiter=delimiter)
     if not live and _has_row_names(table):
         log.info("%s: the first column has no name, and is taken as row names", source)
         table.header.insert(0, "" if matching(table.header, "id") else "id")
     table.note_title(head[:n_above])
-    return table
+    return table if live else settled(table, is_header)
+
+
+def _is_double_spaced(lines: list[str]) -> bool:
+    """As Python's csv module writes on Windows, unless it is told of newlines."""
+    return len(lines) > 1 and all(map(str.isspace, lines[1::2]))
 
 
 def _up_to_content(lines: Iterator[str]) -> list[str]:
@@ -89,12 +103,12 @@ def _has_row_names(table: Table) -> bool:
     )
 
 
-def _trial_rows(head: list[str], delimiter: str, quoting: _Quoting) -> list[tuple[int, Row]]:
+def _trial_rows(head: list[str], dialect: Dialect) -> list[tuple[int, Row]]:
     """The rows that are not blank, as far as they can be parsed, each with the number of lines above it."""
-    reader = csv.reader(head, delimiter=delimiter, quoting=quoting)
+    reader = csv.reader(head, delimiter=dialect.delimiter, quoting=dialect.quoting)
     rows = []
     n_above = 0
-    limit = csv.field_size_limit(_LONGEST_CELL)
+    limit = csv.field_size_limit(LONGEST_CELL)
     try:
         with suppress(csv.Error):
             for row in reader:
@@ -107,12 +121,14 @@ def _trial_rows(head: list[str], delimiter: str, quoting: _Quoting) -> list[tupl
 
 
 def _rows(
-    source: Source, lines: Iterable[str], n_above: int, delimiter: str, quoting: _Quoting, is_spaced: bool
+    source: Source, lines: Iterable[str], n_above: int, dialect: Dialect, width: int, keeps_blanks: bool
 ) -> Iterator[NumberedRow]:
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=is_spaced, strict=True)
+    reader = dialect.reader(lines)
+    end_record = source.budget.end_record
+    n_read = 0
     while True:
-        line = n_above + reader.line_num + 1
-        limit = csv.field_size_limit(_LONGEST_CELL)
+        line = n_above + n_read + 1
+        limit = csv.field_size_limit(LONGEST_CELL)
         try:
             row = next(reader, None)
         except csv.Error as error:
@@ -125,6 +141,14 @@ def _rows(
             csv.field_size_limit(limit)
         if row is None:
             return
-        source.budget.end_record()
-        if any(map(str.strip, row)):  # `is_filled`, without a call for each row
+        n_read = reader.line_num
+        if dialect.may_be_plain and n_above + n_read > line and swallows_rows(row, width):
+            raise source.error(
+                line,
+                f"a cell starts with a double quote that ends on line {n_above + n_read}, but these lines "
+                f"also look like rows; if they are, give {either('quotes=False', '--no-quotes')}, and if "
+                "they are one cell, give the file the suffix .csv",
+            )
+        end_record()
+        if keeps_blanks or any(map(str.strip, row)):  # `is_filled`, without a call for each row
             yield line, row

@@ -61,7 +61,7 @@ def json_lines_table(source: Source, lines: Iterable[str], is_header: HeaderTest
     commonest = dict(counts.most_common(_COMMONEST_KEYS))
     header = tuple(key for key, n in counts.items() if key in commonest or n >= _LEAST_SHARE * len(rows))
     body = ((line, _under(header, keys, cells)) for line, keys, cells in rows)
-    return Table(source, chain([(rows[0][0], list(header))], body), header_found=True)
+    return Table(source, chain([(rows[0][0], list(header))], body), header_found=True, has_schema=True)
 
 
 def _under(header: tuple[str, ...], keys: tuple[str, ...], cells: list[str]) -> list[str]:

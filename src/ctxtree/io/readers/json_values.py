@@ -36,8 +36,8 @@ def json_values(
         return _one_a_line(source, chain(head, rest))
     is_document = len(filled) == 2 or (suffix_of(source.name) == ".json" and not said_lines)
     values = list(_Text(source, "".join(chain(head, rest))).values(is_document))
-    if len(values) == 1 and isinstance(values[0][1], dict):
-        line_number, whole = values[0]
+    if len(values) == 1 and isinstance(whole := values[0][1], dict):
+        line_number = values[0][0]
         return ((line_number, record) for record in _unwrapped(source, whole, is_header, is_document))
     if not said_lines and suffix_of(source.name) == ".json":
         _refuse_nameless_rows(source, [value for _, value in values])

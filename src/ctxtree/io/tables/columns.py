@@ -1,33 +1,38 @@
 """Tables with one sequence a row: in a text column, or with one state a column."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
-from ctxtree.io.names import TEXT_NAMES, label_names, matching, tidied, unpadded
+from ctxtree.io.names import TEXT_NAMES, label_names, tidied, unpadded
 from ctxtree.io.records import Record, item_of
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.suspect_names import warn_of_lookalikes, warn_of_missing
-from ctxtree.io.tables.table import OpenTable, Row, Table, field, has_any
+from ctxtree.io.tables.first_row import HeaderOf, named_span
+from ctxtree.io.tables.table import OpenTable, Row, Table, field
+
+# What stands above row names: nothing from R and pandas, or what pandas, readr and Parquet put in its place.
+_ABOVE_ROW_NAMES = ("", "Unnamed: 0", "...1")
+_PARQUET_INDEX = "__index_level_0__"
+_ROWS_CHECKED_FOR_NAMES = 1000
 
 
 def read_text_column(open_table: OpenTable, options: ReadOptions) -> Iterator[Record]:
     names = (options.text_column,) if options.text_column else TEXT_NAMES
-    table = open_table(lambda row: has_any(row, names))
+    table = open_table(HeaderOf(options))
     text = table.find(*names)
     if text is None and names[0].isdecimal():
         text = table.column(names[0], option("text_column"))
-        log.info("%s, line %d is taken as the header", table.source, table.header_line)
     if text is None:
         raise table.missing(
             f"column {' or '.join(map(repr, names))}",
             f". Name the sequences with {option('text_column')}, {option('state_columns')}, or "
             f"{option('case_column')} and {option('event_column')}",
         )
-    for line, row, record in _described_rows(table, options):
+    for line, row, record in _described_rows(table, options, [text]):
         record.sequence = unpadded(table.cell(line, row, text))
         yield record
 
@@ -38,11 +43,11 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
         raise InputError(
             f"{option('state_columns')} must be FIRST:LAST, by name or by number from 1, not {span!r}"
         )
-    table = open_table(lambda row: _named_span(row, span) is not None)
+    table = open_table(HeaderOf(options))
     first, last = _span(table, span)
     with_gaps = []
     seen: set[str] = set()
-    for line, row, record in _described_rows(table, options):
+    for line, row, record in _described_rows(table, options, range(first, last + 1)):
         table.cell(line, row, first)  # refuses a row that ends before its states
         states = [sys.intern(tidied(cell)) for cell in row[first : last + 1]]
         if options.missing:
@@ -53,12 +58,10 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
             with_gaps.append(record.id or f"line {line}")
         record.sequence = item_of(runs)
         yield record
-    if not table.header_found and set(table.header[first : last + 1]) <= seen:
-        table.warn_of_no_header("states")
     warn_of_lookalikes(seen, "states")
     warn_of_missing(seen, "state", options.missing)
     if with_gaps:
-        log.warning(
+        log.info(
             "%s: no context spans the blank cells between the states of %s", table.source, some(with_gaps)
         )
 
@@ -94,14 +97,23 @@ def side_columns(table: Table, options: ReadOptions) -> SideColumns:
     return SideColumns(label, group, weight)
 
 
-def _described_rows(table: Table, options: ReadOptions) -> Iterator[tuple[int, Row, Record]]:
+def _described_rows(
+    table: Table, options: ReadOptions, sequence_columns: Sequence[int]
+) -> Iterator[tuple[int, Row, Record]]:
     """Each row, with a record that lacks only its sequence."""
     name = table.column(options.id_column, option("id_column")) if options.id_column else table.find("id")
     label, group, weight = side_columns(table, options)
+    table.keep_only(sequence_columns)
+    if name is None:
+        name = _row_names(table)
     for line, row in table:
-        record = Record(field(row, name) or "", "", field(row, label))
-        if label is not None and record.label is None:
-            record.label = options.blank_label
+        record = Record("", "")
+        if name is not None:
+            record.id = field(row, name) or ""
+        if label is not None:
+            record.label = field(row, label)
+            if record.label is None:
+                record.label = options.blank_label
         if group is not None:
             record.group = field(row, group)
         if weight is not None:
@@ -109,20 +121,27 @@ def _described_rows(table: Table, options: ReadOptions) -> Iterator[tuple[int, R
         yield line, row, record
 
 
-def _named_span(header: Row, span: str) -> list[str] | None:
-    # Names can hold colons themselves, as times of day do.
-    colons = [at for at, character in enumerate(span) if character == ":"]
-    for at in colons:
-        ends = [span[:at].strip(), span[at + 1 :].strip()]
-        if all(name and matching(header, name) for name in ends):
-            return ends
-    return None
+def _row_names(table: Table) -> int | None:
+    """The column of R's row names or of pandas' index, if it has no other use."""
+    if table.has_schema:
+        return table.find(_PARQUET_INDEX)
+    if table.header[0] not in _ABOVE_ROW_NAMES or 0 in table.used:
+        return None
+    names = [field(row, 0) for row in table.peek(_ROWS_CHECKED_FOR_NAMES) if row != table.header]
+    if None in names or len(set(names)) < len(names):
+        return None
+    log.info("%s: the first column has no name, and is taken as row names", table.source)
+    return 0
 
 
 def _span(table: Table, span: str) -> tuple[int, int]:
     """The first and the last column. An end that is left out is the table's."""
-    start, end = _named_span(table.header, span) or [name.strip() for name in span.split(":", 1)]
-    first = table.column(start, option("state_columns")) if start else 0
+    start, end = named_span(table.header, span) or [name.strip() for name in span.split(":", 1)]
+    first = 0
+    if start:
+        first = table.column(start, option("state_columns"))
+    elif _row_names(table) == 0:
+        first = 1
     last = table.column(end, option("state_columns")) if end else len(table.header) - 1
     if first > last:
         raise InputError(

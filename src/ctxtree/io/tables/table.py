@@ -1,6 +1,6 @@
 """Rows of cells under a header: finding the header, and the columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
@@ -29,22 +29,36 @@ class NoSuchColumn(InputError):
 class Table:
     """A header, and the rows below it with their line numbers. They can be gone through once.
 
-    `rows` start with the header, and none is blank. If no row had the names that were looked for,
-    `header_found` is false, and the header is the first row of full width.
+    `rows` start with the header. One is blank only where that is a record: in Parquet, or in a lone column.
+    If no row had the names that were looked for, `header_found` is false, and the header is the first row of
+    full width. A format that `has_schema` names its columns itself, so none of its rows is a header.
     """
 
     def __init__(
-        self, source: Source, rows: Iterator[NumberedRow], *, header_found: bool, delimiter: str = "\t"
+        self,
+        source: Source,
+        rows: Iterator[NumberedRow],
+        *,
+        header_found: bool,
+        delimiter: str = "\t",
+        has_schema: bool = False,
     ) -> None:
         self.source = source
         self.header_found = header_found
-        self.header_line, header = next(rows)
-        self.header = [cell.strip() for cell in header]
+        self.has_schema = has_schema
+        self.has_header = True
+        self.has_title = False
+        self.header_line, self._first_row = next(rows)
+        self.header = [cell.strip() for cell in self._first_row]
+        self.used: set[int] = set()  # the columns that were asked for
+        self.needs_all = True
         self._rows = rows
         self._delimiter = delimiter
 
     def __iter__(self) -> Iterator[NumberedRow]:
         width = len(self.header)
+        has_repeats = self.header_found and not self.has_schema
+        first_name = self.header[0]
         for line, row in self._rows:
             if len(row) > width and is_filled(row[width:]):
                 raise self.source.error(
@@ -53,7 +67,7 @@ class Table:
                     f"put double quotes around a cell that holds {self._delimiter!r}",
                 )
             # The first cell is compared alone, to spare nearly every row the rest.
-            may_repeat = self.header_found and row[0].strip() == self.header[0]
+            may_repeat = has_repeats and row[0].strip() == first_name
             if may_repeat and [cell.strip() for cell in row] == self.header:
                 log.info("%s, line %d: passed over a repeat of the header", self.source, line)
             else:
@@ -75,6 +89,7 @@ class Table:
                     f"{len(found)} columns are named {name!r}; rename one, or give its number from 1",
                 )
             if found:
+                self.used.add(found[0])
                 return found[0]
         return None
 
@@ -84,8 +99,21 @@ class Table:
         if found is not None:
             return found
         if name.isdecimal() and 1 <= int(name) <= len(self.header):
+            self.used.add(int(name) - 1)
             return int(name) - 1
         raise self.missing(f"column {name!r} ({flag})")
+
+    def keep_only(self, columns: Iterable[int]) -> None:
+        """Lets the format leave every column blank but these, and those that `find` and `column` gave."""
+        self.used.update(columns)
+        self.needs_all = False
+
+    def take_header_as_data(self) -> None:
+        """The columns are then named by their numbers."""
+        self._rows = chain([(self.header_line, self._first_row)], self._rows)
+        self.header = [str(number) for number in range(1, len(self.header) + 1)]
+        self.has_header = False
+        self.header_found = False
 
     def cell(self, line: int, row: Row, column: int) -> str:
         """A cell that the row must reach."""
@@ -99,7 +127,8 @@ class Table:
         return NoSuchColumn(f"{self.source} has no {what}; its columns are {some(self.header, 20)}{way_out}")
 
     def note_title(self, lines_above: Sequence[str]) -> None:
-        if not all(map(is_blank, lines_above)):
+        self.has_title = not all(map(is_blank, lines_above))
+        if self.has_title:
             log.info("%s: the table starts at line %d", self.source, self.header_line)
 
     def warn_of_no_header(self, like: str) -> None:
@@ -151,6 +180,19 @@ def likeliest_header(
         )
         candidates.append(Candidate(merit, n_above, row))
     return max(candidates, key=lambda candidate: candidate.merit, default=None)
+
+
+def with_gaps_filled(rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
+    """The rows of a lone column, where a blank one is an empty record, unless only blank ones follow."""
+    blank_lines: list[int] = []
+    for line, row in rows:
+        if not row or row[0].isspace():
+            blank_lines.append(line)
+            continue
+        if blank_lines:
+            yield from ((blank, [""]) for blank in blank_lines)
+            blank_lines = []
+        yield line, row
 
 
 def no_rows(source: Source) -> InputError:
