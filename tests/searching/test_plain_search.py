@@ -51,6 +51,75 @@ def test_biopython_reads_the_tabular_form(run, reads, tmp_path):
     assert backward.evalue < forward.evalue < 1e-30
 
 
+@pytest.mark.parametrize("source", ["file", "index", "parts"])
+def test_the_tabular_form_has_every_locus(run, write_fasta, tmp_path, monkeypatch, source):
+    first, second = GENES[0][:400], GENES[1][:300]
+    gene = first + GENES[2][:200] + second
+    chromosome = GENES[3] + gene + GENES[4] + other_strand(gene) + GENES[5]
+    queries = write_fasta("q.fa", [first + second], "q")
+    database = write_fasta("db.fa", [GENES[6], chromosome, GENES[7] + second * 3])
+    if source == "index":
+        run("index", database, "-o", tmp_path / "index")
+        database = tmp_path / "index"
+    if source == "parts":
+        batches = lambda self, _: (self.first[at : at + 1] for at in range(3))  # noqa: E731
+        monkeypatch.setattr(by_index.Database, "parts", batches)
+    assert run("search", queries, database, "--evalue", 1e-5, "-o", tmp_path / "hits.m8").status == 0
+    with open(tmp_path / "hits.m8") as file:
+        [[copies, tandem]] = SearchIO.parse(file, "blast-tab")
+    starts = sorted(locus.hit_start for locus in copies)
+    assert starts == pytest.approx([600, 1200, 2100, 2600], abs=6)
+    assert [locus.aln_span for locus in copies] == pytest.approx([400, 400, 300, 300], abs=6)
+    assert sorted(locus.hit_start for locus in tandem) == pytest.approx([600, 900, 1200], abs=6)
+    rows = run("search", queries, database, "--evalue", 1e-5).records
+    assert [row["match"] for row in rows] == ["s1", "s2"]
+    assert float(rows[0]["identity"]) > 0.99
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+@pytest.mark.parametrize(
+    ("queries", "database", "message"),
+    [
+        (PROTEINS[:1], GENES, "'q0' is a protein, and the database is DNA"),
+        (PROTEINS, GENES[:1], "'q0' (and 39 more) is a protein, and the database is DNA"),
+        (GENES, PROTEINS[:1], "'q0' (and 29 more) is DNA, and the database is of proteins"),
+        ([*PROTEINS[:3], GENES[0].lower()], PROTEINS, "'q3' is DNA"),
+        ([*GENES[:3], "PEPTIDE"], GENES, "'q3' is a protein"),
+    ],
+)
+def test_queries_of_the_other_kind_are_refused(
+    run, write_fasta, tmp_path, queries, database, message, is_stored
+):
+    path = write_fasta("db.fa", database)
+    if is_stored:
+        run("index", path, "-o", tmp_path / "index")
+        path = tmp_path / "index"
+    done = run("search", write_fasta("q.fa", queries, "q"), path)
+    assert done.status != 0
+    assert message in done.err
+
+
+def test_peptides_may_be_spelled_like_dna():
+    peptides = ["GATTACA", "GA" * 20]
+    found = ctxtree.search(peptides, [*PROTEINS, *(PROTEINS[0] + peptide for peptide in peptides)])
+    assert found.indices[0, 0] == len(PROTEINS)
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_blank_query_has_a_row_and_a_note(run, write_fasta, tmp_path, is_stored):
+    path = write_fasta("db.fa", GENES)
+    if is_stored:
+        run("index", path, "-o", tmp_path / "index")
+        path = tmp_path / "index"
+    queries = write_fasta("q.fa", ["", "N" * 50, GENES[2][:40] + "N" * 90, "--"], "q")
+    done = run("search", queries, path, "--top", 1)
+    assert [row["match"] for row in done.records] == ["NA", "NA", "s2", "NA"]
+    assert done.err.count("q1") == 1
+    assert "q2" not in done.err
+    assert run("search", queries, path, "-o", tmp_path / "hits.m8").status == 0
+    assert run("search", write_fasta("n.fa", ["NNN"]), path).records[0]["match"] == "NA"
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

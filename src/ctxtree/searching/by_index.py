@@ -11,14 +11,13 @@ from ctxtree.counting.windows import counted_positions
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset, as_rows, take_rows
 from ctxtree.data.settling import fit_alphabet
-from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
 from ctxtree.searching.database import Batch, Database
 from ctxtree.searching.index.molecules.batch import SURE_EVALUE
 from ctxtree.searching.index.searcher import MOLECULE_EVALUE, Searcher
-from ctxtree.searching.matches import Matches, in_rows
+from ctxtree.searching.matches import Matches
 from ctxtree.searching.request import Request
-from ctxtree.searching.tables import joined, rearranged, without
+from ctxtree.searching.tables import joined, rearranged, rescaled, without
 from ctxtree.tiles.on_dask import map_on_dask, worker_threads
 
 if TYPE_CHECKING:
@@ -37,13 +36,14 @@ class _Found(NamedTuple):
 
 
 def search_index(searcher: Searcher, queries: Batch, request: Request) -> Matches:
-    """A query that is left out has no hits."""
-
-    def search(usable: Batch) -> Matches:
-        return searcher.search(searcher.read(usable), request.n_hits, request.evalue, n_jobs=request.n_jobs)
-
-    found, asked = require_usable(search, queries, request.skip_short)
-    return in_rows(found, asked, len(queries))
+    """A query that is empty, or all ambiguous, has no hits."""
+    return searcher.search(
+        searcher.read(queries),
+        request.n_hits,
+        request.evalue,
+        n_jobs=request.n_jobs,
+        every_locus=request.needs_alignments,
+    )
 
 
 def search_parts(
@@ -52,6 +52,9 @@ def search_parts(
     """`alphabet` says what kind of symbols there are. Each part learns its own, where they are learned."""
     request.check_alphabet(alphabet)
     setting = alphabet.kind if alphabet.traits.learned else alphabet
+    limit = request.evalue
+    if limit is None:
+        limit = MOLECULE_EVALUE if alphabet.traits.molecular else np.inf
     best = None
     n_records = 0
     for part in database.parts(SYMBOLS_A_PART):
@@ -61,14 +64,11 @@ def search_parts(
         if found is not None:
             indices = np.where(found.matches.indices < 0, -1, found.matches.indices + n_records)
             found = _Found(replace(found.matches, indices=indices), found.size)
-            best = found if best is None else _merged(best, found, request.n_hits)
+            best = found if best is None else _merged(best, found, request.n_hits, limit)
         n_records += len(part)
     if best is None:
         raise InputError("no record of the database has a position to count")
     progress.log.info(f"Searched a database of {n_records:,} for {len(queries):,} queries")
-    limit = request.evalue
-    if limit is None:
-        limit = MOLECULE_EVALUE if alphabet.traits.molecular else np.inf
     assert best.matches.evalues is not None
     return without(best.matches, best.matches.evalues > limit)
 
@@ -103,14 +103,10 @@ def _search_new_index(
     return search_index(Searcher.of(items, request.n_jobs, labels), queries, request)
 
 
-def _merged(earlier: _Found, later: _Found, top: int) -> _Found:
+def _merged(earlier: _Found, later: _Found, top: int, limit: float) -> _Found:
     """The best of both, with the E-values that they have in the two together."""
     size = earlier.size + later.size
-    rescaled = []
-    for part in (earlier, later):
-        assert part.matches.evalues is not None
-        rescaled.append(replace(part.matches, evalues=part.matches.evalues * (size / part.size)))
-    both = joined(rescaled, axis=1)
+    both = joined([rescaled(part.matches, size / part.size, limit) for part in (earlier, later)], axis=1)
     if both.alignments is None:
         return _Found(_nearest_first(both, top), size)
     return _Found(_surest_first(both, top), size)

@@ -1,8 +1,8 @@
 """What a search finds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Self, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -77,6 +77,20 @@ class Matches:
         return cls(indices, values, column(ids), column(labels), evalues, alignments)
 
 
+class Loci(NamedTuple):
+    """Alignments of a query with one match, besides the hit's own."""
+
+    alignments: Array
+    evalues: Floats
+
+
+@dataclass(frozen=True)
+class MatchesWithLoci(Matches):
+    """For BLAST's tabular form. `further` has each hit's Loci, or None."""
+
+    further: Array | None = field(default=None, repr=False)
+
+
 def no_alignments(shape: tuple[int, ...]) -> Array:
     """What stands where there is no hit."""
     alignments = np.zeros(shape, ALIGNMENT)
@@ -85,19 +99,25 @@ def no_alignments(shape: tuple[int, ...]) -> Array:
     return alignments
 
 
+# What stands in each field where there is no hit.
+ABSENT = {
+    "indices": -1,
+    "values": np.nan,
+    "ids": None,
+    "labels": None,
+    "evalues": np.inf,
+    "alignments": no_alignments(()),
+    "further": None,
+}
+
+
 def in_rows(found: Matches, rows: Indices, n_queries: int) -> Matches:
     """The matches of some queries, in their rows among all. The other queries have none."""
 
-    def spread(column: Array, absent: float | Array | None) -> Array:
+    def spread(column: Array, absent: object) -> Array:
         whole = np.full((n_queries, column.shape[1]), absent, column.dtype)
         whole[rows] = column
         return whole
 
-    return Matches(
-        spread(found.indices, -1),
-        spread(found.values, np.nan),
-        None if found.ids is None else spread(found.ids, None),
-        None if found.labels is None else spread(found.labels, None),
-        None if found.evalues is None else spread(found.evalues, np.inf),
-        None if found.alignments is None else spread(found.alignments, no_alignments(())),
-    )
+    fields = {name: column for name, column in vars(found).items() if column is not None}
+    return replace(found, **{name: spread(column, ABSENT[name]) for name, column in fields.items()})

@@ -20,6 +20,7 @@ from ctxtree.searching.database import Batch, Database
 from ctxtree.searching.every_pair import search_every_pair
 from ctxtree.searching.matches import Matches
 from ctxtree.searching.own_hits import with_own_hits
+from ctxtree.searching.query_kinds import check_kinds
 from ctxtree.searching.request import Request
 
 if TYPE_CHECKING:
@@ -107,6 +108,7 @@ def search(
             end = isinstance(batches.first, Dataset) and batches.first.end
             settings = replace(settings, symbols=Symbols(start="pad", end=end))
         data = Collections([gathered(asked), gathered(batches.first)], settings.reader)
+        check_kinds(asked, batches.first, data.alphabet)
         metric = auto_metric(
             data, settings.given._replace(alignments=request.needs_index), Purpose.SEARCH
         ).name

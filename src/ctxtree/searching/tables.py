@@ -6,17 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ctxtree._support.arrays import Array, Flags, Indices
-from ctxtree.searching.matches import Matches, no_alignments
-
-# What stands in each field where there is no hit.
-_ABSENT = {
-    "indices": -1,
-    "values": np.nan,
-    "ids": None,
-    "labels": None,
-    "evalues": np.inf,
-    "alignments": no_alignments(()),
-}
+from ctxtree.searching.matches import ABSENT, Loci, Matches, MatchesWithLoci
 
 
 def rearranged(found: Matches, order: Indices) -> Matches:
@@ -33,7 +23,7 @@ def without(found: Matches, unwanted: Flags) -> Matches:
 
     def blanked(name: str, field: Array) -> Array:
         field = field.copy()
-        field[unwanted] = _ABSENT[name]
+        field[unwanted] = ABSENT[name]
         return field
 
     return rearranged(_with_each_field(found, blanked), np.argsort(unwanted, axis=1, kind="stable"))
@@ -42,13 +32,27 @@ def without(found: Matches, unwanted: Flags) -> Matches:
 def joined(parts: Sequence[Matches], axis: int) -> Matches:
     """More queries along axis 0, or more hits along axis 1."""
     whole = {}
-    for name, absent in _ABSENT.items():
+    for name in vars(parts[0]):
         arrays = [vars(part)[name] for part in parts]
         if any(array is not None for array in arrays):  # only some parts may have labels
-            blanks = [np.full(part.indices.shape, absent) for part in parts]
+            blanks = [np.full(part.indices.shape, ABSENT[name]) for part in parts]
             filled = [blank if array is None else array for array, blank in zip(arrays, blanks, strict=True)]
             whole[name] = np.concatenate(filled, axis)
     return replace(parts[0], **whole)
+
+
+def rescaled(found: Matches, factor: float, limit: float) -> Matches:
+    """With the E-values of a database so many times as large. Further loci past the limit are dropped."""
+    assert found.evalues is not None
+    found = replace(found, evalues=found.evalues * factor)
+    if not isinstance(found, MatchesWithLoci) or found.further is None:
+        return found
+    further = found.further.copy()
+    for place, loci in np.ndenumerate(found.further):
+        if loci is not None:
+            is_kept = loci.evalues * factor <= limit
+            further[place] = Loci(loci.alignments[is_kept], loci.evalues[is_kept] * factor)
+    return replace(found, further=further)
 
 
 def _with_each_field(found: Matches, change: Callable[[str, Array], Array]) -> Matches:

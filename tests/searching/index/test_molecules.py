@@ -8,8 +8,9 @@ from reference.vectors import reverse_complement
 from ctxtree import SequenceIndex, SequenceSet
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.errors import InputError
-from ctxtree.searching.index.molecules import lists, search
+from ctxtree.searching.index.molecules import lists, reversal, search
 from ctxtree.searching.index.molecules.index import MoleculeIndex
+from ctxtree.searching.index.scoring import scoring_for
 from ctxtree.searching.index.searcher import Searcher
 from ctxtree.searching.matches import in_rows
 
@@ -112,11 +113,11 @@ def test_the_whole_of_a_long_query_counts(kind, length, random):
     with_long_gaps = query[:5000] + drawn(random, kind, 400) + query[5000:half] + query[half + 600 :]
     database = [query[:3000], mutated(random, kind, query, 0.05, 20), with_long_gaps, query]
     found = indexed(kind, database).search([query])
-    assert found.indices.tolist() == [[3, 2, 1, 0]]
+    assert found.indices.tolist() == [[3, 1, 2, 0]]
     assert found.values[0, 0] == 0 < found.values[0, 1]
     assert ends_of(found.alignments[0, 0]) == [1, length, 1, length]
-    assert found.alignments[0]["coverage"] == pytest.approx([1, 1, 1, 3000 / length], abs=0.002)
-    assert found.alignments[0, 1]["gap_openings"] == 2
+    after_the_gaps = (half - 600) / length
+    assert found.alignments[0]["coverage"] == pytest.approx([1, 1, after_the_gaps, 3000 / length], abs=0.002)
 
 
 @kinds
@@ -213,6 +214,40 @@ def test_odd_records(kind, unknown, random):
     assert found.indices[:2, 0].tolist() == [0, 1]
     assert found.values[1, 0] == 0
     assert indexed(kind, ["AAAA"]).search(["CC"]).indices.tolist() == [[-1]]
+
+
+def coiled_coil(random, n_heptads):
+    places = ["LIVMA", "EKAQDR", "EKAQSN", "LLLAM", "EKQRL", "EKQRSD", "EKQRA"]
+    return "".join(random.choice(list(place)) for place in places * n_heptads)
+
+
+def test_a_shared_period_makes_no_relative(random):
+    coils = [coiled_coil(random, 120) for _ in range(30)]
+    domain = drawn(random, "protein", 150)
+    database = [*coils, domain + coiled_coil(random, 60)] + [
+        drawn(random, "protein", 300) for _ in range(100)
+    ]
+    queries = [
+        mutated(random, "protein", coils[4], 0.3, 4),
+        mutated(random, "protein", domain, 0.3) + coiled_coil(random, 60),
+        *(coiled_coil(random, 120) for _ in range(5)),
+    ]
+    found = indexed("protein", database).search(queries, evalue=1e-3)
+    assert [row[row >= 0].tolist() for row in found.indices] == [[4], [30], [], [], [], [], []]
+
+
+@pytest.mark.parametrize("length", [32, 96, 320])
+def test_the_reversed_score_is_smith_and_watermans(length, random):
+    query = drawn(random, "protein", length)
+    item = mutated(random, "protein", query, 0.3, 3, 8)
+    items = fit_alphabet([query, item], "protein")
+    matrix = scoring_for(items.alphabet).matrix.clip(-128).astype(np.int8)
+    ramps = np.outer([1, -1], np.arange(reversal.LANES)).astype(np.int16)
+    profile = matrix.take(items.codes[:length], axis=1)
+    score = reversal._local_score(
+        profile, items.codes[length:].astype(np.int8), 11, 1, ramps, reversal.empty_rows(20)
+    )
+    assert score == biopython("protein").score(query, item)
 
 
 def test_a_peptide_of_common_residues_is_significant_where_it_occurs(random):

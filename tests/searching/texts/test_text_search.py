@@ -98,10 +98,18 @@ def test_other_spellings_are_the_same(record, query):
     assert (found.items[0], found.distances[0]) == (5, 0)
 
 
+def test_each_of_many_copies_finds_itself_first():
+    texts = ["SMITH", "smith", "Smith", *["Jones"] * 300]
+    index = SequenceIndex(n_jobs=1).fit(texts)
+    for queries in (None, texts):
+        assert index.search(queries, top=1).indices[:, 0].tolist() == list(range(303))
+        assert index.search(queries, top=3).indices[250].tolist() == [250, 3, 4]
+    assert index.search(["Jones"] * 303, top=1).indices[:5, 0].tolist() == [3, 3, 3, 3, 4]
+
+
 def test_a_record_comes_before_its_other_spellings_and_its_copies():
     index = index_of(["SMITH", "smith", "Smith", *["Jones"] * 300])
     assert hits(index, "Smith", 3).items.tolist() == [2, 0, 1]
-    assert index.own_hits(250, 3).items.tolist() == [250, 3, 4]
     assert index.own_hits(3, 2, np.arange(303) == 3).items.tolist() == [4, 5]
 
 

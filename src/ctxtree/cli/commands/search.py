@@ -14,12 +14,14 @@ from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort, text_option
 from ctxtree.cli.options.metrics import ComparisonOptions, SearchMetric
 from ctxtree.data.dataset import Dataset, joined_batches
+from ctxtree.data.sequences import gather
 from ctxtree.errors import InputError
 from ctxtree.io.suffixes import suffix_of
 from ctxtree.io.writing import blast
 from ctxtree.searching.database import Database
-from ctxtree.searching.matches import Matches
+from ctxtree.searching.matches import Matches, MatchesWithLoci
 from ctxtree.searching.own_hits import with_own_hits
+from ctxtree.searching.query_kinds import check_kinds, note_blank
 from ctxtree.searching.request import Request
 
 if TYPE_CHECKING:
@@ -60,7 +62,8 @@ def command(
     """Find the relatives of each query in a database.
 
     Writes query, rank, match, distance and evalue, and the match's label if the database has labels. Proteins
-    and DNA add identity, coverage, bits, strand and coordinates, and -o FILE.m8 is BLAST's tabular form.
+    and DNA add identity, coverage, bits, strand and coordinates, and -o FILE.m8 is BLAST's tabular form,
+    with a line for each locus.
     A metric other than auto compares every pair. The database can be larger than memory.
 
     \b
@@ -116,12 +119,14 @@ def _search_database(
     parts = [asked, database.first]
     if metric == "auto":
         data = options.collections(parts, end=database.first.end)
+        check_kinds(asked, database.first, data.alphabet)
         given = options.for_auto()._replace(alignments=request.needs_index)
         metric = auto_metric(data, given, Purpose.SEARCH).name
         if metric == INDEX:
             from ctxtree.searching.by_index import search_parts
 
             refuse_given({"seed": options.seed != 0}, "an index: nothing is drawn with it")
+            note_blank(gather(asked), data.alphabet)
             return search_parts(asked, database, data.alphabet, request, client)
     from ctxtree.distances.comparison import check_metric
     from ctxtree.searching.every_pair import search_every_pair
@@ -139,6 +144,7 @@ def _search_stored_index(asked: Dataset, inputs: list[str], request: Request) ->
     if len(inputs) > 1 or not isinstance(searcher, Searcher):
         raise InputError(f"{inputs[0]} is a model file, but not the one index from `ctxtree index` to search")
     request.check_alphabet(searcher.alphabet)
+    note_blank(gather(asked), searcher.alphabet)
     return search_index(searcher, asked, request)
 
 
@@ -154,11 +160,18 @@ def _refuse_for_index(path: str, metric: str, scheduler: str | None, options: Co
 
 
 def _hits(found: Matches, queries: list[str]) -> Iterator[tuple[object, object, np.void, float]]:
+    """Every alignment of each query with each of its matches, the best first."""
+    assert isinstance(found, MatchesWithLoci)
     assert found.alignments is not None
     assert found.evalues is not None
+    assert found.further is not None
     names = _names_of(found)
     for row, rank in np.argwhere(found.indices >= 0).tolist():
-        yield queries[row], names[row, rank], found.alignments[row, rank], found.evalues[row, rank]
+        loci = [(found.alignments[row, rank], found.evalues[row, rank])]
+        if (further := found.further[row, rank]) is not None:
+            loci += zip(further.alignments, further.evalues.clip(found.evalues[row, rank]), strict=True)
+        for alignment, evalue in sorted(loci, key=lambda locus: (locus[1], -locus[0]["bits"])):
+            yield queries[row], names[row, rank], alignment, evalue
 
 
 def _names_of(found: Matches) -> Array:

@@ -21,10 +21,10 @@ from ctxtree.searching.index.hits import Hits
 from ctxtree.searching.index.layout import laid_out
 from ctxtree.searching.index.molecules.batch import Request
 from ctxtree.searching.index.molecules.index import MoleculeIndex
-from ctxtree.searching.index.molecules.search import put_first, search_molecules
+from ctxtree.searching.index.molecules.search import search_molecules
 from ctxtree.searching.index.weighing import WeighingIndex
-from ctxtree.searching.matches import Matches
-from ctxtree.searching.tables import first_hits, without
+from ctxtree.searching.matches import Matches, MatchesWithLoci
+from ctxtree.searching.own_hits import own_first, without_own
 
 Index = MoleculeIndex | WeighingIndex
 MOLECULE_EVALUE = 10.0  # BLAST's default
@@ -65,6 +65,8 @@ class Searcher:
         evalue: float | None = None,
         own_items: Indices | None = None,
         n_jobs: int | None = -1,
+        *,
+        every_locus: bool = False,
     ) -> Matches:
         """With no queries, the items are. Query i passes over `own_items[i]`, unless that is -1."""
         index = self.index
@@ -73,14 +75,23 @@ class Searcher:
             evalue = MOLECULE_EVALUE if isinstance(index, MoleculeIndex) else np.inf
         elif evalue != np.inf:
             evalue = check_number("evalue", evalue, 0, exclusive=True)
-        if queries is not None:
-            refuse_short(queries, counted_positions(queries, 0, "pad"), "pad")
         n_hits = top * len(self if queries is None else queries)
         require_memory(_BYTES_A_HIT * n_hits, f"keeping {n_hits:,} hits", f"lower {option('top')}")
         if isinstance(index, MoleculeIndex):
-            request = Request(top, evalue, int(index.lengths.sum()))
-            return self._aligned(index, queries, request, own_items, n_jobs)
-        return self._weighed(index, queries, top, evalue, own_items, n_jobs)
+            request = Request(top, evalue, int(index.lengths.sum()), every_locus)
+            found = self._aligned(index, queries, request, own_items, n_jobs)
+        else:
+            found = self._weighed(index, queries, top, evalue, own_items, n_jobs)
+        if own_items is not None:
+            return found
+        namesakes = self._namesakes(queries)
+
+        def is_copy(row: int, item: int) -> bool:
+            if isinstance(index, MoleculeIndex):  # where a perfect hit may be longer than the query
+                return np.array_equal(index.symbols_of(namesakes[row]), index.symbols_of(item))
+            return queries is None or index.has_as(namesakes[row], queries.slice(row, row + 1))
+
+        return own_first(found, namesakes, is_copy, self.ids, self.labels)
 
     def _aligned(
         self,
@@ -95,14 +106,12 @@ class Searcher:
         if own_items is not None:
             request = request._replace(top=top + 1)
         table = search_molecules(index, symbols, starts, request, n_jobs)
-        if own_items is None:
-            put_first(table, index, self._namesakes(queries))
         found = Matches.of(
             table.indices, table.distances, self.ids, self.labels, table.evalues, table.alignments
         )
-        if own_items is None:
-            return found
-        return first_hits(without(found, found.indices == own_items[:, None]), top)
+        if request.every_locus:
+            found = MatchesWithLoci(**vars(found), further=table.further)
+        return found if own_items is None else without_own(found, own_items, top)
 
     def _namesakes(self, queries: Encoded | None) -> Indices:
         """For each query, the item that may be the same record, or -1."""

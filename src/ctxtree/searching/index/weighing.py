@@ -42,8 +42,15 @@ class WeighingIndex:
         return Hits(*self.ranker.ranking(query, top, hidden))
 
     def own_hits(self, item: int, top: int, hidden: Flags | None = None) -> Hits:
-        """Those of an indexed item, among which is the item unless it is `hidden`."""
+        """Those of an indexed item."""
         return Hits(*self.ranker.own_ranking(item, top, hidden))
+
+    def has_as(self, item: int, query: Encoded) -> bool:
+        """Whether this item is the query, which may have an alphabet of its own."""
+        if not isinstance(self.ranker, TextIndex):  # the other keeps no items
+            return False
+        own = self.ranker.items.slice(item, item + 1)
+        return own.alphabet.decode(own.codes) == query.alphabet.decode(query.codes)
 
     def _state(self) -> State:
         if isinstance(self.ranker, TextIndex):

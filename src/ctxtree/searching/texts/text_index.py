@@ -69,11 +69,7 @@ class TextIndex:
         return self.alphabet.encode(queries, "queries")
 
     def own_ranking(self, item: int, top: int, hidden: Flags | None) -> Ranking:
-        """The item comes before its copies, unless it is `hidden`."""
-        items, distances, log_evalues = self.ranking(self.items.slice(item, item + 1), top, hidden)
-        if len(items) and (hidden is None or not hidden[item]):
-            items = np.append(item, items[items != item])[: len(items)]
-        return items, distances, log_evalues
+        return self.ranking(self.items.slice(item, item + 1), top, hidden)
 
     def ranking(self, query: Encoded, top: int, hidden: Flags | None) -> Ranking:
         table, own_codes = self._tables(query.alphabet)

@@ -11,16 +11,16 @@ from ctxtree.searching.index.molecules.candidates import Pairs, aligned, likelie
 from ctxtree.searching.index.molecules.diagonals import (
     PIECE_NUMBER,
     SCORE,
-    SHORT,
     Effort,
     Scratch,
     find_segments,
 )
-from ctxtree.searching.index.molecules.evalues import bits_of, log_evalues
 from ctxtree.searching.index.molecules.index import MoleculeIndex
+from ctxtree.searching.index.molecules.judging import Judged
+from ctxtree.searching.index.molecules.loci import further_alignments
 from ctxtree.searching.index.molecules.queries import Queries
 from ctxtree.searching.index.scoring import scoring_for
-from ctxtree.searching.matches import ALIGNMENT, no_alignments
+from ctxtree.searching.matches import Loci, no_alignments
 
 
 class _Stages(NamedTuple):
@@ -54,6 +54,7 @@ class Request(NamedTuple):
     top: int
     evalue: float
     n_symbols: int  # of the whole database
+    every_locus: bool = False
 
 
 class Table(NamedTuple):
@@ -63,11 +64,18 @@ class Table(NamedTuple):
     distances: Floats
     evalues: Floats
     alignments: Array
+    further: Array  # as in MatchesWithLoci
 
     @staticmethod
     def empty(n_queries: int, top: int) -> "Table":
         shape = n_queries, top
-        return Table(np.full(shape, -1), np.full(shape, np.nan), np.full(shape, np.inf), no_alignments(shape))
+        return Table(
+            np.full(shape, -1),
+            np.full(shape, np.nan),
+            np.full(shape, np.inf),
+            no_alignments(shape),
+            np.full(shape, None),
+        )
 
 
 def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: int | None) -> Table:
@@ -75,54 +83,52 @@ def search_batch(index: MoleculeIndex, queries: Queries, request: Request, n_job
     segments = _segments(index, queries, request, n_jobs)
     n_aligned = _STAGES[index.alphabet.domain].n_aligned + _ALIGNED_A_HIT * request.top
     pairs = likeliest_pairs(segments, queries, index.starts, scoring, n_aligned)
-    found, ratios = aligned(pairs, queries, index.symbols, index.walls, scoring)
-    alignments = _described(index, queries, pairs, found)
+    found = aligned(pairs, queries, index.symbols, scoring)
+    judged = Judged.of(index, queries, pairs.queries, pairs.items, found, request.n_symbols)
+    ties = [pairs.items, -judged.alignments["strand"], index.lengths[pairs.items], -found[:, extension.TOTAL]]
+    order, ranks = _ranked(judged, pairs.queries, ties, request)
+    while judged.check(order):  # only those that would be given
+        order, ranks = _ranked(judged, pairs.queries, ties, request)
 
-    scores = found[:, extension.TOTAL]
-    query_lengths = queries.lengths[pairs.queries]
-    item_lengths = index.lengths[pairs.items]
-    is_whole = (alignments["identity"] == 1) & (alignments["coverage"] == 1)
-    is_as_long = item_lengths == query_lengths
-    is_copy = is_whole & is_as_long
-    # No alignment spans several sequences, or ambiguous ends.
-    is_in_place = (alignments["identity"] == 1) & (alignments["query_start"] == alignments["match_start"])
-    for pair in np.flatnonzero(is_as_long & is_in_place & ~is_whole).tolist():
-        row = pairs.queries[pair]
-        query = queries.symbols[queries.starts[row] : queries.starts[row + 1]]
-        is_copy[pair] = np.array_equal(query, index.symbols_of(pairs.items[pair]))
-    # Repeats and a shared bias are no evidence of kinship. But a record is always found by its copy.
-    is_short = query_lengths <= SHORT
-    ratios[is_short] = 1  # so few symbols have no composition to speak of
-    plain_scores = scores - found[:, extension.IN_REPEATS].clip(0)
-    nats = scoring.rate * np.where(is_copy, scores, ratios * plain_scores)
-    logs = log_evalues(nats, query_lengths, item_lengths, request.n_symbols, queries.n_strands, scoring)
-    # The statistics of alignment would count a short peptide's exact occurrence as chance.
-    n_exact = query_lengths * plain_scores / scores
-    log_exact = np.log(queries.n_strands * request.n_symbols) - n_exact * np.log(len(index.alphabet.known))
-    logs = np.where(is_whole & is_short & ~is_copy, log_exact, logs)
-    own_scores = scoring.matrix.diagonal().clip(0)[queries.symbols[: queries.starts[-1]]]
-    perfect = np.add.reduceat(own_scores, queries.starts[:-1], dtype=np.int64).clip(1)
-    distances = np.where(is_whole | is_copy, 0, (1 - scores / perfect[pairs.queries]).clip(0, 1).round(12))
-
-    significance = logs.clip(np.log(SURE_EVALUE))
-    significance[distances == 0] = -np.inf
-    keys = [pairs.items, -alignments["strand"], item_lengths, -scores, significance, pairs.queries]
-    order = np.lexsort(keys)
-    order = order[logs[order] <= np.log(request.evalue)]
-    rows = pairs.queries[order]
-    ranks = np.arange(len(order)) - np.searchsorted(rows, rows)
-    is_kept = ranks < request.top
-    order = order[is_kept]
-    places = rows[is_kept], ranks[is_kept]
+    places = pairs.queries[order], ranks
     table = Table.empty(len(queries), request.top)
     table.indices[places] = pairs.items[order]
-    table.distances[places] = distances[order]
-    table.evalues[places] = np.exp(logs[order])
-    table.alignments[places] = alignments[order]
+    table.distances[places] = judged.distances[order]
+    table.evalues[places] = np.exp(judged.logs[order])
+    table.alignments[places] = judged.alignments[order]
     # No hit is given as better than one above it.
     np.maximum.accumulate(table.distances, axis=1, out=table.distances)
     np.maximum.accumulate(table.evalues, axis=1, out=table.evalues)
+    if request.every_locus:
+        owners, further = further_alignments(index, queries, segments, pairs, found, order)
+        table.further[places] = _loci(index, queries, pairs, owners, further, request)[order]
     return table
+
+
+def _ranked(judged: Judged, rows: Indices, ties: list[Array], request: Request) -> tuple[Indices, Indices]:
+    """The pairs that are hits, and the rank of each among those of its query."""
+    significance = judged.logs.clip(np.log(SURE_EVALUE))
+    significance[judged.distances == 0] = -np.inf
+    order = np.lexsort([*ties, significance, rows])
+    order = order[judged.logs[order] <= np.log(request.evalue)]
+    ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+    is_kept = ranks < request.top
+    return order[is_kept], ranks[is_kept]
+
+
+def _loci(
+    index: MoleculeIndex, queries: Queries, pairs: Pairs, owners: Indices, found: Indices, request: Request
+) -> Array:
+    """For each pair, those of its further alignments that are significant, or None."""
+    judged = Judged.of(index, queries, pairs.queries[owners], pairs.items[owners], found, request.n_symbols)
+    limit = np.log(request.evalue)
+    judged.check(np.flatnonzero(judged.logs <= limit))
+    kept = np.flatnonzero(judged.logs <= limit)
+    loci = np.full(len(pairs.items), None)
+    for rows in np.split(kept, np.flatnonzero(np.diff(owners[kept])) + 1):
+        if len(rows):
+            loci[owners[rows[0]]] = Loci(judged.alignments[rows], np.exp(judged.logs[rows]))
+    return loci
 
 
 def _segments(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: int | None) -> Indices:
@@ -169,29 +175,3 @@ def _segments(index: MoleculeIndex, queries: Queries, request: Request, n_jobs: 
         return segments[:size].copy()
 
     return np.concatenate(list(map_threads(from_piece, range(0, len(pieces), _PIECES_A_CALL), n_jobs)))
-
-
-def _described(index: MoleculeIndex, queries: Queries, pairs: Pairs, found: Indices) -> Array:
-    """As in BLAST's tabular form."""
-    query_ends = np.array([found[:, extension.QUERY_FIRST], found[:, extension.QUERY_STOP] - 1])
-    match_ends = np.array([found[:, extension.MATCH_FIRST], found[:, extension.MATCH_STOP] - 1])
-    is_opposite = query_ends[0] >= queries.starts[-1]
-    query_ends = _positions(queries.forward(query_ends), queries.starts[pairs.queries], queries.walls)
-    match_ends = _positions(match_ends, index.starts[pairs.items], index.walls)
-    described = np.empty(len(found), ALIGNMENT)
-    described["identity"] = found[:, extension.IDENTICAL] / found[:, extension.LENGTH]
-    described["coverage"] = (np.ptp(query_ends, axis=0) + 1) / queries.lengths[pairs.queries]
-    described["match_coverage"] = (np.ptp(match_ends, axis=0) + 1) / index.lengths[pairs.items]
-    described["bits"] = bits_of(found[:, extension.TOTAL], scoring_for(index.alphabet))
-    described["strand"] = np.where(is_opposite, -1, 1)
-    described["query_start"], described["query_end"] = np.where(is_opposite, query_ends[::-1], query_ends)
-    described["match_start"], described["match_end"] = np.where(is_opposite, match_ends[::-1], match_ends)
-    described["length"] = found[:, extension.LENGTH]
-    described["mismatches"] = found[:, extension.MISMATCHES]
-    described["gap_openings"] = found[:, extension.GAP_OPENINGS]
-    return described
-
-
-def _positions(places: Indices, starts: Indices, walls: Indices) -> Indices:
-    """From 1, along an item's sequences end to end."""
-    return places - starts - (np.searchsorted(walls, places) - np.searchsorted(walls, starts)) + 1

@@ -90,13 +90,10 @@ def _firsts(groups: Indices) -> Indices:
     return starts[owners_of(np.append(starts, len(groups)))]
 
 
-def aligned(
-    pairs: Pairs, queries: Queries, database: Array, walls: Indices, scoring: Scoring
-) -> tuple[Indices, Floats]:
-    """Each pair's best alignment, and the ratio of its λ to the usual one. `walls` are the database's."""
+def aligned(pairs: Pairs, queries: Queries, database: Array, scoring: Scoring) -> Indices:
+    """Each pair's best alignment."""
     aligner = Aligner.of(queries.symbols, queries.is_repeat, database, scoring)
-    after = np.searchsorted(queries.walls, pairs.segments[:, FIRST])
-    limits = np.column_stack([queries.walls[after - 1] + 1, queries.walls[after]])
+    limits = limits_of(pairs.segments, queries)
     found = np.empty((len(pairs.items), N_COLUMNS), np.int64)
     tried = np.empty((np.diff(pairs.bounds).max(initial=0), N_COLUMNS), np.int64)
     pairs_a_call = max(_SYMBOLS_A_CALL // int(queries.lengths.max()), 1)
@@ -104,22 +101,34 @@ def aligned(
         _align(
             aligner, pairs.segments, limits, pairs.bounds[first:], tried, found[first : first + pairs_a_call]
         )
+    return found
 
-    spans = np.hstack(
+
+def limits_of(segments: Indices, queries: Queries) -> Indices:
+    """The start and the stop of the query's sequence that holds each."""
+    after = np.searchsorted(queries.walls, segments[:, FIRST])
+    return np.column_stack([queries.walls[after - 1] + 1, queries.walls[after]])
+
+
+def spans_of(found: Indices, query_walls: Indices, walls: Indices) -> Indices:
+    """The start and the stop of each alignment with its flanks, in the queries and then in the database."""
+    return np.hstack(
         [
-            _with_flanks(found[:, QUERY_FIRST], found[:, QUERY_STOP], queries.walls),
+            _with_flanks(found[:, QUERY_FIRST], found[:, QUERY_STOP], query_walls),
             _with_flanks(found[:, MATCH_FIRST], found[:, MATCH_STOP], walls),
         ]
     )
+
+
+def rate_ratios(query: Array, database: Array, spans: Indices, scoring: Scoring) -> Floats:
+    """Of each span's λ to the usual one."""
     pair_scores = np.ascontiguousarray(scoring.matrix[:-2, :-2])
     counts = np.empty((2, len(scoring.matrix)))
     chances = np.empty(np.ptp(pair_scores) + 1)
-    ratios = np.empty(len(found))
+    ratios = np.empty(len(spans))
     lowest = int(pair_scores.min())
-    _rate_ratios(
-        queries.symbols, database, spans, pair_scores, lowest, scoring.ungapped_rate, counts, chances, ratios
-    )
-    return found, ratios
+    _rate_ratios(query, database, spans, pair_scores, lowest, scoring.ungapped_rate, counts, chances, ratios)
+    return ratios
 
 
 def _with_flanks(firsts: Indices, stops: Indices, walls: Indices) -> Indices:
@@ -140,7 +149,7 @@ def _align(
             segment = segments[number]
             if 2 * segment[SCORE] < segments[bounds[pair], SCORE]:
                 break
-            at = _anchor(aligner, segment)
+            at = anchor_of(aligner, segment)
             place = at + segment[SHIFT]
             is_new = True
             for earlier in range(n_tried):
@@ -158,7 +167,7 @@ def _align(
 
 
 @jit_apart
-def _anchor(aligner: Aligner, segment: Indices) -> int:
+def anchor_of(aligner: Aligner, segment: Indices) -> int:
     query, database, matrix = aligner.query, aligner.database, aligner.matrix
     first, stop, shift = segment[FIRST], segment[STOP], segment[SHIFT]
     anchor: int = first

@@ -37,7 +37,8 @@ N_COLUMNS = 10
 _NEVER = -16_000  # the score of a cell that is out of play
 _HIGHEST = 30_000
 _DROP = 64  # from the best score, at which a cell goes out of play. BLAST's for proteins is 65.
-_DEEPEST_DROP = 4000  # in a second try, for a long gap or a poor stretch
+_DEEPEST_IN_DNA = 110  # in a second try. It is the 100 bits of BLAST, which cross a gap of 52 bases.
+_DNA_CODES = 6  # the bases, an ambiguous one and a wall
 _MOST_CHUNKS = 2**18  # of a block
 _MOST_CHUNKS_A_ROW = 2**11
 
@@ -53,6 +54,7 @@ class Aligner(NamedTuple):
     gap_open: int
     gap_extend: int
     best_pair: int
+    deepest_drop: int
     ramps: Array  # the cost of extending a gap to each lane, and its negative
     caps: Array  # row n puts all but n lanes out of play
     table: Array
@@ -65,6 +67,7 @@ class Aligner(NamedTuple):
         ramp = np.arange(LANES, dtype=np.int16) * int(scoring.gap_extend)
         is_in_play = np.arange(LANES) < np.arange(LANES + 1)[:, None]
         best_pair = int(scoring.matrix.max())
+        is_dna = len(scoring.matrix) == _DNA_CODES
         return cls(
             query,
             np.concatenate([is_repeat, is_repeat[::-1]]),
@@ -74,6 +77,7 @@ class Aligner(NamedTuple):
             int(scoring.gap_open),
             int(scoring.gap_extend),
             best_pair,
+            _DEEPEST_IN_DNA if is_dna else _DROP,
             np.array([ramp, -ramp]),
             np.where(is_in_play, np.iinfo(np.int16).max, _NEVER).astype(np.int16),
             empty_rows(_MOST_CHUNKS + _MOST_CHUNKS_A_ROW),
@@ -104,7 +108,7 @@ def align_from(aligner: Aligner, at: int, place: int, first: int, stop: int, fou
             drop = _DROP
             enough = _HIGHEST
             if is_stuck:
-                drop = min(found[TOTAL], room * aligner.best_pair, _DEEPEST_DROP)
+                drop = min(found[TOTAL], room * aligner.best_pair, aligner.deepest_drop)
                 enough = _DROP
                 if drop <= _DROP:
                     break

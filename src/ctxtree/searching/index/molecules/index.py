@@ -9,11 +9,11 @@ import numpy as np
 from ctxtree._support.arrays import Array, Indices
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
 from ctxtree._support.types import Sequences
-from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.data.strangers import encoded_for_model
+from ctxtree.data.alphabet import Alphabet, Encoded, gathered
 from ctxtree.errors import LimitError
 from ctxtree.searching.index.layout import MOST_SYMBOLS, laid_out
 from ctxtree.searching.index.molecules.lists import LONGEST_LAG, SeedLists, letters_of
+from ctxtree.searching.query_kinds import refuse_other_kind
 
 
 @stored_as("MoleculeIndex")
@@ -56,7 +56,9 @@ class MoleculeIndex:
         return self.symbols[self.starts[item] : self.starts[item + 1]]
 
     def read(self, X: Sequences) -> Encoded:
-        return encoded_for_model(self.alphabet, X, "queries")
+        queries = gathered(X, "queries")
+        refuse_other_kind(queries, self.alphabet.domain)
+        return self.alphabet.encode(queries, "queries")
 
     def _state(self) -> State:
         return {

@@ -27,7 +27,9 @@ def search_molecules(
     distinct = list(numbers)
     n_copies = np.bincount(number_of)
     sizes = np.array([len(query) for query in distinct], np.int64)
-    short = np.flatnonzero(sizes < _LONG)
+    n_known = len(index.alphabet.known)
+    has_known = np.array([bool(query.strip(bytes([n_known, n_known + 1]))) for query in distinct], np.bool_)
+    short = np.flatnonzero(has_known & (sizes < _LONG))
     offsets = bounds_of(sizes[short].clip(_LEAST_COST))[:-1] // _SYMBOLS_A_BATCH[index.alphabet.domain]
     batches = np.split(short, np.flatnonzero(np.diff(offsets)) + 1) if len(short) else []
     table = Table.empty(len(distinct), request.top)
@@ -42,17 +44,6 @@ def search_molecules(
     with progress.task("Searching", len(number_of)) as advance:
         for n_done in map_threads(search, batches, n_jobs):
             advance(n_done)
-        for rows in np.flatnonzero(sizes >= _LONG)[:, None]:
+        for rows in np.flatnonzero(has_known & (sizes >= _LONG))[:, None]:
             advance(search(rows, n_jobs))
     return Table._make(column[number_of] for column in table)
-
-
-def put_first(table: Table, index: MoleculeIndex, own_items: Indices) -> None:
-    """Where a query's best hit is a copy of its own item, that item takes its place."""
-    best = table.indices[:, 0]
-    for row in np.flatnonzero((best != own_items) & (best >= 0) & (own_items >= 0)).tolist():
-        own = own_items[row]
-        copy = best[row]
-        if np.array_equal(index.symbols_of(own), index.symbols_of(copy)):
-            table.indices[row, table.indices[row] == own] = copy
-            table.indices[row, 0] = own
