@@ -5,6 +5,7 @@ from reference.vectors import reverse_complement
 
 from ctxtree import SequenceClustering, SequenceSet, load, pairwise_distances, save
 from ctxtree.data.sequences import gather
+from ctxtree.distances import homology
 from ctxtree.distances.probes import are_related
 
 
@@ -47,6 +48,20 @@ def test_strand_origin_unknown_bases_and_length_do_not_matter(distance, rng):
 def test_unrelated_pairs_get_the_most_even_with_one_tail(length, weak, rng):
     items = [random_dna(length, rng, weak) + "A" * (length // 50) for _ in range(8)]
     assert (pairwise_distances(items, metric="divergence") == 0.75 * (1 - np.eye(8))).all()
+
+
+@pytest.mark.parametrize("distance", [0, 0.001, 0.02])
+def test_near_pairs_need_few_seeds(distance, rng, monkeypatch):
+    genome = random_dna(30_000, rng)
+    relative = evolved(genome, distance, rng, indels=0.1)
+    relative = reverse_complement(relative[9000:] + relative[:9000])
+    tries = []
+    align = homology._homology
+    monkeypatch.setattr(homology, "_homology", lambda *given: tries.append(given[-1]) or align(*given))
+    quick = divergence(genome, relative)
+    assert tries == [True]
+    monkeypatch.setattr(homology, "_NEAR_ALIGNED", 2)
+    assert quick == pytest.approx(divergence(genome, relative), rel=0.02)
 
 
 def test_repeats_and_tiny_items():

@@ -19,6 +19,11 @@ _SHORT_SEED = int("33033033033", 4)
 _LONG_SEED = int("33033033033033", 4)
 _LONGEST_FOR_SHORT_SEEDS = 3000
 _MOST_SEEDS = 32_768  # of the shorter piece, so that their table stays in the processor's cache
+# Long pieces are first tried with few seeds. That stands if they prove near, and little is left over.
+_SPARSE_STEP = 32
+_NEAR_ALIGNED = 0.98  # of the shorter piece's known bases
+_NEAR_DIFFERING = 0.05
+_NEAR_SAMPLE = 1000  # bases in stretches, after which a pair that differs more is given up at once
 _PLACE_BITS = 24
 _DROP = 12  # a stretch scores 1 a match and -1 a mismatch, and ends where it falls this far
 _BY_CHANCE = 0.01  # stretches that are kept between two random pieces
@@ -49,18 +54,31 @@ class Homology(NamedTuple):
 
 def homology(shorter: Array, longer: Array) -> Homology:
     """Of two sketches' bases. A site has a known base in both."""
-    return Homology(*_homology(shorter, longer))
+    strands = _both_strands(longer)
+    if len(shorter) > _LONGEST_FOR_SHORT_SEEDS:
+        found = Homology(*_homology(shorter, strands, True))
+        is_whole = found.n_sites >= _NEAR_ALIGNED * np.count_nonzero(shorter != UNKNOWN)
+        if is_whole and found.n_differing <= _NEAR_DIFFERING * found.n_sites:
+            return found
+    return Homology(*_homology(shorter, strands, False))
 
 
 @jit
-def _homology(shorter: Array, longer: Array) -> tuple[Array, Array, int, int]:
+def _both_strands(longer: Array) -> Array:
     last = 2 * len(longer)
     strands = np.empty(last + 1, np.uint8)
     strands[len(longer)] = UNKNOWN
     for at in range(len(longer)):
         strands[ix(at)] = longer[ix(at)]
+    for at in range(len(longer)):
         strands[ix(last - at)] = UNKNOWN if longer[ix(at)] == UNKNOWN else 3 - longer[ix(at)]
-    partners = _stretches(shorter, strands)
+    return strands
+
+
+@jit
+def _homology(shorter: Array, strands: Array, is_sparse: bool) -> tuple[Array, Array, int, int]:
+    last = len(strands) - 1
+    partners = _stretches(shorter, strands, is_sparse)
     _bridge_anchors(shorter, strands, partners)
     differs = np.zeros(len(shorter), np.uint8)
     n_sites = 0
@@ -90,11 +108,16 @@ def _slot(seed: int, n_bits: int) -> int:
 
 
 @jit
-def _stretches(shorter: Array, strands: Array) -> Array:
-    """Each base's partner in the best stretch without gaps that has it."""
+def _stretches(shorter: Array, strands: Array, is_sparse: bool) -> Array:
+    """Each base's partner in the best stretch without gaps that has it.
+
+    A sparse try has few seeds, passes over what it has placed, and places nothing if the pair is not near.
+    """
     mask = _SHORT_SEED if len(shorter) <= _LONGEST_FOR_SHORT_SEEDS else _LONG_SEED
     span = int(math.log2(mask)) // 2 + 1
     step = 1 + len(shorter) // _MOST_SEEDS
+    if is_sparse:
+        step = max(step, _SPARSE_STEP)
     n_bits = int(math.log2(len(shorter) // step + 1)) + 2
     table = np.full(1 << n_bits, -1, np.int64)  # a seed, and then the first place where it ends
     word = 0
@@ -123,7 +146,11 @@ def _stretches(shorter: Array, strands: Array) -> Array:
     scores = np.zeros(len(shorter), np.int32)
     next_end = span - 1
     covered = 0
-    for there in range(len(strands)):
+    n_placed = 0
+    n_differing = 0
+    there = -1
+    while there + 1 < len(strands):
+        there += 1
         base = strands[ix(there)]
         word = word << 2 | base & 3
         if base == UNKNOWN:
@@ -141,8 +168,18 @@ def _stretches(shorter: Array, strands: Array) -> Array:
         covered = max(covered, there + 1 + ahead)
         for at in range(here + 1 - behind, here + 1 + ahead):
             if scores[ix(at)] < left + right:
+                if scores[ix(at)] == 0:
+                    n_placed += 1
+                    n_differing += _score(shorter[ix(at)], strands[ix(at + there - here)]) < 0
                 scores[ix(at)] = left + right
                 partners[ix(at)] = at + there - here
+        if is_sparse:
+            if n_placed > _NEAR_SAMPLE and n_differing > _NEAR_DIFFERING * n_placed:
+                return np.full(len(shorter), -1, np.int32)
+            if n_placed >= len(shorter) - _SPARSE_STEP:
+                break
+            there = covered - 1
+            next_end = there + span
     return partners
 
 
