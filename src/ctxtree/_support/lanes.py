@@ -1,6 +1,7 @@
-"""32 integers of 16 bits at a time in compiled code, as simd.py has floats.
+"""Many integers at a time in compiled code, as simd.py has floats: 32 of 16 bits, or 16 wider ones.
 
-Numba widens all arithmetic to 64 bits, and its vectoriser gives up on an alignment's inner loop.
+Numba widens all arithmetic to 64 bits, and its vectoriser gives up on an alignment's inner loop. `load`,
+`store`, `add` and `larger` take any width, and the rest only 16 bits. Sums wrap round.
 """
 
 from collections.abc import Callable, Iterable
@@ -21,35 +22,43 @@ from ctxtree._support.arrays import Array, aligned_empty
 from ctxtree._support.simd import Definition, Values
 
 LANES = 32
+WIDE_LANES = 16
 _SHORTS_A_FLOAT = 4
 _SHORTS = ir.VectorType(ir.IntType(16), LANES)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        super().__init__(f"LanesOfInt{bits}")
+
+
+def _vector(bits: int) -> ir.VectorType:
+    return ir.VectorType(ir.IntType(bits), LANES if bits == _SHORTS.element.width else WIDE_LANES)
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: DataModelManager, numba_type: _LanesType) -> None:
-        super().__init__(manager, numba_type, _SHORTS)
+        super().__init__(manager, numba_type, _vector(numba_type.bits))
 
 
 register_model(_LanesType)(_LanesModel)
-_LANES = _LanesType("Lanes")
+_LANES = _LanesType(16)
 
 
 def _address(context: BaseContext, builder: IRBuilder, signature: Signature, values: Values) -> Value:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.gep(builder.bitcast(data, _SHORTS.as_pointer()), [values[1]])
+    vectors = builder.bitcast(data, _vector(signature.args[0].dtype.bitwidth).as_pointer())
+    return builder.gep(vectors, [values[1]])
 
 
 def _load(_: TypingContext, array: Type, row: Type) -> Definition:
-    """`array[row]`, unchecked. The array is contiguous, of int16, and has a column for each lane."""
+    """`array[row]`, unchecked. The array is contiguous, and has a column for each lane."""
 
     def generate(context: BaseContext, builder: IRBuilder, signature: Signature, values: Values) -> Value:
         return builder.load(_address(context, builder, signature, values), align=2)
 
-    return _LANES(array, types.int64), generate
+    return _LanesType(array.dtype.bitwidth)(array, types.int64), generate
 
 
 def _store(_: TypingContext, array: Type, row: Type, lanes: Type) -> Definition:
@@ -58,11 +67,11 @@ def _store(_: TypingContext, array: Type, row: Type, lanes: Type) -> Definition:
     def generate(context: BaseContext, builder: IRBuilder, signature: Signature, values: Values) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=2)
 
-    return types.void(array, types.int64, _LANES), generate
+    return types.void(array, types.int64, _LanesType(array.dtype.bitwidth)), generate
 
 
-def _instruction(emit: Callable[..., Value], *kinds: Type) -> Definition:
-    return _LANES(*kinds), lambda context, builder, signature, values: emit(builder, *values)
+def _instruction(emit: Callable[..., Value], *kinds: Type, gives: Type = _LANES) -> Definition:
+    return gives(*kinds), lambda context, builder, signature, values: emit(builder, *values)
 
 
 def _repeat(_: TypingContext, value: Type) -> Definition:
@@ -74,11 +83,11 @@ def _repeat(_: TypingContext, value: Type) -> Definition:
 
 
 def _add(_: TypingContext, left: Type, right: Type) -> Definition:
-    return _instruction(IRBuilder.add, _LANES, _LANES)
+    return _instruction(IRBuilder.add, left, left, gives=left)
 
 
 def _larger(_: TypingContext, left: Type, right: Type) -> Definition:
-    return _instruction(_maximum, _LANES, _LANES)
+    return _instruction(_maximum, left, left, gives=left)
 
 
 def _maximum(builder: IRBuilder, x: Value, y: Value) -> Value:

@@ -1,4 +1,4 @@
-"""The compiled loops of the alignment metric: one query against LANES targets at once (Rognes, 2011).
+"""The compiled loops of the alignment metric: one query against WIDE_LANES targets at once (Rognes, 2011).
 
 An alignment's score, matches and differences are the three digits of one integer, its key. So the largest
 key is that of the best alignment, ties are settled alike for both orders of a pair, and nothing is traced
@@ -11,7 +11,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.jit import jit, jit_inline
-from ctxtree._support.simd_integers import LANES, larger, load_row, store_row
+from ctxtree._support.lanes import WIDE_LANES, add, larger, load, store
 
 # A stranger's end may match by chance, so identity is taken over at least this share of the shorter sequence.
 LEAST_OVERLAP = 0.5
@@ -135,8 +135,8 @@ def distances_to(
 
     symbols = queries.symbols[queries.bounds[query] : queries.bounds[query + 1]]
     best = np.zeros((len(chosen), 3), np.int64)
-    for first in range(0, n_jobs, LANES):
-        group = slice(first, min(first + LANES, n_jobs))
+    for first in range(0, n_jobs, WIDE_LANES):
+        group = slice(first, min(first + WIDE_LANES, n_jobs))
         lanes = _interleaved(targets.symbols, starts[group], lengths[group], strands[group])
         for lane, found in enumerate(_best_alignments(symbols, lanes, lengths[group], scoring)):
             kept = best[places[first + lane]]
@@ -160,7 +160,7 @@ def _interleaved(symbols: Array, starts: Indices, lengths: Indices, strands: Ind
     longest = 0
     for length in lengths:
         longest = max(longest, length)
-    lanes = np.zeros((longest, LANES), np.uint8)
+    lanes = np.zeros((longest, WIDE_LANES), np.uint8)
     for lane, length in enumerate(lengths):
         for at in range(length):
             symbol = symbols[starts[lane] + at]
@@ -190,7 +190,7 @@ def _best_alignments(query: Array, lanes: Array, lengths: Indices, scoring: Scor
     gap_further = -per_score * scoring.gap_further - 1
 
     # Narrow keys are twice as quick.
-    room = LANES * (2 * len(query) + len(steps) + 4)
+    room = WIDE_LANES * (2 * len(query) + len(steps) + 4)
     if per_score * (highest * shorter + 3 * scoring.gap_first) <= _LARGEST_INT32:
         keys = _best_keys(query, lanes, lengths, steps, gap_first, gap_further, np.zeros(room, np.int32))
     else:
@@ -218,22 +218,22 @@ def _best_keys(
 ) -> Indices:
     """Gotoh's recurrences with free end gaps, a column of the targets at a time. `room` holds zeros."""
     skipped = -np.int64(room.ctypes.data) % _CACHE_LINE // room.itemsize
-    rows = room[skipped : skipped + len(room) - LANES].reshape(-1, LANES)
+    rows = room[skipped : skipped + len(room) - WIDE_LANES].reshape(-1, WIDE_LANES)
     gaps = rows[:2]
     profile = rows[2 : 2 + len(steps)]
     # For each symbol of the query: the best key that ends in the last column, and the best that goes on
     # by a gap.
     cells = rows[2 + len(steps) :]
-    for lane in range(LANES):
+    for lane in range(WIDE_LANES):
         gaps[0, lane] = gap_first
         gaps[1, lane] = gap_further
-    opening = load_row(gaps, 0)
-    extending = load_row(gaps, 1)
-    zero = load_row(cells, 0)
+    opening = load(gaps, 0)
+    extending = load(gaps, 1)
+    zero = load(cells, 0)
     for at in range(len(query)):
-        store_row(cells, 2 * at + 1, opening)
+        store(cells, 2 * at + 1, opening)
 
-    keys = np.zeros(LANES, np.int64)
+    keys = np.zeros(WIDE_LANES, np.int64)
     for column in range(len(lanes)):
         for lane in range(len(lengths)):
             against = steps[lanes[column, lane]]
@@ -242,13 +242,13 @@ def _best_keys(
         diagonal = zero
         down = opening
         for at in range(len(query)):
-            across = load_row(cells, 2 * at + 1)
-            key = larger(larger(diagonal + load_row(profile, query[at]), across), down)
-            diagonal = load_row(cells, 2 * at)
-            opened = key + opening
-            down = larger(down + extending, opened)
-            store_row(cells, 2 * at, key)
-            store_row(cells, 2 * at + 1, larger(across + extending, opened))
+            across = load(cells, 2 * at + 1)
+            key = larger(larger(add(diagonal, load(profile, query[at])), across), down)
+            diagonal = load(cells, 2 * at)
+            opened = add(key, opening)
+            down = larger(add(down, extending), opened)
+            store(cells, 2 * at, key)
+            store(cells, 2 * at + 1, larger(add(across, extending), opened))
         # An alignment ends where the query does, or where its target does.
         for lane, length in enumerate(lengths):
             if column < length:
