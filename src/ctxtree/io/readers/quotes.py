@@ -55,17 +55,18 @@ def judged(dialect: Dialect, lines: Iterator[str], width: int) -> tuple[Dialect,
             break
     is_whole = length <= _JUDGED_LENGTH
     lines = chain(start, lines)
-    text = "".join(start)
     quoted = dialect._replace(may_be_plain=False)
 
     if quotes_names:
-        if '\\"' in text and _parsed(dialect, start, is_whole) is None:
+        if '\\"' in "".join(start) and _parsed(dialect, start, is_whole) is None:
             # R's write.table puts a backslash before a quote, but none before a backslash.
             doubled = partial(re.compile(rf'\\"(?!{re.escape(dialect.delimiter)}|$)').sub, '""')
             if _parsed(dialect, list(map(doubled, start)), is_whole) is not None:
                 return quoted, map(doubled, lines)
         return quoted, lines
-    if '\t"' not in text and '\n"' not in text and not text.startswith('"'):
+    # Nearly always, each line with a quote is a whole row by itself.
+    with_quotes = [line for line in start if '"' in line]
+    if list(map(len, _parsed(dialect, with_quotes, is_whole=True) or ())) == [width] * len(with_quotes):
         return dialect, lines
     rows = _parsed(dialect, start, is_whole)
     several_lines = [row for row in rows or () if "\n" in "".join(row)]
