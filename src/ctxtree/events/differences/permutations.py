@@ -134,7 +134,7 @@ class Ranking:
 
 def _n_at_least(sample: Floats, values: Floats) -> Indices:
     lowered = values - _TIE * (1 + np.abs(values))
-    return len(sample) - np.searchsorted(np.sort(sample), lowered)
+    return np.asarray(len(sample) - np.searchsorted(np.sort(sample), lowered), np.int64)
 
 
 def _table_of(units: Units, in_a: Flags, strata: Indices, rotates: bool) -> _Table:
