@@ -63,10 +63,11 @@ def fitted_parts(log: Dataset, seed: Seed) -> Parts:
     for fold, (_, rows) in enumerate(row_folds):
         fold_of[rows] = fold
     tree = grown(variables, targets, fold_of, len(items.alphabet))
-    plain_models = [
-        SmoothedTree(end=True, random_state=seed).fit(items),
-        SmoothedTree(depth=1, end=True).fit(items),
-    ]
+    with quietly():  # their depths are no setting of this model
+        plain_models = [
+            SmoothedTree(end=True, random_state=seed).fit(items),
+            SmoothedTree(depth=1, end=True).fit(items),
+        ]
     if len(items) == 1:  # nothing can be held out
         nothing = Corrections.of([])
         return Parts(tree.nodes, tree.variables, plain_models, np.eye(3)[1], nothing, [], np.empty(0), True)
