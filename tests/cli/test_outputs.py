@@ -173,24 +173,10 @@ def test_no_input_is_overwritten(refused, line):
     assert "is an input too" in refused(line)
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "matrix texts -o texts/new.tsv",
-        "matrix texts -o alias/sub/new.tsv",
-        "matrix texts -o far/new.tsv",
-        "matrix texts -o dangling.tsv",
-        "matrix texts -o texts/new.zarr",
-        "matrix dna -o dna/new.phy",
-        "matrix dna --format text -o dna/new.tsv",
-        "cluster texts --figures texts/new/figures",
-        "cluster texts --figures texts",
-        "cluster dna --representatives dna/new",
-        "train texts -o texts/new.model",
-    ],
-)
-def test_no_result_is_left_where_it_would_be_read(refused, line):
-    assert "a later run would read it as data" in refused(line)
+@pytest.mark.parametrize("line", ["matrix texts -o texts/new.tsv", "matrix dna -o dna/new.phy"])
+def test_a_result_among_the_inputs_is_not_read_by_the_same_command(refused, run, line):
+    assert run(*line.split()).status == 0
+    assert "is an input too" in run(*line.split()).err
 
 
 @pytest.mark.parametrize(("inputs", "output"), [("dna", "dna/d.tsv"), ("texts", "texts/.d.tsv")])

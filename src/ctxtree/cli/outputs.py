@@ -84,13 +84,11 @@ def _spare_inputs(values: _Values, files: list[Path], stores: list[Path], folder
             if os.path.exists(path) and identity(store) in map(identity, path.resolve().parents):
                 raise overwriting(path)
 
-    if not (files or stores or folders or standard_output):
+    if not (files or figures or standard_output):
         return
     for path in filter(os.path.isdir, _paths(values, _RECORDS)):
         input_folder = InputFolder(path, sequences_only=values.get("format") in (None, *SEQUENCE_FORMATS))
         input_folder.check_files(files + figures, standard_output)
-        for output in stores + folders + _paths(values, ["representatives"]):
-            input_folder.refuse_inside(output)
 
 
 def _is_resumed_stream(path: Path, values: _Values) -> bool:

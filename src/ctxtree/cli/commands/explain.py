@@ -23,6 +23,7 @@ from ctxtree.cli.options.files import (
     text_option,
 )
 from ctxtree.cli.options.reports import ReportOptions
+from ctxtree.cli.remembered import as_in_training
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
@@ -105,7 +106,7 @@ def command(
             drawing.write(report)
         return _write_strongest(predictor, label, top, out)
     refuse_given({"motifs": bool(motifs)}, "an INPUT: motifs are those of the whole model")
-    data = _with_ids(reading.read(inputs), ids)
+    data = _with_ids(as_in_training(reading, model_file, inputs).read(inputs), ids)
     if profile:
         if predictor.alphabet.traits.molecular:
             log.info("A profile smooths short peaks away; `ctxtree scan` finds them")

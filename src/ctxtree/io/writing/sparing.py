@@ -1,7 +1,7 @@
-"""Keeping results off the files and out of the folders that they are computed from."""
+"""Keeping results off the files that they are computed from."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -9,7 +9,6 @@ from typing import IO, TypeAlias
 from ctxtree.errors import InputError
 from ctxtree.io.folders import _are_mostly_sequences, _holds_sequences, _walk
 from ctxtree.io.source import Budget, Source
-from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix
 
 # A device and an inode. They are the same through links of both kinds, and for every spelling of a path.
 Identity: TypeAlias = tuple[int, int]
@@ -44,7 +43,7 @@ class InputFolder:
     def __init__(self, path: Path, *, sequences_only: bool) -> None:
         self._path = path
         self._sequences_only = sequences_only  # as `find_sources` takes it
-        self._folders = {identity(path)}
+        folders = {identity(path)}
         self._files: dict[Identity, str] = {}
         unsearched = [os.fspath(path)]
         while unsearched:  # far quicker than the reader's own walk, which is needed only for a clash
@@ -55,51 +54,32 @@ class InputFolder:
                     found = _identity_of(os.stat(entry))
                     if not entry.is_dir():
                         self._files[found] = entry.path
-                    elif found not in self._folders:
-                        self._folders.add(found)
+                    elif found not in folders:
+                        folders.add(found)
                         unsearched.append(entry.path)
 
-    def refuse_inside(self, path: Path) -> None:
-        if self._holds(path):
-            raise InputError(
-                f"{path} is inside the input folder {self._path}, so a later run would read it as data; "
-                "write it outside that folder"
-            )
-
     def check_files(self, outputs: Sequence[Path], standard_output: Identity | None) -> None:
-        """Refuse to write a file that is read, now or once it exists."""
-        new = [path for path in outputs if not path.exists() and self._holds(path)]
+        """Refuse to write over a file that is read. A new one may lie here, though the next run reads it."""
         for path in outputs:
-            found = identity(path)
-            if found in self._files and self._is_read(Path(self._files[found]), new):
-                raise overwriting(path)
-        if standard_output in self._files and self._is_read(Path(self._files[standard_output]), new):
+            if self._reads(identity(path)):
+                raise InputError(
+                    f"{path} is an input too, as a file of {self._path}, and would be overwritten; write "
+                    "outside that folder, and remove the file if it is an earlier result"
+                )
+        if standard_output is not None and self._reads(standard_output):
             raise InputError(
                 f"standard output goes to {self._files[standard_output]}, which would be read as data; "
                 f"send it outside the input folder {self._path}, and remove that file if it is new"
             )
-        for path in new:
-            if self._is_read(path, new):
-                self.refuse_inside(path)
 
-    def _holds(self, path: Path) -> bool:
-        """Hidden files and folders are not read, so they do not count."""
-        real = Path(os.path.realpath(path))
-        for place in (real, *real.parents):
-            if identity(place) in self._folders:
-                return True
-            if place.name.startswith("."):
-                break
-        return False
-
-    def _is_read(self, file: Path, new: Iterable[Path]) -> bool:
+    def _reads(self, file: Identity | None) -> bool:
         """A folder of DNA or proteins gives only those, so other results may lie in it."""
+        if file is None or file not in self._files:
+            return False
         budget = Budget()
         files = _walk(self._path, [], ())
         sources = [Source(str(path), path.relative_to(self._path).as_posix(), budget) for path in files]
-        sources += [Source(str(path), path.name, budget) for path in new]
         if not self._sequences_only or not _are_mostly_sequences(sources):
             return True
-        if file.exists():
-            return _holds_sequences(Source(str(file), file.name, budget))
-        return format_by_suffix(file.name) in SEQUENCE_FORMATS
+        path = self._files[file]
+        return _holds_sequences(Source(path, os.path.basename(path), budget))
