@@ -42,8 +42,9 @@ TABLES = {
     ),
     "events": (
         "Job | Result",
-        "events.prediction events.anomalies anomalies.faults events.streams events.changes",
+        "events.prediction anomalies.anomalies anomalies.attacks anomalies.faults events.streams events.changes",
     ),
+    "differences": ("Job | Result", "differences.differences"),
     "explanations": ("Job | Result", "explanations.splices explanations.motifs"),
     "kernel": (
         "Input and setting | ctxtree | Peer | Ratio",

@@ -136,7 +136,8 @@ def test_a_few_branches_of_one_family_are_left_to_the_matrix():
     branches, _ = make.families([make.new(150)], 3, 0.2)
     X, truth = make.families(branches, 5, 0.03)
     clustering = fitted(X)
-    assert (clustering.metric_, clustering.labels_.tolist()) == ("centred", truth)
+    assert (clustering.metric_, clustering.labels_.tolist()) == ("alignment", truth)
+    assert clustering.silhouettes_
 
 
 def test_many_unrelated_proteins_are_singletons(monkeypatch):

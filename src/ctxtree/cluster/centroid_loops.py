@@ -6,7 +6,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.jit import jit, jit_inline, wide
-from ctxtree._support.simd_integers import LANES
+from ctxtree._support.lanes import WIDE_LANES
 from ctxtree.distances.alignment_loops import (
     FORWARD,
     LEAST_OVERLAP,
@@ -22,7 +22,7 @@ from ctxtree.distances.alignment_loops import (
 
 NONE = -1
 
-_ALIGNED = LANES  # centroids for each item, which cost no more than one does
+_ALIGNED = WIDE_LANES  # centroids for each item, which cost no more than one does
 _COUNTED = 4 * _ALIGNED  # centroids whose shared words are all counted
 # Every amplicon has the conserved words. They are passed over once so many entries were read, which takes
 # less time than the alignment, and once so many more words were read than a member can lack.

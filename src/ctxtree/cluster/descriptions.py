@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from ctxtree._support.arrays import Flags, Floats, Indices
 from ctxtree.cluster.clustering import SequenceClustering
+from ctxtree.data.scripts import is_unspaced
 from ctxtree.data.spelling import character_counts
 
 _MOST_CHARACTERS = 8_000_000  # that are read in all, which takes a few seconds
@@ -24,8 +25,6 @@ _LONGEST_RUN = 10
 _USUAL = 0.7  # a run takes in a neighbour that it has in this share of its uses
 _FEWEST_USES = 3  # before a neighbour can be called usual
 _QUICKLY_ALIGNED = 100_000  # symbols in all, of which every pair is aligned in a few seconds
-# How Unicode's names begin in the scripts that put no spaces between words.
-_UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
 
 class Word(NamedTuple):
@@ -46,7 +45,7 @@ class _Reader:
             category = unicodedata.category(character)[0]
             if category == "M" or character == "\N{ZERO WIDTH NON-JOINER}":
                 marks += character
-            elif category == "L" and unicodedata.name(character, "").startswith(_UNSPACED):
+            elif is_unspaced(character):
                 unspaced += character
             elif category in "LN":
                 spaced += character

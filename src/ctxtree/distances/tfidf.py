@@ -15,6 +15,7 @@ from ctxtree._support.types import Seed, SparseMatrix
 from ctxtree.counting.typography import plain_text, plain_text_like, require_characters
 from ctxtree.counting.windows import counted_positions, refuse_short
 from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree.data.scripts import WORDS_A_LETTER
 from ctxtree.data.sequences import Items
 from ctxtree.distances.centred_tiles import centred_measure
 from ctxtree.distances.centring import are_copies, centre, centre_new
@@ -36,10 +37,6 @@ _BLOCK_SIZE = 1024
 _FEWEST_WORDS = 4  # in a phrase; names of people and places have fewer
 _PROBED_TEXTS = 500
 _PROBED_LENGTH = 100  # characters of each
-# Scripts without spaces, by the start of their letters' Unicode names: about how much of a word a letter is.
-_WORDS_A_LETTER = {"CJK": 1.0, "HIRAGANA": 0.5, "KATAKANA": 0.3} | dict.fromkeys(
-    ["THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"], 0.25
-)
 
 
 class TfidfMetric(Metric[Reading, Encoded]):
@@ -134,7 +131,7 @@ def _words_in(run: str) -> float:
     scripts = [unicodedata.name(letter, "").partition(" ")[0] for letter in run if letter.isalpha()]
     if not scripts:
         return 0
-    return max(sum(_WORDS_A_LETTER.get(script, 0) for script in scripts), 1)
+    return max(sum(WORDS_A_LETTER.get(script, 0) for script in scripts), 1)
 
 
 def unit_vectors(items: Encoded, n_jobs: int | None) -> SparseMatrix:

@@ -13,6 +13,7 @@ from ctxtree.cli.fitted_model import is_model_file
 from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import InputOptions, OutputOptions, Scheduler, SkipShort, text_option
 from ctxtree.cli.options.metrics import ComparisonOptions, SearchMetric
+from ctxtree.cli.remembered import as_in_training
 from ctxtree.data.dataset import Dataset, joined_batches
 from ctxtree.data.sequences import gather
 from ctxtree.errors import InputError
@@ -86,6 +87,8 @@ def command(
         n_jobs=options.threads,
     )
     is_database = len(inputs) == 1 and _are_one_file(queries, inputs[0])
+    if is_model_file(inputs[0]):
+        reading = as_in_training(reading.unlabelled(), inputs[0], [queries])
     asked = (reading if is_database else reading.unlabelled()).read([queries])
     if is_model_file(inputs[0]):
         _refuse_for_index(inputs[0], metric, scheduler, options)

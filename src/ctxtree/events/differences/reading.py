@@ -15,6 +15,7 @@ from ctxtree._support.wording import option
 from ctxtree.counting.typography import is_prose
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.dataset import Dataset
+from ctxtree.data.scripts import is_unspaced
 from ctxtree.data.sequences import Items, Plain, gather
 from ctxtree.data.settling import resolve_name, settle_alphabet
 from ctxtree.data.spelling import character_counts
@@ -22,8 +23,6 @@ from ctxtree.errors import InputError, LimitError
 
 _MOST_SYMBOLS = 100_000_000
 _LEAST_SPACES = 0.05  # of the characters, in texts that are made of words; names have fewer
-# How Unicode's names begin in the scripts that put no spaces between words.
-_UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 _PLAIN_MARKS = str.maketrans("‘’“”„–", '\'\'"""—')  # these tell editions apart, not authors
 _MOST_ASYMMETRY = 0.1  # genomes, and reads of both strands, have far less; genes and amplicons have more
 _SAMPLED_TRIPLETS = 1_000_000
@@ -67,12 +66,8 @@ def _characters(parts: Sequence[Items]) -> dict[str, int]:
     return character_counts([text for part in parts for text in part.sequences if isinstance(text, str)])
 
 
-def _is_unspaced(character: str) -> bool:
-    return character.isalpha() and unicodedata.name(character, "").startswith(_UNSPACED)
-
-
 def _has_words(characters: dict[str, int]) -> bool:
-    n_partings = sum(count for each, count in characters.items() if each.isspace() or _is_unspaced(each))
+    n_partings = sum(count for each, count in characters.items() if each.isspace() or is_unspaced(each))
     return n_partings > _LEAST_SPACES * sum(characters.values())
 
 
@@ -97,7 +92,7 @@ def _word_pattern(characters: dict[str, int]) -> re.Pattern[str]:
     # `\w` alone would break a word at each vowel sign of Hindi.
     marks = "\N{ZERO WIDTH NON-JOINER}"
     marks += "".join(each for each in characters if unicodedata.category(each).startswith("M"))
-    unspaced = "".join(filter(_is_unspaced, characters))
+    unspaced = "".join(filter(is_unspaced, characters))
     letters = rf"(?:[^\W_{unspaced}][{marks}]*)+"
     return re.compile(rf"{letters}(?:['_]{letters})*|[^\s_][{marks}]*")
 
