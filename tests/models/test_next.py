@@ -54,7 +54,7 @@ def test_covariates_are_chosen_and_drawn(run, log, write, tmp_path):
         "remind",
         "reject",
     ]
-    assert "asks about 'who'" in run("next", model, running, *LOG, "--time-column", "time").err
+    assert "asks about 'who'" in run("next", model, running, *words[:-1], "noise").err
 
 
 def test_a_prediction_uses_nothing_later(log):
