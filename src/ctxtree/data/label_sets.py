@@ -1,6 +1,6 @@
 """Records that have any number of labels."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -68,6 +68,16 @@ def distinct_labels(labels: Iterable[Label]) -> set[Label]:
         elif label is not None:
             distinct.add(label)
     return distinct
+
+
+def renamed(labels: Iterable[Label], changes: Mapping[Label, Label]) -> list[Label]:
+    """With some names changed, alone or in a set."""
+    return [
+        LabelSet((str(changes[name]) if name in changes else name for name in label), label.separator)
+        if isinstance(label, LabelSet)
+        else changes.get(label, label)
+        for label in labels
+    ]
 
 
 def joining_mark(labels: Collection[str]) -> str | None:

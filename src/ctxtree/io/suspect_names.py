@@ -1,14 +1,105 @@
-"""Warnings of labels, states and events that may not be what was meant."""
+"""Labels, states and events that are missing, may be missing, or are spelled in several ways."""
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from ctxtree._support.progress import log
+from ctxtree._support.types import Label
 from ctxtree._support.wording import option
-from ctxtree.data.label_sets import USUAL_SEPARATORS
+from ctxtree.data.dataset import Dataset
+from ctxtree.data.label_names import DoubtfulLabel, doubt_about, respellings
+from ctxtree.data.label_sets import USUAL_SEPARATORS, LabelSet, renamed
 
-_USUAL_MISSING = ("NA", "N/A", "NaN", "nan", "#N/A", "NULL")
+# What Excel, LibreOffice and Google Sheets show in a cell that has no value.
+SPREADSHEET_ERRORS = frozenset(
+    "#NULL! #DIV/0! #VALUE! #REF! #NAME? #NUM! #N/A #GETTING_DATA #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! "
+    "#BUSY! #UNKNOWN! #EXTERNAL! #PYTHON! #TIMEOUT! #ERROR! "
+    # Excel in German, French, Spanish, Italian, Portuguese, Dutch and Russian
+    "#BEZUG! #WERT! #ZAHL! #NV #VALEUR! #NOM? #NOMBRE! #NUL! #¡REF! #¡VALOR! #¡DIV/0! #¿NOMBRE? #¡NUM! #¡NULO! "
+    "#N/D #RIF! #VALORE! #NOME? #VALOR! #NÚM! #NULO! #VERW! #WAARDE! #NAAM? #GETAL! #DEEL/0! #N/B "
+    "#ССЫЛКА! #ЗНАЧ! #ИМЯ? #ЧИСЛО! #ДЕЛ/0! #Н/Д".split()
+) | {f"Err:{code}" for code in range(501, 541)}
+# What programs and people write for a missing value. "none" and "Na" are only ever words.
+_USUAL_MISSING = frozenset(
+    [
+        r"NA",
+        r"N/A",
+        r"n/a",
+        r"N/a",
+        r"N.A.",
+        r"n.a.",
+        r"#NA",
+        r"<NA>",
+        r"NaN",
+        r"nan",
+        r"NAN",
+        r"NaT",
+        r"NULL",
+        r"null",
+        r"Null",
+        r"(null)",
+        r"<null>",
+        r"\N",
+        r"None",
+        r"undefined",
+    ]
+)
+_MISSING_LABELS = _USUAL_MISSING | {"?"}  # as in ARFF. Among states it may be punctuation.
+SUSPECT_LABELS = SPREADSHEET_ERRORS | _MISSING_LABELS
+
+
+def settled_labels(data: Dataset) -> Dataset:
+    """With one spelling for each class. `read` returns `settled_labels(data)`; it refuses nothing.
+
+    Missing and doubtful labels were seen to as each record was read, by `stated_label`.
+    """
+    counts: Counter[str] = Counter()
+    for label, count in Counter(data.labels or ()).items():
+        for name in label if isinstance(label, LabelSet) else [label]:
+            if isinstance(name, str):
+                counts[name] += count
+    changes = merged_spellings(counts, "label")
+    if not changes or data.labels is None:
+        return data
+    return replace(data, labels=renamed(data.labels, changes))
+
+
+def merged_spellings(counts: Mapping[str, int], what: str) -> dict[str, str]:
+    """Maps each rarer spelling of a name to the commonest, with a note. Apply it with `.get(name, name)`.
+
+    `counts` says how often each name occurs, and `what` is a word such as "label" or "state".
+    """
+    changes = respellings(counts)
+    if changes:
+        rarer, usual = next(iter(changes.items()))
+        others = f", and so with {len(changes) - 1:,} more spellings" if len(changes) > 1 else ""
+        log.info("The %s %r is read as %r%s", what, rarer, usual, others)
+    return changes
+
+
+def refuse_doubtful(names: Collection[str], what: str, missing: Sequence[str] | None) -> None:
+    """Refuse states or events such as NA, unless `missing` was given, if only as ''.
+
+    Call it with the distinct names and `options.missing`: `refuse_doubtful(seen, "state", options.missing)`.
+    A cell in SPREADSHEET_ERRORS is best taken as a blank one beforehand; any that is left is refused too.
+    """
+    if missing is None and (found := (_USUAL_MISSING | SPREADSHEET_ERRORS).intersection(names)):
+        raise doubt_about(found, what, "if it is missing")
+
+
+def stated_label(label: Label, missing: Sequence[str] | None) -> Label:
+    """A label from a cell or a field: None if it is surely missing, and a DoubtfulLabel if it may be."""
+    if isinstance(label, float) and label != label:  # as pandas reads an empty cell
+        return None
+    if not isinstance(label, str):
+        return label
+    if label in SPREADSHEET_ERRORS or label in (missing or ()):
+        return None
+    if missing is None and label in _MISSING_LABELS:
+        return DoubtfulLabel(label)
+    return label
 
 
 def warn_of_lookalikes(names: Iterable[str], what: str) -> None:
