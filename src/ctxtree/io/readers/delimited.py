@@ -150,5 +150,6 @@ def _rows(
                 "they are one cell, give the file the suffix .csv",
             )
         end_record()
-        if keeps_blanks or any(map(str.strip, row)):  # `is_filled`, without a call for each row
+        # The first cell is tried alone, to spare nearly every row the rest.
+        if keeps_blanks or (row and row[0].strip()) or is_filled(row):
             yield line, row

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxtree.io.names import composed
 from ctxtree.io.records import LIST_MARK
 from ctxtree.io.source import Source
-from ctxtree.io.tables.first_row import settled
+from ctxtree.io.tables.first_row import HeaderOf, settled
 from ctxtree.io.tables.table import (
     HEAD_LINES,
     Candidate,
@@ -41,7 +41,7 @@ def table_of_values(
 ) -> Table:
     """Cells become text, as in CSV, and each row counts as one line."""
     if isinstance(values, Columns):
-        return _table_of_columns(source, values)
+        return _table_of_columns(source, values, is_header)
     rows = _as_text(source, values)
     head = list(islice(rows, HEAD_LINES))
     header = header_among(head, is_header)
@@ -89,15 +89,17 @@ class _Computed(Table):
                 )
 
 
-def _table_of_columns(source: Source, columns: Columns) -> Table:
-    """Every row is a record, even a blank one."""
+def _table_of_columns(source: Source, columns: Columns, is_header: HeaderTest) -> Table:
+    """Every row is a record, even a blank one. But in a log that is no event."""
+    is_log = isinstance(is_header, HeaderOf) and is_header.options.is_event_log
 
     def rows() -> Iterator[NumberedRow]:
         yield 1, list(map(composed, columns.names))
         needed = range(len(columns.names)) if table.needs_all else table.used
         for line, row in enumerate(columns.rows(needed), 2):
             source.budget.end_record()
-            yield line, list(row)
+            if not is_log or any(row):
+                yield line, list(row)
 
     if not columns.names:
         raise no_rows(source)

@@ -32,8 +32,8 @@ def read_text_column(open_table: OpenTable, options: ReadOptions) -> Iterator[Re
             f". Name the sequences with {option('text_column')}, {option('state_columns')}, or "
             f"{option('case_column')} and {option('event_column')}",
         )
-    for line, row, record in _described_rows(table, options, [text]):
-        record.sequence = unpadded(table.cell(line, row, text))
+    for _, row, record in _described_rows(table, options, [text]):
+        record.sequence = unpadded(row[text])
         yield record
 
 
@@ -48,7 +48,6 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
     with_gaps = []
     seen: set[str] = set()
     for line, row, record in _described_rows(table, options, range(first, last + 1)):
-        table.cell(line, row, first)  # refuses a row that ends before its states
         states = [sys.intern(tidied(cell)) for cell in row[first : last + 1]]
         if options.missing:
             states = ["" if state in options.missing else state for state in states]
@@ -106,14 +105,16 @@ def _described_rows(
     table.keep_only(sequence_columns)
     if name is None:
         name = _row_names(table)
-    for line, row in table:
-        record = Record("", "")
-        if name is not None:
-            record.id = field(row, name) or ""
+    width = len(table.header)
+    blank_label = options.blank_label
+    for line, cells in table:
+        row = cells
+        if len(cells) < width:
+            table.cell(line, cells, sequence_columns[0])  # refuses a row that ends before its sequence
+            row = cells + [""] * (width - len(cells))
+        record = Record("" if name is None else tidied(row[name]), "")
         if label is not None:
-            record.label = field(row, label)
-            if record.label is None:
-                record.label = options.blank_label
+            record.label = tidied(row[label]) or blank_label
         if group is not None:
             record.group = field(row, group)
         if weight is not None:

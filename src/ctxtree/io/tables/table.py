@@ -46,7 +46,6 @@ class Table:
         self.source = source
         self.header_found = header_found
         self.has_schema = has_schema
-        self.has_header = True
         self.has_title = False
         self.header_line, self._first_row = next(rows)
         self.header = [cell.strip() for cell in self._first_row]
@@ -112,7 +111,6 @@ class Table:
         """The columns are then named by their numbers."""
         self._rows = chain([(self.header_line, self._first_row)], self._rows)
         self.header = [str(number) for number in range(1, len(self.header) + 1)]
-        self.has_header = False
         self.header_found = False
 
     def cell(self, line: int, row: Row, column: int) -> str:
