@@ -130,14 +130,13 @@ def test_joined_gutenberg_books_are_all_kept(write):
     assert read(write("all.txt", book.format("First.") + book.format("Second.")))[0] == "First.\n\nSecond."
 
 
-def test_strays_are_the_lesser_part_of_a_folder(write, tmp_path, caplog):
+def test_strays_are_the_lesser_part_of_a_folder(write, tmp_path):
     for number in range(30):
         write(f"posts/{number}", "a post")
     write("posts/odd.fa", ">a\nACGT\n")
     write("genes/a.fa", ">a\nACGT\n")
     write("genes/b.txt", ">b\nGGCCGGCCGGCC\n")
-    assert (len(read(tmp_path / "posts")), read(tmp_path / "genes").ids) == (31, ["a", "b.txt"])
-    assert "if it is FASTA" in caplog.text
+    assert (len(read(tmp_path / "posts")), read(tmp_path / "genes").ids) == (31, ["a", "b"])
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def test_standard_input(monkeypatch, way):
 
 
 def test_comments_and_a_title_are_not_sequence(write, caplog):
+    caplog.set_level("INFO")
     assert read(write("a.pro", "Some title\n>p\n;note\nMK V\n\n;note\nLL\n")).sequences == ["MKVLL"]
     assert "line 1: passed over text" in caplog.text
 
@@ -72,8 +73,8 @@ def test_joined_files_that_each_have_a_byte_order_mark(write):
         ("a.fq", "@a\nAC\n+\nII\n@b\nACG\n+\nII\n", "not valid FASTQ after record 'a'"),
         ("a.fa.gz", gzip.compress(FASTA.encode(), mtime=0)[:-12], "truncated"),
         ("a.fa.gz", b"this was never compressed", "cannot be unpacked"),
-        ("a.lines", "one\ntwo\ncafé\n".encode("cp1252"), r"a\.lines, line 3: not utf-8 .*0xe9.*encoding="),
-        ("a.lines", b"line\n" * 9000 + b"\xe9\n", "line 9001: not utf-8"),
+        ("a.lines", "één\ntwo\ncaf".encode() + b"\xe9\n", r"a\.lines, line 3: not utf-8 .*0xe9.*encoding="),
+        ("a.lines", "liné\n".encode() * 90000 + b"\xe9\n", "line 90001: not utf-8"),
         ("a.lines", "some words".encode("utf-16-le"), "line 1: not utf-8 .*encoding="),
         ("a.ods", b"PK", "save it as CSV"),
         ("a.tar.gz", b"", "unpack it"),

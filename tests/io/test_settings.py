@@ -73,5 +73,5 @@ def test_plain_files_need_no_library_of_another_format(write):
     files = {"a.fa": ">a\nACGT\n", "a.fq": "@a\nAC\n+\nII\n", "a.txt": "some words", "a.csv": "text\nabc\n"}
     paths = [str(write(name, content)) for name, content in files.items()]
     imported = imported_by(f"import ctxtree; ctxtree.read({paths}, chunk=2)")
-    of_formats = {"Bio", "bs4", "charset_normalizer", "defusedxml", "docx", "openpyxl", "pyarrow", "xopen"}
+    of_formats = {"Bio", "bs4", "chardet", "defusedxml", "docx", "openpyxl", "pyarrow", "xopen"}
     assert not imported & {*of_formats, "numba", "pandas", "scipy", "sklearn"}

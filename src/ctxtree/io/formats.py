@@ -1,26 +1,25 @@
 """Which format a file is in, and which reader gives its records."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 
-from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
+from ctxtree.io.contents import format_by_lines
 from ctxtree.io.readers.biopython_formats import BINARY, read_with_biopython
 from ctxtree.io.readers.delimited import delimited_table
 from ctxtree.io.readers.documents import read_docx, read_html, read_tei
 from ctxtree.io.readers.fasta import read_fasta
 from ctxtree.io.readers.fastq import read_fastq
-from ctxtree.io.readers.json_lines import read_json_lines
+from ctxtree.io.readers.json_lines import json_lines_table, read_json_lines
 from ctxtree.io.readers.parquet import parquet_rows
-from ctxtree.io.readers.texts import decoded_lines, read_fasttext, read_lines, read_text
+from ctxtree.io.readers.texts import read_fasttext, read_lines, read_text
 from ctxtree.io.readers.workbooks import workbook_rows
 from ctxtree.io.readers.xes import with_xes_columns, xes_rows
 from ctxtree.io.records import Record
-from ctxtree.io.settings import ReadOptions, UsualEncoding
+from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import START_LENGTH, STDIN, Source
 from ctxtree.io.suffixes import format_by_start, format_by_suffix, suffix_of
 from ctxtree.io.tables.cells import table_of_values
@@ -33,7 +32,9 @@ _WAYS_OUT = {
     ".xls .ods .feather .arrow .rds .rdata .sav .dta": "save it as CSV",
     ".doc .odt .rtf .pdf .epub": "save it as plain text",
     ".zip .tar .tgz .7z .rar": "unpack it, and give the folder",
-    ".sam .bam .cram .gff .gff3 .gtf .vcf .bed .fai .msf": "give the sequences as FASTA",
+    ".sam .bam .cram .gff .gff2 .gff3 .gtf .vcf .gvcf .bcf .fai .msf .paf .psl .chain .agp "
+    ".bed .bed6 .bed12 .bedpe .bedmethyl .narrowpeak .broadpeak .gappedpeak .regionpeak .tagalign "
+    ".interval_list .bedgraph .bdg .bg .wig .wiggle .bigwig .bw .bigbed .bb": "give the sequences as FASTA",
 }
 _READERS: dict[str, Callable[[Source, Iterable[str], ReadOptions], Iterator[Record]]] = {
     "fasta": read_fasta,
@@ -50,31 +51,30 @@ _READ_AS_BYTES = ("bytes", "tei", "docx", "xlsx", "parquet", "xes", *BINARY)
 # What a file's name says of it, if its content may say otherwise.
 _UNSETTLED = (None, "text")
 _FORMAT_BY_FIRST_CHARACTER = {">": "fasta", "@": "fastq"}
-_STARTS_AS_SEQUENCES = re.compile(r"\ufeff?\s*[>@;]")
-_BARE_SEQUENCE = re.compile(r"[A-Za-z*-]{10,}\s*")
+_WRITTEN_BY_HAND = (".md", ".py")  # one text each, whatever they quote
+# The first lines that tell a table from prose. Fewer serve where they are long, but FASTQ needs three.
+_HEAD_LINES = 20
+_FEWEST_HEAD_LINES = 4
+_HEAD_CHARACTERS = 2**16
 
 
 def opened(source: Source, options: ReadOptions) -> tuple[str, Iterable[str]]:
     """The format given, else the suffix's, else the one that the file starts as; and its lines."""
     name = options.format or _format_by_suffix(source)
     is_file = source.path != STDIN and os.path.isfile(source.path)  # a pipe can be read only once
-    start = source.start() if is_file and name in _UNSETTLED else ""
     if options.format is None and name in _UNSETTLED:
-        name = format_by_start(start) or name
+        name = format_by_start(source.start() if is_file else "") or name
         if name is None and suffix_of(source.name) == ".xml":
             name = "tei"
     if name in _READ_AS_BYTES:
         return str(name), ()
 
-    is_document = name in ("text", "html") or (name is None and not _STARTS_AS_SEQUENCES.match(start))
-    if is_file and is_document and not _names_columns(options) and isinstance(source.encoding, UsualEncoding):
-        lines = decoded_lines(source)
-    else:
-        lines = source.lines()
-    head = _head(lines)
+    lines = source.lines()
+    is_unsettled = options.format is None and name in _UNSETTLED
+    head = _head(lines, _HEAD_LINES if is_unsettled else 1)
     if not head and source.path == STDIN:
         raise InputError("standard input is empty")
-    if name is None or (name == "text" and options.format is None):
+    if name is None or is_unsettled:
         name = _format_by_head(source, head, name, options)
     return name, chain(head, lines)
 
@@ -93,6 +93,8 @@ def parsed(source: Source, name: str, lines: Iterable[str], options: ReadOptions
         header, rows = xes_rows(source)
         open_table = partial(table_of_values, source, chain([header], rows))
         return _read_table(open_table, with_xes_columns(options, header))
+    if name == "jsonl" and (options.state_columns or options.is_event_log):
+        return _read_table(partial(json_lines_table, source, lines), options)
     if options.state_columns or options.is_event_log:
         raise InputError(
             f"{source} is read as {name}, but states and events need a table: give {option('format', 'csv')}"
@@ -129,20 +131,24 @@ def _format_by_head(source: Source, head: list[str], by_suffix: str | None, opti
     first = next((line.lstrip()[0] for line in head if _has_content(line)), "")
     if _names_columns(options):
         return "jsonl" if first == "{" else "csv"
-    if name == "text" and first == ">" and _BARE_SEQUENCE.fullmatch(head[-1]):
-        log.warning("%s is read as one text; if it is FASTA, give %s", source, option("format", "fasta"))
-    return name or _FORMAT_BY_FIRST_CHARACTER.get(first, "text")
+    if name is None and first in _FORMAT_BY_FIRST_CHARACTER:
+        return _FORMAT_BY_FIRST_CHARACTER[first]
+    if name in _UNSETTLED and suffix_of(source.name) not in _WRITTEN_BY_HAND:
+        name = format_by_lines(source, head, lists_events=bool(options.separator))
+    return name or "text"
 
 
-def _head(lines: Iterator[str]) -> list[str]:
-    """The lines up to the second that has content."""
+def _head(lines: Iterator[str], n_wanted: int) -> list[str]:
+    """The first lines, of which `n_wanted` have content."""
     head = []
     n_filled = 0
+    n_characters = 0
     for line in lines:
         head.append(line)
+        n_characters += len(line)
         if _has_content(line):
             n_filled += 1
-        if n_filled == 2:
+        if n_filled == n_wanted or (n_filled >= _FEWEST_HEAD_LINES and n_characters > _HEAD_CHARACTERS):
             break
     return head
 

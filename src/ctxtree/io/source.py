@@ -11,10 +11,13 @@ from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, cast
 
 from ctxtree._support import limits
+from ctxtree._support.progress import log
 from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError, LimitError
+from ctxtree.io.decoding import AsUtf8, encoding_of, sample_of
 from ctxtree.io.names import composed
+from ctxtree.io.settings import UsualEncoding
 from ctxtree.io.suffixes import COMPRESSORS
 
 if TYPE_CHECKING:
@@ -93,7 +96,11 @@ class Source:
     def start(self) -> str:
         """The first characters of a file that can be opened again, roughly decoded."""
         with replace(self, budget=copy(self.budget))._unpacked() as stream:
-            return stream.read(START_LENGTH).decode(self.encoding, "replace")
+            sample = sample_of(stream, START_LENGTH)
+        encoding = self.encoding
+        if isinstance(encoding, UsualEncoding) and not sample.isascii():
+            encoding = encoding_of(sample)
+        return sample.decode(encoding, "replace")[:START_LENGTH]
 
     def lines(self) -> Iterator[str]:
         """Lines with composed accents and no byte-order mark, ending in "\\n" whatever the file uses."""
@@ -102,7 +109,7 @@ class Source:
     def _runs_of_lines(self) -> Iterator[Iterable[str]]:
         n_read = 0
         run_length = 1
-        with self._unpacked() as stream, io.TextIOWrapper(stream, self.encoding) as text:
+        with self._unpacked() as stream, self._decoded(stream) as text:
             while run := self._next_run(text, run_length, n_read):
                 if n_read < 2:
                     self._refuse_nuls(run[: 2 - n_read], n_read + 1)
@@ -112,6 +119,15 @@ class Source:
                     yield filter(None, (composed(line.lstrip("\ufeff")) for line in run))
                 n_read += len(run)
                 run_length = min(2 * run_length, 1 + _RUN_BYTES // max(map(len, run)))
+
+    def _decoded(self, stream: io.BufferedReader) -> io.TextIOWrapper:
+        if not isinstance(self.encoding, UsualEncoding):
+            return io.TextIOWrapper(stream, self.encoding)
+        return io.TextIOWrapper(io.BufferedReader(AsUtf8(stream, self._note_encoding), _RUN_BYTES), "utf-8")
+
+    def _note_encoding(self, encoding: str) -> None:
+        log.info("%s is not UTF-8, and was read as %s", self, encoding)
+        self.encoding = encoding
 
     def _next_run(self, text: Iterator[str], length: int, n_read: int) -> list[str]:
         run: list[str] = []
@@ -139,7 +155,7 @@ class Source:
         )
 
     @contextmanager
-    def _unpacked(self) -> Iterator[IO[bytes]]:
+    def _unpacked(self) -> Iterator[io.BufferedReader]:
         with ExitStack() as stack:
             # Opened here and only once, since a named pipe cannot be read twice.
             file = sys.stdin.buffer if self.path == STDIN else stack.enter_context(open(self.path, "rb"))

@@ -42,6 +42,8 @@ _SUFFIXES = _SEQUENCES | {
 FORMATS = tuple(_SUFFIXES)
 SEQUENCE_FORMATS = tuple(_SEQUENCES)
 _FORMAT_OF = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+# Possessive, or each comment would double the ways in which a match can fail.
+_PROLOGUE = r"(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*+"
 _STARTS = {
     "genbank": r"LOCUS {2,}\S",
     "embl": r"ID   \S+;",
@@ -50,9 +52,9 @@ _STARTS = {
     "clustal": r"(CLUSTAL|MUSCLE) .*(alignment|format)",
     "stockholm": r"# STOCKHOLM 1",
     "fasttext": r"__label__\S",
-    "html": r"(?is)(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html)\b",
-    "xes": r"(?s)(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<log\b[^>]*xes",
-    "tei": r"<\?xml\b|<TEI\b",
+    "html": rf"(?is){_PROLOGUE}<(!doctype html|html)\b",
+    "xes": rf"(?s){_PROLOGUE}<log\b[^>]*xes",
+    "tei": rf"(?s)<\?xml\b|{_PROLOGUE}<(TEI|teiCorpus)\b",
 }
 
 

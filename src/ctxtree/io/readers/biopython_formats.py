@@ -16,6 +16,21 @@ if TYPE_CHECKING:
 
 BINARY = ("abi", "sff", "snapgene", "twobit", "xdna", "gck")
 _ANNOTATIONS_AS_FIELDS = ("organism", "taxonomy")
+_MOST_READS_AT_END = 100  # a parser that works reads the end once or twice
+
+
+class _EndingText(io.StringIO):
+    """Some parsers wait for ever for a line that a truncated file lacks, as Clustal's does."""
+
+    n_reads_at_end = 0
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(size)
+        if not line and size:
+            self.n_reads_at_end += 1
+            if self.n_reads_at_end > _MOST_READS_AT_END:
+                raise ValueError("it ends early")
+        return line
 
 
 def read_with_biopython(
@@ -30,7 +45,7 @@ def read_with_biopython(
         elif name == "phylip":
             entries = _phylip_entries(content)
         else:
-            entries = SeqIO.parse(io.StringIO(content), name)
+            entries = SeqIO.parse(_EndingText(content), name)
         found = [(entry, str(entry.seq)) for entry in entries]
     for entry, sequence in found:
         record = record_of(_header_of(entry), sequence.replace("?", "X"), options)
@@ -44,11 +59,11 @@ def _phylip_entries(text: str) -> list["SeqRecord"]:
 
     for dialect in ("phylip-relaxed", "phylip"):
         with suppress(ValueError, AssertionError, IndexError):
-            entries = list(SeqIO.parse(io.StringIO(text), dialect))
+            entries = list(SeqIO.parse(_EndingText(text), dialect))
             stated_length = int(text.split(None, 2)[1])
             if entries and all(len(entry) == stated_length for entry in entries):
                 return entries
-    return list(SeqIO.parse(io.StringIO(text), "phylip-sequential"))
+    return list(SeqIO.parse(_EndingText(text), "phylip-sequential"))
 
 
 def _header_of(entry: "SeqRecord") -> str:

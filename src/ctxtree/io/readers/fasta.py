@@ -1,5 +1,6 @@
 """FASTA. It is parsed here, since importing Biopython's parser takes longer than reading a small file."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -14,6 +15,18 @@ from ctxtree.io.source import Source
 _COMMENT_MARKS = ";#!"
 _MOST_JOINED_LINES = 4096  # bounds the size of a piece
 _SHORTEST_BARE_SEQUENCE = 10  # a shorter word above the first header is taken for a title
+_LONGEST_WORD = 24  # a longer run of letters is a sequence, whatever their case
+_LETTERS = re.compile(r"(?:[A-Za-z*.-]{10} )*+[A-Za-z*.-]+")  # perhaps in groups of ten
+_BASES = re.compile(r"[ACGTUNacgtun. -]+")
+
+
+def are_residues(line: str) -> bool:
+    """Whether a stripped line is a stretch of DNA or protein, rather than a word."""
+    if not _LETTERS.fullmatch(line):
+        return False
+    if line.isupper() or not line.strip("*.-") or _BASES.fullmatch(line):
+        return True
+    return len(line) > _LONGEST_WORD or (line.islower() and len(line) >= _SHORTEST_BARE_SEQUENCE)
 
 
 def read_fasta(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
@@ -87,11 +100,11 @@ def _first_header(source: Source, numbered: Iterator[tuple[int, str]]) -> str | 
             continue
         if line[0] == ">":
             if title_line:
-                log.warning("%s, line %d: passed over text before the first '>' header", source, title_line)
+                log.info("%s, line %d: passed over text before the first '>' header", source, title_line)
             return line
         if not title_line and line[0] == "@":
             raise source.error(number, f"this looks like FASTQ, not FASTA; give {option('format', 'fastq')}")
-        if len(line) >= _SHORTEST_BARE_SEQUENCE and line.isalpha() and (line.isupper() or line.islower()):
+        if len(line) >= _SHORTEST_BARE_SEQUENCE and line[0].isalpha() and are_residues(line):
             raise source.error(
                 number,
                 f"a sequence comes before any '>' header; add one, or give {option('format', 'lines')}",

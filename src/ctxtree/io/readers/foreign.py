@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ctxtree.errors import InputError
+from ctxtree.errors import InputError, LimitError
 from ctxtree.io.source import Source
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
+
+# XML takes far longer to parse than sequences do. Office files shrink to a tenth or so, small ones to less.
+_MOST_EXPANSION = 100
+_ALWAYS_UNPACKED = 2**23
 
 
 @contextmanager
@@ -37,7 +41,17 @@ def checked_zip(source: Source) -> io.BytesIO:
 
     content = source.content()
     with refusing(source, "a zip archive"), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        source.budget.spend(sum(member.file_size for member in archive.infolist()), str(source), len(content))
+        members = archive.infolist()
+        # Office uses no other method, and `zipfile` unpacks the others without bound, whatever their size.
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+            raise ValueError("it is not packed as office files are")
+    size = sum(member.file_size for member in members)
+    if size > max(_ALWAYS_UNPACKED, _MOST_EXPANSION * len(content)):
+        raise LimitError(
+            f"{source} unpacks to more than {_MOST_EXPANSION} times its size, which is past the limit; "
+            "if that is meant, save it as plain text or CSV"
+        )
+    source.budget.spend(size, str(source), len(content))
     return io.BytesIO(content)
 
 

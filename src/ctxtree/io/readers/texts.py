@@ -1,47 +1,21 @@
 """Plain text: one sequence a file, or one a line."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
-from ctxtree.io.names import composed, unpadded
+from ctxtree.io.names import unpadded
 from ctxtree.io.records import Record
-from ctxtree.io.settings import ReadOptions
+from ctxtree.io.settings import ReadOptions, UsualEncoding
 from ctxtree.io.source import Source
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+) ?")
-_GUTENBERG = r"(?im)^\W*\*\*\* ?{} OF (THE|THIS) PROJECT GUTENBERG[^*]*\*\*\*.*$"
+_GUTENBERG = r"(?im)^[^\w\n]*\*\*\* ?{} OF (THE|THIS) PROJECT GUTENBERG[^*]*\*\*\*.*$"
 _BOOK_START = _GUTENBERG.format("START")
 _BOOK_END = _GUTENBERG.format("END")
 _LONGEST_BOOK_HEADER = 50_000  # no further is searched for the start of a book
-
-
-def decoded_lines(source: Source) -> Iterator[str]:
-    """The lines of a document whose encoding was not named."""
-    text, encoding = _decoded(source.content())
-    if text is None or "\0" in text:
-        raise InputError(
-            f"{source} is not text in UTF-8, UTF-16 or Windows-1252; name its encoding with "
-            f"{option('encoding')}, or read raw bytes with {option('format', 'bytes')}"
-        )
-    if encoding != "utf_8":
-        log.info("%s is not UTF-8, and was read as %s", source, encoding)
-    return io.StringIO(composed(text.replace("\ufeff", "")), newline=None)
-
-
-def _decoded(content: bytes) -> tuple[str | None, str]:
-    """The text, if it is text, and its encoding."""
-    if content.isascii():  # nothing to guess, and so nothing to import
-        return content.decode("ascii"), "utf_8"
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if found is None:
-        return None, ""
-    return str(found), found.encoding
 
 
 def without_gutenberg(source: Source, text: str) -> str:
@@ -59,7 +33,12 @@ def read_text(source: Source, lines: Iterable[str], options: ReadOptions) -> Ite
     kept = list(lines)
     while len(kept) > 1 and kept[-1].isspace():
         kept.pop()
-    text = "".join(kept).removesuffix("\n")
+    text = "".join(kept).removesuffix("\n").replace("\ufeff", "")
+    if "\0" in text and isinstance(options.encoding, UsualEncoding):
+        raise InputError(
+            f"{source} is not text (it has NUL bytes); name its encoding with {option('encoding')}, "
+            f"or read raw bytes with {option('format', 'bytes')}"
+        )
     if not options.format:  # naming the format asks for the raw text
         text = without_gutenberg(source, text)
     yield Record(source.name, unpadded(text))
