@@ -146,7 +146,7 @@ def test_an_ambiguous_date_asks_for_its_format(write):
     [
         ("soon", "2024-01-02", "line 3: the time 'soon'"),
         ("13/01/2024", "01/13/2024", "line 3: the time '13/01/2024'"),
-        ("nan", "1", "line 3: the time 'nan'"),
+        ("inf", "1", "line 3: the time 'inf'"),
         ("1,234", "2", "line 3: the time '1,234'"),
         ("2024-01-02T10:00", "2024-01-02T11:00Z", "line 3: .*no time zone"),
     ],
@@ -229,9 +229,9 @@ def test_only_brackets_around_the_whole_list_are_dropped(write, text, separator,
     assert read(write("a.lines", text + "\n"), separator=separator)[0] == events
 
 
-def test_a_log_by_column_numbers_says_when_it_has_no_header(write, caplog):
-    read(write("log.csv", "a,open\na,pay\nb,open\n"), case_column="1", event_column="2")
-    assert "taken as the header" in caplog.text
+def test_a_log_by_column_numbers_may_have_no_header(write):
+    data = read(write("log.csv", "a,open\na,pay\nb,open\n"), case_column="1", event_column="2")
+    assert data.sequences == [["open", "pay"], ["open"]]
 
 
 def test_missing_events_and_covariates_of_a_log(write, caplog):

@@ -40,6 +40,8 @@ def checked_options(options: ReadOptions, paths: list[str]) -> ReadOptions:
     """The same settings, with `missing` as a list."""
     if options.format is not None:
         check_choice("format", options.format, FORMATS)
+    if options.shared_cases is not None:
+        check_choice("shared_cases", options.shared_cases, ("join", "apart"))
     if options.chunk is not None:
         check_integer("chunk", options.chunk, 1)
     if options.separator == "":
@@ -89,7 +91,7 @@ def _check_columns(options: ReadOptions, *, is_xes: bool) -> None:
         raise InputError(f"an event log needs both {option('case_column')} and {option('event_column')}")
     if options.covariates and (isinstance(options.covariates, str) or not (options.is_event_log or is_xes)):
         raise InputError(f"{option('covariates')} takes a list of the columns of an event log")
-    if options.time_format and not options.time_column:
+    if options.time_format and not options.time_column and not is_xes:
         raise InputError(f"{option('time_format')} needs {option('time_column')}")
     layouts = [name for name in (options.text_column, options.state_columns, options.event_column) if name]
     if len(layouts) > 1:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, groupby
+from pathlib import Path
 from typing import Any, cast
 
 from ctxtree._support import progress
@@ -14,9 +16,11 @@ from ctxtree.data.label_sets import distinct_labels
 from ctxtree.errors import InputError
 from ctxtree.io.annotating import Annotator
 from ctxtree.io.checking import checked_options, checked_paths
-from ctxtree.io.folders import find_sources
+from ctxtree.io.folders import find_sources, told_apart
 from ctxtree.io.formats import opened, parsed
 from ctxtree.io.labels import Lookup
+from ctxtree.io.mates import Sample, samples_of
+from ctxtree.io.parts import is_part
 from ctxtree.io.readers.fasta import fasta_pieces
 from ctxtree.io.records import LIST_MARK, Item, Record
 from ctxtree.io.reshape import chunks_of, length_of, merged, split_events
@@ -24,8 +28,10 @@ from ctxtree.io.settings import ReadOptions
 from ctxtree.io.several_labels import of_one_kind, parted
 from ctxtree.io.signature import Paths, with_arguments_of
 from ctxtree.io.source import RECORD_OVERHEAD, Budget, Source
-from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix
+from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix, suffix_of
 from ctxtree.io.suspect_names import warn_of_joined, warn_of_lookalikes, warn_of_missing
+from ctxtree.io.tables.cases import whole_cases
+from ctxtree.io.tables.event_log import Piece
 from ctxtree.io.tables.table import NoSuchColumn
 
 
@@ -116,8 +122,14 @@ def read_pieces(paths: Paths, **settings: Any) -> Iterator[tuple[str, Iterable[I
                 yield unique.claim(name), pieces
         else:
             records = parsed(source, format_name, lines, options)
+            if options.is_event_log or format_name == "xes":
+                cases = _cases(_pieces(records, has_whole_cases=True), options)
+                records = chain.from_iterable(of_file for _, of_file in cases)
+            record = None
             for record in _finished(source, records, options, one_of_many=len(sources) > 1):
                 yield unique.claim(record.id), [record.sequence]
+            if record is None:
+                raise _empty(source)
     unique.report()
 
 
@@ -159,25 +171,82 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
         groups=None if groups else options.groups,
         weights=None if weights else options.weights,
     )
-    one_of_many = len(sources) > 1
+    if not options.lineage:  # where folders in a name would become ranks
+        sources = told_apart(sources)
     unique = UniqueIds()
-    with progress.task("Reading", len(sources) if one_of_many else None) as advance:
-        for source in sources:
-            format_name, lines = opened(source, for_records)
-            records: Iterable[Record] = parsed(source, format_name, lines, for_records)
-            records = _finished(source, records, for_records, one_of_many)
-            if options.per_file:
-                records = [merged(source, records, options)]
-            for record in records:
-                record.id = unique.claim(record.id)
-                annotator.annotate(record, source)
-                if options.chunk:
-                    yield from chunks_of(record, options.chunk)
-                else:
-                    yield record
-            advance(1)
+    for source, records in _by_file(sources, for_records):
+        for record in records:
+            record.id = unique.claim(record.id)
+            annotator.annotate(record, source)
+            if options.chunk:
+                yield from chunks_of(record, options.chunk)
+            else:
+                yield record
     unique.report()
     annotator.report()
+
+
+def _by_file(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Source, Iterable[Record]]]:
+    """Records, with the file that may label them. A log's cases come when all its files have been read."""
+    one_of_many = len(sources) > 1
+    if options.per_file or options.file_labels:
+        samples = samples_of(sources)
+    else:
+        samples = [Sample(source.name, [source]) for source in sources]
+    pieces: list[Piece] = []
+    n_records = 0
+    with progress.task("Reading", len(samples) if one_of_many else None) as advance:
+        for sample in samples:
+            source = sample.sources[0]
+            format_name, lines = opened(source, options)
+            records = parsed(source, format_name, lines, options)
+            if options.is_event_log or format_name == "xes":
+                pieces += _pieces(records, has_whole_cases=format_name == "xes")
+            else:
+                yield from _cases(pieces, options)
+                n_records += len(pieces)
+                pieces = []
+                records = _finished(source, records, options, one_of_many)
+                if sample.sources[1:]:
+                    records = chain(records, _of_other_files(sample, options))
+                if options.file_labels and sample.sources[1:]:
+                    source = replace(source, name=sample.name + suffix_of(source.name))
+                if first := next(records, None):
+                    n_records += 1
+                    records = chain([first], records)
+                    yield source, [merged(sample.name, records, options)] if options.per_file else records
+                elif not is_part(Path(source.path)):
+                    raise _empty(source)
+            advance(1)
+    if not n_records and not pieces:
+        raise _empty(sources[0])
+    yield from _cases(pieces, options)
+
+
+def _of_other_files(sample: Sample, options: ReadOptions) -> Iterator[Record]:
+    for source in sample.sources[1:]:
+        records = parsed(source, *opened(source, options), options)
+        yield from _finished(source, records, options, one_of_many=True)
+
+
+def _pieces(records: Iterable[Record], *, has_whole_cases: bool) -> list[Piece]:
+    pieces = cast(list[Piece], list(records))
+    if pieces:
+        pieces[0].file.has_whole_cases = has_whole_cases
+    return pieces
+
+
+def _cases(pieces: list[Piece], options: ReadOptions) -> Iterator[tuple[Source, Iterable[Record]]]:
+    if not pieces:
+        return
+    for _, of_file in groupby(whole_cases(pieces, options), lambda case: case[0].path):
+        sources, cases = zip(*of_file, strict=True)
+        records = _finished(sources[0], cases, options, one_of_many=False)
+        yield sources[0], [merged(sources[0].name, records, options)] if options.per_file else records
+
+
+def _empty(source: Source) -> InputError:
+    return InputError(f"{source} is empty: it has no records")
 
 
 def _finished(
@@ -186,7 +255,6 @@ def _finished(
     """With ids, and with their events and labels split."""
     id_prefix = f"{source.name}:" if one_of_many else ""
     may_hold_lists = options.separator or (options.format or format_by_suffix(source.name)) == "parquet"
-    number = 0
     for number, record in enumerate(records, 1):
         source.budget.end_record()
         record.id = record.id or f"{id_prefix}{number}"
@@ -196,8 +264,6 @@ def _finished(
         if may_hold_lists and isinstance(text, str) and (options.separator or text.startswith(LIST_MARK)):
             record.sequence = split_events(text, options)
         yield record
-    if not number:
-        raise InputError(f"{source} is empty: it has no records")
 
 
 def _side_table(place: FilePath | None, what: str, options: ReadOptions) -> Lookup | None:

@@ -12,7 +12,6 @@ from ctxtree.data.stretches import window_starts
 from ctxtree.io.records import LIST_MARK, Item, Record, item_of
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.several_labels import united
-from ctxtree.io.source import Source
 
 _Value = TypeVar("_Value")
 
@@ -48,14 +47,14 @@ def _unbracketed(text: str) -> str:
     return text if closes_early else inner
 
 
-def merged(source: Source, records: Iterable[Record], options: ReadOptions) -> Record:
-    """All of a file as one item."""
+def merged(name: str, records: Iterable[Record], options: ReadOptions) -> Record:
+    """All of a file, or of a sample's files, as one item."""
     listed = list(records)
     parts = [part for record in listed for part in parts_of(record.sequence)]
     labels = [record.label for record in listed]
     are_sets = any(isinstance(label, LabelSet) for label in labels)
     return Record(
-        source.name,
+        name,
         parts[0] if len(parts) == 1 else SequenceSet(parts),
         label=united(labels, options) if are_sets else _agreed(labels),
         group=_agreed(record.group for record in listed),

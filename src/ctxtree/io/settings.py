@@ -21,6 +21,7 @@ class UsualEncoding(str):
 
 
 UTF8 = UsualEncoding("utf-8")
+FILE_ORDER = "none"  # as `time_column`: events are not sorted, whatever columns there are
 NO_SEPARATOR = "none"  # as `label_separator`: labels are whole, however they look
 
 
@@ -48,7 +49,7 @@ class FileSettings:
         ),
     ] = None
     _: KW_ONLY
-    per_file: Annotated[bool, Help("Make each file one item.")] = False
+    per_file: Annotated[bool, Help("Make each file one item, or each sample's files of reads.")] = False
     chunk: Annotated[
         int | None, Help("Cut items into pieces of this length, which stay in one group.", "N")
     ] = None
@@ -94,10 +95,14 @@ class TableSettings:
     case_column: Annotated[str | None, Help("An event log's column of cases.", "NAME")] = None
     event_column: Annotated[str | None, Help("An event log's column of events.", "NAME")] = None
     time_column: Annotated[
-        str | None, Help("An event log's column of times, by which events are sorted.", "NAME")
+        str | None,
+        Help("An event log's column of times, by which events are sorted; none keeps file order.", "NAME"),
     ] = None
     time_format: Annotated[
-        str | None, Help("How times are written, for strptime, such as '%d/%m/%Y %H:%M'.", "FORMAT")
+        str | None, Help("How times are written: as '%d/%m/%Y %H:%M', or s, ms, us, ns or excel.", "FORMAT")
+    ] = None
+    shared_cases: Annotated[
+        str | None, Help("join or apart: whether a case's id in two files is one case.", "HOW")
     ] = None
     sheet: Annotated[str | None, Help("A workbook's sheet. Default: the first with cells.", "NAME")] = None
     lifecycle: Annotated[

@@ -1,0 +1,78 @@
+"""Whole cases, in order of time, from the pieces that the files of a log give."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ctxtree._support.progress import log
+from ctxtree._support.wording import some
+from ctxtree.errors import InputError
+from ctxtree.io.records import Record
+from ctxtree.io.settings import ReadOptions
+from ctxtree.io.source import Source
+from ctxtree.io.suspect_names import warn_of_lookalikes, warn_of_missing
+from ctxtree.io.tables.event_log import Piece
+from ctxtree.io.tables.joining import Case, joined
+from ctxtree.io.tables.timing import Timing, timing_of
+
+
+def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple[Source, Record]]:
+    """Each with the file where it starts. Cases that share an id get their files' names before it."""
+    timing = timing_of(pieces, options)
+    events = {event for file in {piece.file for piece in pieces} for event in file.events}
+    warn_of_lookalikes(events, "events")
+    warn_of_missing(events, "kind of event", options.missing)
+    cases = cases_of(pieces, timing, options)
+    uses = Counter(case[0].id for case in cases)
+    if not options.per_file and (repeated := [name for name, count in uses.items() if count > 1]):
+        log.info("Each file has its own cases, so these ids get the file's name: %s", some(repeated))
+    # A folder is no label if cases run from one into another.
+    has_labels = all(len({piece.file.source.folder for piece in case}) == 1 for case in cases if case[1:])
+    for case in cases:
+        source = case[0].file.source
+        record = _record(case, timing)
+        if uses[record.id] > 1:
+            record.id = f"{source.name}:{record.id}"
+        yield (source if has_labels else replace(source, folder=None)), record
+
+
+def cases_of(pieces: Sequence[Piece], timing: Timing | None, options: ReadOptions) -> list[Case]:
+    if options.per_file or pieces[0].file is pieces[-1].file:
+        return [[piece] for piece in pieces]
+    return joined(pieces, timing, options)
+
+
+def _record(case: Case, timing: Timing | None) -> Record:
+    first = case[0]
+    events = [event for piece in case for event in piece.sequence]
+    attributes: dict[str, list[str | float | None]] = {
+        title: [piece.file.covariates[title][row] for piece in case for row in piece.rows]
+        for title in first.file.covariates
+    }
+    if timing:
+        stamps = [stamp for piece in case for stamp in timing.stamps_of(piece)]
+        for title, (values, blank) in timing.attributes.items():
+            attributes[title] = [values.get(stamp, blank) for stamp in stamps]
+        order = timing.order(case)
+        if order != sorted(order):
+            events = [events[at] for at in order]
+            attributes = {title: [values[at] for at in order] for title, values in attributes.items()}
+    record = Record(
+        first.id, events, first.label, first.group, first.weight, is_case=True, attributes=attributes
+    )
+    for piece in case[1:]:
+        _add_annotations(record, piece)
+    return record
+
+
+def _add_annotations(record: Record, piece: Piece) -> None:
+    for what in ("label", "group", "weight"):
+        earlier = getattr(record, what)
+        value = getattr(piece, what)
+        if earlier is None:
+            setattr(record, what, value)
+        elif value not in (None, earlier):
+            raise InputError(
+                f"{piece.file.source}: case {record.id!r} has two {what}s, {value!r} here and {earlier!r} "
+                "in another file"
+            )

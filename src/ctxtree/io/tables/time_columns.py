@@ -1,0 +1,96 @@
+"""Which columns of an event log hold its times."""
+
+import re
+from typing import NamedTuple
+
+from ctxtree._support.wording import option
+from ctxtree.io.settings import FILE_ORDER, ReadOptions
+from ctxtree.io.tables.numeric_times import numbers_in
+from ctxtree.io.tables.table import Row, Table, field
+from ctxtree.io.tables.times import is_clock, is_date
+
+# In a column of times these can only mean that there is none.
+NO_TIME = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-"})
+_ROWS_LOOKED_AT = 50
+_LONGEST_STAMP = 50
+# Whole names, since a "response time" is a duration.
+_NAMES_OF_TIMES = re.compile(
+    r"(event|start|end|complete|unix|epoch)?(time|date|datetime|ts)(utc|s|ms|us|ns)?"
+    r"|.*timestamp.*|epoch(ms)?|(created|occurred|logged)at"
+)
+_HAS_DATE_PARTS = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d[-/ ]?[A-Za-z]{3,9}[-/ ]?\d\d|[a-z] \d\d?,? \d{4}|\d年")
+
+
+class TimeColumn(NamedTuple):
+    """One column, or one of dates and one of the times of day on them."""
+
+    title: str
+    places: tuple[int, ...]
+
+
+def time_columns(table: Table, options: ReadOptions, taken: set[int]) -> list[TimeColumn]:
+    """The one that is named, or else all that may be meant, the likeliest first. Others are `taken`."""
+    name = options.time_column
+    if name == FILE_ORDER and name not in table.header:
+        return []
+    named = table.column(name, option("time_column")) if name else None
+    if table.has_schema:  # a look at a row would read every column, so names must do
+        places = [at for at in range(len(table.header)) if at not in taken and _has_time_s_name(table, at)]
+        return [TimeColumn(table.header[at], (at,)) for at in (places if named is None else [named])]
+    rows = [row for row in table.peek(_ROWS_LOOKED_AT) if row != table.header]
+    samples = {at: _sample(rows, at) for at in range(len(table.header))}
+    if named is not None and (options.time_format or not _is_clock(samples[named])):
+        return [TimeColumn(table.header[named], (named,))]
+    free = {at: sample for at, sample in samples.items() if sample and at not in taken}
+    dates = [at for at, sample in free.items() if _HAS_DATE_PARTS.search(sample) and is_date(sample)]
+    days = [at for at in dates if ":" not in free[at]]
+    clocks = [at for at, sample in free.items() if _has_time_s_name(table, at) and _is_clock(sample)]
+    if named is not None:
+        return [_on_its_day(table, named, days)]
+    if len(days) == 1 and clocks:
+        dates.remove(days[0])
+    numbers = [at for at, sample in free.items() if _has_time_s_name(table, at) and numbers_in([sample])]
+    found = [TimeColumn(table.header[at], (at,)) for at in sorted(dates + numbers)]
+    found += [_on_its_day(table, at, days) for at in clocks]
+    return sorted(found, key=lambda column: not _has_time_s_name(table, column.places[-1]))
+
+
+def stamps_of(cells: list[list[str]], options: ReadOptions) -> list[str]:
+    """From the cells of each of a TimeColumn's places. Blank where an event has no time."""
+    blank = NO_TIME.union(options.missing or (), [""])
+    if len(cells) == 1:
+        return ["" if cell in blank else cell for cell in cells[0]]
+    return [
+        "" if day in blank or clock in blank else f"{_day(day)} {_with_two_digits(clock)}"
+        for day, clock in zip(*cells, strict=True)
+    ]
+
+
+def _day(stamp: str) -> str:
+    """A workbook gives a date as its midnight."""
+    return stamp.removesuffix("T00:00:00")
+
+
+def _with_two_digits(clock: str) -> str:
+    return f"0{clock}" if clock[1:2] == ":" else clock
+
+
+def _on_its_day(table: Table, clock: int, days: list[int]) -> TimeColumn:
+    named = [at for at in days if _has_time_s_name(table, at)] or days
+    if len(named) != 1:
+        return TimeColumn(table.header[clock], (clock,))
+    return TimeColumn(f"{table.header[named[0]]} and {table.header[clock]}", (named[0], clock))
+
+
+def _sample(rows: list[Row], column: int) -> str:
+    cells = (field(row, column) for row in rows)
+    sample = next((cell for cell in cells if cell and cell not in NO_TIME), "")
+    return _day(sample) if len(sample) <= _LONGEST_STAMP else ""
+
+
+def _is_clock(sample: str) -> bool:
+    return ":" in sample[:3] and is_clock(sample)
+
+
+def _has_time_s_name(table: Table, column: int) -> bool:
+    return bool(_NAMES_OF_TIMES.fullmatch(re.sub(r"[\W_]", "", table.header[column].casefold())))
