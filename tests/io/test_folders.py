@@ -87,7 +87,7 @@ def test_a_list_of_paths_stands_for_its_files(save):
 def test_a_genome_is_read_without_what_is_derived_from_it(save, others):
     save("data/G/G_genomic.fna")
     for name in others.split():
-        save(f"data/G/{name}")
+        save(f"data/G/{name}", "##gff-version 3\n" if name.endswith(".gff") else ">b\nMK\n")
     assert read("data", per_file=True).ids == ["G/G_genomic.fna"]
 
 
