@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from ctxtree import Dataset, InputError, read
+from ctxtree.io.readers.json_lines import json_lines_table
+from ctxtree.io.source import table_source
 
 RECORDS = [{"text": "salt and flour", "label": "food"}, {"text": "rain", "label": "weather"}]
 TEXTS = Dataset(["1", "2"], ["salt and flour", "rain"], ["food", "weather"])
@@ -54,3 +56,11 @@ def test_nested_keys_gaps_and_lists_of_one_label(write):
     rows = '{"doc": {"body": "a"}, "label": ["x"]}\n{"doc": {"body": null}, "label": NaN}\n'
     data = read(write("a.jsonl", rows), text_column="doc.body")
     assert (data.sequences, data.labels) == (["a", ""], ["x", None])
+
+
+def test_a_table_has_every_key_and_paths_for_nested_ones(write):
+    path = write("a.jsonl", '{"trace": {"id": 7.0}, "act": "open"}\n\n{"act": "pay", "cost": 2.5}\n')
+    source = table_source(path, "utf-8")
+    table = json_lines_table(source, source.lines(), lambda _row: True)
+    assert table.header == ["trace.id", "act", "cost"]
+    assert list(table) == [(1, ["7", "open", ""]), (3, ["", "pay", "2.5"])]

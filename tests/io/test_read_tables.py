@@ -84,7 +84,8 @@ def test_states(write, span, caplog):
     caplog.set_level("INFO")
     path = write("a.csv", "id,sex,08:00,09:00,10:00\na,f,NA,work,work\nb,m,,bed,\nc,f,bed,,work\n")
     sequences = [["NA", "work", "work"], SequenceSet([[], ["bed"]]), SequenceSet([["bed"], ["work"]])]
-    assert read(path, state_columns=span, label_field="Sex") == Dataset(list("abc"), sequences, list("fmf"))
+    data = read(path, state_columns=span, label_field="Sex", missing="")
+    assert data == Dataset(list("abc"), sequences, list("fmf"))
     assert "blank cells between the states of 'c'" in caplog.text
 
 
@@ -96,10 +97,17 @@ def test_bad_spans_of_states(write, span, message):
         read(write("a.csv", "a,b\nx,y\n"), state_columns=span)
 
 
-def test_states_that_look_alike_stay_distinct_with_a_warning(write, caplog):
-    path = write("a.csv", "a,b,c\nWork,work,at\xa0home\n")
-    assert read(path, state_columns="a:c")[0] == ["Work", "work", "at home"]
-    assert "'Work' and 'work' are taken as different states" in caplog.text
+def test_states_have_one_spelling(write):
+    path = write("a.csv", "a,b,c,d\nWork,work,at\xa0home,work\n")
+    assert read(path, state_columns="a:d")[0] == ["work", "work", "at home", "work"]
+
+
+def test_states_that_may_be_missing(write):
+    path = write("a.csv", "a,b,c\nwork,NA,#REF!\n")
+    with pytest.raises(InputError, match=r"'NA'.*missing="):
+        read(path, state_columns="a:c")
+    assert read(path, state_columns="a:c", missing="NA")[0] == ["work"]
+    assert read(path, state_columns="a:c", missing="")[0] == ["work", "NA"]
 
 
 def log_with(write, early, late):

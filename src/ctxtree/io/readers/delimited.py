@@ -28,6 +28,9 @@ from ctxtree.io.tables.table import (
 
 _NO_DELIMITER = "\x1f"  # the csv module needs one; text does not hold this
 _ROWS_CHECKED_FOR_NAMES = 20
+# Rows are parsed in runs of this many, or of this many bytes, since raising the limit on cells takes time.
+_RUN_ROWS = 128
+_RUN_BYTES = 2**20
 
 
 def delimited_table(
@@ -65,7 +68,8 @@ def delimited_table(
     if quotes and not live:
         dialect, body = judged(dialect, body, len(header))
     keeps_blanks = is_lone and not _is_double_spaced(head[n_above:])
-    rows = _rows(source, body, n_above, dialect, len(header), keeps_blanks)
+    runs = _runs_of_rows(source, body, n_above, dialect, len(header), 1 if live else _RUN_ROWS)
+    rows = _rows(source, runs, keeps_blanks)
     if keeps_blanks:
         rows = with_gaps_filled(rows)
     table = Table(source, rows, header_found=merit.has_names, delimiter=delimiter)
@@ -120,36 +124,48 @@ def _trial_rows(head: list[str], dialect: Dialect) -> list[tuple[int, Row]]:
     return rows
 
 
-def _rows(
-    source: Source, lines: Iterable[str], n_above: int, dialect: Dialect, width: int, keeps_blanks: bool
-) -> Iterator[NumberedRow]:
-    reader = dialect.reader(lines)
+def _rows(source: Source, runs: Iterable[list[NumberedRow]], keeps_blanks: bool) -> Iterator[NumberedRow]:
     end_record = source.budget.end_record
-    n_read = 0
+    for numbered in chain.from_iterable(runs):
+        end_record()
+        row = numbered[1]
+        # The first cell is tried alone, to spare nearly every row the rest.
+        if keeps_blanks or (row and row[0].strip()) or is_filled(row):
+            yield numbered
+
+
+def _runs_of_rows(
+    source: Source, lines: Iterable[str], n_above: int, dialect: Dialect, width: int, run_length: int
+) -> Iterator[list[NumberedRow]]:
+    reader = dialect.reader(lines)
+    budget = source.budget
+    no_quotes = either("quotes=False", "--no-quotes")
+    line = n_above + 1
     while True:
-        line = n_above + n_read + 1
+        run = []
         limit = csv.field_size_limit(LONGEST_CELL)
         try:
-            row = next(reader, None)
+            for row in islice(reader, run_length):
+                last_line = n_above + reader.line_num
+                if last_line > line and dialect.may_be_plain and swallows_rows(row, width):
+                    raise source.error(
+                        line,
+                        f"a cell starts with a double quote that ends on line {last_line}, but these lines "
+                        f"also look like rows; if they are, give {no_quotes}, and if they are one cell, "
+                        "give the file the suffix .csv",
+                    )
+                run.append((line, row))
+                line = last_line + 1
+                if budget.in_record > _RUN_BYTES:
+                    break
         except csv.Error as error:
             raise source.error(
                 line,
                 f"a cell's double quotes do not pair up ({error}); "
-                f"if quotes are plain text in this file, give {either('quotes=False', '--no-quotes')}",
+                f"if quotes are plain text in this file, give {no_quotes}",
             ) from None
         finally:
             csv.field_size_limit(limit)
-        if row is None:
+        if not run:
             return
-        n_read = reader.line_num
-        if dialect.may_be_plain and n_above + n_read > line and swallows_rows(row, width):
-            raise source.error(
-                line,
-                f"a cell starts with a double quote that ends on line {n_above + n_read}, but these lines "
-                f"also look like rows; if they are, give {either('quotes=False', '--no-quotes')}, and if "
-                "they are one cell, give the file the suffix .csv",
-            )
-        end_record()
-        # The first cell is tried alone, to spare nearly every row the rest.
-        if keeps_blanks or (row and row[0].strip()) or is_filled(row):
-            yield line, row
+        yield run

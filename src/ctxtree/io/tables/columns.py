@@ -1,6 +1,7 @@
 """Tables with one sequence a row: in a text column, or with one state a column."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ctxtree.errors import InputError
 from ctxtree.io.names import TEXT_NAMES, label_names, tidied, unpadded
 from ctxtree.io.records import Record, item_of
 from ctxtree.io.settings import ReadOptions
-from ctxtree.io.suspect_names import warn_of_lookalikes, warn_of_missing
+from ctxtree.io.suspect_names import SPREADSHEET_ERRORS, merged_spellings, refuse_doubtful
 from ctxtree.io.tables.first_row import HeaderOf, named_span
 from ctxtree.io.tables.table import OpenTable, Row, Table, field
 
@@ -33,7 +34,8 @@ def read_text_column(open_table: OpenTable, options: ReadOptions) -> Iterator[Re
             f"{option('case_column')} and {option('event_column')}",
         )
     for _, row, record in _described_rows(table, options, [text]):
-        record.sequence = unpadded(row[text])
+        cell = row[text]
+        record.sequence = cell if cell == cell.strip() else unpadded(cell)  # which would search every cell
         yield record
 
 
@@ -45,20 +47,23 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
         )
     table = open_table(HeaderOf(options))
     first, last = _span(table, span)
-    with_gaps = []
-    seen: set[str] = set()
+    rows = []  # all are held, since only all of them show how each state is mostly spelled
+    counts: Counter[str] = Counter()
     for line, row, record in _described_rows(table, options, range(first, last + 1)):
-        states = [sys.intern(tidied(cell)) for cell in row[first : last + 1]]
-        if options.missing:
-            states = ["" if state in options.missing else state for state in states]
-        seen.update(states)
-        runs = _runs_between_blanks(states)
+        states = list(map(sys.intern, map(tidied, row[first : last + 1])))
+        counts.update(states)
+        rows.append((line, record, states))
+    blanks = SPREADSHEET_ERRORS.union(options.missing or ()).intersection(counts)
+    observed = {state: count for state, count in counts.items() if state and state not in blanks}
+    refuse_doubtful(observed, "state", options.missing)
+    changes = merged_spellings(observed, "state") | dict.fromkeys(blanks, "")
+    with_gaps = []
+    for line, record, states in rows:
+        runs = _runs_between_blanks(list(map(changes.get, states, states)) if changes else states)
         if sum(map(bool, runs)) > 1:
             with_gaps.append(record.id or f"line {line}")
         record.sequence = item_of(runs)
         yield record
-    warn_of_lookalikes(seen, "states")
-    warn_of_missing(seen, "state", options.missing)
     if with_gaps:
         log.info(
             "%s: no context spans the blank cells between the states of %s", table.source, some(with_gaps)
@@ -67,6 +72,8 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
 
 def _runs_between_blanks(states: list[str]) -> list[list[str]]:
     """Each blank cell starts a run, even an empty one, so that later states keep their times."""
+    if all(states):
+        return [states]
     runs: list[list[str]] = [[]]
     for state in states:
         if state:
