@@ -12,7 +12,6 @@ from ctxtree._support import progress
 from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
 from ctxtree.data.dataset import Dataset, UniqueIds
-from ctxtree.data.label_sets import distinct_labels
 from ctxtree.errors import InputError
 from ctxtree.io.annotating import Annotator
 from ctxtree.io.checking import checked_options, checked_paths
@@ -29,7 +28,7 @@ from ctxtree.io.several_labels import of_one_kind, parted
 from ctxtree.io.signature import Paths, with_arguments_of
 from ctxtree.io.source import RECORD_OVERHEAD, Budget, Source
 from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix, suffix_of
-from ctxtree.io.suspect_names import warn_of_joined, warn_of_lookalikes, warn_of_missing
+from ctxtree.io.suspect_names import settled_labels
 from ctxtree.io.tables.cases import whole_cases
 from ctxtree.io.tables.event_log import Piece
 from ctxtree.io.tables.table import NoSuchColumn
@@ -64,12 +63,7 @@ def read(paths: Paths, options: ReadOptions) -> Dataset:
     >>> folder.cleanup()
     """
     [data] = _batches(paths, options, batch_symbols=None)
-    labels = {label for label in distinct_labels(data.labels or ()) if isinstance(label, str)}
-    warn_of_lookalikes(labels, "labels")
-    warn_of_missing(labels, "label", options.missing)
-    if not options.lineage and options.label_separator is None:
-        warn_of_joined(labels)
-    return data
+    return settled_labels(data)
 
 
 def read_batches(paths: Paths, *, batch_symbols: int | None = 2**22, **settings: Any) -> Iterator[Dataset]:

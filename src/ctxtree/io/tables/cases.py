@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import some
@@ -10,8 +11,8 @@ from ctxtree.errors import InputError
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
-from ctxtree.io.suspect_names import warn_of_lookalikes, warn_of_missing
-from ctxtree.io.tables.event_log import Piece
+from ctxtree.io.suspect_names import merged_spellings, refuse_doubtful
+from ctxtree.io.tables.event_log import LogFile, Piece
 from ctxtree.io.tables.joining import Case, joined
 from ctxtree.io.tables.timing import Timing, timing_of
 
@@ -19,9 +20,7 @@ from ctxtree.io.tables.timing import Timing, timing_of
 def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple[Source, Record]]:
     """Each with the file where it starts. Cases that share an id get their files' names before it."""
     timing = timing_of(pieces, options)
-    events = {event for file in {piece.file for piece in pieces} for event in file.events}
-    warn_of_lookalikes(events, "events")
-    warn_of_missing(events, "kind of event", options.missing)
+    _settle_events(list(dict.fromkeys(piece.file for piece in pieces)), options)
     cases = cases_of(pieces, timing, options)
     uses = Counter(case[0].id for case in cases)
     if not options.per_file and (repeated := [name for name, count in uses.items() if count > 1]):
@@ -36,6 +35,14 @@ def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple
         yield (source if has_labels else replace(source, folder=None)), record
 
 
+def _settle_events(files: list[LogFile], options: ReadOptions) -> None:
+    counts = Counter(chain.from_iterable(file.events for file in files))
+    refuse_doubtful(counts, "kind of event", options.missing)
+    if changes := merged_spellings(counts, "event"):
+        for file in files:
+            file.events = [changes.get(event, event) for event in file.events]
+
+
 def cases_of(pieces: Sequence[Piece], timing: Timing | None, options: ReadOptions) -> list[Case]:
     if options.per_file or pieces[0].file is pieces[-1].file:
         return [[piece] for piece in pieces]
@@ -44,7 +51,7 @@ def cases_of(pieces: Sequence[Piece], timing: Timing | None, options: ReadOption
 
 def _record(case: Case, timing: Timing | None) -> Record:
     first = case[0]
-    events = [event for piece in case for event in piece.sequence]
+    events = [piece.file.events[row] for piece in case for row in piece.rows]
     attributes: dict[str, list[str | float | None]] = {
         title: [piece.file.covariates[title][row] for piece in case for row in piece.rows]
         for title in first.file.covariates

@@ -11,6 +11,7 @@ from ctxtree.io.names import tidied
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
+from ctxtree.io.suspect_names import SPREADSHEET_ERRORS
 from ctxtree.io.tables.columns import side_columns
 from ctxtree.io.tables.events import EventRows
 from ctxtree.io.tables.table import OpenTable
@@ -31,7 +32,7 @@ class LogFile:
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Piece(Record):
-    """What one file has of a case. Its sequence is in file order."""
+    """What one file has of a case. Its events are at these rows of the file, and not in `sequence`."""
 
     file: LogFile
     rows: list[int]
@@ -48,13 +49,16 @@ def read_event_log(open_table: OpenTable, options: ReadOptions) -> Iterator[Piec
     file = LogFile(table.source)
     rows_by_case, cells = _gathered(rows, file, sorted(places))
     _report_filtering(rows, rows_by_case, options)
-    blank = {"", *(options.missing or ())}
+    if broken := next(filter(SPREADSHEET_ERRORS.__contains__, rows_by_case), None):
+        line = file.lines[rows_by_case[broken][0]]
+        raise table.source.error(line, f"the case is the error {broken}; correct it, or remove the row")
+    blank = {"", *SPREADSHEET_ERRORS, *(options.missing or ())}
     for title, at in covariates.items():
         file.covariates[title] = [None if cell in blank else cell for cell in cells[at]]
     for column in times:
         file.stamps[column.title] = stamps_of([cells[at] for at in column.places], options)
     for name, numbers in rows_by_case.items():
-        piece = Piece(name, [file.events[row] for row in numbers], is_case=True, file=file, rows=numbers)
+        piece = Piece(name, (), is_case=True, file=file, rows=numbers)
         for what, at in side.items():
             setattr(piece, what, _one_value(piece, what, cells[at], blank))
         yield piece

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from ctxtree._support.wording import option
 from ctxtree.io.settings import FILE_ORDER, ReadOptions
+from ctxtree.io.suspect_names import SUSPECT_LABELS
 from ctxtree.io.tables.numeric_times import numbers_in
 from ctxtree.io.tables.table import Row, Table, field
 from ctxtree.io.tables.times import is_clock, is_date
 
 # In a column of times these can only mean that there is none.
-NO_TIME = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-"})
+_NO_TIME = SUSPECT_LABELS | {"-"}
 _ROWS_LOOKED_AT = 50
 _LONGEST_STAMP = 50
 # Whole names, since a "response time" is a duration.
@@ -57,7 +58,7 @@ def time_columns(table: Table, options: ReadOptions, taken: set[int]) -> list[Ti
 
 def stamps_of(cells: list[list[str]], options: ReadOptions) -> list[str]:
     """From the cells of each of a TimeColumn's places. Blank where an event has no time."""
-    blank = NO_TIME.union(options.missing or (), [""])
+    blank = _NO_TIME.union(options.missing or (), [""])
     if len(cells) == 1:
         return ["" if cell in blank else cell for cell in cells[0]]
     return [
@@ -84,7 +85,7 @@ def _on_its_day(table: Table, clock: int, days: list[int]) -> TimeColumn:
 
 def _sample(rows: list[Row], column: int) -> str:
     cells = (field(row, column) for row in rows)
-    sample = next((cell for cell in cells if cell and cell not in NO_TIME), "")
+    sample = next((cell for cell in cells if cell and cell not in _NO_TIME), "")
     return _day(sample) if len(sample) <= _LONGEST_STAMP else ""
 
 
