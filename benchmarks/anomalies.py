@@ -2,9 +2,10 @@
 
 import csv
 import lzma
+from functools import partial
 
 import numpy as np
-from common import listed
+from common import listed, timed
 from sklearn.metrics import roc_auc_score
 
 import ctxtree
@@ -94,24 +95,34 @@ def unseen_shares(train, cases, length):
     return np.array([np.mean([run not in seen for run in runs(case)]) for case in cases])
 
 
-def attacks(options):
+def system_calls(options):
+    """The training processes, the others, and which of those are attacks."""
     train, normal, attacked = (
         [line.split() for line in lzma.decompress(path.read_bytes()).decode().splitlines()]
         for path in (options.data / "adfa" / f"{name}.lines.xz" for name in ("train", "normal", "attack"))
     )
-    cases = normal + attacked
-    is_attack = np.arange(len(cases)) >= len(normal)
-    findings = ctxtree.AnomalyDetector().fit(train).findings(cases)
-    for name, scores in {
-        "the p-value": -p_values(findings),
-        "the share of unseen runs of 3 calls": unseen_shares(train, cases, 3),
-        "the share of unseen runs of 6 calls": unseen_shares(train, cases, 6),
-    }.items():
-        found = np.mean(scores[is_attack] > np.quantile(scores[~is_attack], 0.98))
-        yield (
-            f"ADFA-LD by {name}: AUC; attacks found where 2% of normal processes are flagged",
-            f"{roc_auc_score(is_attack, scores):.3f}; {found:.0%}",
-        )
-    alarms = np.array([finding.anomaly for finding in findings])
+    return train, normal + attacked, np.repeat([False, True], [len(normal), len(attacked)])
+
+
+def attacks(options):
+    """For the scoreboard. Each figure is set beside the length of run that is best for it."""
+    train, cases, is_attack = system_calls(options)
+
+    def found(scores):
+        return np.mean(scores[is_attack] > np.quantile(scores[~is_attack], 0.98))
+
+    ctxtree.AnomalyDetector().fit(train[:200]).findings(cases[:5])  # compiles
+    ours, seconds = timed(lambda: -p_values(ctxtree.AnomalyDetector().fit(train).findings(cases)))
+    for name, measure, length in (
+        ("AUC", partial(roc_auc_score, is_attack), 6),
+        ("attacks found where 2% of normal processes are flagged", found, 3),
+    ):
+        theirs, took = timed(partial(unseen_shares, train, cases, length))
+        yield f"ADFA-LD, {name}", measure(ours), f"unseen runs of {length}", measure(theirs), seconds, took
+
+
+def alarms_for_attacks(options):
+    train, cases, is_attack = system_calls(options)
+    alarms = ctxtree.AnomalyDetector().fit(train).predict(cases) < 0
     shares = (alarms[is_attack].mean(), alarms[~is_attack].mean())
     yield "ADFA-LD at the default rate of 1%: attacks found; normal processes flagged", listed(shares, ".1%")

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
-from anomalies import normal_case
 from Bio.Align import PairwiseAligner
 from common import listed, median_times
 
@@ -68,27 +67,6 @@ def prediction(options):
             f"{name}, the rest of an unfinished case: 1 − edit distance / the longer length",
             f"{unfinished:.2f}",
         )
-
-
-def anomalies(options):
-    data = options.data
-    train, normal, abnormal = (
-        [line.split() for line in (data / "hdfs" / f"{name}.txt").read_text().splitlines()]
-        for name in ("train", "normal", "abnormal")
-    )
-    detector = ctxtree.AnomalyDetector(false_alarm=0.005).fit(train)
-    alarms = (np.mean(detector.predict(X) < 0) for X in (abnormal, normal))
-    yield "HDFS blocks at a rate of 0.5%: faults found; false alarms", listed(alarms, ".2%")
-    train, test = split(data, "helpdesk")
-    random = np.random.default_rng(0)
-    orders = [normal_case(random) for _ in range(20_000)]
-    for name, (known, new) in {
-        "later helpdesk cases": (train, test),
-        "simulated orders": (orders[:5000], orders[5000:]),
-    }.items():
-        detectors = (ctxtree.AnomalyDetector(false_alarm=rate).fit(known) for rate in (0.005, 0.01, 0.05))
-        alarms = (np.mean(detector.predict(new) < 0) for detector in detectors)
-        yield f"False alarms on {name} at rates of 0.5%; 1%; 5%", listed(alarms, ".1%")
 
 
 def streams(options):

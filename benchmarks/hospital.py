@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from common import duration, listed, timed
+from common import listed, timed
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import ctxtree
@@ -30,7 +30,7 @@ def read(data, name, part):
 def ours(train, test):
     model, seconds = timed(lambda: ctxtree.CovariateTree().fit(train))
     metrics = ctxtree.evaluate(model, test, shortest_prefix=0).metrics
-    return f"{listed([metrics['accuracy'], metrics['log_loss']])}; {duration(seconds)}"
+    return metrics["accuracy"], metrics["log_loss"], seconds
 
 
 def peer(train, test):
@@ -65,7 +65,7 @@ def peer(train, test):
     probabilities[:, model.classes_] = model.predict_proba(features)
     accuracy = np.mean(probabilities.argmax(axis=1) == came)
     log_loss = -np.log(probabilities[np.arange(len(came)), came]).mean()
-    return f"{listed([accuracy, log_loss])}; {duration(seconds)} (HistGradientBoostingClassifier)"
+    return accuracy, log_loss, seconds
 
 
 def with_noise(log, random):
@@ -81,10 +81,18 @@ def with_noise(log, random):
 
 
 def next_events(options):
-    random = np.random.default_rng(0)
+    """For the scoreboard, on which higher is better."""
     for name in COLUMNS:
         logs = [read(options.data, name, part) for part in ("train", "test")]
-        noisy = [with_noise(log, random) for log in logs]
-        job = f"Hospital {name}, the next event"
-        yield f"{job} from all columns: accuracy; log-loss; time to fit", ours(*logs), peer(*logs)
-        yield f"{job} with ten columns of noise too", ours(*noisy), ""
+        ours(logs[0][:50], logs[1][:5])  # compiles
+        accuracies, log_losses, times = zip(ours(*logs), peer(*logs), strict=True)
+        job = f"Hospital {name}, the next event from all columns"
+        yield f"{job}, accuracy", accuracies[0], "boosted trees", accuracies[1], *times
+        yield f"{job}, minus the log-loss", -log_losses[0], "boosted trees", -log_losses[1], *times
+
+
+def noise(options):
+    random = np.random.default_rng(0)
+    for name in COLUMNS:
+        logs = [with_noise(read(options.data, name, part), random) for part in ("train", "test")]
+        yield f"Hospital {name}, with ten columns of noise too: accuracy; log-loss", listed(ours(*logs)[:2])

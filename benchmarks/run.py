@@ -42,8 +42,10 @@ TABLES = {
     ),
     "events": (
         "Job | Result",
-        "events.prediction anomalies.anomalies anomalies.attacks anomalies.faults events.streams events.changes",
+        "events.prediction hospital.noise anomalies.anomalies anomalies.alarms_for_attacks anomalies.faults "
+        "events.streams",
     ),
+    "changes": ("Job | Result", "drift.logs drift.changes"),
     "differences": ("Job | Result", "differences.differences"),
     "explanations": ("Job | Result", "explanations.splices explanations.motifs"),
     "kernel": (

@@ -1,4 +1,4 @@
-"""The scoreboard of search and clustering: each plain command, from files to its table, beside its peer.
+"""The scoreboard of search, clustering and events: the plain default beside its peer.
 
 A job takes the options, and yields its name, our figure, the peer's name and figure, and both times.
 """
@@ -9,6 +9,8 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+import anomalies
+import hospital
 import numpy as np
 import peers
 from common import GENOMES, command, median_times, timed
@@ -257,4 +259,6 @@ JOBS = {
     amplicons: ("vsearch",),
     topics: (),
     life_courses: ("rapidfuzz",),
+    anomalies.attacks: (),
+    hospital.next_events: (),
 }
