@@ -105,3 +105,23 @@ def test_a_styled_cell_in_the_far_corner(saved):
 
 def test_a_blank_row_of_a_lone_column_is_a_record(saved):
     assert read(saved([["text"], ["ab"], [], ["cd"]])).sequences == ["ab", "", "cd"]
+
+
+def test_shared_strings_as_excel_writes_them(saved):
+    path = saved([["text"], [0], [1]], replacing=(b't="n"', b't="s"'))
+    strings = (
+        '<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">'
+        "<si><r><t>bo</t></r><r><rPr><b/></rPr><t>ld</t></r><rPh><t>guide</t></rPh></si>"
+        "<si><t>a_x000D_\nb _x005F_x000D_</t></si></sst>"
+    )
+    declaration = (
+        b'<Override PartName="/xl/strings.xml" ContentType="application/'
+        b'vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"/><Override'
+    )
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("xl/strings.xml", strings)
+        for name, part in parts.items():
+            archive.writestr(name, part.replace(b"<Override", declaration, 1))
+    assert read(path).sequences == ["bold", "a\nb _x000D_"]

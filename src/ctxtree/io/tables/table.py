@@ -129,14 +129,6 @@ class Table:
         if self.has_title:
             log.info("%s: the table starts at line %d", self.source, self.header_line)
 
-    def warn_of_no_header(self, like: str) -> None:
-        log.warning(
-            "%s, line %d is taken as the header, though it looks like %s; if so, add a header row",
-            self.source,
-            self.header_line,
-            like,
-        )
-
 
 class Merit(NamedTuple):
     """How much a row looks like the header. Earlier fields count for more."""
