@@ -16,6 +16,7 @@ _MOST_BLOCKS = 32  # on the longer side
 _BLOCK_SHUFFLES = 299
 _SHUFFLES_AT_ONCE = 13
 _TIE = 1e-6  # in nats
+_MOST_REFINED = 12  # changes: past so many, further splits cost much, and only crumble a genome or a novel
 
 
 class Span(NamedTuple):
@@ -44,7 +45,7 @@ class Search:
     def cuts_above(self, bar: float) -> list[int]:
         cuts = self._settled(self._holding(self.scan.candidates(bar), bar, in_blocks=False), bar)
         # Beside a stronger change, the scan can miss one that shows once its segment stands alone.
-        while cuts:
+        while 0 < len(cuts) <= _MOST_REFINED:
             middles = (Span(start, (start + stop) // 2, stop) for start, stop in self._segments(cuts))
             splits = (self._likeliest(span) for span in middles if span.cut > span.start)
             further = [span.cut for span in splits if self._holds(span, bar, in_blocks=True)]
