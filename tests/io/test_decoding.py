@@ -125,3 +125,12 @@ def test_a_table_that_may_be_a_text_is_refused(write):
 def test_places_on_a_genome_are_refused(write, suffix):
     with pytest.raises(InputError, match="give the sequences as FASTA"):
         read(write(f"a.{suffix}", "chr1\t40\t80\n"))
+
+
+def test_json_lines_are_an_event_log_where_its_columns_are_named(write):
+    rows = "".join(f'{{"case": {case}, "event": "{event}"}}\n' for case, event in ["1a", "2b", "1c"])
+    for name in "a.jsonl", "a.json", "a.txt":
+        assert read(write(name, rows), case_column="case", event_column="event").sequences == [
+            ["a", "c"],
+            ["b"],
+        ]

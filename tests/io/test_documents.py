@@ -60,6 +60,10 @@ def test_words_of_a_corpus_and_glosses_without_end_tags(write):
     assert read(write("a.html", "<ruby>漢<rp>(<rt>kan<rp>)</ruby>字 AT&T"))[0] == "漢字 AT&T"
 
 
+def test_a_stray_marked_section(write):
+    assert read(write("a.html", "<![if x]>one <![odd]>two"))[0] == "one two"
+
+
 def test_files_that_invite_backtracking(write):
     comments = "<!-- a -->\n" * 60
     assert read(write("a.md", comments + "words"))[0] == comments + "words"

@@ -47,14 +47,15 @@ def format_by_lines(source: Source, head: list[str], *, lists_events: bool) -> s
 
 def _is_fasta(lines: list[str]) -> bool:
     """A reply to a letter starts with ">" too, but words follow."""
-    kept = [line.strip() for line in lines if not line.startswith((";", "#"))]
-    if not kept or not kept[0].startswith(">"):
+    kept = (line.strip() for line in lines if not line.startswith((";", "#")))
+    header = next(kept, "")
+    if not header.startswith(">"):
         return False
     body = [line for line in kept if not line.startswith(">")]
     residues = list(filter(are_residues, body))
     if len(residues) < (1 - _MOST_STRAY_SHARE) * len(body):
         return False
-    if kept[0].startswith("> "):  # as a quotation does, so a word such as "OK" is not enough
+    if header.startswith("> "):  # as a quotation does, so a word such as "OK" is not enough
         return sum(map(len, residues)) >= _FEWEST_RESIDUES
     return bool(residues)
 
@@ -75,12 +76,12 @@ def _is_json_object(line: str) -> bool:
 
 def _even_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], float]:
     """The rows of the commonest width above 1, and their share of all."""
-    if not any(delimiter in line for line in lines):
+    if delimiter not in "".join(lines):
         return [], 0
     if delimiter != "\t" and not _names_a_text(lines[0].split(delimiter)):
         # In prose, a space follows each mark.
         tight = re.compile(rf"{re.escape(delimiter)}[\w\"]")
-        if sum(1 for line in lines if tight.search(line)) < len(lines) / 2:
+        if len(list(filter(tight.search, lines))) < len(lines) / 2:
             return [], 0
     try:
         rows = list(csv.reader(lines, delimiter=delimiter))

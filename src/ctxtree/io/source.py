@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
@@ -113,12 +114,13 @@ class Source:
             while run := self._next_run(text, run_length, n_read):
                 if n_read < 2:
                     self._refuse_nuls(run[: 2 - n_read], n_read + 1)
-                if all(map(str.isascii, run)):
+                joined = "".join(run)
+                if "\ufeff" not in joined and unicodedata.is_normalized("NFC", joined):
                     yield run
                 else:  # files that were joined have a byte-order mark at the start of each part
                     yield filter(None, (composed(line.lstrip("\ufeff")) for line in run))
                 n_read += len(run)
-                run_length = min(2 * run_length, 1 + _RUN_BYTES // max(map(len, run)))
+                run_length = min(2 * run_length, 1 + _RUN_BYTES * len(run) // len(joined))
 
     def _decoded(self, stream: io.BufferedReader) -> io.TextIOWrapper:
         if not isinstance(self.encoding, UsualEncoding):

@@ -1,6 +1,5 @@
 """The text of a TEI edition, without what its editors say about it."""
 
-from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
@@ -13,6 +12,8 @@ from ctxtree.io.source import Source
 # No XML holds these characters.
 _BREAK = "\0"  # at the edge of a block
 _JOIN = "\1"  # where a line or a page ends within a word
+_UNIT_START = "\2"
+_UNIT_END = "\3"
 
 _BLOCK_NAMES = """
     ab addrLine argument back body byline castItem cell closer dateline div div1 div2 div3 div4 div5 div6 div7
@@ -40,7 +41,8 @@ def edition_blocks(source: Source) -> list[str]:
         left_out |= {"sourceDoc"}  # the same words again, as they lie on the page
     for element in root.iter():
         _mark(element, left_out)
-    parts = "".join(root.itertext()).split(_JOIN)
+    text = "".join(root.itertext()).replace(_UNIT_END + _UNIT_START, " ")
+    parts = text.replace(_UNIT_START, "").replace(_UNIT_END, "").split(_JOIN)
     return "".join(part.strip().removesuffix("\N{SOFT HYPHEN}") for part in parts).split(_BREAK)
 
 
@@ -59,13 +61,9 @@ def _mark(element: Element, left_out: frozenset[str]) -> None:
     elif name in _BLOCKS:
         element.text = _BREAK + (element.text or "")
         element.tail = _BREAK + (element.tail or "")
-    for first, second in pairwise(element):
-        if not first.tail and _stands_alone(first) and _stands_alone(second):
-            first.tail = " "
-
-
-def _stands_alone(element: Element) -> bool:
-    return local_name(element) in _UNITS and element.get("join", "no") == "no"
+    elif name in _UNITS and element.get("join", "no") == "no":
+        element.text = _UNIT_START + (element.text or "")
+        element.tail = _UNIT_END + (element.tail or "")
 
 
 def _keep_one_reading(element: Element) -> None:

@@ -16,6 +16,7 @@ _GLOSS_ENDS = {"rt", "rp", "rb", "ruby"}
 
 def page_blocks(page: str) -> list[str]:
     parser = _Page()
+    page = page.replace("<![", "<! [")  # a comment, as in browsers, where the parser may refuse it
     # A last tag brings out the last text. `close` would too, but at a tag or comment that never ends it
     # starts again from each later "<", in quadratic time.
     parser.feed(page + "<br>")
