@@ -111,6 +111,8 @@ def test_a_column_of_times_needs_no_naming(log, columns, rows):
     ("columns", "rows", "message"),
     [
         ("time", "1,a,3 1,b,1 1,c,2", "times or durations"),
+        ("due", "1,a,2024-01-03 1,b,2024-01-01 1,c,2024-01-02", "may not say when"),
+        ("timestamp", "1,a,5th~of~3rd~2024 1,b,4th~of~3rd~2024", "line 2: the time"),
         ("date", "1,a,01/02/2024 1,b,02/01/2024", "ambiguous"),
         ("x,y", "1,a,2024-01-03,2024-01-02 1,b,2024-01-02,2024-01-01 1,c,2024-01-01,2024-01-03", "different"),
     ],
@@ -131,6 +133,12 @@ def test_a_start_and_a_completion_are_different_events(log):
     path = log("1,a,standard,START 1,a,standard,complete", header="case,event,lifecycle:model,lifecycle")
     assert read(path, **LOG)[0] == ["a+start", "a"]
     assert read(path, **LOG, lifecycle="start")[0] == ["a"]
+
+
+def test_spellings_of_a_case_or_an_event_are_one(log):
+    assert read(log("7,Pay,1 7.0,pay,2 7,Pay,3"), **TIMED).sequences == [["Pay"] * 3]
+    with pytest.raises(InputError, match="'NA' may be a kind of event"):
+        read(log("1,NA,1"), **TIMED)
 
 
 def test_a_log_in_json_lines(write):

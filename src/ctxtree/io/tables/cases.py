@@ -21,7 +21,7 @@ def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple
     """Each with the file where it starts. Cases that share an id get their files' names before it."""
     timing = timing_of(pieces, options)
     _settle_events(list(dict.fromkeys(piece.file for piece in pieces)), options)
-    cases = cases_of(pieces, timing, options)
+    cases = _cases_of(pieces, timing, options)
     uses = Counter(case[0].id for case in cases)
     if not options.per_file and (repeated := [name for name, count in uses.items() if count > 1]):
         log.info("Each file has its own cases, so these ids get the file's name: %s", some(repeated))
@@ -43,7 +43,7 @@ def _settle_events(files: list[LogFile], options: ReadOptions) -> None:
             file.events = [changes.get(event, event) for event in file.events]
 
 
-def cases_of(pieces: Sequence[Piece], timing: Timing | None, options: ReadOptions) -> list[Case]:
+def _cases_of(pieces: Sequence[Piece], timing: Timing | None, options: ReadOptions) -> list[Case]:
     if options.per_file or pieces[0].file is pieces[-1].file:
         return [[piece] for piece in pieces]
     return joined(pieces, timing, options)
@@ -57,9 +57,8 @@ def _record(case: Case, timing: Timing | None) -> Record:
         for title in first.file.covariates
     }
     if timing:
-        stamps = [stamp for piece in case for stamp in timing.stamps_of(piece)]
-        for title, (values, blank) in timing.attributes.items():
-            attributes[title] = [values.get(stamp, blank) for stamp in stamps]
+        for title, values in timing.attributes.items():
+            attributes[title] = [values[piece.file][row] for piece in case for row in piece.rows]
         order = timing.order(case)
         if order != sorted(order):
             events = [events[at] for at in order]

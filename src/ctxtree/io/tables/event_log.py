@@ -49,6 +49,7 @@ def read_event_log(open_table: OpenTable, options: ReadOptions) -> Iterator[Piec
     file = LogFile(table.source)
     rows_by_case, cells = _gathered(rows, file, sorted(places))
     _report_filtering(rows, rows_by_case, options)
+    rows_by_case = _with_whole_numbers(rows_by_case)
     if broken := next(filter(SPREADSHEET_ERRORS.__contains__, rows_by_case), None):
         line = file.lines[rows_by_case[broken][0]]
         raise table.source.error(line, f"the case is the error {broken}; correct it, or remove the row")
@@ -80,6 +81,17 @@ def _gathered(
             kept.append(wanted(row if len(row) >= width else row + [""] * width))
     cells = {at: list(map(tidied, map(itemgetter(nth), kept))) for nth, at in enumerate(places, 2)}
     return rows_by_case, cells
+
+
+def _with_whole_numbers(rows_by_case: dict[str, list[int]]) -> dict[str, list[int]]:
+    """Case 7.0 is case 7, as pandas writes it once its column has had a gap."""
+    names = [name.removesuffix(".0") for name in rows_by_case]
+    if names == list(rows_by_case) or not all(map(str.isdecimal, names)):
+        return rows_by_case
+    joined: dict[str, list[int]] = {}
+    for name, rows in zip(names, rows_by_case.values(), strict=True):
+        joined[name] = sorted(joined.get(name, []) + rows)
+    return joined
 
 
 def _one_value(piece: Piece, what: str, cells: list[str], blank: set[str]) -> str | None:

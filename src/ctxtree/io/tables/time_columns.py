@@ -18,7 +18,9 @@ _LONGEST_STAMP = 50
 _NAMES_OF_TIMES = re.compile(
     r"(event|start|end|complete|unix|epoch)?(time|date|datetime|ts)(utc|s|ms|us|ns)?"
     r"|.*timestamp.*|epoch(ms)?|(created|occurred|logged)at"
+    r"|zeit(stempel|punkt)?|uhrzeit|datum|tijd|fecha|hora|heure|horodatage|время|дата|时间|日期|日時"
 )
+_HAS_NUMBERS = re.compile(r"\d\D+\d+\D+\d")  # as a time has, in whatever form
 _HAS_DATE_PARTS = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d[-/ ]?[A-Za-z]{3,9}[-/ ]?\d\d|[a-z] \d\d?,? \d{4}|\d年")
 
 
@@ -30,30 +32,32 @@ class TimeColumn(NamedTuple):
 
 
 def time_columns(table: Table, options: ReadOptions, taken: set[int]) -> list[TimeColumn]:
-    """The one that is named, or else all that may be meant, the likeliest first. Others are `taken`."""
+    """The one that is named, or else all that may be meant. Those that are `taken` have other uses."""
     name = options.time_column
     if name == FILE_ORDER and name not in table.header:
         return []
     named = table.column(name, option("time_column")) if name else None
+    titled = {at for at, title in enumerate(table.header) if at not in taken and is_name_of_times(title)}
     if table.has_schema:  # a look at a row would read every column, so names must do
-        places = [at for at in range(len(table.header)) if at not in taken and _has_time_s_name(table, at)]
+        places = sorted(titled)
         return [TimeColumn(table.header[at], (at,)) for at in (places if named is None else [named])]
     rows = [row for row in table.peek(_ROWS_LOOKED_AT) if row != table.header]
     samples = {at: _sample(rows, at) for at in range(len(table.header))}
     if named is not None and (options.time_format or not _is_clock(samples[named])):
         return [TimeColumn(table.header[named], (named,))]
     free = {at: sample for at, sample in samples.items() if sample and at not in taken}
-    dates = [at for at, sample in free.items() if _HAS_DATE_PARTS.search(sample) and is_date(sample)]
+    dates = [at for at, sample in free.items() if _look_like_dates(rows, at) and is_date(sample)]
     days = [at for at in dates if ":" not in free[at]]
-    clocks = [at for at, sample in free.items() if _has_time_s_name(table, at) and _is_clock(sample)]
+    clocks = [at for at, sample in free.items() if at in titled and _is_clock(sample)]
     if named is not None:
-        return [_on_its_day(table, named, days)]
+        return [_on_its_day(table, named, days, titled)]
     if len(days) == 1 and clocks:
         dates.remove(days[0])
-    numbers = [at for at, sample in free.items() if _has_time_s_name(table, at) and numbers_in([sample])]
-    found = [TimeColumn(table.header[at], (at,)) for at in sorted(dates + numbers)]
-    found += [_on_its_day(table, at, days) for at in clocks]
-    return sorted(found, key=lambda column: not _has_time_s_name(table, column.places[-1]))
+    others = {at for at in titled & free.keys() if numbers_in([free[at]]) or _HAS_NUMBERS.search(free[at])}
+    places = sorted(others.difference(clocks, days).union(dates))
+    found = [TimeColumn(table.header[at], (at,)) for at in places]
+    found += [_on_its_day(table, at, days, titled) for at in clocks]
+    return [column for column in found if column.places[-1] in titled] or found
 
 
 def stamps_of(cells: list[list[str]], options: ReadOptions) -> list[str]:
@@ -76,8 +80,8 @@ def _with_two_digits(clock: str) -> str:
     return f"0{clock}" if clock[1:2] == ":" else clock
 
 
-def _on_its_day(table: Table, clock: int, days: list[int]) -> TimeColumn:
-    named = [at for at in days if _has_time_s_name(table, at)] or days
+def _on_its_day(table: Table, clock: int, days: list[int], titled: set[int]) -> TimeColumn:
+    named = [at for at in days if at in titled] or days
     if len(named) != 1:
         return TimeColumn(table.header[clock], (clock,))
     return TimeColumn(f"{table.header[named[0]]} and {table.header[clock]}", (named[0], clock))
@@ -89,9 +93,16 @@ def _sample(rows: list[Row], column: int) -> str:
     return _day(sample) if len(sample) <= _LONGEST_STAMP else ""
 
 
+def _look_like_dates(rows: list[Row], column: int) -> bool:
+    cells = (field(row, column) for row in rows)
+    return all(
+        _HAS_DATE_PARTS.search(cell[:_LONGEST_STAMP]) for cell in cells if cell and cell not in _NO_TIME
+    )
+
+
 def _is_clock(sample: str) -> bool:
     return ":" in sample[:3] and is_clock(sample)
 
 
-def _has_time_s_name(table: Table, column: int) -> bool:
-    return bool(_NAMES_OF_TIMES.fullmatch(re.sub(r"[\W_]", "", table.header[column].casefold())))
+def is_name_of_times(title: str) -> bool:
+    return bool(_NAMES_OF_TIMES.fullmatch(re.sub(r"[\W_]", "", title.rpartition(" and ")[2].casefold())))

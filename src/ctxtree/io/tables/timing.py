@@ -1,7 +1,7 @@
 """The time of each row of a log's files, and the order that it gives to a case's events."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -11,6 +11,7 @@ from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
 from ctxtree.io.settings import FILE_ORDER, ReadOptions
 from ctxtree.io.tables.event_log import LogFile, Piece
+from ctxtree.io.tables.time_columns import is_name_of_times
 from ctxtree.io.tables.time_values import AmbiguousTime, BadTime, Key, Times
 from ctxtree.io.tables.times import parse_times
 
@@ -34,24 +35,27 @@ class Timing:
     doubt: AmbiguousTime | None = None  # if there are other readings, this gives the order but no times
 
     def __post_init__(self) -> None:
-        self._keys = dict(zip(self.distinct, self.times.keys, strict=True))
+        key_of = dict(zip(self.distinct, self.times.keys, strict=True))
+        self._keys = {file: list(map(key_of.get, stamps)) for file, stamps in self.stamps.items()}
 
     def keys(self, piece: Piece) -> list[Key | None]:
         """None for an event with no time."""
-        return list(map(self._keys.get, self.stamps_of(piece)))
-
-    def stamps_of(self, piece: Piece) -> Iterator[str]:
-        return map(self.stamps[piece.file].__getitem__, piece.rows)
+        return list(map(self._keys[piece.file].__getitem__, piece.rows))
 
     @cached_property
-    def attributes(self) -> dict[str, tuple[dict[str, float], float]]:
-        """Under each name, the value of each stamp, and that of a blank one."""
+    def attributes(self) -> dict[str, dict[LogFile, list[float]]]:
+        """Under each name, a value for each row of each file."""
         if self.doubt:
             return {}
-        columns = {"time": (dict(zip(self.distinct, self.times.seconds, strict=True)), math.nan)}
+        columns = {"time": self._by_row(self.times.seconds, math.nan)}
         if self.times.zones:  # hours and weekdays are the local ones
-            columns["time zone"] = (dict(zip(self.distinct, self.times.zones, strict=True)), 0.0)
+            columns["time zone"] = self._by_row(self.times.zones, 0.0)
         return columns
+
+    def _by_row(self, values: list[float], blank: float) -> dict[LogFile, list[float]]:
+        value_of = dict(zip(self.distinct, values, strict=True))
+        value_of[""] = blank
+        return {file: list(map(value_of.__getitem__, stamps)) for file, stamps in self.stamps.items()}
 
     @cached_property
     def steps(self) -> tuple[int, int]:
@@ -150,11 +154,14 @@ def _inferred(files: list[LogFile], pieces: Sequence[Piece]) -> Timing | None:
     if not telling:
         if failure:
             raise failure
-        return timings[0] if timings else None
+        return next((timing for timing in timings if is_name_of_times(timing.title)), None)
     first = telling[0]
     titles = list(dict.fromkeys(timing.title for timing in telling))
-    if not first.times.are_dates and first.steps[0] and "stamp" not in first.title.casefold():
+    is_shuffled = all(first.steps)  # a log that only runs backwards leaves no doubt
+    if is_shuffled and not first.times.are_dates and "stamp" not in first.title.casefold():
         problem = f"the rows are not in order of {first.title!r}, which may hold times or durations"
+    elif is_shuffled and not is_name_of_times(first.title):
+        problem = f"the rows are not in order of {first.title!r}, which may not say when events happened"
     elif all(other.order([piece]) == first.order([piece]) for other in telling[1:] for piece in pieces):
         return first
     elif first.doubt and len(titles) == 1:
