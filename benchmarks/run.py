@@ -67,6 +67,7 @@ TABLES = {
         "paper_speed.estimators",
     ),
     "sampling": ("Model | `mc_error_` | Largest error | Mean error", "paper_speed.sampling"),
+    "reading": ("Job | Result", "reading.reading"),
     "start-up": ("Job | ctxtree | Peer | Ratio", "commands.start_up"),
     "scale": (
         "Job | Result",

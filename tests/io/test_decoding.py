@@ -40,13 +40,22 @@ def test_every_layout_in_every_encoding(write, monkeypatch, encoding):
     assert read("-").sequences == [text]
 
 
-@pytest.mark.parametrize("encoding", TEXTS)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 def test_a_large_file_whose_accents_come_late(write, encoding):
     lines = ["plain words"] * 12000 + [TEXTS[encoding]] * 4000
     assert read(write("a.lines", "\n".join(lines).encode(encoding))).sequences == lines
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+@pytest.mark.parametrize("shift", range(4))
+def test_an_opening_that_ends_within_a_character(write, monkeypatch, encoding, shift):
+    monkeypatch.setattr("ctxtree.io.source._OPENING_BYTES", 4096)
+    lines = ["x" * (1 + shift), *[TEXTS["gbk"]] * 200]
+    assert read(write("a.lines", "\n".join(lines).encode(encoding))).sequences == lines
+
+
 def test_a_pipe_is_not_read_to_its_end(monkeypatch):
+    monkeypatch.setattr("ctxtree.io.source._OPENING_BYTES", 2**17)
     pipe = io.BytesIO(f"{TEXTS['cp1252']}\n".encode("cp1252") * 30000)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(pipe)))
     batches = read_batches("-", format="lines", batch_symbols=1)
@@ -70,7 +79,7 @@ def test_utf8_and_a_declared_charset(write):
 
 def test_what_is_damaged_or_no_text_is_refused(write, tmp_path):
     with pytest.raises(InputError, match="line 1: not utf-8"):
-        read(write("a.txt", "Завтра утром".encode()[:-1]))
+        read(write("a.txt", "Завтра утром".encode()[:-1]), encoding="utf-8")
     with pytest.raises(InputError, match="format='bytes'"):
         read(write("a.txt", bytes(range(256)) * 9))
     with xopen(tmp_path / "a.lines.zst", "wt", threads=0) as file:

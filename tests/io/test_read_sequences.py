@@ -73,8 +73,11 @@ def test_joined_files_that_each_have_a_byte_order_mark(write):
         ("a.fq", "@a\nAC\n+\nII\n@b\nACG\n+\nII\n", "not valid FASTQ after record 'a'"),
         ("a.fa.gz", gzip.compress(FASTA.encode(), mtime=0)[:-12], "truncated"),
         ("a.fa.gz", b"this was never compressed", "cannot be unpacked"),
-        ("a.lines", "één\ntwo\ncaf".encode() + b"\xe9\n", r"a\.lines, line 3: not utf-8 .*0xe9.*encoding="),
-        ("a.lines", "liné\n".encode() * 90000 + b"\xe9\n", "line 90001: not utf-8"),
+        (
+            "a.lines",
+            "liné\n".encode() * 90000 + b"\xe9\n",
+            r"a\.lines, line 90001: not utf-8 .*0xe9.*encoding=",
+        ),
         ("a.lines", "some words".encode("utf-16-le"), "line 1: not utf-8 .*encoding="),
         ("a.ods", b"PK", "save it as CSV"),
         ("a.tar.gz", b"", "unpack it"),
@@ -85,7 +88,8 @@ def test_joined_files_that_each_have_a_byte_order_mark(write):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_refusals_name_the_file_the_place_and_the_cause(write, name, content, message):
+def test_refusals_name_the_file_the_place_and_the_cause(write, monkeypatch, name, content, message):
+    monkeypatch.setattr("ctxtree.io.source._OPENING_BYTES", 2**16)
     with pytest.raises(InputError, match=message):
         read(write(name, content))
 
@@ -194,6 +198,7 @@ def test_batches_add_up_to_the_whole(write):
 def test_limits_on_a_record_and_on_unpacked_size(write, monkeypatch):
     many = write("many.fa.gz", gzip.compress((">a\n" + "A" * 1000 + "\n").encode() * 1000))
     monkeypatch.setattr(limits, "MAX_RECORD_LENGTH", 200_000)
+    monkeypatch.setattr("ctxtree.io.source._OPENING_BYTES", 2**16)
     assert len(read(many)) == 1000
     with pytest.raises(LimitError, match="a record past the limit of 200,000"):
         read(write("long.fa.gz", gzip.compress(b">a\n" + b"A" * 10**6)))

@@ -97,7 +97,7 @@ def test_traces_of_xes(tmp_path):
 def test_whole_files_are_listed(tmp_path, suffix, settings):
     (tmp_path / "in").mkdir()
     for name in "ab":
-        (tmp_path / "in" / f"{name}.{suffix}").write_text(">x\nAC\n>y\nGT\n")
+        (tmp_path / "in" / f"{name}.{suffix}").write_text(">x\nAC\n>y\nGT\n" if settings else "A text.")
     path = written([tmp_path / "in"], tmp_path / "out.txt", [1], **settings)
     assert path.read_text() == f"{tmp_path / 'in' / 'b'}.{suffix}\n"
 

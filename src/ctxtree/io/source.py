@@ -16,7 +16,7 @@ from ctxtree._support.progress import log
 from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError, LimitError
-from ctxtree.io.decoding import AsUtf8, encoding_of, sample_of
+from ctxtree.io.decoding import encoding_of
 from ctxtree.io.names import composed
 from ctxtree.io.settings import UsualEncoding
 from ctxtree.io.suffixes import COMPRESSORS
@@ -30,6 +30,8 @@ RECORD_OVERHEAD = 100  # bytes counted for the objects that hold a record
 # Collections of near copies can shrink more than this, but no real record of this size does.
 _LARGE_RECORD = 2**26
 _MOST_EXPANSION = 100
+_OPENING_BYTES = 2**23  # show the encoding of a file that may be too large to hold
+_WIDEST_CHARACTER = 4  # bytes
 _RUN_BYTES = 2**16  # about how much is read and checked at once
 _MEMORY_PER_BYTE = 5  # the text itself, and four bytes for the code of each symbol
 # How gzip, bzip2, xz and Zstandard start.
@@ -97,11 +99,8 @@ class Source:
     def start(self) -> str:
         """The first characters of a file that can be opened again, roughly decoded."""
         with replace(self, budget=copy(self.budget))._unpacked() as stream:
-            sample = sample_of(stream, START_LENGTH)
-        encoding = self.encoding
-        if isinstance(encoding, UsualEncoding) and not sample.isascii():
-            encoding = encoding_of(sample)
-        return sample.decode(encoding, "replace")[:START_LENGTH]
+            opening = stream.read(START_LENGTH)
+        return opening.decode(self._encoding_for(opening, START_LENGTH), "replace")
 
     def lines(self) -> Iterator[str]:
         """Lines with composed accents and no byte-order mark, ending in "\\n" whatever the file uses."""
@@ -123,13 +122,21 @@ class Source:
                 run_length = min(2 * run_length, 1 + _RUN_BYTES * len(run) // len(joined))
 
     def _decoded(self, stream: io.BufferedReader) -> io.TextIOWrapper:
-        if not isinstance(self.encoding, UsualEncoding):
-            return io.TextIOWrapper(stream, self.encoding)
-        return io.TextIOWrapper(io.BufferedReader(AsUtf8(stream, self._note_encoding), _RUN_BYTES), "utf-8")
+        whole = io.BufferedReader(stream, _OPENING_BYTES)
+        encoding = self._encoding_for(whole.peek(), _OPENING_BYTES)
+        if encoding != self.encoding:
+            log.info("%s is not UTF-8, and was read as %s", self, encoding)
+            self.encoding = encoding
+        return io.TextIOWrapper(whole, encoding)
 
-    def _note_encoding(self, encoding: str) -> None:
-        log.info("%s is not UTF-8, and was read as %s", self, encoding)
-        self.encoding = encoding
+    def _encoding_for(self, opening: bytes, most: int) -> str:
+        """The one that was named, or else that of the first bytes, of which there are up to `most`."""
+        if not isinstance(self.encoding, UsualEncoding):
+            return self.encoding
+        stop = len(opening)
+        while len(opening) == most and stop and not opening[stop - 1 : stop].isascii():
+            stop -= _WIDEST_CHARACTER  # so that no character is cut in two
+        return encoding_of(opening[:stop])
 
     def _next_run(self, text: Iterator[str], length: int, n_read: int) -> list[str]:
         run: list[str] = []
