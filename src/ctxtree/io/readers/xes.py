@@ -14,7 +14,7 @@ from ctxtree.io.names import label_names, name_key
 from ctxtree.io.readers.foreign import local_name, refusing
 from ctxtree.io.settings import FILE_ORDER, ReadOptions
 from ctxtree.io.source import Source
-from ctxtree.io.tables.events import STANDARD_TRANSITIONS
+from ctxtree.io.tables.events import LIFECYCLE_NAMES, STANDARD_TRANSITIONS
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -58,7 +58,7 @@ def xes_rows(source: Source) -> tuple[list[str], Iterator[Sequence[str | None]]]
 def with_xes_columns(options: ReadOptions, header: list[str]) -> ReadOptions:
     """The standard's attributes serve for the columns that are not named.
 
-    The header loses most columns that are not needed, since each event may have keys of its own.
+    The header loses the columns that are not needed, since each event may have keys of its own.
     """
     options = replace(
         options,
@@ -66,10 +66,13 @@ def with_xes_columns(options: ReadOptions, header: list[str]) -> ReadOptions:
         event_column=options.event_column or _EVENT,
         time_column=options.time_column or (_TIME if _TIME in header else FILE_ORDER),
     )
-    named = [options.case_column, options.event_column, options.time_column, options.label_field, _TRANSITION]
-    named += [*label_names(options.lineage), *(options.covariates or ())]
-    needed = {name_key(str(name)) for name in (*named, options.groups, options.weights) if name}
-    header[_COLUMNS_SHOWN:] = [name for name in header[_COLUMNS_SHOWN:] if name_key(name) in needed]
+    named = [options.case_column, options.event_column, options.time_column, *(options.covariates or ())]
+    named += [str(name) for name in (options.label_field, options.groups, options.weights) if name]
+    required = {name_key(name) for name in named if name and name != FILE_ORDER}
+    needed = required | {*LIFECYCLE_NAMES, *label_names(options.lineage)}
+    keys = list(map(name_key, header))
+    n_spared = 0 if required <= set(keys) else _COLUMNS_SHOWN
+    header[:] = [name for at, name in enumerate(header) if at < n_spared or keys[at] in needed]
     return options
 
 

@@ -17,7 +17,7 @@ STANDARD_TRANSITIONS = frozenset(
     | {"autoskip", "manualskip", "ate_abort", "pi_abort", "abort_activity", "abort_case"}
 )
 _MARKED_TRANSITIONS = STANDARD_TRANSITIONS - {"complete", "unknown"}
-_LIFECYCLE_NAMES = ("lifecycle:transition", "lifecycle", "lifecycle transition", "lifecycle id")
+LIFECYCLE_NAMES = ("lifecycle:transition", "lifecycle", "lifecycle transition", "lifecycle id")
 
 
 class EventRows:
@@ -95,6 +95,6 @@ class EventRows:
 def _lifecycle_column(header: Row) -> int | None:
     """A trace's lifecycle:model says which transitions there may be, and holds none."""
     keys = list(map(name_key, header))
-    usual = (keys.index(name) for name in _LIFECYCLE_NAMES if name in keys)
+    usual = (keys.index(name) for name in LIFECYCLE_NAMES if name in keys)
     others = (at for at, key in enumerate(keys) if "lifecycle" in key and "model" not in key)
     return next(chain(usual, others), None)
