@@ -247,3 +247,10 @@ def test_a_prefix_with_an_unknown_event_is_refused(refused, run):
     ctxtree.save(ctxtree.SmoothedTree(depth=1).fit([["open", "pay, late", "close"]] * 3), "m")
     assert "never seen 'opne'" in refused("sample m --prefix opne")
     assert run("sample", "m", "--prefix", '<unseen>, open,"pay, late"').status == 0
+
+
+def test_a_file_in_a_list_of_inputs_is_spared(run, write):
+    texts = [write(f"listed/{name}.txt", "some words") for name in "ab"]
+    done = run("matrix", write("list.txt", "\n".join(map(str, texts))), "-o", texts[0])
+    assert "is an input too" in done.err
+    assert texts[0].read_text() == "some words"

@@ -124,3 +124,18 @@ def test_refusals_come_before_the_work(tmp_path, inputs, output, message):
     (tmp_path / "b.csv").write_text("text,m\na,1\n")
     with pytest.raises(InputError, match=message):
         RecordWriter([str(tmp_path / name) for name in inputs], tmp_path / output, {})
+
+
+def test_a_case_is_written_from_all_its_files(tmp_path):
+    (tmp_path / "a.csv").write_text("case,event,time\nA,o,1\nB,o,2\n")
+    (tmp_path / "b.csv").write_text("case,event,time\nB,p,3\nA,p,4\n")
+    path = written([tmp_path / "a.csv", tmp_path / "b.csv"], tmp_path / "out.csv", [1], **LOG)
+    assert path.read_text() == "case,event,time\nB,o,2\nB,p,3\n"
+
+
+def test_a_sample_is_listed_with_its_mates(tmp_path):
+    paths = [tmp_path / f"{sample}_R{mate}.fq" for sample in "ab" for mate in "12"]
+    for path in paths:
+        path.write_text("@r\nA\n+\nI\n")
+    listed = written(paths, tmp_path / "out.txt", [1], per_file=True)
+    assert listed.read_text().split() == list(map(str, paths[2:]))

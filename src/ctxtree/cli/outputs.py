@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 import ctxtree
+from ctxtree._support.progress import quietly
 from ctxtree.errors import InputError
+from ctxtree.io.path_lists import listed_paths
+from ctxtree.io.settings import UTF8
 from ctxtree.io.suffixes import SEQUENCE_FORMATS, is_url
 from ctxtree.io.writing.atomic import check_writable, is_stream
 from ctxtree.io.writing.forms import TABLES, compressor_of, form_of, named_form
@@ -68,6 +71,11 @@ def _spare_inputs(values: _Values, files: list[Path], stores: list[Path], folder
     ending = f".{values.get('figure_format')}".lower()
     figures = [path for folder in folders for path in folder.glob(f"*{ending}")]  # which may be replaced
     inputs = _paths(values, _RECORDS + _SIDE_FILES)
+    sequences_only = values.get("format") in (None, *SEQUENCE_FORMATS)
+    if sequences_only:
+        with quietly():
+            lists = [listed_paths(str(path), UTF8) for path in _paths(values, _RECORDS)]
+        inputs += [Path(path) for listed in lists for path in listed or ()]
     read = {identity(path) for path in inputs if os.path.isfile(path)}
     if "-" in map(str, _listed(values, _RECORDS + _SIDE_FILES)):
         read.add(redirection(sys.stdin))
@@ -87,7 +95,7 @@ def _spare_inputs(values: _Values, files: list[Path], stores: list[Path], folder
     if not (files or figures or standard_output):
         return
     for path in filter(os.path.isdir, _paths(values, _RECORDS)):
-        input_folder = InputFolder(path, sequences_only=values.get("format") in (None, *SEQUENCE_FORMATS))
+        input_folder = InputFolder(path, sequences_only=sequences_only)
         input_folder.check_files(files + figures, standard_output)
 
 

@@ -151,9 +151,7 @@ def _holds_sequences(source: Source) -> bool:
     if suffix_of(source.name) in _NEVER_SEQUENCES:
         return False
     first = source.start().lstrip("\ufeff \r\n")[:1]
-    if name == "text":
-        return first == ">"
-    return name is None and first in (">", "@")
+    return name in (None, "text") and first in (">", "@")
 
 
 def _walk(folder: Path, hidden: list[str], above: tuple[Path, ...]) -> Iterator[Path]:

@@ -14,7 +14,7 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 
 class UsualEncoding(str):
-    """UTF-8 as the default. Unlike one that was named, it lets a document be in another encoding."""
+    """UTF-8 as the default. Unlike one that was named, it lets a file be in another encoding."""
 
     def __str__(self) -> str:
         return self
@@ -56,10 +56,9 @@ class FileSettings:
     encoding: Annotated[
         str,
         Help(
-            "That of every file. Documents need none.",
+            "That of every file. Default: found from each.",
             "NAME",
-            in_python="The encoding of every file. If none is named, a text document may also be UTF-16 or "
-            "Windows-1252.",
+            in_python="The encoding of every file. If none is named, it is found from each file.",
         ),
     ] = UTF8
     separator: Annotated[str | None, Help("What parts the events within one string.", "TEXT")] = None
@@ -104,7 +103,9 @@ class TableSettings:
     shared_cases: Annotated[
         str | None, Help("join or apart: whether a case's id in two files is one case.", "HOW")
     ] = None
-    sheet: Annotated[str | None, Help("A workbook's sheet. Default: the first with cells.", "NAME")] = None
+    sheet: Annotated[
+        str | None, Help("A workbook's sheet. Default: the only one with the columns.", "NAME")
+    ] = None
     lifecycle: Annotated[
         str | None, Help("Keep only the events with this transition, such as complete.", "NAME")
     ] = None

@@ -147,8 +147,17 @@ class InputOptions(UnlabelledInputOptions, _LabelOptions):
 
     def labelled(self, inputs: Sequence[str]) -> Dataset:
         """If nothing else gives labels, several files of several records each are the classes."""
-        data = self.read(inputs)
+        from ctxtree.io.tables.joining import SharedCaseIds
+
         can_read_again = all(os.path.isfile(path) or os.path.isdir(path) for path in inputs)
+        try:
+            data = self.read(inputs)
+        except SharedCaseIds:  # if the files are the classes, each has its own cases
+            if not can_read_again:
+                raise
+            data = replace(self, shared_cases="apart").read(inputs)  # type: ignore[call-arg]
+            if data.labels is not None or self.chunk:
+                raise
         if data.labels is not None or self.chunk or not can_read_again:
             return data
         with progress.quietly():

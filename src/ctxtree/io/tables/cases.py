@@ -35,6 +35,13 @@ def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple
         yield (source if has_labels else replace(source, folder=None)), record
 
 
+def lines_of_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple[int, str, int]]:
+    """For each piece: the number of its case among the whole ones, its file's path, and its first line."""
+    for number, case in enumerate(_cases_of(pieces, timing_of(pieces, options), options)):
+        for piece in case:
+            yield number, piece.file.source.path, piece.file.lines[piece.rows[0]]
+
+
 def _settle_events(files: list[LogFile], options: ReadOptions) -> None:
     counts = Counter(chain.from_iterable(file.events for file in files))
     refuse_doubtful(counts, "kind of event", options.missing)

@@ -22,8 +22,9 @@ from ctxtree._support import progress
 from ctxtree._support.checks import check_choice
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
-from ctxtree.io.folders import find_sources
+from ctxtree.io.folders import find_sources, told_apart
 from ctxtree.io.formats import opened, parsed
+from ctxtree.io.mates import samples_of
 from ctxtree.io.settings import ReadOptions, comma_separated
 from ctxtree.io.source import STDIN, Budget, Source
 from ctxtree.io.suffixes import FORMATS, SEQUENCE_FORMATS, format_by_suffix
@@ -72,7 +73,10 @@ class RecordWriter:
 
     def _texts(self, data: Dataset, chosen: list[int]) -> list[str]:
         if self._kind == _FILES:
-            return [tsv_line([_shown(self._sources[row])]) for row in chosen]
+            files = [[source] for source in self._sources]
+            if self._options.per_file:
+                files = [sample.sources for sample in samples_of(self._sources)]
+            return [tsv_line([_shown(source)]) for row in chosen for source in files[row]]
         if self._options.chunk:
             return [_new_record(self._kind, data.ids[row], data[row]) for row in chosen]
         texts = dict.fromkeys(chosen, "")
@@ -158,9 +162,10 @@ def _sources(inputs: Sequence[str], options: ReadOptions) -> list[Source]:
     places = (options.labels, options.groups, options.weights)
     side_tables = [os.fspath(p) for p in places if isinstance(p, str | os.PathLike) and os.path.isfile(p)]
     sequences_only = options.format in (None, *SEQUENCE_FORMATS)
-    return find_sources(
+    sources = find_sources(
         inputs, Budget(), options.encoding, side_tables=side_tables, sequences_only=sequences_only
     )
+    return sources if options.lineage else told_apart(sources)
 
 
 def _kind_of(format_name: str, options: ReadOptions) -> str:

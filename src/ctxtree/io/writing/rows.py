@@ -18,8 +18,10 @@ from ctxtree.io.readers.workbooks import workbook_rows
 from ctxtree.io.readers.xes import with_xes_columns, xes_rows
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
+from ctxtree.io.tables.cases import lines_of_cases
 from ctxtree.io.tables.cells import table_of_values
 from ctxtree.io.tables.columns import read_state_columns, read_text_column
+from ctxtree.io.tables.event_log import Piece, read_event_log
 from ctxtree.io.tables.events import EventRows
 from ctxtree.io.tables.table import DELIMITERS, HeaderTest, OpenTable, Row, Table, field
 from ctxtree.io.writing.escaping import guarded
@@ -65,13 +67,12 @@ def write_rows(
 
 def _parts(kind: str, sources: Sequence[Source], options: ReadOptions, chosen: set[int]) -> Iterator[_Part]:
     n_records = 0
+    first_lines = _first_lines(kind, sources, options, chosen)
     for source in sources:
         open_table, settings = _opener(kind, source, options)
         if settings.is_event_log:
             events = EventRows(open_table, settings)
-            cases = dict.fromkeys(case for _, _, case, _ in events)
-            kept = {case for number, case in enumerate(cases, n_records) if number in chosen}
-            n_records += len(cases)
+            kept = {case for line, _, case, _ in events if (source.path, line) in first_lines}
             source.budget.release()
             # Once more, for the rows of those cases that a setting leaves out.
             table = _table(*_opener(kind, source, options))
@@ -85,6 +86,22 @@ def _parts(kind: str, sources: Sequence[Source], options: ReadOptions, chosen: s
                 n_records += 1
         source.budget.release()
         yield _Part(table, rows)
+
+
+def _first_lines(
+    kind: str, sources: Sequence[Source], options: ReadOptions, chosen: set[int]
+) -> set[tuple[str, int]]:
+    """Where each chosen case of a log starts, in each file that has events of it."""
+    if kind != "xes" and not options.is_event_log:
+        return set()
+    pieces: list[Piece] = []
+    for source in sources:
+        of_file = list(read_event_log(*_opener(kind, source, options)))
+        for piece in of_file[:1]:
+            piece.file.has_whole_cases = kind == "xes"
+        pieces += of_file
+        source.budget.release()
+    return {(path, line) for number, path, line in lines_of_cases(pieces, options) if number in chosen}
 
 
 def _opener(kind: str, source: Source, options: ReadOptions) -> tuple[OpenTable, ReadOptions]:

@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, TypeAlias
 
+from ctxtree._support.progress import quietly
 from ctxtree.errors import InputError
-from ctxtree.io.folders import _are_mostly_sequences, _holds_sequences, _walk
-from ctxtree.io.source import Budget, Source
+from ctxtree.io.folders import find_sources
+from ctxtree.io.settings import UTF8
+from ctxtree.io.source import Budget
 
 # A device and an inode. They are the same through links of both kinds, and for every spelling of a path.
 Identity: TypeAlias = tuple[int, int]
@@ -76,10 +78,8 @@ class InputFolder:
         """A folder of DNA or proteins gives only those, so other results may lie in it."""
         if file is None or file not in self._files:
             return False
-        budget = Budget()
-        files = _walk(self._path, [], ())
-        sources = [Source(str(path), path.relative_to(self._path).as_posix(), budget) for path in files]
-        if not self._sequences_only or not _are_mostly_sequences(sources):
-            return True
-        path = self._files[file]
-        return _holds_sequences(Source(path, os.path.basename(path), budget))
+        with quietly():
+            sources = find_sources(
+                [os.fspath(self._path)], Budget(), UTF8, side_tables=[], sequences_only=self._sequences_only
+            )
+        return any(identity(Path(source.path)) == file for source in sources)
