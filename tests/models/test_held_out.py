@@ -92,3 +92,11 @@ def test_one_long_sequence_is_held_out_in_stretches():
     sample = held_out.HeldOutSample(SmoothedTree(depth=8).fit(data))
     sample.add(data)
     assert 2 < sample.bits() < 2.05
+
+
+def test_covariates_cost_one_more_fit(noted, monkeypatch):
+    sizes = []
+    fit = ctxtree.CovariateTree.fit
+    monkeypatch.setattr(ctxtree.CovariateTree, "fit", lambda self, X: sizes.append(len(X)) or fit(self, X))
+    noted([["open", "shut"]] * 20, "--covariates", "desk")
+    assert sizes == [20, 16]

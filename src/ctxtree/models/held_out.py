@@ -1,7 +1,6 @@
 """The bits a symbol that a model pays on data that it has not seen, from cases that are held out in turn."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 
@@ -20,7 +19,7 @@ from ctxtree.models.counted import CountedModel
 from ctxtree.models.covariates.model import CovariateTree, distributions_in_log
 
 _FOLDS = 10  # a model that lacks a tenth of its data is nearly as good
-_COVARIATE_FOLDS = 5  # each is slow to fit
+_COVARIATE_FOLDS = 5  # of which only one is tested, since a fit is slow even on a small log
 # Counts can be taken out of a model at little cost, so much is tested.
 _SAMPLED_WINDOWS = 100_000
 # Any other model is fitted again for each fold, until the standard error is a few hundredths of a bit.
@@ -110,6 +109,9 @@ class HeldOutSample:
 def refitted_bits(model: TreeModel, data: Dataset) -> float | None:
     """For a model of these data: copies at its depth are fitted on a part, and tested on the rest."""
     windows = fitted_model_of(model).windows_of(model.alphabet_.encode(data))
+    stretch_of = owners_of(_stretch_bounds(windows))
+    if not stretch_of.any():  # there is one at most
+        return None
 
     def log_probabilities(train: Indices, test: Indices) -> Floats:
         trial = clone(model)
@@ -119,34 +121,19 @@ def refitted_bits(model: TreeModel, data: Dataset) -> float | None:
         trial._fit_windows(model.alphabet_, windows.take(train), ordered=False)
         return fitted_model_of(trial).score_windows(windows.take(test))
 
-    rng = check_random_state(model.random_state)
-    return _over_folds(owners_of(_stretch_bounds(windows)), log_probabilities, _FOLDS, rng)
+    folds = enough_of(plain_folds(stretch_of, _FOLDS, check_random_state(model.random_state)), _ENOUGH_TESTED)
+    return _in_bits(np.concatenate([log_probabilities(train, test) for train, test in folds]).mean())
 
 
 def covariate_bits(model: CovariateTree, log: Dataset) -> float | None:
-    """As `refitted_bits`. A case's columns cannot be cut, so it is always held out whole."""
-    case_of = owners_of(bounds_of([len(case) + 1 for case in log]))
-
-    def log_probabilities(train: Indices, test: Indices) -> Floats:
-        trial = clone(model).fit(log[np.unique(case_of[train])])
-        steps = distributions_in_log(trial, log[np.unique(case_of[test])])
-        given = [chances[np.arange(len(came)), came] for chances, came, _ in steps]
-        return np.asarray(np.log(np.concatenate(given)))
-
-    return _over_folds(case_of, log_probabilities, _COVARIATE_FOLDS, check_random_state(model.random_state))
-
-
-def _over_folds(
-    groups: Indices,
-    log_probabilities: Callable[[Indices, Indices], Floats],
-    n_folds: int,
-    rng: np.random.Generator,
-) -> float | None:
-    """`groups` has a number for each position, and the function takes positions to train on and to test."""
-    if len(np.unique(groups)) < 2:
+    """From one more fit. A case's columns cannot be cut, so it is always held out whole."""
+    if len(log) < 2:
         return None
-    folds = enough_of(plain_folds(groups, n_folds, rng), _ENOUGH_TESTED)
-    return _in_bits(np.concatenate([log_probabilities(train, test) for train, test in folds]).mean())
+    folds = plain_folds(np.arange(len(log)), _COVARIATE_FOLDS, check_random_state(model.random_state))
+    train, test = folds[0]
+    steps = distributions_in_log(clone(model).fit(log[train]), log[test])
+    given = np.concatenate([chances[np.arange(len(came)), came] for chances, came, _ in steps])
+    return _in_bits(np.log(given).mean())
 
 
 def _stretch_bounds(windows: Windows) -> Indices:
