@@ -100,3 +100,10 @@ def test_covariates_cost_one_more_fit(noted, monkeypatch):
     monkeypatch.setattr(ctxtree.CovariateTree, "fit", lambda self, X: sizes.append(len(X)) or fit(self, X))
     noted([["open", "shut"]] * 20, "--covariates", "desk")
     assert sizes == [20, 16]
+
+
+def test_the_second_fit_repeats_no_warning(tmp_path, capsys):
+    rows = (f"{at},ask,{end}\n{at},{end},\n" for at, end in enumerate(["grant", "refuse"] * 15))
+    (tmp_path / "log.csv").write_text("case,event,status\n" + "".join(rows))
+    assert main(["fit", tmp_path / "log.csv", *LOG, "--covariates", "status", "-o", tmp_path / "m"]) == 0
+    assert capsys.readouterr().err.count("'status'") == 1

@@ -60,7 +60,7 @@ def _note_bits(held_out_bits: Callable[[], float | None]) -> None:
     """It comes after the model is saved, and costs nothing if no notes are shown."""
     if not log.isEnabledFor(logging.INFO):
         return
-    with task("Testing on held-out data"), quietly():
+    with task("Testing on held-out data"), quietly(logging.ERROR):  # the real fit has given any warning
         bits = held_out_bits()
     if bits is None:
         log.info("There is too little data to hold any out, so the cost of new data is not known")
