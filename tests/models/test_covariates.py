@@ -163,6 +163,15 @@ def test_a_few_words_leave_a_column_of_amounts():
     assert model.predict(running)[:2].tolist() == ["grant", "refuse"]
 
 
+@pytest.mark.parametrize("word", ["<2", "inf"])
+def test_a_word_that_only_new_cases_have_is_no_value(word):
+    cases = [["ask", "grant" if at < 50 else "refuse"] for at in range(100)]
+    model = CovariateTree().fit(as_log(cases, [{"sum": [str(at), None]} for at in range(100)]))
+    running = as_log([["ask"]] * 3, [{"sum": [text]} for text in (word, None, "3.5")])
+    worded, blank, _ = model.predict_proba(running)
+    assert worded.tolist() == blank.tolist()
+
+
 def test_bad_columns_are_named(model):
     log = clinic(1, 8)
     with pytest.raises(InputError, match=r"'result' held numbers.*'high'"):

@@ -94,15 +94,16 @@ class Variable:
         return np.array([code_of.get(value, UNKNOWN) for value in values.tolist()], np.int64)
 
     def _numbers(self, values: Array) -> Floats:
-        """NaN where there is none."""
+        """NaN where there is none. Words count as none, unless they have taken the place of all numbers."""
         try:
-            return values.astype(np.float64, copy=False)
+            numbers = values.astype(np.float64, copy=False)
+            return np.where(np.isinf(numbers), np.nan, numbers)
         except (TypeError, ValueError):
             numbers = np.array([_number(value) for value in values.tolist()])
-        if not self.categories:
-            word = next(value for value in values[np.isnan(numbers)] if value is not None)
+        if not self.categories and np.isnan(numbers).all():
+            word = next(value for value in values if value is not None)
             raise InputError(
-                f"the column {self.name!r} held numbers in training, and now holds other text, such as "
+                f"the column {self.name!r} held numbers in training, and now holds only text, such as "
                 f"{word!r}; leave such cells blank"
             )
         return numbers
