@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from reference import covariates as reference
 
-from ctxtree import CovariateTree, Dataset, evaluate, load, save
+from ctxtree import CovariateTree, Dataset, SequenceSet, evaluate, load, save
 from ctxtree.errors import InputError, ModelFileError
 from ctxtree.models.covariates import growth, small_trees
 from ctxtree.models.covariates.columns import columns_of
@@ -170,6 +170,13 @@ def test_a_word_that_only_new_cases_have_is_no_value(word):
     running = as_log([["ask"]] * 3, [{"sum": [text]} for text in (word, None, "3.5")])
     worded, blank, _ = model.predict_proba(running)
     assert worded.tolist() == blank.tolist()
+
+
+@pytest.mark.parametrize("case", ["arrive test review", SequenceSet([["arrive"], ["test"]])])
+def test_a_case_that_is_no_list_of_events_is_refused(model, case):
+    for use in CovariateTree().fit, model.predict:
+        with pytest.raises(InputError, match="one list of events, and 'c0' is a"):
+            use(as_log([case] * 3, [{}] * 3))
 
 
 def test_bad_columns_are_named(model):

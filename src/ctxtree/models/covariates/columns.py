@@ -12,7 +12,7 @@ from ctxtree._support.arrays import Array, Codes, Flags, Floats, Indices, bounds
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.sequences import gather
+from ctxtree.data.sequences import SequenceSet, gather
 from ctxtree.errors import InputError
 
 EARLIER_EVENTS = {f"event {lag} back": lag for lag in range(1, 5)}  # those that can be asked about
@@ -28,6 +28,11 @@ def attributes_of(log: object) -> list[dict[str, list[object]]]:
             f"covariates need an event log that was read with {option('time_column')} or "
             f"{option('covariates')}"
         )
+    for case_id, case in zip(log.ids, log.sequences, strict=True):
+        if isinstance(case, str | bytes | SequenceSet):  # its symbols would not line up with the rows
+            raise InputError(
+                f"covariates need each case as one list of events, and {case_id!r} is a {type(case).__name__}"
+            )
     return log.attributes
 
 
