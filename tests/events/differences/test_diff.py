@@ -205,6 +205,16 @@ def test_long_sequences_are_cut_into_long_blocks():
     assert {step[0] for step in steps(found)[:4]} == set("ACGT")
 
 
+def test_a_short_stretch_is_judged_among_whole_stretches_of_a_long_sequence():
+    random = np.random.default_rng(0)
+    p_values = []
+    for _ in range(12):
+        shares = np.repeat(random.uniform(0.1, 0.9, 200), 600)
+        text = "".join(np.where(random.random(len(shares)) < shares, "x", "y"))
+        p_values.append(diff([text[:150]], [text[150:]], 0, n_jobs=1).p_value)
+    assert np.sum(np.array(p_values) <= 0.05) <= 2
+
+
 def test_sequences_that_wander_are_rotated():
     def wandering(seed):
         """The share of A follows a slow wave, and a quicker one."""

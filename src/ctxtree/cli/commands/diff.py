@@ -102,7 +102,7 @@ def _tell(found: "Difference", top: int) -> None:
     n_a, n_b = found.n_units
     method = f"Permuted {found.permuted}: {n_a:,} in A and {n_b:,} in B"
     if found.rotated:
-        method = "The sequences change along their length, so they were rotated, not permuted"
+        method = "The sequences may change along their length, so they were rotated, not permuted"
     log.info(f"{method}. Log Bayes factor at depth {found.depth}: {found.log_bayes_factor:,.1f}")
     if 0 < top < len(found.contexts):
         log.info(f"These are the first {top:,} of {len(found.contexts):,} changes; --top 0 writes all")

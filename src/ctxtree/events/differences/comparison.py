@@ -54,7 +54,7 @@ class Difference:
     permuted : str
         What changed sides in the permutations, such as "records" or "blocks".
     rotated : bool
-        Whether the p-value is from rotations instead, since the sequences change along their length.
+        Whether the p-value is from rotations instead, since the sequences may change along their length.
     n_units : tuple of int
         How many records or blocks each side has.
     n_permutations : int
@@ -197,9 +197,12 @@ def _compared(
     observed = log_factor, float(contrast.net_scores.max())
     permuter = Permuter(model, work, candidates, observed, random, n_jobs)
 
-    rotates = exchange.per_block > 1 and wanders(
-        placed.windows, placed.piece_of, piece_in_a, exchange.per_block, random
-    )
+    rotates = False
+    if exchange.of_code is not None:
+        # Blocks of one piece cannot be tested for wandering. They are so many that rotation loses little.
+        rotates = exchange.per_block == 1 or wanders(
+            placed.windows, placed.piece_of, piece_in_a, exchange.per_block, random
+        )
     if rotates:
         ranking = permuter.rotated(pieces, piece_in_a)
     else:
