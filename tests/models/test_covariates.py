@@ -1,6 +1,7 @@
 """Covariates as real logs have them: sparse, numerous, noisy, and never seen before their time."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -204,21 +205,22 @@ def test_a_file_gives_the_same_numbers(model, tmp_path):
     assert loaded.to_text() == model.to_text()
 
 
-def test_a_file_that_says_nothing_of_carrying_does_not_carry(model):
-    state = model._state()
-    del state["carried"]
+def test_an_older_file_does_not_carry(model, tmp_path):
+    save(load(Path(__file__).parents[1] / "formats" / "version2" / "covariates.zip"), tmp_path / "model")
+    assert load(tmp_path / "model")._state()["carried"] is False
     earlier = CovariateTree()
-    earlier._restore(state)
+    earlier._restore(model._state() | {"carried": False})
     test = clinic(50, 9)
     assert loss(earlier, test) > loss(model, test)
 
 
 @pytest.mark.parametrize(("node", "variable"), [(0, 1000), (-1, 0)])
 def test_a_small_tree_that_leads_out_of_bounds_is_refused(model, node, variable):
-    questions = model._state()["questions"].copy()
+    corrections = model._state()["corrections"]
+    questions = corrections["questions"].copy()
     questions[0, node, 0] = variable
     with pytest.raises(ModelFileError, match="malformed"):
-        CovariateTree()._restore(model._state() | {"questions": questions})
+        CovariateTree()._restore(model._state() | {"corrections": corrections | {"questions": questions}})
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -213,10 +213,11 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
         profiles = self._profiles
         arrays = (profiles.data, profiles.indices.astype(np.int64), profiles.indptr.astype(np.int64))
         held_out = self._norms.held_out
-        state: State = {"model": self.model_, "usual": held_out[:, :MEAN].copy(), "profiles": arrays}
+        sustained = None
         if self._cusums is not None:
-            state["sustained"] = (held_out[:, MEAN:].copy(), self._cusums.peaks, self._cusums.allowance)
-        return state
+            sustained = (held_out[:, MEAN:].copy(), self._cusums.peaks, self._cusums.allowance)
+        usual = held_out[:, :MEAN].copy()
+        return {"model": self.model_, "usual": usual, "profiles": arrays, "sustained": sustained}
 
     def _restore(self, state: State) -> None:
         model = state["model"]
@@ -242,7 +243,7 @@ class AnomalyDetector(OutlierMixin, SequenceEstimator):  # type: ignore[misc]
 def _stored_norms(state: State) -> tuple[Norms | TwoScoreNorms, Cusums | None]:
     usual = stored_array(state["usual"], np.float64, (None, 2), 0, _LARGEST_SCORE)
     expect(len(usual), "it has no normal sequences")
-    if state.get("sustained") is None:
+    if state["sustained"] is None:
         return TwoScoreNorms(usual), None
     means_and_lengths, peaks, allowance = state["sustained"]
     means_and_lengths = stored_array(means_and_lengths, np.float64, usual.shape, 0, _LARGEST_SCORE)

@@ -119,7 +119,7 @@ def _as_weighted_sum(scorer: Json, recipe: str) -> Json:
 
 
 def _from_version_4(stored: Stored) -> Stored:
-    """In version 5 an index loads without its estimator, and a clustering has representatives."""
+    """In version 5 an index loads without its estimator, and several classes have more state."""
     if "state" not in stored:
         return stored
     state = stored["state"]
@@ -130,7 +130,24 @@ def _from_version_4(stored: Stored) -> Stored:
             state = {"representatives": None, "method": _linkage_before_version_5(stored)} | state
         case "Sketch":
             state = {"bases": None} | state
+        case "AnomalyDetector":
+            state = state | {"sustained": None}
+        case "CovariateTree":
+            state = _as_uncorrected_mixture(state)
     return stored | {"state": state}
+
+
+def _as_uncorrected_mixture(tree: Stored) -> Stored:
+    """A CovariateTree had one model of the events alone, no small trees, and carried no value forward."""
+    state = dict(tree)
+    state["plain_models"] = [state.pop("plain")]
+    return state | {
+        "shares": [2 / 3, 1 / 3],
+        "corrections": None,
+        "correcting": [],
+        "worth": [],
+        "carried": False,
+    }
 
 
 def _linkage_before_version_5(clustering: Stored) -> Json:

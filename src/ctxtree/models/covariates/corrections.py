@@ -86,11 +86,15 @@ class Corrections:
         used, variables[asks] = np.unique(variables[asks], return_inverse=True)
         return replace(self, questions=questions), used
 
-    def as_state(self) -> State:
+    def as_state(self) -> State | None:
+        if not len(self.events):
+            return None
         return {"events": self.events, "questions": self.questions, "steps": self.steps}
 
     @classmethod
-    def from_state(cls, state: State, n_events: int, n_variables: int) -> Self:
+    def from_state(cls, state: State | None, n_events: int, n_variables: int) -> Self:
+        if state is None:
+            return cls.of([])
         events = stored_array(state["events"], np.int64, (None,), 0, n_events - 1)
         steps = stored_array(state["steps"], np.float64, (len(events), None), -LONGEST_STEP, LONGEST_STEP)
         questions = stored_array(state["questions"], np.int32, (*steps.shape, 3), -1)

@@ -26,8 +26,6 @@ from ctxtree.models.covariates.variables import Variable
 from ctxtree.models.likeliest import likeliest
 from ctxtree.models.smoothed.model import SmoothedTree
 
-_UNSTATED_SHARES = np.array([2 / 3, 1 / 3])  # of the tree and the plain model, in a file that gives none
-
 
 @stored_as("CovariateTree")
 class CovariateTree(SequenceEstimator):
@@ -178,41 +176,37 @@ class CovariateTree(SequenceEstimator):
         return {
             "alphabet": self.alphabet_,
             "variables": parts.variables,
-            "plain": parts.plain_models[0],
-            "more_plain": parts.plain_models[1:],
-            "shares": parts.shares,
+            "plain_models": parts.plain_models,
+            "shares": parts.shares.tolist(),
+            "corrections": parts.corrections.as_state(),
             "correcting": parts.correcting,
-            "worth": parts.worth,
+            "worth": parts.worth.tolist(),
             "carried": parts.carried,
             **parts.nodes._asdict(),
-            **parts.corrections.as_state(),
         }
 
     def _restore(self, state: State) -> None:
-        state = Corrections.of([]).as_state() | state
         alphabet = state["alphabet"]
         variables = list(state["variables"])
-        correcting = list(state.get("correcting", []))
+        correcting = list(state["correcting"])
         are_variables = all(isinstance(variable, Variable) for variable in variables + correcting)
         expect(isinstance(alphabet, Alphabet) and are_variables, "it has no tree")
-        plain_models = [state["plain"], *state.get("more_plain", [])]
-        expect(
-            all(isinstance(model, SmoothedTree) and model.alphabet_ == alphabet for model in plain_models),
-            "it has no model of events",
+        plain_models = list(state["plain_models"])
+        are_models = all(
+            isinstance(model, SmoothedTree) and model.alphabet_ == alphabet for model in plain_models
         )
-        shares = stored_array(
-            state.get("shares", _UNSTATED_SHARES), np.float64, (1 + len(plain_models),), 0, 1
-        )
+        expect(plain_models and are_models, "it has no model of events")
+        shares = stored_array(np.array(state["shares"]), np.float64, (1 + len(plain_models),), 0, 1)
         expect(np.isclose(shares.sum(), 1), "its shares do not add up to 1")
         parts = Parts(
             nodes=Nodes.from_state(state, len(alphabet), len(variables)),
             variables=variables,
             plain_models=plain_models,
             shares=shares,
-            corrections=Corrections.from_state(state, len(alphabet), len(correcting)),
+            corrections=Corrections.from_state(state["corrections"], len(alphabet), len(correcting)),
             correcting=correcting,
-            worth=stored_coefficients(state.get("worth", np.empty(0)), (len(correcting),)),
-            carried=bool(state.get("carried", False)),
+            worth=stored_coefficients(np.array(state["worth"]), (len(correcting),)),
+            carried=bool(state["carried"]),
         )
         self._keep(parts)
 
