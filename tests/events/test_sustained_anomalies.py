@@ -110,6 +110,13 @@ def test_a_stored_detector_answers_as_it_did(detector, tmp_path):
     assert list(running_alarms(loaded, events_of(X))) == list(running_alarms(detector, events_of(X)))
 
 
+def test_a_stored_detector_keeps_its_three_scores():
+    stored = load(Path(__file__).parents[1] / "formats" / "version5" / "anomalies.zip")
+    findings = stored.findings([list("aaaabaaaaaca"), list("bbcbabbcbbab")])
+    assert [found.p_value for found in findings] == pytest.approx([0.51090065, 0.001097713])
+    assert findings[1].kind == "sustained"
+
+
 def test_a_detector_with_two_scores_keeps_its_p_values(tmp_path):
     stored = load(Path(__file__).parents[1] / "formats" / "version2" / "anomalies.zip")
     save(stored, tmp_path / "again")

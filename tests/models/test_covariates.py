@@ -205,6 +205,12 @@ def test_a_file_gives_the_same_numbers(model, tmp_path):
     assert loaded.to_text() == model.to_text()
 
 
+def test_stored_small_trees_correct_as_they_did():
+    stored = load(Path(__file__).parents[1] / "formats" / "version5" / "covariates.zip")
+    running = as_log([["ask"]] * 2, [{"m": [70], "n": [45]}, {"m": [20], "n": [60]}])
+    assert stored.predict_proba(running)[:, 1] == pytest.approx([0.1327343, 0.6206093])
+
+
 def test_an_older_file_does_not_carry(model, tmp_path):
     save(load(Path(__file__).parents[1] / "formats" / "version2" / "covariates.zip"), tmp_path / "model")
     assert load(tmp_path / "model")._state()["carried"] is False
