@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from reference import covariates as reference
 
@@ -178,6 +179,11 @@ def test_a_case_that_is_no_list_of_events_is_refused(model, case):
     for use in CovariateTree().fit, model.predict:
         with pytest.raises(InputError, match="one list of events, and 'c0' is a"):
             use(as_log([case] * 3, [{}] * 3))
+
+
+def test_every_blank_of_a_data_frame_leaves_the_value_in_force():
+    values = [3, None, "", np.nan, pd.NA, pd.NaT]
+    assert columns_of(as_log([["a"] * 6], [{"x": values}]))["x"].tolist() == [None, *[3] * 6]
 
 
 def test_bad_columns_are_named(model):

@@ -13,6 +13,7 @@ from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.sequences import SequenceSet, gather
+from ctxtree.data.spelling import is_missing
 from ctxtree.errors import InputError
 
 EARLIER_EVENTS = {f"event {lag} back": lag for lag in range(1, 5)}  # those that can be asked about
@@ -99,8 +100,8 @@ def _by_prefix(cases: Iterable[Sequence[object]]) -> Array:
 
 
 def _has_value(column: Array) -> Flags:
-    """A blank is None or "", or the NaN that a data frame has in their place."""
-    return np.asarray(np.not_equal(column, None) & (column != "") & (column == column))  # type: ignore[call-overload]
+    """A blank is None or "", or the NaN or NA that a data frame has in their place."""
+    return np.fromiter((not is_missing(value) and value != "" for value in column.tolist()), bool)
 
 
 def _latest(has_value: Flags, starts: Indices) -> Indices:
