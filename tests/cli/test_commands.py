@@ -163,7 +163,6 @@ def test_a_models_setting_makes_training_generative(run, fasta):
         ("train a.fa --label-field kind --method forest -o m", "method must be one of"),
         ("predict a.fa a.fa", "a.fa is not a ctxtree model file"),
         ("predict tree a.fa", "holds a SmoothedTree, not a trained classifier"),
-        ("predict MODEL gaps.fa", "record 'void' has no position to count"),
         ("predict MODEL protein.fa", "record 'p' has 'E' at position 3"),
     ],
 )

@@ -73,10 +73,10 @@ def test_an_event_log_shows_where_a_case_goes_wrong(run, tmp_path):
     assert [row["event"] for row in rows(run("sample m"))] == ["open", "pay bill", "close"]
 
 
-def test_a_short_record_is_refused_or_marked(run, tmp_path):
+def test_a_short_record_is_marked(run, tmp_path):
     (tmp_path / "short.fa").write_text(">tiny\nAC\n>fine\nACGACG\n")
     run("fit genes.fa --depth 3 --start skip -o m")
-    assert "'tiny'" in run("score m short.fa", fails=True)
+    assert run("score m short.fa") == run("score m short.fa --skip-short")
     assert run("score m short.fa --skip-short").splitlines()[1] == "tiny\t0\tNA\tNA"
 
 
@@ -134,8 +134,7 @@ def test_threads_share_the_scoring_and_change_no_digit(run, monkeypatch, write_f
 def test_positions_warn_of_a_short_record(run, tmp_path, caplog):
     (tmp_path / "short.fa").write_text(">tiny\nAC\n>fine\nACGACG\n")
     run("fit genes.fa --depth 3 --start skip -o m")
-    assert "'tiny'" in run("score m short.fa --positions", fails=True)
-    assert run("score m short.fa --positions --skip-short").splitlines()[1] == "tiny\t1\tA\tNA"
+    assert run("score m short.fa --positions").splitlines()[1] == "tiny\t1\tA\tNA"
     assert "no position to count: 'tiny'" in caplog.text
 
 

@@ -67,7 +67,7 @@ def test_files_of_peaks_and_scores(run, words, tmp_path):
     assert [MOTIF in text + reverse_complement(text) for text in found] == [True, True]
     run(*words, "-o", tmp_path / "a.bedgraph")
     assert (tmp_path / "a.bedgraph").read_text().splitlines()[-1].startswith("tiny\t0\t8\t")
-    assert run(*words).rows[1][:3] == ["chr1", "1", "50"]
+    assert [row[:3] for row in run(*words).rows[1:3]] == [["empty", "NA", "NA"], ["chr1", "1", "50"]]
 
 
 def test_an_effect_is_the_difference_of_two_predictions(run, words, write, sites):
@@ -89,7 +89,7 @@ def test_an_effect_is_the_difference_of_two_predictions(run, words, write, sites
         assert ref - alt < -1
     for line, message in (
         ("chr1\t704\t.\tG\tA", "REF is 'G'"),
-        ("1\t5\t.\tG\tA", "the reference has no sequence '1'"),
+        ("2\t5\t.\tG\tA", "the reference has no sequence '2'"),
         ("chr1\tx", "a line of VCF"),
     ):
         assert f"line 2: {message}" in run(*words, "--variants", write("b.vcf", f"#\n{line}\n")).err

@@ -27,17 +27,12 @@ def within(run, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("folder", "commands", "note"),
     [
-        ("list-in-cell", ["fit t.csv --text-column Features -o MODEL"], "give --separator"),
+        ("list-in-cell", ["fit t.csv --text-column Features -o MODEL"], "Alphabet: events"),
         ("xes-as-one-text", ["fit log.xes -o MODEL"], "from 6 sequences"),
         ("r-NA-states", ["fit na.csv --state-columns m1:m12 --missing NA -o MODEL"], "sequences"),
         ("multi-label", ["train t.csv -o MODEL"], "not as several labels"),
         ("multi-label", ["train t.csv --label-separator '|' -o MODEL"], "4 labels"),
         ("multi-label", ["train t.jsonl -o MODEL"], "4 labels"),
-        (
-            "dna-to-protein-model",
-            ["train p.fa --label-field family -o MODEL", "predict MODEL genes.fna"],
-            "look like DNA",
-        ),
         ("uppercase-queries", ["train t.csv -o MODEL", "predict MODEL q.lines"], "training never saw"),
         ("low-complexity-protein", ["fit p.fa -o MODEL"], "Alphabet: protein"),
         ("pos-neg-files", ["train data/pos.fa data/neg.fa -o MODEL"], "2 classes"),

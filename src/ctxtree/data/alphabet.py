@@ -2,6 +2,7 @@
 
 import enum
 import hashlib
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,15 @@ from ctxtree.errors import InputError
 BREAK = -1  # an ambiguity code: no window spans it
 GAP = -2  # passed over, but kept so that codes line up with the user's positions
 _REFUSED = -3
+
+# A molecule may have one stray letter and this share more, which are unknown residues. In a protein that is
+# read as DNA a third are strays, and in prose that is read as a protein a sixth.
+STRAY_SHARE = 0.05
+_LETTERS_A_STRAY = 5  # at the least, so that a short word is no molecule
+# What a table has in place of a molecule. Only a cell that has a stray letter is looked up.
+_PLACEHOLDER = re.compile(
+    r"\W{0,2}(n/[ad]|none|null|missing|unknown|unavailable|not? [a-z ]{1,20}|\?)\W{0,2}", re.IGNORECASE
+)
 
 _MOST_STATES = 25  # so few characters stand for states or events, since any script has more
 
@@ -99,14 +109,34 @@ class Alphabet:
                 raise InputError(f"{argument} was encoded with another alphabet")
             return replace(X, alphabet=self)
         items = gather(X, argument)
+        encoded, strays = self.encode_with_strays(items)
+        for index, (position, symbol) in strays.items():
+            alphabet = "the given alphabet" if self.kind == "list" else f"the {self.kind!r} alphabet"
+            raise InputError(
+                f"{items.name_of_sequence(index)} has {symbol!r} at position {position + 1}, "
+                f"which is not in {alphabet}; correct it, or choose another with {option('alphabet')}"
+            )
+        return encoded
+
+    def encode_with_strays(self, items: Items) -> tuple["Encoded", dict[int, tuple[int, Hashable]]]:
+        """Symbols from outside the alphabet become breaks.
+
+        Also gives, for each sequence that has too many, the place of the first and the symbol there.
+        """
         sequences = [spelled(items, index, self.kind) for index in range(len(items.sequences))]
         bounds = bounds_of([len(sequence) for sequence in sequences])
         codes = self._look_up(sequences, items)
-        if self.traits.molecular:
-            _settle_stops(sequences, codes, bounds, protein=not self.traits.stranded)
-        if len(codes) and codes.min() == _REFUSED:
-            raise self._refusal(items, sequences, bounds, int(codes.argmin()))
-        return Encoded(self, codes, bounds, items.item_bounds, items.ids, items.argument)
+        strays = {}
+        refused = np.flatnonzero(codes == _REFUSED)
+        for index in np.unique(np.searchsorted(bounds, refused, side="right") - 1).tolist():
+            sequence_codes = codes[bounds[index] : bounds[index + 1]]
+            if self.traits.molecular:
+                _settle_strays(sequences[index], sequence_codes, protein=not self.traits.stranded)
+            first = int(sequence_codes.argmin())
+            if sequence_codes[first] == _REFUSED:
+                strays[index] = (first, sequences[index][first])
+                sequence_codes[sequence_codes == _REFUSED] = BREAK
+        return Encoded(self, codes, bounds, items.item_bounds, items.ids, items.argument), strays
 
     def decode(self, codes: Iterable[int]) -> tuple[Hashable, ...]:
         """The symbols of these codes, the start marker included."""
@@ -120,9 +150,13 @@ class Alphabet:
             return bytes(cast(Sequence[int], symbols))
         if self.kind == "words":
             return " ".join(map(str, symbols))
-        if self.kind != "tokens" and all(map(_is_character, self.known)):
+        if self.kind not in ("tokens", "events") and self.has_only_characters:
             return "".join(s if isinstance(s, str) else "\N{REPLACEMENT CHARACTER}" for s in symbols)
         return list(symbols)
+
+    @cached_property
+    def has_only_characters(self) -> bool:
+        return all(map(is_character, self.known))
 
     @cached_property
     def _other(self) -> int:
@@ -146,7 +180,7 @@ class Alphabet:
     @cached_property
     def _code_of_point(self) -> Codes:
         """Codes by Unicode code point. The last entry serves every later point."""
-        points = {ord(str(token)): code for token, code in self.code_of.items() if _is_character(token)}
+        points = {ord(str(token)): code for token, code in self.code_of.items() if is_character(token)}
         table = np.full(max(255, *points, 0) + 2, self._other, np.int32)
         table[list(points)] = list(points.values())
         return table
@@ -166,15 +200,6 @@ class Alphabet:
         lookup = {token: self.code_of.get(token, self._other) for token in distinct_tokens(sequences, items)}
         return np.fromiter(map(lookup.__getitem__, chain.from_iterable(sequences)), np.int32)
 
-    def _refusal(self, items: Items, sequences: list[Plain], bounds: Indices, where: int) -> InputError:
-        index = int(np.searchsorted(bounds, where, side="right")) - 1
-        position = where - bounds[index]
-        alphabet = "the given alphabet" if self.kind == "list" else f"the {self.kind!r} alphabet"
-        return InputError(
-            f"{items.name_of_sequence(index)} has {sequences[index][position]!r} at position {position + 1}, "
-            f"which is not in {alphabet}; correct it, or choose another with {option('alphabet')}"
-        )
-
     def _state(self) -> State:
         return {"kind": self.kind, "known": self.known, "end": self.end}
 
@@ -188,21 +213,23 @@ class Alphabet:
         return cls(kind, known, end)
 
 
-def _settle_stops(sequences: list[Plain], codes: Codes, bounds: Indices, protein: bool) -> None:
-    """Pass over a final "*". One within a protein parts it, as an ambiguity code does."""
-    refused = np.flatnonzero(codes == _REFUSED)
-    for index in np.unique(np.searchsorted(bounds, refused, side="right") - 1):
-        sequence = sequences[index]
-        sequence_codes = codes[bounds[index] : bounds[index + 1]]
-        last = int(np.flatnonzero(sequence_codes != GAP)[-1])
-        if sequence[last] == "*":
-            sequence_codes[last] = GAP
-        if protein:
-            stops = [at for at in np.flatnonzero(sequence_codes == _REFUSED) if sequence[at] == "*"]
-            sequence_codes[stops] = BREAK
+def _settle_strays(sequence: Plain, codes: Codes, protein: bool) -> None:
+    """Pass over a final "*". One within a protein parts it as an ambiguity code does, as do a few strays."""
+    if isinstance(sequence, str) and _PLACEHOLDER.fullmatch(sequence):
+        codes[:] = BREAK
+        return
+    letters = np.flatnonzero(codes != GAP)
+    if sequence[letters[-1]] == "*":
+        codes[letters[-1]] = GAP
+    if protein:
+        stops = [at for at in np.flatnonzero(codes == _REFUSED) if sequence[at] == "*"]
+        codes[stops] = BREAK
+    strays = np.flatnonzero(codes == _REFUSED)
+    if len(strays) <= min(1 + STRAY_SHARE * len(letters), len(letters) / _LETTERS_A_STRAY):
+        codes[strays] = BREAK
 
 
-def _is_character(token: Hashable) -> bool:
+def is_character(token: Hashable) -> bool:
     return isinstance(token, str) and len(token) == 1
 
 

@@ -30,6 +30,7 @@ KINDS = {
     "bytes": Traits(tuple(range(256)), domain="text"),
     "chars": Traits(learned=True, domain="text"),
     "words": Traits(learned=True, of_tokens=True),
+    "events": Traits(learned=True, of_tokens=True),
     "tokens": Traits(learned=True, of_tokens=True),
     "list": Traits(of_tokens=True),
 }

@@ -1,6 +1,5 @@
 """The one place that settles what `alphabet=` means for some sequences."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -11,27 +10,25 @@ import numpy as np
 
 from ctxtree._support.checks import check_choice, check_flag
 from ctxtree._support.limits import MAX_ALPHABET
-from ctxtree._support.progress import log
 from ctxtree._support.types import AlphabetSetting, Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Alphabet, Encoded, Special, gathered
+from ctxtree.data.event_lists import kind_of_lists
 from ctxtree.data.kinds import GAPS, KINDS
 from ctxtree.data.sequences import Items, Plain, gather
 from ctxtree.data.spelling import character_counts, distinct_tokens, spelled
 from ctxtree.errors import InputError, InputTypeError, LimitError
 
 NAMES = ("auto", *(kind for kind in KINDS if kind != "list"))
-_LISTED_EVENTS = re.compile(r"\W{0,2}(?:(?:[A-Za-z]?\d+ ){2,}|(?:\w+['\"]?(?:[,;|>-] ?|->)['\"]?){3,})[^.]*")
-_RESIDUES = re.compile(r"[A-Za-z*.-]{20,}")
-_NOT_A_RESIDUE = re.compile(r"[^A-Za-z*.-]")
 
 # What "auto" goes by.
-_GLANCED_TEXTS = 9  # a space in one of the first texts settles it, so that most prose needs no counting
+_GLANCED_TEXTS = 100  # spaces in many of the first texts settle it, so that most prose needs no counting
+_MOST_REMARKS = 0.25  # the share of cells among molecules that may hold words, such as "not available"
+_FEWEST_AMONG_REMARKS = (
+    10  # letters in the usual molecule there, so that one-word texts are not taken for any
+)
 _MOLECULE_SHARE = 0.9  # of the characters are bases or residues, in DNA or proteins
 _FEWEST_RESIDUES = 15  # kinds of residue that make a protein, unless the file's format says so
-# A warning goes by the beginnings of some texts.
-_SAMPLED_TEXTS = 50
-_SAMPLED_CHARACTERS = 500
 
 
 class AlphabetSettings(Protocol):
@@ -111,10 +108,7 @@ def resolve_name(name: str, sequences: Sequence[Plain], molecular: bool = False)
         return "words"
     if name != "auto":
         return name
-    kind = _likeliest_kind(sequences, molecular)
-    if kind == "chars":
-        _warn_of_characters(cast(Sequence[str], sequences))
-    return kind
+    return _likeliest_kind(sequences, molecular)
 
 
 def _are_texts(sequences: Sequence[Plain]) -> TypeGuard[Sequence[str]]:
@@ -123,31 +117,6 @@ def _are_texts(sequences: Sequence[Plain]) -> TypeGuard[Sequence[str]]:
 
 def _are_spaced_texts(sequences: Sequence[Plain]) -> bool:
     return _are_texts(sequences) and any(" " in text.strip() for text in sequences)
-
-
-def _warn_of_characters(texts: Sequence[str]) -> None:
-    """Where characters are probably not what was meant."""
-    step = 1 + len(texts) // _SAMPLED_TEXTS
-    sample = [text[:_SAMPLED_CHARACTERS] for text in texts[::step]]
-    if _most_match(_LISTED_EVENTS, sample):
-        log.warning(
-            "Sequences such as %r are read a character at a time; if they list events, give %s",
-            sample[0][:30],
-            option("separator"),
-        )
-    elif _most_match(_RESIDUES, sample):
-        odd = next(filter(_NOT_A_RESIDUE.search, texts), None)
-        if odd is not None:
-            log.warning(
-                "Most sequences look like DNA or proteins, but all are read as plain characters because of "
-                "%r; remove it, or give %s",
-                odd[:30],
-                option("alphabet"),
-            )
-
-
-def _most_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
-    return sum(1 for text in texts if pattern.fullmatch(text)) > len(texts) / 2
 
 
 def _likeliest_kind(sequences: Sequence[Plain], molecular: bool) -> str:
@@ -159,24 +128,32 @@ def _likeliest_kind(sequences: Sequence[Plain], molecular: bool) -> str:
         )
     if kinds != {str}:
         return "bytes" if kinds == {bytes} else "tokens"
-    return _kind_of_texts(cast(Sequence[str], sequences), molecular)
+    texts = cast(Sequence[str], sequences)
+    return _kind_of_molecules(texts, molecular) or kind_of_lists(texts) or "chars"
 
 
-def _kind_of_texts(texts: Sequence[str], molecular: bool) -> str:
-    if any(" " in text for text in texts[:_GLANCED_TEXTS]):
-        return "chars"
+def _kind_of_molecules(texts: Sequence[str], molecular: bool) -> str | None:
+    if 2 * sum(" " in text for text in texts[:_GLANCED_TEXTS]) > _GLANCED_TEXTS:
+        return None
+    unspaced = [text for text in texts if " " not in text]
+    if len(unspaced) < len(texts):
+        n_letters = sum(map(len, unspaced))
+        are_few = len(texts) - len(unspaced) <= max(_MOST_REMARKS * len(texts), 1)
+        are_short = 2 * n_letters > sum(map(len, texts))
+        if not (are_few and are_short and n_letters >= _FEWEST_AMONG_REMARKS * len(unspaced)):
+            return None
     seen: Counter[str] = Counter()
-    for character, count in character_counts(texts).items():
+    for character, count in character_counts(unspaced).items():
         seen[character.upper()] += count
     if any(character.isspace() for character in seen):
-        return "chars"
+        return None
     n_symbols = sum(count for character, count in seen.items() if character not in (*GAPS, "*"))
     enough = _MOLECULE_SHARE * max(1, n_symbols)
     if sum(seen[base] for base in "ACGTUN") >= enough:
         return "dna"
     residues = [seen[str(residue)] for residue in KINDS["protein"].symbols]
     varied = molecular or np.count_nonzero(residues) >= _FEWEST_RESIDUES
-    return "protein" if sum(residues) >= enough and varied else "chars"
+    return "protein" if sum(residues) >= enough and varied else None
 
 
 def _listed(symbols: object) -> tuple[Hashable, ...]:

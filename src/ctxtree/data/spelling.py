@@ -8,6 +8,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Array
 from ctxtree._support.wording import option
+from ctxtree.data.event_lists import events_in
 from ctxtree.data.kinds import KINDS
 from ctxtree.data.sequences import Items, Plain
 from ctxtree.errors import InputError, InputTypeError
@@ -32,6 +33,8 @@ def spelled(items: Items, index: int, kind: str) -> Plain:
         return sequence.encode("utf-8", "surrogatepass")
     if isinstance(sequence, str) and kind == "words":
         return list(sequence.split())
+    if isinstance(sequence, str) and kind == "events":
+        return events_in(sequence)
     return sequence
 
 

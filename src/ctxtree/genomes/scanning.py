@@ -10,9 +10,12 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Codes, Floats, Indices, bounds_of
 from ctxtree._support.checks import check_integer, check_number
 from ctxtree._support.types import Label, OneSequence, Sequences
-from ctxtree.data.alphabet import Alphabet, Encoded
+from ctxtree._support.wording import either, option
+from ctxtree.data.alphabet import BREAK, Alphabet, Encoded
 from ctxtree.data.dataset import Dataset, ids_of
+from ctxtree.data.screening import Screen
 from ctxtree.data.sequences import gather
+from ctxtree.data.strangers import with_strangers
 from ctxtree.data.stretches import stretches, window_starts
 from ctxtree.errors import InputError
 from ctxtree.explanation.classes import (
@@ -66,7 +69,7 @@ def scan(
     iterator of Track
         Each has an `id`, and `starts`, `stops` and `scores`. The windows of a long sequence come as
         several. Peaks come as one for each sequence that has any, and with `false_discovery_rate` they
-        have `summits` and `q_values`.
+        have `summits` and `q_values`. An empty record, or one of another kind, scores NaN.
 
     Examples
     --------
@@ -79,7 +82,7 @@ def scan(
     scoring = WindowScore.of(classifier, label, window)
     step = max(int(_STEP * scoring.window), 1) if step is None else check_integer("step", step, 1)
     alphabet = scoring.predictor.alphabet
-    sequences = ((name, _codes(alphabet, name, pieces)) for name, pieces in pieces_of(X, reading))
+    sequences = _screened(alphabet, pieces_of(X, reading))
     if false_discovery_rate is not None:
         if false_positive_rate is not None:
             raise InputError("give false_discovery_rate= or false_positive_rate=, not both")
@@ -90,15 +93,16 @@ def scan(
         return tracks
     rate = check_number("false_positive_rate", false_positive_rate, 1e-12, 0.5)
     held_out = with_classes(scoring.predictor).required_held_out()
+    if not 1 / _LIKE_LENGTH < scoring.window / held_out.usual_length < _LIKE_LENGTH:
+        raise InputError(
+            f"{option('false_positive_rate')} is known only for windows of about {held_out.usual_length:,}, "
+            f"the length of the training items; leave out {option('window')}, or give "
+            f"{either('false_discovery_rate=', '--fdr')} instead"
+        )
     threshold = held_out.threshold(scoring.number, rate)
     progress.log.info(
         f"Peaks reach log-odds of {threshold:.2f}, as {rate:g} of windows like the other classes would"
     )
-    if not 1 / _LIKE_LENGTH < scoring.window / held_out.usual_length < _LIKE_LENGTH:
-        progress.log.warning(
-            f"That rate holds for windows of about {held_out.usual_length:,}, the length of the training "
-            "items"
-        )
     return _peaks(tracks, threshold)
 
 
@@ -120,17 +124,33 @@ def pieces_of(
     return ((name, [sequence]) for name, sequence in zip(ids_of(items), items.sequences, strict=True))
 
 
-def _codes(alphabet: Alphabet, name: str, pieces: Iterable[OneSequence]) -> Iterator[Codes]:
-    done = 0
+def _screened(
+    alphabet: Alphabet, sequences: Iterable[tuple[str, Iterable[OneSequence]]]
+) -> Iterator[tuple[str, Iterable[Codes]]]:
+    screen = Screen()
+    for name, pieces in sequences:
+        yield name, _codes(alphabet, name, pieces, screen)
+    screen.finish()
+
+
+def _codes(alphabet: Alphabet, name: str, pieces: Iterable[OneSequence], screen: Screen) -> Iterator[Codes]:
+    """A piece of another kind than the model's is all breaks."""
+    cause = None
+    has_symbols = False
     for piece in pieces:
-        # Words and bytes are counted only once a text is encoded whole.
-        size = _BATCH_SYMBOLS if alphabet.kind not in ("words", "bytes") else max(len(piece), 1)
+        # Words, events and bytes are counted only once a text is encoded whole.
+        size = max(len(piece), 1) if alphabet.kind in ("words", "events", "bytes") else _BATCH_SYMBOLS
         for at in range(0, len(piece), size):
-            codes = alphabet.encode(
-                Dataset([f"{name}:{done + 1}-" if done else name], [piece[at : at + size]])
-            ).codes
-            done += len(codes)
-            yield codes
+            items, causes = with_strangers(alphabet, gather(Dataset([name], [piece[at : at + size]])))
+            if causes:
+                cause = cause or causes[0]
+                items.codes[:] = BREAK
+            has_symbols = has_symbols or items.codes.max(initial=BREAK) >= 0
+            yield items.codes
+    if has_symbols or cause:
+        screen.add_record(name, None if has_symbols else cause)
+    else:
+        screen.add_short([name])
 
 
 def _tracks(scoring: WindowScore, name: str, pieces: Iterable[Codes], step: int) -> Iterator[Track]:
@@ -142,6 +162,9 @@ def _tracks(scoring: WindowScore, name: str, pieces: Iterable[Codes], step: int)
         is_last = more is None
         if more is not None:
             codes = np.concatenate([codes, more])
+        if is_last and not len(codes):
+            nowhere = np.zeros(1, np.int64)
+            yield Track(name, nowhere, nowhere, np.array([np.nan]), np.zeros((1, 2), np.int64))
         if not len(codes) or (not is_last and len(codes) < _BATCH_SYMBOLS + 2 * window):
             continue
         end = offset + len(codes)

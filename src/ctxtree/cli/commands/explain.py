@@ -1,7 +1,7 @@
 """ctxtree explain"""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -13,11 +13,10 @@ from typer import Argument, Option
 import ctxtree
 from ctxtree._support.progress import log
 from ctxtree.cli.fitted_model import load_predictor
-from ctxtree.cli.options.estimators import refuse_given
+from ctxtree.cli.options.estimators import AlwaysSkipped, refuse_given
 from ctxtree.cli.options.files import (
     ModelFile,
     OutputOptions,
-    SkipShort,
     Threads,
     UnlabelledInputOptions,
     text_option,
@@ -25,7 +24,7 @@ from ctxtree.cli.options.files import (
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.cli.remembered import as_in_training
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.short_items import require_usable
+from ctxtree.data.screening import Screen
 from ctxtree.errors import InputError
 from ctxtree.io.writing.tables import write_text
 
@@ -68,7 +67,7 @@ def command(
     ] = None,
     drawing: ReportOptions,
     out: OutputOptions,
-    skip_short: SkipShort = False,
+    skip_short: AlwaysSkipped = False,
     reading: UnlabelledInputOptions,
     threads: Threads = -1,
 ) -> None:
@@ -107,28 +106,48 @@ def command(
         return _write_strongest(predictor, label, top, out)
     refuse_given({"motifs": bool(motifs)}, "an INPUT: motifs are those of the whole model")
     data = _with_ids(as_in_training(reading, model_file, inputs).read(inputs), ids)
+    screen = Screen()
+    usable = screen.whole(predictor.alphabet, data).usable
     if profile:
         if predictor.alphabet.traits.molecular:
             log.info("A profile smooths short peaks away; `ctxtree scan` finds them")
         slide = partial(ctxtree.rolling_profile, predictor, window=window, step=step)
-        return _write_profiles(require_usable(slide, data, skip_short)[0], drawing, out)
+        profiles = screen.run(slide, data, usable)[0] or []
+        screen.finish()
+        return _write_profiles(profiles, predictor, data, drawing, out)
     if isinstance(predictor, LabelSetPredictor) and label is None:
         job = partial(_of_each_label_given, predictor, top=top)
     else:
         job = partial(ctxtree.explain, predictor, label=label, top=top)
-    explanations, _ = require_usable(job, data, skip_short)
+    explanations = screen.run(job, data, usable)[0] or []
+    screen.finish()
     for explanation in explanations:
         _note_passage(explanation)
-    if drawing.wanted:
+    if drawing.wanted and explanations:
         drawing.write(ctxtree.report.ExplanationReport(explanations))
     if positions:
-        out.write(["id", "label", "position", "symbol", "weight"], _positions(explanations))
+        _write_all(["id", "label", "position", "symbol", "weight"], _positions(explanations), data, out)
     elif colour:
         _write_coloured(explanations, out)
     else:
-        out.write(
-            ["id", "label", "rival", "context", "effect", "count", "positions"], _contexts(explanations)
-        )
+        header = ["id", "label", "rival", "context", "effect", "count", "positions"]
+        _write_all(header, _contexts(explanations), data, out)
+
+
+def _write_all(header: list[str], rows: Iterable[list[object]], data: Dataset, out: OutputOptions) -> None:
+    """The rows are in the order of the records. A record that has none gets one of NA."""
+
+    def filled() -> Iterator[list[object]]:
+        remaining = iter(rows)
+        row = next(remaining, None)
+        for name in data.ids:
+            if row is None or row[0] != name:
+                yield [name, *[None] * (len(header) - 1)]
+            while row is not None and row[0] == name:
+                yield row
+                row = next(remaining, None)
+
+    out.write(header, filled())
 
 
 def _with_ids(data: Dataset, ids: list[str] | None) -> Dataset:
@@ -165,13 +184,19 @@ def _write_strongest(predictor: "Predictor", label: str | None, top: int, out: O
     out.write(["label", "rank", "context", "weight", "share"], rows)
 
 
-def _write_profiles(profiles: list["Profile"], drawing: ReportOptions, out: OutputOptions) -> None:
+def _write_profiles(
+    profiles: list["Profile"],
+    predictor: "Predictor",
+    data: Dataset,
+    drawing: ReportOptions,
+    out: OutputOptions,
+) -> None:
     for profile in profiles:
         _note_changes(profile)
-    if drawing.wanted:
+    if drawing.wanted and profiles:
         drawing.write(ctxtree.report.ProfileReport(profiles))
-    scores = [f"score_{name}" for name in profiles[0].classes]
-    out.write(["id", "start", "end", "label", "segment", *scores], _windows(profiles))
+    scores = [f"score_{name}" for name in predictor.outcomes]
+    _write_all(["id", "start", "end", "label", "segment", *scores], _windows(profiles), data, out)
 
 
 def _note_changes(profile: "Profile") -> None:

@@ -1,7 +1,7 @@
 """ctxtree next"""
 
 import signal
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +18,7 @@ from ctxtree.cli.remembered import as_in_training
 from ctxtree.cli.stopping import Stops, stopping_afterwards
 from ctxtree.data.alphabet import Special
 from ctxtree.data.dataset import Dataset
+from ctxtree.data.screening import Screen
 from ctxtree.errors import InputError
 from ctxtree.models.likeliest import ranked
 
@@ -88,29 +89,48 @@ def command(
 def _prediction_rows(
     model: "TreeModel | ctxtree.CovariateTree", batches: Iterator[Dataset], top: int
 ) -> Iterator[list[object]]:
-    for batch in batches:
-        yield from _ranked_rows(batch.ids, model.predict_proba(batch), model.alphabet_.symbols, top)
+    screen = Screen()
+    symbols = model.alphabet_.symbols
+    for batch, items, usable in screen.batches(model.alphabet_, batches):
+        # Covariates are in the Dataset.
+        histories = batch if isinstance(model, ctxtree.CovariateTree) else items
+        probabilities, kept = screen.run(model.predict_proba, histories, usable)
+        found = {}
+        if probabilities is not None:
+            likeliest = zip(probabilities, ranked(probabilities, symbols, top), strict=True)
+            found = dict(zip(kept.tolist(), likeliest, strict=True))
+        for number, case in enumerate(batch.ids):
+            if number in found:
+                yield from _ranked_rows(case, *found[number], symbols)
+            else:
+                yield [case, None, None, None]
+    screen.finish()
 
 
 def _ranked_rows(
-    cases: Sequence[str], probabilities: Floats, symbols: Sequence[Hashable], top: int
+    case: str, distribution: Floats, codes: Iterable[int], symbols: Sequence[Hashable]
 ) -> Iterator[list[object]]:
-    likeliest = ranked(probabilities, symbols, top)
-    for case, distribution, codes in zip(cases, probabilities, likeliest, strict=True):
-        for rank, code in enumerate(codes, 1):
-            yield [case, rank, symbols[code], distribution[code]]
+    for rank, code in enumerate(codes, 1):
+        yield [case, rank, symbols[code], distribution[code]]
 
 
 def _completion_rows(model: "TreeModel", batches: Iterator[Dataset]) -> Iterator[list[object]]:
     from ctxtree.models.completion import LONGEST_REST
 
-    for batch in batches:
-        lengths = model.alphabet_.encode(batch).lengths
-        for case, length, rest in zip(batch.ids, lengths, model.complete(batch), strict=True):
+    screen = Screen()
+    for batch, items, usable in screen.batches(model.alphabet_, batches):
+        rests, kept = screen.run(model.complete, items, usable)
+        found = dict(zip(kept.tolist(), rests or [], strict=True))
+        for number, (case, length) in enumerate(zip(batch.ids, items.lengths, strict=True)):
+            if number not in found:
+                yield [case, None, None]
+                continue
+            rest = found[number]
             has_ended = model.alphabet_.end and len(rest) < LONGEST_REST
             symbols = [*rest, Special.END] if has_ended else rest
             for position, symbol in enumerate(symbols, length + 1):
                 yield [case, position, symbol]
+    screen.finish()
 
 
 def _stream_of(model: object, half_life: float | None) -> "Stream":
@@ -145,7 +165,9 @@ def _follow(
                 else:
                     stream.update(case, symbol)
             if symbol is not None:
-                yield from _ranked_rows([case], stream.predict_proba(case)[None], stream.symbols_, top)
+                distribution = stream.predict_proba(case)
+                [codes] = ranked(distribution[None], stream.symbols_, top)
+                yield from _ranked_rows(case, distribution, codes, stream.symbols_)
 
     if not save:
         write_at_once(_HEADER, rows(Stops()), out)

@@ -6,19 +6,18 @@ from typing import Annotated
 from typer import Option
 
 from ctxtree.cli.fitted_model import load_predictor
-from ctxtree.cli.options.estimators import refuse_given
+from ctxtree.cli.options.estimators import AlwaysSkipped, refuse_given
 from ctxtree.cli.options.files import (
     Confidence,
     Inputs,
     ModelFile,
     OutputOptions,
-    SkipShort,
     Threads,
     UnlabelledInputOptions,
     text_option,
 )
 from ctxtree.cli.remembered import as_in_training
-from ctxtree.data.short_items import run_on_usable
+from ctxtree.data.screening import Screen
 
 
 def command(
@@ -36,7 +35,7 @@ def command(
     confidence: Confidence = None,
     reading: UnlabelledInputOptions,
     out: OutputOptions,
-    skip_short: SkipShort = False,
+    skip_short: AlwaysSkipped = False,
     threads: Threads = -1,
 ) -> None:
     """Label sequences with a classifier from `ctxtree train`.
@@ -73,11 +72,13 @@ def command(
 
     def rows() -> Iterator[tables.Row]:
         blank: list[tables.Row] = [[None] * len(table.header)]
-        for batch in reading.batches(inputs):
-            results, kept = run_on_usable(table.rows_of, batch, skip_short)
+        screen = Screen()
+        for batch, items, usable in screen.batches(predictor.alphabet, reading.batches(inputs)):
+            results, kept = screen.run(table.rows_of, items, usable)
             found = dict(zip(kept.tolist(), results or [], strict=True))
             for number, name in enumerate(batch.ids):
                 for row in found.get(number, blank):
                     yield [name, *row]
+        screen.finish()
 
     out.write(["id", *table.header], rows())

@@ -130,5 +130,7 @@ def _rows(tracks: Iterable[Track]) -> Iterator[tuple[object, ...]]:
         columns = [(track.starts + 1).tolist(), track.stops.tolist(), track.scores.tolist()]
         if track.summits is not None and track.q_values is not None:
             columns += [(track.summits + 1).tolist(), track.q_values.tolist()]
+        if not track.stops.any():  # an empty record
+            columns = [[None]] * len(columns)
         for row in zip(*columns, strict=True):
             yield track.id, *row

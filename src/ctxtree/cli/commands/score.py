@@ -13,22 +13,20 @@ from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.progress import log, task
 from ctxtree._support.threads import map_threads, thread_count
 from ctxtree.cli.fitted_model import load_model
-from ctxtree.cli.options.estimators import refuse_given
+from ctxtree.cli.options.estimators import AlwaysSkipped, refuse_given
 from ctxtree.cli.options.files import (
     Inputs,
     ModelFile,
     OutputOptions,
-    SkipShort,
     Threads,
     UnlabelledInputOptions,
 )
 from ctxtree.cli.remembered import as_in_training
 from ctxtree.data.alphabet import Encoded, Special
-from ctxtree.data.dataset import Dataset
+from ctxtree.data.dataset import ids_of
+from ctxtree.data.screening import Screen, Screened
 from ctxtree.data.sequences import gather
-from ctxtree.data.short_items import run_on_usable
 from ctxtree.data.spelling import spelled
-from ctxtree.data.strangers import encoded_for_model
 
 if TYPE_CHECKING:
     from ctxtree.models.fitted import FittedModel
@@ -45,7 +43,7 @@ def command(
     unfinished: Annotated[
         bool, Option("--unfinished", help="Cases are still running: do not score their ends.")
     ] = False,
-    skip_short: SkipShort = False,
+    skip_short: AlwaysSkipped = False,
     threads: Threads = -1,
 ) -> None:
     """Score sequences under a model from `ctxtree fit`.
@@ -65,14 +63,17 @@ def command(
     refuse_given({"--covariates": bool(reading.covariates)}, "a model that was fitted without them")
     if unfinished and not model.alphabet.end:
         log.info("This model never scores ends, so --unfinished is not needed")
-    scoring = _Scoring(model, unfinished=unfinished, skip_short=skip_short, n_threads=n_threads)
+    screen = Screen()
+    scoring = _Scoring(model, unfinished=unfinished, screen=screen, n_threads=n_threads)
+    batches = screen.batches(model.alphabet, reading.batches(inputs))
     if positions:
         header = ["id", "position", "symbol", "bits"]
-        rows = map(scoring.position_rows, reading.batches(inputs))
+        rows = map(scoring.position_rows, batches)
     else:
         header = ["id", "n_scored", "log_prob", "bits_per_symbol"]
-        rows = map(scoring.item_rows, reading.batches(inputs))
+        rows = map(scoring.item_rows, batches)
     out.write(header, chain.from_iterable(rows))
+    screen.finish()
 
 
 @dataclass(frozen=True)
@@ -81,43 +82,45 @@ class _Scoring:
 
     model: "FittedModel"
     unfinished: bool
-    skip_short: bool
+    screen: Screen
     n_threads: int
 
-    def item_rows(self, batch: Dataset) -> Iterator[list[object]]:
+    def item_rows(self, batch: Screened) -> Iterator[list[object]]:
         from ctxtree.models.fitted import without_ends
 
-        totals = np.full(len(batch), np.nan)
+        items = batch.items
+        totals = np.full(len(items), np.nan)
         with task("Scoring"):
-            items = encoded_for_model(self.model.alphabet, batch)
-            scored = without_ends(items) if self.unfinished else items
-            usable = self._usable(scored)
+            n_scored = self._n_counted(without_ends(items) if self.unfinished else items, batch.usable)
+            usable = np.flatnonzero(n_scored)
             if len(usable):
                 kept = items if len(usable) == len(items) else items.take(usable)
                 totals[usable] = self._on_threads(self._totals, kept)
-        n_scored = self._n_counted(scored).tolist()
-        for name, count, total in zip(batch.ids, n_scored, totals.tolist(), strict=True):
+        for name, count, total in zip(batch.data.ids, n_scored.tolist(), totals.tolist(), strict=True):
             nats = 0.0 - total  # never -0.0
             yield [name, count, total, nats / max(count, 1) / math.log(2)]
 
-    def position_rows(self, batch: Dataset) -> Iterator[list[object]]:
+    def position_rows(self, batch: Screened) -> Iterator[list[object]]:
         """The sequences of one item are numbered on, as if laid end to end."""
         alphabet = self.model.alphabet
-        written = gather(batch)
+        written = gather(batch.data)
         with task("Scoring"):
-            items = encoded_for_model(alphabet, written)
-            self._usable(items)  # a short item keeps its rows, whose bits are NA
-            all_bits = iter(self._on_threads(self.model.surprisals, items) / math.log(2))
+            n_scored = self._n_counted(batch.items, batch.usable)
+            all_bits = iter(self._on_threads(self.model.surprisals, batch.items) / math.log(2))
         ending = [Special.END] if alphabet.end else []
-        for item, name in enumerate(batch.ids):
+        for item, name in enumerate(batch.data.ids):
             sequences = range(*written.item_bounds[item : item + 2])
             symbols = chain.from_iterable(
                 chain(spelled(written, sequence, alphabet.kind), ending) for sequence in sequences
             )
+            is_scored = n_scored[item] > 0
+            position = 0
             for position, symbol in enumerate(symbols, 1):
                 bits = next(all_bits)
                 if not (self.unfinished and symbol is Special.END):
-                    yield [name, position, symbol, bits]
+                    yield [name, position, symbol, bits if is_scored else None]
+            if position == 0:
+                yield [name, None, None, None]
 
     def _totals(self, items: Encoded) -> Floats:
         if self.unfinished:
@@ -125,19 +128,15 @@ class _Scoring:
         totals, _ = self.model.score_items(items)
         return totals
 
-    def _n_counted(self, items: Encoded) -> Indices:
+    def _n_counted(self, items: Encoded, usable: Indices) -> Indices:
+        """0 for an item that is not usable. The screen is told of any other that has no position."""
         from ctxtree.counting.windows import counted_positions
 
-        return counted_positions(items, self.model.depth, self.model.start)
-
-    def _usable(self, items: Encoded) -> Indices:
-        """The items that have a position to count. Any other is an error, or else draws a warning."""
-        from ctxtree.counting.windows import refuse_short
-
-        def check(remaining: Encoded) -> None:
-            refuse_short(remaining, self._n_counted(remaining), self.model.start)
-
-        return run_on_usable(check, items, self.skip_short)[1]
+        counts = np.zeros(len(items), np.int64)
+        counts[usable] = counted_positions(items, self.model.depth, self.model.start)[usable]
+        ids = ids_of(items)
+        self.screen.add_short([ids[row] for row in usable[counts[usable] == 0].tolist()])
+        return counts
 
     def _on_threads(self, values_of: Callable[[Encoded], Floats], items: Encoded) -> Floats:
         """The values of consecutive pieces of the items, joined. An item is never cut."""

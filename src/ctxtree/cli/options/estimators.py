@@ -48,6 +48,10 @@ _ARGUMENT_OF = {"solver": "method"}  # --method is the classifier's
 Settings = dict[str, Any]
 ModelMaker = Callable[..., "TreeModel"]
 
+AlwaysSkipped = Annotated[
+    bool, Option("--skip-short", help="Not needed: a record with no position to count never stops the run.")
+]
+
 
 @dataclass(frozen=True, kw_only=True)
 class SeedOptions:
@@ -74,7 +78,8 @@ class AlphabetOptions:
     heading = "Symbols"
 
     alphabet: Annotated[
-        str, Option(metavar="NAME", help="auto, dna, protein, letters, bytes, chars, words or tokens.")
+        str,
+        Option(metavar="NAME", help="auto, dna, protein, letters, bytes, chars, words, events or tokens."),
     ] = "auto"
     symbols: Annotated[
         str | None, text_option("LIST", "The alphabet spelled out, as in 01 or open,pay,close.")
