@@ -49,7 +49,7 @@ class Clustered(Protocol):
     kernel: Kernel | None
     alphabet: AlphabetSetting
     start: str
-    end: bool
+    end: bool | str
     random_state: Seed
     n_jobs: int | None
     metric_: str

@@ -67,13 +67,14 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
     kernel : kernel, optional
         The kernel behind "kernel", "bits" and "cosine". The default is `ContextTreeKernel()`.
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
     start : {"pad", "skip"}, default="pad"
         With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
         context.
-    end : bool, default=False
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs.
+        With "auto" it does if X is the Dataset of an event log.
     random_state : int, Generator or None, default=0
         The seed of every random choice.
     n_jobs : int or None, default=-1
@@ -121,7 +122,7 @@ class SequenceClustering(ClusterMixin, SequenceEstimator):  # type: ignore[misc]
         kernel: Kernel | None = None,
         alphabet: AlphabetSetting = "auto",
         start: str = "pad",
-        end: bool = False,
+        end: bool | str = "auto",
         random_state: Seed = 0,
         n_jobs: int | None = -1,
     ) -> None:
@@ -342,7 +343,7 @@ def _settings_of(clustering: SequenceClustering) -> Settings:
     symbols = Symbols(alphabet=clustering.alphabet, start=clustering.start, end=clustering.end)
     has_estimator = clustering.model is not None or clustering.kernel is not None
     is_auto = isinstance(clustering.alphabet, str) and clustering.alphabet == "auto"
-    if has_estimator and (not is_auto or clustering.start != "pad" or clustering.end):
+    if has_estimator and (not is_auto or clustering.start != "pad" or clustering.end not in ("auto", False)):
         raise InputError("a given model or kernel keeps its own alphabet, start and end: set them there")
     return Settings(
         model=clustering.model,

@@ -29,6 +29,9 @@ class Records(Protocol):
     @property
     def molecular(self) -> bool: ...
 
+    @property
+    def end(self) -> bool: ...
+
 
 @runtime_checkable
 class Summarised(Protocol):
@@ -103,6 +106,7 @@ class Items:
     argument: str = "X"
     molecular: bool = False
     summaries: Sequence[Any] | None = None  # of whole items, where `sequences` are only their beginnings
+    end: bool = False  # whether they are the cases of an event log
 
     def __len__(self) -> int:
         return len(self.item_bounds) - 1
@@ -129,10 +133,12 @@ def gather(X: Sequences, argument: str = "X", allow_empty: bool = False) -> Item
         raise InputError(f"{argument} is empty: it must hold at least one sequence")
     ids: Sequence[str] | None = None
     molecular = False
+    end = False
     summaries = None
     if not isinstance(X, list) and isinstance(X, Records):  # testing for a Protocol takes microseconds
         ids = X.ids
         molecular = X.molecular
+        end = X.end
         if isinstance(X, Summarised):
             summaries = X.summaries
     if ids is None and members and all(map(_is_biopython_record, members)):
@@ -147,7 +153,7 @@ def gather(X: Sequences, argument: str = "X", allow_empty: bool = False) -> Item
             sequences.append(member)
         else:
             sequences.append(plain(member, item_name(ids, index, argument)))
-    items = Items(sequences, bounds_of(sizes), ids, argument, molecular, summaries)
+    items = Items(sequences, bounds_of(sizes), ids, argument, molecular, summaries, end)
     for index, length in enumerate(map(len, sequences)):
         if length > MAX_RECORD_LENGTH:
             raise LimitError(

@@ -38,7 +38,7 @@ class AlphabetSettings(Protocol):
     def alphabet(self) -> AlphabetSetting | Alphabet: ...
 
     @property
-    def end(self) -> bool: ...
+    def end(self) -> bool | str: ...
 
 
 @runtime_checkable
@@ -49,13 +49,29 @@ class Fitted(Protocol):
     def alphabet_(self) -> Alphabet: ...
 
 
+def check_end(setting: object) -> bool | str:
+    """True, False or "auto"."""
+    if isinstance(setting, str) and setting == "auto":
+        return setting
+    return check_flag("end, unless 'auto',", setting)
+
+
+def settle_end(setting: bool | str, parts: Sequence[Items | Encoded]) -> bool:
+    """Whether the end of a sequence is a symbol. With "auto" the data say."""
+    checked = check_end(setting)
+    if isinstance(checked, bool):
+        return checked
+    return any(part.alphabet.end if isinstance(part, Encoded) else part.end for part in parts)
+
+
 def settle_alphabet(
     setting: AlphabetSetting | Alphabet,
     parts: Sequence[Items | Encoded],
-    end: bool,
+    end: bool | str,
     later: Callable[[], Iterable[Sequences]] = tuple,
 ) -> Alphabet:
     """One alphabet for several collections. Only if it must be learned is `later` asked for more of them."""
+    end = settle_end(end, parts)
     if isinstance(setting, str):
         setting = next((part.alphabet for part in parts if isinstance(part, Encoded)), setting)
     if isinstance(setting, Alphabet):
@@ -69,7 +85,7 @@ def settle_alphabet(
 
 
 def fit_alphabet(
-    X: Sequences, alphabet: AlphabetSetting | Alphabet = "auto", *, end: bool = False
+    X: Sequences, alphabet: AlphabetSetting | Alphabet = "auto", *, end: bool | str = False
 ) -> Encoded:
     """Settle the alphabet on one collection, and encode it. The result carries the Alphabet."""
     X = gathered(X)
@@ -85,7 +101,7 @@ def alphabet_for(
     if isinstance(estimator, Fitted):
         return estimator.alphabet_
     ended = any(isinstance(part, Encoded) and part.alphabet.end for part in parts)
-    return settle_alphabet(estimator.alphabet, parts, check_flag("end", estimator.end) or ended, later)
+    return settle_alphabet(estimator.alphabet, parts, settle_end(estimator.end, parts) or ended, later)
 
 
 def encode_for(

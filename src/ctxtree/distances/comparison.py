@@ -79,7 +79,7 @@ def comparison(
         parts.append(gathered(Y, "Y"))
     if check_metric(name, purpose) != "auto":
         refuse_unused(name, settings, purpose)
-        return Comparison.of(Choice(name), Collections(parts, settings.reader), settings)
+        return Comparison.of(Choice(name), Collections(parts, settings.for_metric(name).reader), settings)
     if not settings.symbols:
         # Nobody chose to skip the first symbols, so short items must not be refused for it.
         settings = replace(settings, symbols=Symbols(start="pad"))

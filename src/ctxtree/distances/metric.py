@@ -28,7 +28,9 @@ C = TypeVar("C", bound=Encoded | Sketches)
 class Reading(SequenceEstimator):
     """The settings of a metric that has no kernel or model."""
 
-    def __init__(self, *, alphabet: AlphabetSetting = "auto", start: str = "pad", end: bool = False) -> None:
+    def __init__(
+        self, *, alphabet: AlphabetSetting = "auto", start: str = "pad", end: bool | str = "auto"
+    ) -> None:
         self.alphabet = alphabet
         self.start = start
         self.end = end

@@ -1,7 +1,7 @@
 """What a user can give beside the name of a metric. A setting that would have no effect is refused."""
 
-from dataclasses import dataclass, field
-from typing import TypedDict
+from dataclasses import dataclass, field, replace
+from typing import Self, TypedDict
 
 from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree._support.wording import flags, option
@@ -19,7 +19,7 @@ class Symbols(TypedDict, total=False):
 
     alphabet: AlphabetSetting
     start: str
-    end: bool
+    end: bool | str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +55,12 @@ class Settings:
             return self.kernel
         return Reading(**self.symbols)
 
+    def for_metric(self, name: str) -> Self:
+        """Unless they were asked for, a metric that cannot count ends reads an event log without them."""
+        if metric_named(name).counts_ends or self.symbols.get("end", "auto") != "auto":
+            return self
+        return replace(self, symbols=self.symbols | Symbols(end=False))
+
     def estimator_for(self, name: str) -> SequenceEstimator:
         """The kernel or the model that a metric uses."""
         metric = metric_named(name)
@@ -65,14 +71,14 @@ class Settings:
                 raise InputError(f"metric={name!r} {uses}; {setting}= is for {users}")
         estimator = self.model if metric.setting == "model" else self.kernel
         if estimator is None:
-            estimator = metric.default_estimator(**self.symbols)
+            estimator = metric.default_estimator(**self.for_metric(name).symbols)
         return estimator
 
     def refuse_unused_symbols(self, name: str) -> None:
         metric = metric_named(name)
         if self.given.start and metric.setting is None:
             raise InputError(f"{option('start')} does not apply to {option('metric', name)}")
-        if self.symbols.get("end") and not metric.counts_ends:
+        if self.symbols.get("end", "auto") not in ("auto", False) and not metric.counts_ends:
             raise InputError(f"{option('end', True)} does not apply to {option('metric', name)}")
 
     def refuse_seed(self, what: str) -> None:

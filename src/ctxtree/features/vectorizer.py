@@ -53,12 +53,13 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
     max_features : int, optional
         The most columns. Cells that fewer of the fitted sequences have are left out first.
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
     start : {"pad", "skip"}, default="pad"
         With "pad" a context may begin with the start of the sequence. With "skip" it may not.
-    end : bool, default=False
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs.
+        With "auto" it does if X is the Dataset of an event log.
     n_jobs : int or None, default=-1
         The number of threads. -1 is all cores.
 
@@ -93,7 +94,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         max_features: int | None = None,
         alphabet: AlphabetSetting = "auto",
         start: str = "pad",
-        end: bool = False,
+        end: bool | str = "auto",
         n_jobs: int | None = -1,
     ) -> None:
         self.depth = depth
@@ -129,7 +130,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
             The fitted estimator.
         """
         part = self._part()
-        items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
+        items = fit_alphabet(X, self.alphabet, end=self.end)
         most_cells = sys.maxsize
         if self.max_features is not None:
             most_cells = check_integer("max_features", self.max_features, 1)
@@ -175,7 +176,7 @@ class ContextVectorizer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         scipy.sparse.csr_matrix of shape (n_items, n_features)
             The vectors, in float32.
         """
-        items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
+        items = fit_alphabet(X, self.alphabet, end=self.end)
         return self.fit(items).transform(items)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:

@@ -8,7 +8,6 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support.arrays import Array, Floats
-from ctxtree._support.checks import check_flag
 from ctxtree._support.state import State, expect
 from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, Sequences
@@ -26,7 +25,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
 
     _definition_class: ClassVar[type[KernelDefinition]]
     alphabet: AlphabetSetting
-    end: bool
+    end: bool | str
     n_jobs: int | None
 
     def _definition(self) -> KernelDefinition:
@@ -50,7 +49,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
         self
             The fitted estimator.
         """
-        items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
+        items = fit_alphabet(X, self.alphabet, end=self.end)
         check_n_jobs(self.n_jobs)
         self._definition().bound_to(items.alphabet)
         self.items_ = items

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Self
 
-from ctxtree._support.checks import check_flag, check_number
+from ctxtree._support.checks import check_number
 from ctxtree._support.state import stored_as
 from ctxtree._support.types import AlphabetSetting
 from ctxtree.data.alphabet import Alphabet
+from ctxtree.data.settling import check_end
 from ctxtree.errors import InputError
 from ctxtree.kernel.base import KernelTransformer
 from ctxtree.kernel.definition import KernelDefinition
@@ -115,12 +116,12 @@ class _Combination(Kernel):
         return chosen[0] if chosen else "auto"
 
     @property
-    def end(self) -> bool:  # type: ignore[override]
+    def end(self) -> bool | str:  # type: ignore[override]
         """The setting that the parts share."""
-        settings = {check_flag("end", kernel.end) for kernel in self._parts()}
-        if len(settings) > 1:
+        settings = {check_end(kernel.end) for kernel in self._parts()}
+        if True in settings and len(settings) > 1:
             raise InputError("combined kernels must share one end=")
-        return settings.pop()
+        return False if False in settings else settings.pop()
 
 
 @stored_as("KernelSum")

@@ -61,7 +61,7 @@ class OneViewDefinition(KernelDefinition):
     depth: int
     alphabet: AlphabetSetting = "auto"
     start: str = "skip"
-    end: bool = False
+    end: bool | str = False
     lags: Sequence[int] | None = None
     groups: Groups = None
     both_strands: bool = False

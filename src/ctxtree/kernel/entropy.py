@@ -20,13 +20,14 @@ class EntropyKernel(Kernel):
     scale : float, default=1.0
         What multiplies the divergence, which runs from 0 to log 2.
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
     start : {"pad", "skip"}, default="skip"
         With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
         context.
-    end : bool, default=False
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs.
+        With "auto" it does if X is the Dataset of an event log.
     lags : list of int, optional
         How far back each symbol of a context lies, nearest first. It replaces `depth`.
     groups : str or list, optional
@@ -64,7 +65,7 @@ class EntropyKernel(Kernel):
         scale: float = 1.0,
         alphabet: AlphabetSetting = "auto",
         start: str = "skip",
-        end: bool = False,
+        end: bool | str = "auto",
         lags: Sequence[int] | None = None,
         groups: Groups = None,
         both_strands: bool = False,

@@ -23,13 +23,14 @@ class TreeOverlapKernel(Kernel):
     prior : float, default=1e-6
         A tiny prior asks only which contexts and symbols occur, and a large one compares counts.
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
     start : {"pad", "skip"}, default="skip"
         With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
         context.
-    end : bool, default=False
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs.
+        With "auto" it does if X is the Dataset of an event log.
     lags : list of int, optional
         How far back each symbol of a context lies, nearest first. It replaces `depth`.
     groups : str or list, optional
@@ -67,7 +68,7 @@ class TreeOverlapKernel(Kernel):
         prior: float = 1e-6,
         alphabet: AlphabetSetting = "auto",
         start: str = "skip",
-        end: bool = False,
+        end: bool | str = "auto",
         lags: Sequence[int] | None = None,
         groups: Groups = None,
         both_strands: bool = False,

@@ -9,14 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Codes, Floats, Indices
-from ctxtree._support.checks import check_choice, check_flag, check_integer, check_random_state
+from ctxtree._support.checks import check_choice, check_integer, check_random_state
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.state import State
 from ctxtree._support.types import AlphabetSetting, OneSequence, Sequences
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import STARTS, Windows, refuse_short, windows_of
 from ctxtree.data.alphabet import Alphabet, Encoded
-from ctxtree.data.settling import fit_alphabet
+from ctxtree.data.settling import check_end, fit_alphabet
 from ctxtree.errors import ShortItemError
 from ctxtree.estimator import SequenceEstimator
 from ctxtree.models.depth import deepest_candidate, deepest_for_alphabet, held_out_depth, windows_by_content
@@ -41,7 +41,7 @@ class TreeModel(ModelQueries):
     depth: int | str
     alphabet: AlphabetSetting
     start: str
-    end: bool
+    end: bool | str
     _fitted_class: ClassVar[type[FittedModel]]  # what `_fitted_model` gives
 
     def fit(self, X: Sequences, y: object = None) -> Self:
@@ -159,7 +159,7 @@ class TreeModel(ModelQueries):
     def _check_settings(self) -> None:
         """Refuse bad settings before any work. Extend it with `super()`."""
         check_choice("start", self.start, STARTS)
-        check_flag("end", self.end)
+        check_end(self.end)
         check_random_state(self.random_state)
         self._given_depth()
 

@@ -15,7 +15,7 @@ from ctxtree.counting.counts import ContextCounts, count, count_and_trace
 from ctxtree.counting.windows import Windows, refuse_short, windows_of
 from ctxtree.data.alphabet import BREAK, GAP, Alphabet, Encoded, gathered
 from ctxtree.data.sequences import Items, gather
-from ctxtree.data.settling import fit_alphabet, settle_alphabet
+from ctxtree.data.settling import fit_alphabet, settle_alphabet, settle_end
 from ctxtree.data.strangers import encoded_for_model
 from ctxtree.errors import InputError
 from ctxtree.models.base import TreeModel, is_fitted, note_short
@@ -88,10 +88,11 @@ class CountedModel(TreeModel):
         self
             The fitted estimator.
         """
-        if check_flag("continued", continued) and self.end:
+        X = gathered(X)
+        has_ends = self.alphabet_.end if is_fitted(self) else settle_end(self.end, [X])
+        if check_flag("continued", continued) and has_ends:
             raise InputError("continued=True needs end=False: with an end symbol, each sequence has ended")
         if is_fitted(self):
-            X = gathered(X)
             items = self._grown_alphabet(X).encode(X)
             weights = _item_weights(sample_weight, len(items))
             self._recode(items.alphabet)

@@ -42,7 +42,7 @@ def context_lengths(windows: Windows) -> Codes:
 
 
 def encode_pairs(
-    contexts: Sequences, symbols: OneSequence, alphabet: AlphabetSetting, end: bool
+    contexts: Sequences, symbols: OneSequence, alphabet: AlphabetSetting, end: bool | str
 ) -> tuple[Encoded, Codes]:
     """Contexts and the symbols that followed them, in an alphabet settled on both."""
     before = gather(contexts, "contexts")

@@ -15,7 +15,7 @@ from ctxtree.counting.windows import STARTS, counted_positions, refuse_short
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.copies import joined_by_copies
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.settling import fit_alphabet
+from ctxtree.data.settling import check_end, fit_alphabet
 from ctxtree.data.splits import group_codes
 from ctxtree.distances.metric import check_estimator
 from ctxtree.errors import InputError
@@ -40,7 +40,7 @@ class Supervised(SequenceEstimator, Generic[P]):
     both_strands: bool | str
     alphabet: AlphabetSetting
     start: str
-    end: bool
+    end: bool | str
     random_state: Seed
     n_jobs: int | None
     _kinds_of_predictor: tuple[type[P], ...]
@@ -68,9 +68,10 @@ class Supervised(SequenceEstimator, Generic[P]):
         check_choice("start", self.start, STARTS)
         check_n_jobs(self.n_jobs)
         alphabet = self.alphabet
-        end = check_flag("end", self.end)
+        end = check_end(self.end)
         if given is not None:
-            end = end or given.end
+            if is_auto(end):
+                end = given.end
             if is_auto(alphabet):
                 alphabet = given.alphabet
         items = fit_alphabet(X, alphabet, end=end)

@@ -39,13 +39,14 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
         Whether DNA means the same as its reverse complement. "auto" is True unless validation shows that
         the strand matters; with an SVM, a kernel or a model it leaves that to them.
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
     start : {"pad", "skip"}, default="pad"
         With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
         context.
-    end : bool, default=False
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs.
+        With "auto" it does if X is the Dataset of an event log.
     random_state : int, Generator or None, default=0
         The seed of every random choice.
     n_jobs : int or None, default=-1
@@ -89,7 +90,7 @@ class SequenceRegressor(RegressorMixin, Supervised[ValuePredictor]):  # type: ig
         both_strands: bool | str = "auto",
         alphabet: AlphabetSetting = "auto",
         start: str = "pad",
-        end: bool = False,
+        end: bool | str = "auto",
         random_state: Seed = 0,
         n_jobs: int | None = -1,
     ) -> None:

@@ -101,7 +101,8 @@ def _prediction_rows(
             found = dict(zip(kept.tolist(), likeliest, strict=True))
         for number, case in enumerate(batch.ids):
             if number in found:
-                yield from _ranked_rows(case, *found[number], symbols)
+                distribution, codes = found[number]
+                yield from _ranked_rows(case, distribution, codes, symbols)
             else:
                 yield [case, None, None, None]
     screen.finish()

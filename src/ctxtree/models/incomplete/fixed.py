@@ -47,13 +47,14 @@ class FixedTree(PairModel):
         The longest context. With `contexts` or `support`, "auto" is the length of the longest of those,
         and otherwise it is chosen from the data.
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
     start : {"pad", "skip"}, default="skip"
         With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
         context.
-    end : bool, default=False
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs.
+        With "auto" it does if X is the Dataset of an event log.
     random_state : int, Generator or None, default=0
         The seed of every random choice.
 
@@ -90,7 +91,7 @@ class FixedTree(PairModel):
         depth: int | str = "auto",
         alphabet: AlphabetSetting = "auto",
         start: str = "skip",
-        end: bool = False,
+        end: bool | str = "auto",
         random_state: Seed = 0,
     ) -> None:
         self.contexts = contexts

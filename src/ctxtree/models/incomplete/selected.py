@@ -52,13 +52,14 @@ class SelectedTree(SplitModel):
     depth : int or "auto", default="auto"
         The longest context, from 0 to 64. "auto" chooses it from the data.
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
     start : {"pad", "skip"}, default="skip"
         With "pad" every position counts. With "skip" the first symbols of a sequence serve only as
         context.
-    end : bool, default=False
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs.
+        With "auto" it does if X is the Dataset of an event log.
     random_state : int, Generator or None, default=0
         The seed of every random choice.
 
@@ -105,7 +106,7 @@ class SelectedTree(SplitModel):
         depth: int | str = "auto",
         alphabet: AlphabetSetting = "auto",
         start: str = "skip",
-        end: bool = False,
+        end: bool | str = "auto",
         random_state: Seed = 0,
     ) -> None:
         self.penalty = penalty

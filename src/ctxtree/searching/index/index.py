@@ -28,10 +28,11 @@ class SequenceIndex(SequenceEstimator):
     Parameters
     ----------
     alphabet : str or list, default="auto"
-        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "tokens", or a list
-        of them.
-    end : bool, default=False
+        The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
+        a list of them.
+    end : bool or "auto", default="auto"
         Whether the end of a sequence counts as a symbol, as suits event logs. It is refused for molecules.
+        With "auto" it does if X is the Dataset of an event log.
     n_jobs : int or None, default=-1
         The number of threads. -1 is all cores.
 
@@ -50,7 +51,7 @@ class SequenceIndex(SequenceEstimator):
     """
 
     def __init__(
-        self, *, alphabet: AlphabetSetting = "auto", end: bool = False, n_jobs: int | None = -1
+        self, *, alphabet: AlphabetSetting = "auto", end: bool | str = "auto", n_jobs: int | None = -1
     ) -> None:
         self.alphabet = alphabet
         self.end = end
@@ -72,7 +73,7 @@ class SequenceIndex(SequenceEstimator):
         self
             The fitted estimator.
         """
-        items = fit_alphabet(X, self.alphabet, end=check_flag("end", self.end))
+        items = fit_alphabet(X, self.alphabet, end=self.end)
         labels = X.labels if y is None and isinstance(X, Dataset) else y
         if labels is not None and len(labels) != len(items):
             raise InputError(f"there are {len(items)} sequences, but {len(labels)} labels")
