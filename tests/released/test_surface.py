@@ -15,6 +15,20 @@ FOR_LABELS = ["--labels", "--label-field", "--label-pattern", "--file-labels", "
 # One entry of CHANGELOG.md must set both the owner and the name as code.
 _FOR_LABELS = ["--file-labels", "--groups", "--label-field", "--label-pattern", "--labels", "--weights"]
 BREAKS = {
+    "CTW": ["end"],
+    "ContextTreeKernel": ["end"],
+    "ContextVectorizer": ["end"],
+    "EntropyKernel": ["end"],
+    "FixedTree": ["end"],
+    "GibbsMixture": ["end"],
+    "ProgressiveMixture": ["end"],
+    "SelectedTree": ["end"],
+    "SequenceClassifier": ["end"],
+    "SequenceClustering": ["end"],
+    "SequenceIndex": ["end"],
+    "SequenceRegressor": ["end"],
+    "SmoothedTree": ["end"],
+    "TreeOverlapKernel": ["end"],
     "ctxtree anomalies": [
         "--file-labels",
         "--label-field",
