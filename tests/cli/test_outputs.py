@@ -13,7 +13,7 @@ import pytest
 import ctxtree
 from ctxtree.cli import main
 from ctxtree.cli.help import COMMAND_NAMES
-from ctxtree.io.writing.escaping import unguarded
+from ctxtree.io.formulas import unguarded
 
 IDS = ["007", "1e5", "TRUE", "NA", "=1+1", "a,b", '"q" x', "two\nlines", "中文", "#N/A", "a;b|c", "x\ty"]
 # Every command that writes a table, in each of its shapes.

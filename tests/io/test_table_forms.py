@@ -12,8 +12,8 @@ import pyarrow.parquet
 import pytest
 
 from ctxtree import InputError, write_matrix
+from ctxtree.io.formulas import guarded, unguarded
 from ctxtree.io.writing import parquet, workbook
-from ctxtree.io.writing.escaping import guarded, unguarded
 from ctxtree.io.writing.tables import write_table
 
 TEXTS = [

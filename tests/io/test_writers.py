@@ -17,7 +17,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from ctxtree import InputError
 from ctxtree.cluster.joining import Branches
-from ctxtree.io.writing.escaping import guarded, printable, unguarded
+from ctxtree.io.formulas import guarded, unguarded
+from ctxtree.io.writing.escaping import printable
 from ctxtree.io.writing.matrices import write_matrix
 from ctxtree.io.writing.newick import newick_text
 from ctxtree.io.writing.tables import tsv_line, write_table

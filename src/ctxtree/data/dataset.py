@@ -14,14 +14,12 @@ from ctxtree._support.progress import log
 from ctxtree._support.types import Label, OneSequence, Sequences
 from ctxtree._support.wording import option, some
 from ctxtree.data.alphabet import Encoded, gathered
+from ctxtree.data.label_names import DoubtfulLabel
 from ctxtree.data.label_sets import distinct_labels
 from ctxtree.data.sequences import Summarised, members_of
 from ctxtree.errors import InputError
 
 _COLUMNS = ("ids", "sequences", "labels", "groups", "weights", "attributes")
-# Numbers are quantities, not classes, if more than this share of them are distinct, and more than so many.
-_DISTINCT_SHARE = 0.5
-_MOST_NUMBERED_CLASSES = 5
 
 
 class _Identified(Protocol):
@@ -119,6 +117,32 @@ class Dataset:
         return f"<Dataset of {len(self)} sequences{labelled}>"
 
 
+def labelled_rows(data: Dataset, *, are_values: bool = False) -> Dataset:
+    """Without the records that have no label, and with a note of them. Among values, NA can only be none."""
+    if data.labels is None:
+        return data
+    is_labelled = np.array(
+        [
+            label is not None and not (are_values and isinstance(label, DoubtfulLabel))
+            for label in data.labels
+        ],
+        bool,
+    )
+    if is_labelled.all():
+        return data
+    if not is_labelled.any():
+        raise InputError(f"no record has a label (the first is {data.ids[0]!r})")
+    left_out = [data.ids[row] for row in np.flatnonzero(~is_labelled)]
+    log.info(
+        "Left out %s of %s records, which have no label: %s",
+        f"{len(left_out):,}",
+        f"{len(data):,}",
+        some(left_out),
+    )
+    kept: Dataset = data[is_labelled]
+    return kept
+
+
 def required_labels(data: Dataset) -> list[Label]:
     """The labels, for a job that needs one on every record."""
     if data.labels is None:
@@ -156,15 +180,6 @@ def number_in(text: object, record: str, what: str) -> float:
             return number
     hint = ", with a point for decimals" if "," in str(text) else ""
     raise InputError(f"record {record!r} has the {what} {text!r}; write a number{hint}")
-
-
-def are_quantities(labels: list[Label]) -> bool:
-    """Whether labels are numbers that are nearly all distinct."""
-    try:
-        distinct = {float(label) for label in labels}
-    except (ValueError, TypeError):
-        return False
-    return len(distinct) > max(_DISTINCT_SHARE * len(labels), _MOST_NUMBERED_CLASSES)
 
 
 class UniqueIds:

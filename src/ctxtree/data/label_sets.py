@@ -70,14 +70,15 @@ def distinct_labels(labels: Iterable[Label]) -> set[Label]:
     return distinct
 
 
-def renamed(labels: Iterable[Label], changes: Mapping[Label, Label]) -> list[Label]:
+def renamed(labels: Iterable[Label], changes: Mapping[str, str]) -> list[Label]:
     """With some names changed, alone or in a set."""
-    return [
-        LabelSet((str(changes[name]) if name in changes else name for name in label), label.separator)
-        if isinstance(label, LabelSet)
-        else changes.get(label, label)
-        for label in labels
-    ]
+
+    def changed(label: Label) -> Label:
+        if isinstance(label, LabelSet):
+            return LabelSet((changes.get(name, name) for name in label), label.separator)
+        return changes.get(label, label) if isinstance(label, str) else label
+
+    return list(map(changed, labels))
 
 
 def joining_mark(labels: Collection[str]) -> str | None:
@@ -87,6 +88,8 @@ def joining_mark(labels: Collection[str]) -> str | None:
     such as "Austen, Jane", keep their places.
     """
     for mark in USUAL_SEPARATORS:
+        if not any(mark in label for label in labels):
+            continue
         paths = [[part.strip() for part in label.split(mark) if part.strip()] for label in labels]
         joined = [path for path in paths if len(path) > 1]
         firsts = {path[0] for path in paths if path}

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -15,7 +16,16 @@ from ctxtree._support.checks import check_integer, check_random_state
 from ctxtree._support.types import Column, Seed, Sequences
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.data.columns import numbers_for, one_each
-from ctxtree.data.dataset import Dataset, as_rows, ids_of, required_labels, required_values, take_rows
+from ctxtree.data.dataset import (
+    Dataset,
+    as_rows,
+    ids_of,
+    labelled_rows,
+    required_labels,
+    required_values,
+    take_rows,
+)
+from ctxtree.data.label_names import as_known, refuse_unsettled
 from ctxtree.data.lineages import ranks_of
 from ctxtree.data.sequences import Items
 from ctxtree.data.settling import fit_alphabet
@@ -77,7 +87,8 @@ def evaluate(
         Strings, bytes, lists of tokens, Biopython records or SequenceSets, in a list, an array, a pandas
         column or a Dataset.
     y : array-like of shape (n_items,) or (n_items, n_labels), optional
-        The labels, in any form that `fit` takes. A Dataset brings its own.
+        The labels, in any form that `fit` takes. A Dataset brings its own, and its records that have none
+        are left out.
     groups : array-like of shape (n_items,), optional
         No group is split between folds. A Dataset brings its own.
     folds : int, optional
@@ -111,6 +122,11 @@ def evaluate(
         raise InputError("give the labels as y, or X as a Dataset that has them")
     if isinstance(X, Iterator):
         X = list(X)
+    if y is None and isinstance(X, Dataset):
+        if groups is not None:  # so that they lose the same rows
+            X = replace(X, groups=one_each(groups, gathered(X), "group").tolist())
+            groups = None
+        X = labelled_rows(X, are_values=_is_regressor(classifier))
     items = gathered(X)
     ids = ids_of(items)
     is_tested_as_fitted = folds is None and _is_fitted(classifier)
@@ -139,6 +155,10 @@ def evaluate(
 
     if y is None:
         y = required_labels(X)
+    if isinstance(y, list):
+        if is_tested_as_fitted:
+            y = as_known(y, classifier.classes_)
+        refuse_unsettled(y)
     several = as_label_sets(y, items) if _gives_several_labels(classifier) else label_sets_of(y, len(items))
     if several:
         if is_tested_as_fitted:
@@ -157,9 +177,10 @@ def evaluate(
         with trials_for(labels) as (trials, description):
             return pooled_labels(trials, ids, labels, description)
 
-    lineages, separator = ranks_of(list(map(str, labels)))
-    if _is_fitted(classifier):  # the labels must be spelled as its classes are
-        _, separator = ranks_of(list(map(str, classifier.classes_)))
+    known = list(map(str, classifier.classes_)) if _is_fitted(classifier) else []
+    lineages, separator = ranks_of(list(map(str, labels)), beside=known)
+    if known:  # the labels must be spelled as its classes are
+        _, separator = ranks_of(known)
     labels = np.array([separator.join(lineage) for lineage in lineages])
     with trials_for(labels) as (trials, description):
         return pooled_lineages(trials, ids, lineages, description, separator=separator, confidence=confidence)

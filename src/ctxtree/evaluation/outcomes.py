@@ -11,6 +11,7 @@ from sklearn import metrics
 
 from ctxtree._support.arrays import Flags, Floats, Indices
 from ctxtree._support.types import Label
+from ctxtree.data.label_names import positive_of
 from ctxtree.data.lineages import is_taxon
 
 LEAST_PROBABILITY = 1e-15  # in a log-loss, so that one sure mistake does not make it infinite
@@ -125,9 +126,9 @@ class Evaluation:
 
     @cached_property
     def metrics(self) -> dict[str, float]:
-        """Means are over the classes that occur, but with two classes the rankings are the second one's."""
+        """Means are over the classes that occur, but of two classes the rankings are the positive one's."""
         present = [row for row in self.per_class if row["n"]]
-        ranked = self.per_class[1:] if len(self.classes) == 2 else present
+        ranked = [self.per_class[positive_of(self.classes)]] if len(self.classes) == 2 else present
         sizes, confidence, accuracy = reliability(self)
         of_truth = np.maximum(self.probabilities[np.arange(len(self.truth)), self.truth], LEAST_PROBABILITY)
         values = {

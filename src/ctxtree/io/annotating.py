@@ -7,6 +7,7 @@ from ctxtree._support.progress import log
 from ctxtree._support.types import FilePath, Label
 from ctxtree._support.wording import option, some
 from ctxtree.data.dataset import number_in
+from ctxtree.data.label_names import DoubtfulLabel
 from ctxtree.errors import InputError
 from ctxtree.io.labels import Lookup
 from ctxtree.io.names import label_by_pattern
@@ -15,8 +16,10 @@ from ctxtree.io.settings import ReadOptions
 from ctxtree.io.several_labels import parted
 from ctxtree.io.source import Source
 from ctxtree.io.suffixes import suffix_of
+from ctxtree.io.suspect_names import SUSPECT_LABELS, stated_label
 
 _VERSION = re.compile(r"\.\d+$")  # of an accession
+_MOST_LEADING_BLANKS = 1000  # records; a file with more before its first label is taken to have no labels
 
 
 class Annotator:
@@ -35,18 +38,21 @@ class Annotator:
             or options.file_labels
             or options.parts_labels_at
             or options.lineage
-            or options.missing
+            or options.missing is not None
             or options.groups
             or options.weights
         )
         self._unlabelled: list[str] = []
         self._n_records = 0
         self._first_id = ""
+        self._source: Source | None = None
+        self._has_own_labels = False  # of that source
+        self._labelled_by_folder: list[Record] = []
 
     def annotate(self, record: Record, source: Source) -> None:
         if self._is_idle:  # the usual case, which must be quick
-            if record.label is None:
-                record.label = source.folder
+            if record.label in SUSPECT_LABELS or source.folder is not None:
+                record.label = self._own_or_folder(record, source, source.folder)
             return
         options = self._options
         self._n_records += 1
@@ -87,17 +93,41 @@ class Annotator:
     def _label_of(self, record: Record, source: Source) -> Label:
         options = self._options
         if self._labels:
-            return _look_up(self._labels, record, source)
+            return self._stated(_look_up(self._labels, record, source))
         if options.file_labels:
             return _stem(source.name)
-        if record.label is not None or options.label_field:
-            return record.label
         folders, _, file_name = source.name.rpartition("/")
-        if options.label_pattern:
-            return label_by_pattern(options.label_pattern, file_name)
-        if options.lineage:
-            return folders or None
-        return source.folder
+        if options.label_pattern and record.label is None:
+            return self._stated(label_by_pattern(options.label_pattern, file_name))
+        if options.label_field or options.label_pattern:
+            return self._stated(record.label)
+        return self._own_or_folder(record, source, (folders or None) if options.lineage else source.folder)
+
+    def _own_or_folder(self, record: Record, source: Source, folder: str | None) -> Label:
+        """A folder labels only files that have no labels of their own. In the others a blank is a blank."""
+        if source is not self._source:
+            self._source = source
+            self._has_own_labels = False
+            self._labelled_by_folder = []
+        if record.label is not None:
+            self._has_own_labels = True
+            while self._labelled_by_folder:
+                self._labelled_by_folder.pop().label = None
+        if self._has_own_labels:
+            return self._stated(record.label)
+        if len(self._labelled_by_folder) < _MOST_LEADING_BLANKS:
+            self._labelled_by_folder.append(record)
+        return folder
+
+    def _stated(self, label: Label) -> Label:
+        """Names of files and folders are never doubted: only a cell or a field can be left unfilled."""
+        if self._options.parts_labels_at is not None:
+            return label  # `parted` sees to each of its names
+        label = stated_label(label, self._options.missing)
+        is_lineage = self._options.lineage and isinstance(label, str)
+        if is_lineage and (isinstance(label, DoubtfulLabel) or not label.strip("; ")):
+            return None
+        return label
 
 
 def _lacking(record: Record, what: str, table: Lookup | None, setting: FilePath) -> InputError:
@@ -108,7 +138,7 @@ def _lacking(record: Record, what: str, table: Lookup | None, setting: FilePath)
 
 
 def _look_up(table: Lookup, record: Record, source: Source) -> Label:
-    return table.get(_record_names(record), _file_names(source))
+    return table.get(_record_names(record), _file_names(source), source.path)
 
 
 def _record_names(record: Record) -> Iterator[str]:
@@ -121,7 +151,7 @@ def _record_names(record: Record) -> Iterator[str]:
 
 def _file_names(source: Source) -> Iterator[str]:
     """What a table may call a file: its name or its path, with or without the suffix."""
-    for name in (source.name, source.name.rpartition("/")[2], source.path):
+    for name in (source.name, source.path, source.name.rpartition("/")[2]):
         yield name
         yield _stem(name)
 

@@ -1,5 +1,6 @@
 """Tables that give each id a label, a group or a weight."""
 
+import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal, Protocol, runtime_checkable
@@ -8,12 +9,12 @@ from ctxtree._support.progress import log
 from ctxtree._support.types import FilePath, Label
 from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
+from ctxtree.io.formulas import unguarded
 from ctxtree.io.names import LINEAGE_NAMES, RANK_NAMES, composed
 from ctxtree.io.readers.delimited import delimited_table
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source, table_source
 from ctxtree.io.tables.table import DELIMITERS, NumberedRow, Table, field, has_any
-from ctxtree.io.writing.escaping import unguarded
 
 _ID_NAMES = ("id", "name", "file", "filename", "accession", "feature id", "entry")
 
@@ -35,6 +36,7 @@ class Lookup:
         self.values: dict[str, Label] = {}
         self._is_lineage = options.lineage and what == "label"
         self._may_be_joined = options.parts_labels_at is not None and what == "label"
+        self._path_of: dict[str, str] = {}  # the first file that each id was found for
         self._used: set[str] = set()
         self._ids_are_of: Literal["records", "files"] | None = None
         self._perhaps_header: str | None = None
@@ -46,7 +48,7 @@ class Lookup:
             self.name = str(source)
             self._fill(self._table(source, column, options.quotes), column, options.id_column)
 
-    def get(self, record_names: Iterable[str], file_names: Iterable[str]) -> Label:
+    def get(self, record_names: Iterable[str], file_names: Iterable[str], path: str) -> Label:
         """By the first name that it has. A table names records or files, but never both."""
         name = self._first_known(record_names)
         if name is not None:
@@ -60,6 +62,7 @@ class Lookup:
             if name is None:
                 return None
             self._ids_are_of = "files"
+            self._refuse_namesake(name, path)
         self._used.add(name)
         return self.values[name]
 
@@ -73,6 +76,14 @@ class Lookup:
             )
         if unused:
             log.warning("%s has ids that match no record: %s", self.name, some(unused))
+
+    def _refuse_namesake(self, name: str, path: str) -> None:
+        """Files of one name in two folders may well share a group or a weight, but hardly a label."""
+        earlier = self._path_of.setdefault(name, path)
+        if earlier != path and self.what == "label" and os.path.dirname(earlier) != os.path.dirname(path):
+            raise InputError(
+                f"the id {name!r} in {self.name} fits both {earlier} and {path}; give each its folder there"
+            )
 
     def _first_known(self, names: Iterable[str]) -> str | None:
         return next(filter(self.values.__contains__, names), None)
@@ -105,7 +116,7 @@ class Lookup:
                 repeated.append(name)
             self.values[name] = value
         if repeated:
-            log.warning("%s repeats ids, each with one %s: %s", table.source, self.what, some(repeated))
+            log.info("%s repeats ids, each with one %s: %s", table.source, self.what, some(repeated))
 
     def _entries(
         self, table: Table, column: str | None, id_column: str | None

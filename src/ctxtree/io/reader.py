@@ -63,7 +63,7 @@ def read(paths: Paths, options: ReadOptions) -> Dataset:
     >>> folder.cleanup()
     """
     [data] = _batches(paths, options, batch_symbols=None)
-    return settled_labels(data)
+    return settled_labels(data, options)
 
 
 def read_batches(paths: Paths, *, batch_symbols: int | None = 2**22, **settings: Any) -> Iterator[Dataset]:

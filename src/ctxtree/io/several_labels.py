@@ -8,6 +8,7 @@ from ctxtree.data.label_sets import LabelSet
 from ctxtree.io.names import tidied
 from ctxtree.io.records import LIST_MARK
 from ctxtree.io.settings import ReadOptions
+from ctxtree.io.suspect_names import SPREADSHEET_ERRORS, doubted
 
 
 def parted(label: Label, options: ReadOptions) -> Label:
@@ -19,6 +20,8 @@ def parted(label: Label, options: ReadOptions) -> Label:
             return _set_of(label.split(LIST_MARK), options)
         if options.parts_labels_at is None:
             return label
+        if label in SPREADSHEET_ERRORS:  # which may have the separator in it
+            return _set_of([label], options)
         return _set_of(label.split(options.parts_labels_at), options)
     if isinstance(label, Iterable) and not isinstance(label, bytes):
         return _set_of(map(str, label), options)
@@ -39,10 +42,22 @@ def of_one_kind(labels: list[Label], options: ReadOptions) -> list[Label]:
     if not sizes:
         return labels
     if sizes == {1} and options.parts_labels_at is None:
-        return [min(label) if isinstance(label, LabelSet) else label for label in labels]
+        return [None if _is_broken(label) else _only(label) for label in labels]
     # A record that a table of labels leaves out was not judged to have none.
     keeps_gaps = options.labels is not None
-    return [None if label is None and keeps_gaps else united([label], options) for label in labels]
+    return [
+        None if (label is None and keeps_gaps) or _is_broken(label) else united([label], options)
+        for label in labels
+    ]
+
+
+def _is_broken(label: Label) -> bool:
+    """A spreadsheet's error leaves a record's labels unknown, whereas a blank says that it has none."""
+    return isinstance(label, LabelSet) and not label.isdisjoint(SPREADSHEET_ERRORS)
+
+
+def _only(label: Label) -> Label:
+    return min(label) if isinstance(label, LabelSet) else label
 
 
 def _names_in(label: Label) -> Iterable[str]:
@@ -53,10 +68,10 @@ def _names_in(label: Label) -> Iterable[str]:
 
 def _set_of(names: Iterable[str], options: ReadOptions) -> LabelSet:
     kept = frozenset(filter(None, map(tidied, names))).difference(options.missing or ())
-    return _shared(kept, options.parts_labels_at)
+    return _shared(kept, options.parts_labels_at, options.missing is None)
 
 
 @lru_cache(maxsize=4096)
-def _shared(names: frozenset[str], separator: str | None) -> LabelSet:
+def _shared(names: frozenset[str], separator: str | None, doubts_missing: bool) -> LabelSet:
     """A set takes hundreds of bytes, and most records have one of a few."""
-    return LabelSet(names, separator)
+    return LabelSet(map(doubted, names) if doubts_missing else names, separator)

@@ -1,69 +1,68 @@
 """Labels, states and events that are missing, may be missing, or are spelled in several ways."""
 
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ctxtree._support.progress import log
 from ctxtree._support.types import Label
-from ctxtree._support.wording import option
+from ctxtree._support.wording import either, option
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.label_names import DoubtfulLabel, doubt_about, respellings
-from ctxtree.data.label_sets import USUAL_SEPARATORS, LabelSet, renamed
+from ctxtree.data.label_names import AmbiguousLabel, DoubtfulLabel, doubt_about, respellings
+from ctxtree.data.label_sets import LabelSet, joining_mark, renamed
+from ctxtree.io.readers.open_values import closed
+from ctxtree.io.settings import NO_SEPARATOR, ReadOptions
 
-# What Excel, LibreOffice and Google Sheets show in a cell that has no value.
-SPREADSHEET_ERRORS = frozenset(
-    "#NULL! #DIV/0! #VALUE! #REF! #NAME? #NUM! #N/A #GETTING_DATA #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! "
-    "#BUSY! #UNKNOWN! #EXTERNAL! #PYTHON! #TIMEOUT! #ERROR! "
-    # Excel in German, French, Spanish, Italian, Portuguese, Dutch and Russian
-    "#BEZUG! #WERT! #ZAHL! #NV #VALEUR! #NOM? #NOMBRE! #NUL! #¡REF! #¡VALOR! #¡DIV/0! #¿NOMBRE? #¡NUM! #¡NULO! "
-    "#N/D #RIF! #VALORE! #NOME? #VALOR! #NÚM! #NULO! #VERW! #WAARDE! #NAAM? #GETAL! #DEEL/0! #N/B "
-    "#ССЫЛКА! #ЗНАЧ! #ИМЯ? #ЧИСЛО! #ДЕЛ/0! #Н/Д".split()
-) | {f"Err:{code}" for code in range(501, 541)}
+# What a spreadsheet shows in a cell that has no value.
+_ERRORS_BY_PROGRAM = {
+    "Excel": "#NULL! #DIV/0! #VALUE! #REF! #NAME? #NUM! #N/A #GETTING_DATA #SPILL! #CALC! #FIELD! #BLOCKED! "
+    "#CONNECT! #BUSY! #UNKNOWN! #EXTERNAL! #PYTHON! #TIMEOUT!",
+    "Excel in German": "#BEZUG! #WERT! #ZAHL! #NV",
+    "Excel in French": "#VALEUR! #NOM? #NOMBRE! #NUL!",
+    "Excel in Spanish": "#¡REF! #¡VALOR! #¡DIV/0! #¿NOMBRE? #¡NUM! #¡NULO! #N/D",
+    "Excel in Italian or Portuguese": "#RIF! #VALORE! #NOME? #VALOR! #NÚM! #NULO!",
+    "Excel in Dutch": "#VERW! #WAARDE! #NAAM? #GETAL! #DEEL/0! #N/B",
+    "Excel in Russian": "#ССЫЛКА! #ЗНАЧ! #ИМЯ? #ЧИСЛО! #ДЕЛ/0! #Н/Д",
+    "Google Sheets": "#ERROR!",
+    "LibreOffice": " ".join(f"Err:{code}" for code in range(501, 541)),
+}
+SPREADSHEET_ERRORS = frozenset(" ".join(_ERRORS_BY_PROGRAM.values()).split())
 # What programs and people write for a missing value. "none" and "Na" are only ever words.
-_USUAL_MISSING = frozenset(
-    [
-        r"NA",
-        r"N/A",
-        r"n/a",
-        r"N/a",
-        r"N.A.",
-        r"n.a.",
-        r"#NA",
-        r"<NA>",
-        r"NaN",
-        r"nan",
-        r"NAN",
-        r"NaT",
-        r"NULL",
-        r"null",
-        r"Null",
-        r"(null)",
-        r"<null>",
-        r"\N",
-        r"None",
-        r"undefined",
-    ]
-)
+_NOT_AVAILABLE = ("NA", "N/A", "n/a", "N/a", "N.A.", "n.a.", "#NA", "<NA>", "NaN", "nan", "NAN", "NaT")
+_NULL = ("NULL", "null", "Null", "(null)", "<null>", "\\N", "None", "undefined")
+_USUAL_MISSING = frozenset(_NOT_AVAILABLE + _NULL)
 _MISSING_LABELS = _USUAL_MISSING | {"?"}  # as in ARFF. Among states it may be punctuation.
 SUSPECT_LABELS = SPREADSHEET_ERRORS | _MISSING_LABELS
 
+# Numbers may be quantities if more than so many are distinct, and most of them. Measurements that were
+# rounded recur, so with decimals it is enough that there are many.
+_MOST_NUMBERED_CLASSES = 5
+_MOST_DECIMAL_CLASSES = 20
 
-def settled_labels(data: Dataset) -> Dataset:
-    """With one spelling for each class. `read` returns `settled_labels(data)`; it refuses nothing.
+
+def settled_labels(data: Dataset, options: ReadOptions) -> Dataset:
+    """With one spelling for each class. It refuses nothing, but marks what training must refuse.
 
     Missing and doubtful labels were seen to as each record was read, by `stated_label`.
     """
-    counts: Counter[str] = Counter()
-    for label, count in Counter(data.labels or ()).items():
-        for name in label if isinstance(label, LabelSet) else [label]:
-            if isinstance(name, str):
-                counts[name] += count
-    changes = merged_spellings(counts, "label")
-    if not changes or data.labels is None:
+    if data.labels is None:
         return data
-    return replace(data, labels=renamed(data.labels, changes))
+    labels = closed(data.labels)
+    counts: Counter[str] = Counter()
+    are_sets = False
+    for label, count in Counter(labels).items():
+        if isinstance(label, LabelSet):
+            are_sets = True
+            counts.update(dict.fromkeys(label, count))
+        elif isinstance(label, str) and not isinstance(label, DoubtfulLabel):
+            counts[label] += count
+    is_kind_given = are_sets or options.lineage or options.label_separator is not None
+    problem = None if is_kind_given else _doubt_of_quantities(counts) or _doubt_of_joined(counts)
+    if problem:
+        changes: Mapping[str, str] = {name: AmbiguousLabel.of(name, problem) for name in counts}
+    else:
+        changes = merged_spellings(counts, "label")
+    return replace(data, labels=renamed(labels, changes) if changes else labels)
 
 
 def merged_spellings(counts: Mapping[str, int], what: str) -> dict[str, str]:
@@ -95,49 +94,39 @@ def stated_label(label: Label, missing: Sequence[str] | None) -> Label:
         return None
     if not isinstance(label, str):
         return label
-    if label in SPREADSHEET_ERRORS or label in (missing or ()):
+    if not label or label in SPREADSHEET_ERRORS or label in (missing or ()):
         return None
-    if missing is None and label in _MISSING_LABELS:
-        return DoubtfulLabel(label)
-    return label
+    return doubted(label) if missing is None else label
 
 
-def warn_of_lookalikes(names: Iterable[str], what: str) -> None:
-    """Names that differ only in letter case, width or a final stop stay distinct, but may be typing slips."""
-    seen: dict[str, str] = {}
-    for name in sorted(names):
-        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        # Single letters of both cases are a common code.
-        if len(key) > 1 and seen.setdefault(key, name) != name:
-            log.warning("%r and %r are taken as different %s", seen[key], name, what)
-            return
+def doubted(name: str) -> str:
+    return DoubtfulLabel(name) if name in _MISSING_LABELS else name
 
 
-def warn_of_missing(names: Collection[str], what: str, missing: Sequence[str] | None) -> None:
-    found = [name for name in _USUAL_MISSING if name in names]
-    if found and missing is None:
-        log.warning(
-            "%r is taken as a %s; if it means that one is missing, give %s",
-            found[0],
-            what,
-            option("missing", found[0]),
-        )
+def _doubt_of_quantities(counts: Counter[str]) -> str | None:
+    try:
+        numbers = {float(name.replace("\N{MINUS SIGN}", "-").replace(",", ".")) for name in counts}
+    except ValueError:
+        return None
+    seldom_recur = len(numbers) > max(counts.total() / 2, _MOST_NUMBERED_CLASSES)
+    if not seldom_recur and (len(numbers) <= _MOST_DECIMAL_CLASSES or all(map(float.is_integer, numbers))):
+        return None
+    return (
+        f"the labels are {len(numbers):,} different numbers among {counts.total():,}: "
+        f"{either('use SequenceRegressor', 'give --regress')} to predict a quantity, or "
+        f"{_to_keep()} to keep them as they are, as classes"
+    )
 
 
-def warn_of_joined(labels: set[str]) -> None:
-    """A label such as "a|b" may be meant as two, if another label has one of its parts."""
-    for mark in USUAL_SEPARATORS:
-        parts_of = {label: {part.strip() for part in label.split(mark)} for label in labels}
-        uses = Counter(part for parts in parts_of.values() for part in parts)
-        joined = [
-            label for label in labels if mark in label and any(uses[part] > 1 for part in parts_of[label])
-        ]
-        if joined:
-            log.warning(
-                "%r is read as one class, not as several labels; give %s to part it, or %s if it is a "
-                "path of ranks",
-                min(joined),
-                option("label_separator", mark),
-                option("lineage", True),
-            )
-            return
+def _doubt_of_joined(names: Collection[str]) -> str | None:
+    mark = joining_mark(names)
+    if mark is None:
+        return None
+    return (
+        f"the labels look like several joined by {mark!r}: give {option('label_separator', mark)} to "
+        f"part them, or {_to_keep()} to keep them as they are, as {len(names):,} classes"
+    )
+
+
+def _to_keep() -> str:
+    return either("read with ", "") + option("label_separator", NO_SEPARATOR)

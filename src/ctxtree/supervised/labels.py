@@ -10,16 +10,20 @@ from ctxtree._support.arrays import Array, Flags, Floats, Indices
 from ctxtree._support.checks import check_choice, check_number
 from ctxtree._support.progress import log
 from ctxtree._support.types import Column, Label
-from ctxtree._support.wording import as_typed, either, option, some
+from ctxtree._support.wording import as_typed, option, some
 from ctxtree.data.alphabet import Encoded
 from ctxtree.data.columns import dense, one_each
-from ctxtree.data.dataset import are_quantities
+from ctxtree.data.label_names import refuse_unsettled
 from ctxtree.data.label_sets import LabelMatrix, LabelSet, joining_mark
 from ctxtree.data.lineages import ranks_of
 from ctxtree.data.sequences import Items
 from ctxtree.errors import InputError, InputTypeError
 
 _FEWEST_IN_STRATUM = 5  # one for each fold
+# Whole numbers are quantities if more than this share of them are distinct, and more than so many. The share
+# leaves room for a training fold of classes that have two examples each.
+_DISTINCT_SHARE = 0.75
+_MOST_NUMBERED_CLASSES = 10
 _COLLECTIONS = (set, frozenset, list, tuple, np.ndarray)  # that may hold the labels of one item
 
 
@@ -34,6 +38,7 @@ class _DataFrame(Protocol):
 def classes_of(y: Column, items: Encoded, lineage: bool) -> tuple[Array, Indices]:
     """The sorted labels, and each item's place among them."""
     given = one_each(y, items, "label")
+    refuse_unsettled(given)
     are_numbers = all(isinstance(label, Real | np.bool_) for label in given)
     if not are_numbers and not all(isinstance(label, str | bytes) for label in given):
         raise InputTypeError("labels must be all strings or all whole numbers")
@@ -44,11 +49,10 @@ def classes_of(y: Column, items: Encoded, lineage: bool) -> tuple[Array, Indices
     labels, classes = np.unique(np.array(given.tolist()), return_inverse=True)
     if len(labels) < 2:
         raise InputError(f"there is only one class, {labels[0].item()!r}: a classifier needs at least two")
-    if are_quantities(labels[classes].tolist()):
-        log.warning(
-            "The labels are %d different numbers, and each is taken as a class. To predict a quantity, %s",
-            len(labels),
-            either("use SequenceRegressor", "give --regress"),
+    if are_numbers and len(labels) > max(_DISTINCT_SHARE * len(given), _MOST_NUMBERED_CLASSES):
+        raise InputError(
+            f"the labels are {len(labels):,} different numbers among {len(given):,}: use SequenceRegressor "
+            "to predict a quantity, or give them as strings to keep them as classes"
         )
     return labels, classes
 
@@ -109,6 +113,7 @@ def _from_names(rows: Column) -> LabelMatrix:
                 f"y[{item}] is {row!r}, but others have several labels: give each a set, which may be empty"
             )
     names = {name for row in rows for name in row}
+    refuse_unsettled(names)
     if not any(all(isinstance(name, kind) for name in names) for kind in (str, Integral)):
         raise InputTypeError("labels must be all strings or all whole numbers")
     column_of = {name: column for column, name in enumerate(sorted(names))}

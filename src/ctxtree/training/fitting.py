@@ -1,11 +1,12 @@
 """From a problem and a request to a Predictor."""
 
+from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from ctxtree._support.arrays import Array, Floats, Indices
-from ctxtree._support.progress import log
+from ctxtree._support.progress import log, quietly
 from ctxtree._support.wording import either, option
 from ctxtree.scoring.calibration import Calibration
 from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor, Predictor, ValuePredictor
@@ -16,7 +17,7 @@ from ctxtree.training.learners import keeps_references
 from ctxtree.training.problem import Problem
 from ctxtree.training.relatives import with_relatives_together
 from ctxtree.training.request import Request
-from ctxtree.training.selection import Mixture, mix
+from ctxtree.training.selection import Candidate, Mixture, mix
 from ctxtree.training.thresholds import label_thresholds
 from ctxtree.training.validation import Validation
 
@@ -99,7 +100,7 @@ def train_regressor(problem: Problem, request: Request) -> Trained[ValuePredicto
 
 def _mixed(problem: Problem, request: Request) -> tuple[Problem, Mixture, WeightedSum]:
     """The problem as it was learned, and the weighted recipes, with notes of what was chosen."""
-    problem, candidates = prepared(with_relatives_together(problem), request)
+    problem, candidates = _prepared_for_strands(with_relatives_together(problem), request)
     mixture = mix(problem, candidates)
     weighting = mixture.weighting
     shares = np.ones(1) if weighting is None else weighting.shares
@@ -118,6 +119,19 @@ def _mixed(problem: Problem, request: Request) -> tuple[Problem, Mixture, Weight
             why = ", which validated clearly better" if mixture.members[0].candidate.is_other_strand else ""
             log.info(f"Strands: only the one given{why} (change it with {option('both_strands', True)})")
     return problem, mixture, scorer
+
+
+def _prepared_for_strands(problem: Problem, request: Request) -> tuple[Problem, list[Candidate]]:
+    """A method, a kernel or a model that reads one strand of DNA is tried on both too, as the recipes are."""
+    as_learned, candidates = prepared(problem, request)
+    is_open = problem.items.alphabet.traits.stranded and request.both_strands is None
+    if not is_open or any(candidate.both_strands or candidate.is_other_strand for candidate in candidates):
+        return as_learned, candidates
+    with quietly():
+        _, on_both = prepared(problem, replace(request, both_strands=True))
+    if as_learned.is_cut:  # pieces all come from the strand that was given, and reads will not
+        return as_learned, on_both
+    return as_learned, on_both + [candidate._replace(is_other_strand=True) for candidate in candidates]
 
 
 def _trained(predictor: P, problem: Problem, mixture: Mixture, score_name: str) -> Trained[P]:

@@ -15,7 +15,9 @@ from ctxtree.cli.options.classifier import ClassifierOptions
 from ctxtree.cli.options.estimators import refuse_given
 from ctxtree.cli.options.files import Confidence, InputOptions, OutputOptions, SkipShort, text_option
 from ctxtree.cli.options.reports import ReportOptions
-from ctxtree.data.dataset import Dataset, required_labels
+from ctxtree.cli.remembered import as_in_training
+from ctxtree.data.dataset import Dataset, labelled_rows, required_labels
+from ctxtree.data.label_names import as_known, refuse_unsettled
 from ctxtree.data.label_sets import LabelSet, distinct_labels, label_sets_in, separator_for
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
@@ -96,10 +98,13 @@ def command(
                 "file_labels": reading.file_labels,
             }
             refuse_given(only_for_labels, "a model from `ctxtree fit`")
+            reading = as_in_training(reading, inputs[0], test or inputs[1:])
             _test_next_symbols(estimator, test or inputs[1:], shortest_prefix or 0, reading, out)
             return
         reading = _reading_for(estimator, inputs[0], reading, settings.regress)
-        data = reading.labelled(test or inputs[1:])
+        reading = as_in_training(reading, inputs[0], test or inputs[1:])
+        is_regressor = isinstance(estimator, ctxtree.SequenceRegressor)
+        data = labelled_rows(reading.labelled(test or inputs[1:]), are_values=is_regressor)
     else:
         data = settings.training_data(reading, inputs)
         estimator = settings.build(data, reading.lineage)
@@ -115,7 +120,7 @@ def command(
 
     if test and not is_saved:
         training_data = data
-        data = _test_data(training_data, test, reading)
+        data = labelled_rows(_test_data(training_data, test, reading), are_values=settings.regress)
         _train(estimator, training_data, data, settings, skip_short)
     job = partial(
         ctxtree.evaluate,
@@ -196,7 +201,8 @@ def _train(
 ) -> None:
     from ctxtree.evaluation.overlap import warn_of_overlap
 
-    settings.targets(test)  # refuses a record without one, before any work
+    # A test that cannot be judged is refused before any work.
+    refuse_unsettled(as_known(settings.targets(test), distinct_labels(settings.targets(data))))
     warn_of_overlap(data, test)
     require_usable(lambda part: estimator.fit(part, settings.targets(part)), data, skip_short)
 

@@ -8,13 +8,12 @@ from typer import Option
 import ctxtree
 from ctxtree._support.progress import log
 from ctxtree._support.types import Label
-from ctxtree._support.wording import option
 from ctxtree.cli.options.estimators import EitherOptions, KernelOptions, ModelOptions, refuse_given, typed
 from ctxtree.cli.options.files import InputOptions, text_option
-from ctxtree.data.dataset import Dataset, required_labels, required_values
-from ctxtree.data.label_sets import LabelSet, joining_mark
+from ctxtree.data.dataset import Dataset, labelled_rows, required_labels, required_values
+from ctxtree.data.label_names import refuse_unsettled
+from ctxtree.data.label_sets import LabelSet
 from ctxtree.errors import InputError
-from ctxtree.io.settings import NO_SEPARATOR
 
 if TYPE_CHECKING:
     from ctxtree import SequenceClassifier, SequenceRegressor
@@ -70,13 +69,12 @@ class ClassifierOptions(EitherOptions):
         """Labels that cannot be what was meant are refused before any work."""
         if self.regress:
             refuse_given({"label_separator": reading.label_separator is not None}, "--regress")
-        data = reading.labelled(inputs)
-        labels = set(self.targets(data))
-        if all(isinstance(label, LabelSet) for label in labels):
-            if reading.label_separator and max(map(len, labels)) < 2:
-                log.warning("No record has two labels with %r between them", reading.label_separator)
-        elif not (self.regress or reading.lineage or reading.label_separator):
-            _refuse_joined(labels)
+        data = labelled_rows(reading.labelled(inputs), are_values=self.regress)
+        labels = self.targets(data)
+        refuse_unsettled(labels)
+        are_sets = all(isinstance(label, LabelSet) for label in labels)
+        if are_sets and reading.label_separator and max(map(len, labels)) < 2:
+            log.warning("No record has two labels with %r between them", reading.label_separator)
         return data
 
     def targets(self, data: Dataset) -> list[Label]:
@@ -105,12 +103,3 @@ class ClassifierOptions(EitherOptions):
             return self.class_weight
         pairs = (pair.rpartition("=") for pair in self.class_weight.split(","))
         return {label.strip(): typed(weight) for label, _, weight in pairs}
-
-
-def _refuse_joined(labels: set[str]) -> None:
-    if mark := joining_mark(labels):
-        raise InputError(
-            f"the labels look like several joined by {mark!r}: give {option('label_separator', mark)} to "
-            f"part them, or {option('label_separator', NO_SEPARATOR)} to keep them as they are, as "
-            f"{len(labels):,} classes"
-        )

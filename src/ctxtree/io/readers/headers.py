@@ -4,10 +4,13 @@ import re
 from functools import cache
 
 from ctxtree.io.names import composed, first_word, label_by_pattern
+from ctxtree.io.readers.lineage_headers import lineage_in, lineage_of_field
+from ctxtree.io.readers.open_values import open_value
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 
-_NEXT_FIELD = re.compile(r"\s+\[?[\w.-]+=")
+_NEXT_FIELD = re.compile(r"(?<!\s)\s++\[?[\w.-]++=")
+_NUMBER = re.compile(r"[-+]?[\d.]++([eE][-+]?\d++)?,?")
 _LINEAGE_FIELDS = ("tax", "taxonomy", "lineage", "taxon")
 
 
@@ -29,7 +32,7 @@ def header_field(header: str, name: str) -> str | None:
     """The value of `name=value` in a header.
 
     A value ends at its closing quote or bracket, at `;` or `|`, or at the next field. With none of those
-    after it, it is one word, except for UniProt's organism field.
+    after it, a number is one word, and UniProt's organism is all the rest. Any other is an OpenValue.
 
     >>> header_field("P1 Ferredoxin OS=Homo sapiens OX=9606", "OS"), header_field("P1 kind=a or so", "kind")
     ('Homo sapiens', 'a')
@@ -42,9 +45,12 @@ def header_field(header: str, name: str) -> str | None:
         return rest[1:].partition(rest[0])[0].strip() or None
     if header[: found.start()].endswith("["):
         return rest.partition("]")[0].strip() or None
-    value = re.split(r"[;|\t]", _up_to_next_field(rest), maxsplit=1)[0]
+    value = re.split(r"[;|\t]", _NEXT_FIELD.split(rest, 1)[0], maxsplit=1)[0]
     if value == rest and name.upper() != "OS":
-        value = first_word(value)
+        word = first_word(value)
+        if word != value.strip() and not _NUMBER.fullmatch(word):
+            return open_value(name, value.strip())
+        value = word
     return value.strip().rstrip(",") or None
 
 
@@ -53,23 +59,13 @@ def _field_pattern(name: str, flags: int) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w.-]){re.escape(composed(name))}=", flags)
 
 
-def _up_to_next_field(text: str) -> str:
-    return _NEXT_FIELD.split(text, 1)[0]
-
-
 def _lineage_in(header: str, name: str, field: str | None) -> tuple[str, str | None]:
-    """The id, and the lineage: a field (SINTAX), the description (SILVA), or the whole header (DADA2)."""
+    """The id, and the lineage: in a field (SINTAX, RDP), or wherever another database has it."""
     keys = (field,) if field else _LINEAGE_FIELDS
     for key in keys:
         if found := _field_pattern(key, re.IGNORECASE).search(header):
             rest = header[found.end() :]
-            is_enclosed = rest[:1] in ("", '"', "'") or header[: found.start()].endswith((";", "["))
-            # Semicolons in a lineage that nothing encloses part its ranks, and do not end it.
-            lineage = header_field(header, key) if is_enclosed else _up_to_next_field(rest)
+            is_enclosed = rest[:1] in ('"', "'") or header[: found.start()].endswith("[")
+            lineage = header_field(header, key) if is_enclosed else lineage_of_field(rest)
             return name.partition(f";{found[0]}")[0], lineage
-    if field or not any(mark in header for mark in ";/"):
-        return name, None
-    description = header[len(name) :].strip()
-    if ";" in name or not description:
-        return "", header
-    return name, description
+    return (name, None) if field else lineage_in(header)

@@ -4,7 +4,6 @@ A Dataset keeps no qualities, descriptions or other columns, so the input is rea
 known by their places in it.
 """
 
-import codecs
 import json
 import logging
 import os
@@ -13,21 +12,20 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
 
 from ctxtree._support import progress
-from ctxtree._support.checks import check_choice
 from ctxtree.data.dataset import Dataset
 from ctxtree.errors import InputError
+from ctxtree.io.checking import checked_options
 from ctxtree.io.folders import find_sources, told_apart
 from ctxtree.io.formats import opened, parsed
 from ctxtree.io.mates import samples_of
-from ctxtree.io.settings import ReadOptions, comma_separated
+from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import STDIN, Budget, Source
-from ctxtree.io.suffixes import FORMATS, SEQUENCE_FORMATS, format_by_suffix
+from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix
 from ctxtree.io.writing.atomic import check_writable
 from ctxtree.io.writing.forms import form_of, named_form
 from ctxtree.io.writing.json_records import json_texts
@@ -47,7 +45,7 @@ class RecordWriter:
 
     def __init__(self, inputs: Sequence[str], path: Path, settings: Mapping[str, Any]) -> None:
         self._path = path
-        self._options = _options_of(settings)
+        self._options = checked_options(ReadOptions(**settings), list(inputs))
         with _silence():
             self._sources = _sources(inputs, self._options)
             self._formats = [opened(source, self._options)[0] for source in self._sources]
@@ -138,20 +136,6 @@ def readable_twice(inputs: Sequence[str]) -> Iterator[list[str]]:
             with open(paths[-1], "wb") as copy:
                 shutil.copyfileobj(stream, copy)
         yield paths
-
-
-def _options_of(settings: Mapping[str, Any]) -> ReadOptions:
-    """Checked as far as opening a file needs. `read` checks the rest."""
-    options = ReadOptions(**settings)
-    if options.format is not None:
-        check_choice("format", options.format, FORMATS)
-    try:
-        codecs.encode("", options.encoding).decode(options.encoding)
-    except (LookupError, TypeError, AttributeError):
-        raise InputError(f"there is no text encoding {options.encoding!r}; try utf-8 or cp1252") from None
-    if isinstance(options.missing, str):
-        return replace(options, missing=comma_separated(options.missing))
-    return options
 
 
 def _sources(inputs: Sequence[str], options: ReadOptions) -> list[Source]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ctxtree._support.extras import from_extra
 from ctxtree.errors import InputError
 from ctxtree.io.formats import opened
+from ctxtree.io.formulas import guarded
 from ctxtree.io.readers.delimited import delimited_table
 from ctxtree.io.readers.foreign import local_name
 from ctxtree.io.readers.parquet import parquet_rows
@@ -24,7 +25,6 @@ from ctxtree.io.tables.columns import read_state_columns, read_text_column
 from ctxtree.io.tables.event_log import Piece, read_event_log
 from ctxtree.io.tables.events import EventRows
 from ctxtree.io.tables.table import DELIMITERS, HeaderTest, OpenTable, Row, Table, field
-from ctxtree.io.writing.escaping import guarded
 from ctxtree.io.writing.tables import spooled, write_text
 from ctxtree.io.writing.workbook import write_workbook
 

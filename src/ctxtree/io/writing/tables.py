@@ -20,8 +20,9 @@ from ctxtree._support.types import FilePath
 from ctxtree._support.wording import some
 from ctxtree.data.label_sets import LabelSet
 from ctxtree.errors import InputError
+from ctxtree.io.formulas import guarded
 from ctxtree.io.writing.atomic import DRAFT_PREFIX, errors_naming, is_stream, replacing
-from ctxtree.io.writing.escaping import guarded, printable
+from ctxtree.io.writing.escaping import printable
 from ctxtree.io.writing.forms import TABLES, compressor_of, form_of
 from ctxtree.io.writing.parquet import write_parquet
 from ctxtree.io.writing.workbook import write_workbook
