@@ -1,6 +1,5 @@
 """Labels that are missing, may be missing, are spelled in several ways, or have two readings."""
 
-import logging
 import pickle
 
 import numpy as np
@@ -53,13 +52,13 @@ def test_spellings_and_errors_among_several_labels(table):
     assert data.labels == [{"joy", "fear"}, {"fear"}, {"joy", "fear"}, None, set()]
 
 
-def test_unlabelled_rows_are_left_out(table, train, run, caplog):
-    caplog.set_level(logging.INFO, "ctxtree")
+def test_unlabelled_rows_are_left_out(table, train, run):
     path = table(["x", "y"] * 4 + ["", "#REF!", "#N/A", "Err:502"])
     assert train(path) == ["x", "y"]
     done = run("evaluate", path, *QUICK)
     assert done.rows[1] == ["n", "8"]
-    assert "Left out 4 of 12" in done.err + caplog.text
+    assert "Left out 4 of 12" in done.err
+    assert "average_precision is that of the class 'y'" in done.err
 
 
 def test_a_blank_does_not_take_the_name_of_its_folder(table, tmp_path):
@@ -90,6 +89,7 @@ def test_either_reading_of_na_can_be_had(table, train, run, tmp_path):
         (["x|y", "NA"] * 3, {"label_separator": "|"}, "missing=''"),
         ([at / 7 for at in range(30)], {}, "SequenceRegressor"),
         (["x", "y", "x|y"] * 2, {}, "label_separator"),
+        (["x", "y", "x|short", "y|short"] * 2, {}, "label_separator"),
     ],
 )
 def test_python_refuses_too(table, labels, settings, way_out):

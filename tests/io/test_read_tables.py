@@ -189,7 +189,7 @@ def fasta(write):
 )
 def test_tables_of_labels(write, fasta, table, caplog):
     assert read(fasta, labels=write("labels.txt", table)).labels == ["NA", "01"]
-    assert caplog.text.count("WARNING") == caplog.text.count("'NA' is taken as a label")
+    assert "WARNING" not in caplog.text
 
 
 def test_bars_in_ids_are_not_delimiters(write):
@@ -207,6 +207,7 @@ def test_labels_and_groups_from_columns_tables_and_mappings(write, fasta):
 
 
 def test_unmatched_and_repeated_ids_are_reported(write, fasta, caplog):
+    caplog.set_level("INFO", "ctxtree")
     assert read(fasta, labels=write("l.csv", "id,label\na,x\na,x\n7,y\n")).labels == ["x", None]
     for report in ("repeats ids, each with one label: 'a'", "match no record: '7'", "l.csv: '007'"):
         assert report in caplog.text

@@ -30,7 +30,6 @@ def within(run, monkeypatch, tmp_path):
         ("list-in-cell", ["fit t.csv --text-column Features -o MODEL"], "Alphabet: events"),
         ("xes-as-one-text", ["fit log.xes -o MODEL"], "from 6 sequences"),
         ("r-NA-states", ["fit na.csv --state-columns m1:m12 --missing NA -o MODEL"], "sequences"),
-        ("multi-label", ["train t.csv -o MODEL"], "not as several labels"),
         ("multi-label", ["train t.csv --label-separator '|' -o MODEL"], "4 labels"),
         ("multi-label", ["train t.jsonl -o MODEL"], "4 labels"),
         ("uppercase-queries", ["train t.csv -o MODEL", "predict MODEL q.lines"], "training never saw"),

@@ -11,7 +11,6 @@ from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Floats, Indices
 from ctxtree._support.types import Label, Sequences
 from ctxtree._support.wording import option, some
-from ctxtree.data.label_names import positive_of
 from ctxtree.errors import InputError
 from ctxtree.evaluation.outcomes import Evaluation, by_rank
 from ctxtree.evaluation.regression_outcomes import RegressionEvaluation
@@ -159,8 +158,6 @@ def _pooled(parts: list[_Predictions], ids: list[str], labels: Array, descriptio
         fold_of[part.rows] = fold
     truth = np.array([column_of[label] for label in labels.tolist()])
     result = Evaluation(ids, classes, truth, probabilities, fold_of, description)
-    if len(classes) == 2:
-        progress.log.info("average_precision is that of the class %r", classes[positive_of(classes)])
     _warn_of_rare_classes(result, known)
     return result
 

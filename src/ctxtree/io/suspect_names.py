@@ -9,8 +9,8 @@ from ctxtree._support.types import Label
 from ctxtree._support.wording import either, option
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.label_names import AmbiguousLabel, DoubtfulLabel, doubt_about, respellings
-from ctxtree.data.label_sets import LabelSet, joining_mark, renamed
-from ctxtree.io.readers.open_values import closed
+from ctxtree.data.label_sets import USUAL_SEPARATORS, LabelSet, joining_mark, renamed
+from ctxtree.data.open_values import closed
 from ctxtree.io.settings import NO_SEPARATOR, ReadOptions
 
 # What a spreadsheet shows in a cell that has no value.
@@ -119,13 +119,24 @@ def _doubt_of_quantities(counts: Counter[str]) -> str | None:
 
 
 def _doubt_of_joined(names: Collection[str]) -> str | None:
-    mark = joining_mark(names)
+    mark = joining_mark(names) or _mark_after_whole_labels(names)
     if mark is None:
         return None
     return (
         f"the labels look like several joined by {mark!r}: give {option('label_separator', mark)} to "
-        f"part them, or {_to_keep()} to keep them as they are, as {len(names):,} classes"
+        f"part them, or {_to_keep()} to keep them as they are, as {len(names):,} classes; or "
+        f"{option('lineage', True)} if they are paths of ranks"
     )
+
+
+def _mark_after_whole_labels(names: Collection[str]) -> str | None:
+    """The separator, if most labels that have one hold another label, as "law|short" holds "law"."""
+    for mark in USUAL_SEPARATORS:
+        joined = [name.split(mark) for name in names if mark in name]
+        n_holding = sum(any(part.strip() in names for part in parts) for parts in joined)
+        if 2 * n_holding > len(joined):
+            return mark
+    return None
 
 
 def _to_keep() -> str:

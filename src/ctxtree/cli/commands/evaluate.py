@@ -17,7 +17,7 @@ from ctxtree.cli.options.files import Confidence, InputOptions, OutputOptions, S
 from ctxtree.cli.options.reports import ReportOptions
 from ctxtree.cli.remembered import as_in_training
 from ctxtree.data.dataset import Dataset, labelled_rows, required_labels
-from ctxtree.data.label_names import as_known, refuse_unsettled
+from ctxtree.data.label_names import as_known, positive_of, refuse_unsettled
 from ctxtree.data.label_sets import LabelSet, distinct_labels, label_sets_in, separator_for
 from ctxtree.data.short_items import require_usable
 from ctxtree.errors import InputError
@@ -216,6 +216,8 @@ def _write_summary(result: "_Result", per_class: bool, out: OutputOptions) -> No
     elif isinstance(result, Evaluation) and result.by_rank:
         _write_records(result.by_rank, out)
     else:
+        if isinstance(result, Evaluation) and len(result.classes) == 2:
+            log.info("average_precision is that of the class %r", result.classes[positive_of(result.classes)])
         _write_metrics(len(result.ids), result.metrics, out)
 
 

@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
+from ctxtree.data.open_values import open_value
 from ctxtree.io.names import composed, first_word, label_by_pattern
 from ctxtree.io.readers.lineage_headers import lineage_in, lineage_of_field
-from ctxtree.io.readers.open_values import open_value
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 

@@ -10,7 +10,6 @@ from collections.abc import Collection
 from ctxtree._support.types import Label
 from ctxtree._support.wording import option
 from ctxtree.data.label_names import AmbiguousLabel
-from ctxtree.io.names import first_word
 
 _ORGANISM_FIELDS = ("species", "organism", "org", "taxon", "host", "scientific_name", "organism_name")
 _BINOMIAL = re.compile(r"[A-Z][a-z]*+\.? [a-z]{2,}+\.?")
@@ -25,7 +24,7 @@ class OpenValue(str):
 
 
 def open_value(field: str, whole: str) -> OpenValue:
-    value = OpenValue(whole if _is_organism(field, whole) else first_word(whole).rstrip(","))
+    value = OpenValue(whole if _is_organism(field, whole) else whole.split()[0].rstrip(","))
     value.field = field
     value.whole = whole
     return value
@@ -64,8 +63,8 @@ def _ended(field: str, wholes: Collection[str], counts: Counter[str]) -> dict[st
         return as_written
     if are_described_after(1):
         return cut(1)
-    first_words = Counter(first_word(str(label)) for label in counts)
-    clashing = sorted(whole for whole in wholes if first_words[first_word(whole)] > 1)
+    first_words = Counter(label.split(" ")[0] for label in counts)
+    clashing = sorted(whole for whole in wholes if first_words[whole.split(" ")[0]] > 1)
     if not clashing:  # then either reading gives the same classes
         return as_written if 2 * len(counts) <= n_records else cut(1)
     one_word = option("label_pattern", re.escape(field) + r"=(\S+)")
