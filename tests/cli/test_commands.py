@@ -17,6 +17,7 @@ SEQUENCES = [
 ]
 IDS = [f"s_{number}" for number in range(12)]
 LABELS = ["NA", "007"] * 6
+KEEP_NA = ("--missing", "")
 FASTA = "".join(
     f">{name} kind={label}\n{text}\n" for name, label, text in zip(IDS, LABELS, SEQUENCES, strict=True)
 )
@@ -35,7 +36,20 @@ def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     (folder / "a.fa").write_text(FASTA)
     assert (
-        main(["train", folder / "a.fa", "--label-field", "kind", "--depth", 2, "-o", folder / "model"]) == 0
+        main(
+            [
+                "train",
+                folder / "a.fa",
+                "--label-field",
+                "kind",
+                *KEEP_NA,
+                "--depth",
+                2,
+                "-o",
+                folder / "model",
+            ]
+        )
+        == 0
     )
     return folder / "model"
 
@@ -121,7 +135,12 @@ def test_predict_with_short_records(run, fasta, model, write):
 
 
 def test_a_models_setting_makes_training_generative(run, fasta):
-    assert run("train", fasta, "--label-field", "kind", "--model", "ctw", "--depth", 1, "-o", "m").status == 0
+    assert (
+        run(
+            "train", fasta, "--label-field", "kind", *KEEP_NA, "--model", "ctw", "--depth", 1, "-o", "m"
+        ).status
+        == 0
+    )
     settings = ctxtree.load("m").get_params()
     assert (settings["method"], type(settings["model"]), settings["model__depth"]) == (
         "generative",
@@ -157,10 +176,10 @@ def test_a_models_setting_makes_training_generative(run, fasta):
         ("matrix a.fa --metric kernel --penalty 1", "--penalty does not apply to --metric kernel"),
         ("matrix a.fa -o m.xls", "ends in .tsv"),
         ("train a.fa -o m", "the input has no labels"),
-        ("train one.fa --label-field kind -o m", "only one class"),
-        ("train partly.fa --label-field kind -o m", "record 'bare' has no label"),
-        ("train gaps.fa --label-field kind -o m", "record 'void' has no position to count"),
-        ("train a.fa --label-field kind --method forest -o m", "method must be one of"),
+        ("train one.fa --label-field kind --missing null -o m", "only one class"),
+        ("train a.fa --label-field kind -o m", "'NA' may be a class"),
+        ("train gaps.fa --label-field kind --missing null -o m", "record 'void' has no position to count"),
+        ("train a.fa --label-field kind --missing null --method forest -o m", "method must be one of"),
         ("predict a.fa a.fa", "a.fa is not a ctxtree model file"),
         ("predict tree a.fa", "holds a SmoothedTree, not a trained classifier"),
         ("predict MODEL protein.fa", "record 'p' has 'E' at position 3"),
@@ -169,7 +188,6 @@ def test_a_models_setting_makes_training_generative(run, fasta):
 def test_a_mistake_is_one_message_and_writes_nothing(run, fasta, write, model, tmp_path, words, message):
     write("empty.fa", "")
     write("one.fa", FASTA.replace("007", "NA"))
-    write("partly.fa", FASTA + ">bare\nACGT\n")
     write("protein.fa", ">p\nMKELL\n")
     ctxtree.save(ctxtree.SmoothedTree(), "tree")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}

@@ -6,6 +6,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 
 from ctxtree._support.types import Label
 from ctxtree._support.wording import option
@@ -19,12 +20,13 @@ _FEWEST_TO_TELL = 6  # among fewer records, names that never recur may still be 
 class OpenValue(str):
     """A label as far as its own header tells, with its `field` and the `whole` text after the = sign."""
 
+    __slots__ = ("field", "whole")
     field: str
     whole: str
 
 
 def open_value(field: str, whole: str) -> OpenValue:
-    value = OpenValue(whole if _is_organism(field, whole) else whole.split()[0].rstrip(","))
+    value = OpenValue(whole if _is_organism(field, whole) else whole.split(None, 1)[0].rstrip(","))
     value.field = field
     value.whole = whole
     return value
@@ -46,8 +48,9 @@ def _ended(field: str, wholes: Collection[str], counts: Counter[str]) -> dict[st
     n_records = counts.total()
     seldom_recur = n_records >= _FEWEST_TO_TELL and 2 * len(counts) > n_records
 
+    @cache
     def cut(n_words: int) -> dict[str, str]:
-        return {whole: " ".join(whole.split()[:n_words]).rstrip(",") for whole in wholes}
+        return {whole: " ".join(whole.split(None, n_words)[:n_words]).rstrip(",") for whole in wholes}
 
     def are_described_after(n_words: int) -> bool:
         return seldom_recur and 2 * len(set(cut(n_words).values())) <= len(wholes)

@@ -42,6 +42,7 @@ class Annotator:
             or options.groups
             or options.weights
         )
+        self._parts_labels = options.parts_labels_at is not None
         self._unlabelled: list[str] = []
         self._n_records = 0
         self._first_id = ""
@@ -121,7 +122,7 @@ class Annotator:
 
     def _stated(self, label: Label) -> Label:
         """Names of files and folders are never doubted: only a cell or a field can be left unfilled."""
-        if self._options.parts_labels_at is not None:
+        if self._parts_labels:
             return label  # `parted` sees to each of its names
         label = stated_label(label, self._options.missing)
         is_lineage = self._options.lineage and isinstance(label, str)

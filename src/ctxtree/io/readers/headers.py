@@ -10,6 +10,7 @@ from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 
 _NEXT_FIELD = re.compile(r"(?<!\s)\s++\[?[\w.-]++=")
+_END_OF_VALUE = re.compile(r"[;|\t]")
 _NUMBER = re.compile(r"[-+]?[\d.]++([eE][-+]?\d++)?,?")
 _LINEAGE_FIELDS = ("tax", "taxonomy", "lineage", "taxon")
 
@@ -45,7 +46,8 @@ def header_field(header: str, name: str) -> str | None:
         return rest[1:].partition(rest[0])[0].strip() or None
     if header[: found.start()].endswith("["):
         return rest.partition("]")[0].strip() or None
-    value = re.split(r"[;|\t]", _NEXT_FIELD.split(rest, 1)[0], maxsplit=1)[0]
+    value = _NEXT_FIELD.split(rest, 1)[0] if "=" in rest else rest
+    value = _END_OF_VALUE.split(value, 1)[0]
     if value == rest and name.upper() != "OS":
         word = first_word(value)
         if word != value.strip() and not _NUMBER.fullmatch(word):
@@ -62,7 +64,7 @@ def _field_pattern(name: str, flags: int) -> re.Pattern[str]:
 def _lineage_in(header: str, name: str, field: str | None) -> tuple[str, str | None]:
     """The id, and the lineage: in a field (SINTAX, RDP), or wherever another database has it."""
     keys = (field,) if field else _LINEAGE_FIELDS
-    for key in keys:
+    for key in keys if "=" in header else ():
         if found := _field_pattern(key, re.IGNORECASE).search(header):
             rest = header[found.end() :]
             is_enclosed = rest[:1] in ('"', "'") or header[: found.start()].endswith("[")

@@ -7,6 +7,7 @@ from ctxtree.io.names import RANK_NAMES, first_word
 _FIRST_PREFIX = re.compile(r"(?<![^\s|;#])(?:sk|[a-z]|D_0)__")
 # Further fields, as GTDB, UNITE and USEARCH add them; Greengenes' cluster; and DADA2's genome of GTDB.
 _AFTER_LINEAGE = re.compile(r"[\t|]|[ ;]\[?[\w.-]++=|; ?otu_\d++$|\((?:RS_|GB_)?GC[AF]_[\d.]++\);?$")
+_SIGN_OF_MORE = re.compile(r"[\t|=(]")
 _ACCESSION = re.compile(r"[A-Z]{1,6}_?\d{5}")
 _PR2_GENE = re.compile(r"\d+S_rRNA")
 _PR2_FIRST_RANK = 4  # after the accession, the gene, the organelle and the strain
@@ -45,7 +46,7 @@ def lineage_of_field(rest: str) -> str | None:
 
 def _start_of_lineage(header: str) -> int:
     lead, second, *lower = header.split(";", 2)
-    prefix = _FIRST_PREFIX.search(header)
+    prefix = _FIRST_PREFIX.search(header) if "__" in header else None
     if prefix and (prefix.start() < len(lead) or _follows_description(header, prefix.start())):
         return prefix.start()
     if "\t" in header:  # a description before the tab may have a semicolon
@@ -75,7 +76,9 @@ def _is_id(first: str, second: str) -> bool:
 
 
 def _up_to_fields(text: str) -> str | None:
-    return _AFTER_LINEAGE.split(text, 1)[0].strip() or None
+    if _SIGN_OF_MORE.search(text) or "otu_" in text:  # far quicker to rule out than to find
+        text = _AFTER_LINEAGE.split(text, 1)[0]
+    return text.strip() or None
 
 
 def _from_pairs(lineage: str) -> str:
