@@ -59,7 +59,7 @@ def units_of(a, b, depth):
 
 
 @settings(max_examples=25, deadline=None)
-@given(sides, sides, st.integers(0, 2), st.sampled_from([1, 1.5, 5000]))
+@given(sides, sides, st.integers(0, 2), st.sampled_from([1, 3, 1.5, 5000.5]))
 def test_the_factor_and_the_posterior_match_enumeration(a, b, depth, weight):
     weighted = Dataset(list(map(str, range(len(a)))), a, weights=[weight] * len(a))
     found = diff(weighted, b, depth, alphabet=list("ab"), end=False, n_jobs=1)
@@ -300,3 +300,15 @@ def test_the_report_escapes_names_and_can_be_empty():
     assert "<b>" not in page
     assert "<i>" not in page
     assert "No evidence" in DifferenceReport(diff(["ab"], ["ba"])).html()
+
+
+@pytest.mark.parametrize("scale", [1, 10**6])
+def test_whole_weights_are_counts_of_cases(scale):
+    def variants(*counts):
+        cases = [["fine", "pay"], ["fine", "send", "collect"]]
+        return Dataset(["a", "b"], cases, weights=[scale * count for count in counts])
+
+    found = diff(variants(340, 660), variants(50, 950), n_jobs=1)
+    assert found.p_value < 0.001
+    assert {round(change.count_a / scale) for change in found.contexts} <= {340, 660}
+    assert diff(variants(340, 660), variants(340, 660), n_jobs=1).p_value > 0.5

@@ -1,5 +1,6 @@
 """ctxtree diff"""
 
+import math
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -14,6 +15,7 @@ from ctxtree.cli.terminal import say
 from ctxtree.errors import InputError
 
 if TYPE_CHECKING:
+    from ctxtree.events.differences.changes import Change
     from ctxtree.events.differences.comparison import Difference
 
 COMMON_OPTIONS = ("top", "report")
@@ -89,12 +91,18 @@ def command(
         [
             phrase(change.context, found.alphabet) or ANYWHERE,
             phrase([change.symbol], found.alphabet),
-            *(getattr(change, name) for name in _FIGURES),
+            *(_figure(change, name) for name in _FIGURES),
             found.p_value,
         ]
         for change in found.contexts[: top or None]
     )
     out.write(["context", "symbol", *_FIGURES, "overall_p_value"], rows)
+
+
+def _figure(change: "Change", name: str) -> object:
+    value = getattr(change, name)
+    is_count = name.startswith(("count", "total")) and math.isclose(value, round(value))
+    return round(value) if is_count else value
 
 
 def _tell(found: "Difference", top: int) -> None:

@@ -24,7 +24,14 @@ from ctxtree.events.differences.evidence import (
 )
 from ctxtree.events.differences.exchange import Exchange, Placed, exchange_of, placed_windows
 from ctxtree.events.differences.permutations import Permuter, Ranking
-from ctxtree.events.differences.reading import Sides, groups_of, is_on_both_strands, read_sides, weights_of
+from ctxtree.events.differences.reading import (
+    Sides,
+    counted_cases,
+    groups_of,
+    is_on_both_strands,
+    read_sides,
+    weights_of,
+)
 from ctxtree.events.differences.units import Units
 from ctxtree.events.differences.wandering import wanders
 
@@ -119,6 +126,7 @@ def diff(
     ----------
     A, B : collection of sequences
         The two sides. The records of a Dataset's group move together, and each counts by its weight.
+        Whole numbers are counts of cases.
     depth : int or "auto", default="auto"
         The longest context. "auto" is 5 for DNA, 3 for most logs, 2 for proteins and 1 for prose.
     alphabet : str or list, default="auto"
@@ -155,7 +163,14 @@ def diff(
     items = sides.items
     sizes = sides.n_in_a, len(items) - sides.n_in_a
     groups = [group for X, size in zip((A, B), sizes, strict=True) for group in groups_of(X, size)]
-    exchange = exchange_of(items.lengths, sides.n_in_a, groups, random)
+    weights = weights_of(A, B, sizes)
+    n_in_a = sides.n_in_a
+    if weights is not None and not any(group is not None for group in groups):
+        rows, weights = counted_cases(weights, items.lengths)
+        items = items.take(rows)
+        groups = [None] * len(rows)
+        n_in_a = int((rows < n_in_a).sum())
+    exchange = exchange_of(items.lengths, n_in_a, groups, random)
     if _is_auto(depth):
         depth = _auto_depth(sides)
     depth = check_integer("depth, unless 'auto',", depth, 0, MAX_DEPTH)
@@ -169,7 +184,7 @@ def diff(
                 "Both strands are counted (change it with %s)", either("both_strands=False", "--one-strand")
             )
     both_strands = check_flag("both_strands", both_strands)
-    placed = placed_windows(items, exchange, depth, both_strands, weights_of(A, B, sizes))
+    placed = placed_windows(items, exchange, depth, both_strands, weights)
     return _compared(placed, exchange, items.alphabet, sides.of_prose, random, n_jobs)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats
+from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.progress import log, quietly
 from ctxtree._support.types import AlphabetSetting, Sequences
 from ctxtree._support.wording import option
@@ -26,6 +26,7 @@ _LEAST_SPACES = 0.05  # of the characters, in texts that are made of words; name
 _PLAIN_MARKS = str.maketrans("‘’“”„–", '\'\'"""—')  # these tell editions apart, not authors
 _MOST_ASYMMETRY = 0.1  # genomes, and reads of both strands, have far less; genes and amplicons have more
 _SAMPLED_TRIPLETS = 1_000_000
+_MOST_REPEATED_SYMBOLS = 200_000  # which are permuted in a second or two
 _N_TRIPLETS = 64
 _KIND_NAMES = {"dna": "DNA", "protein": "proteins", "tokens": "lists of events", "bytes": "bytes"}
 
@@ -141,3 +142,16 @@ def weights_of(A: Sequences, B: Sequences, sizes: tuple[int, int]) -> Floats | N
     if 0 < weights.mean() < 1:  # shares would make every count look too small to tell
         weights /= weights.mean()
     return weights
+
+
+def counted_cases(weights: Floats, lengths: Indices) -> tuple[Indices, Floats]:
+    """Whole numbers count cases, as in a table of variants. Gives the record of each case, and its weight.
+
+    Where they are very many, several cases move together, which can only raise the p-value.
+    """
+    if (weights % 1).any():
+        return np.arange(len(weights)), weights
+    together = max(weights @ lengths / _MOST_REPEATED_SYMBOLS, 1)
+    n_copies = np.maximum(np.ceil(weights / together), 1).astype(np.int64)
+    rows = np.arange(len(weights)).repeat(n_copies)
+    return rows, (weights / n_copies)[rows]
