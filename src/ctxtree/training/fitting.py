@@ -17,7 +17,7 @@ from ctxtree.training.learners import keeps_references
 from ctxtree.training.problem import Problem
 from ctxtree.training.relatives import with_relatives_together
 from ctxtree.training.request import Request
-from ctxtree.training.selection import Candidate, Mixture, mix
+from ctxtree.training.selection import FEWEST_TO_CHOOSE, Mixture, mix
 from ctxtree.training.thresholds import label_thresholds
 from ctxtree.training.validation import Validation
 
@@ -25,6 +25,7 @@ P = TypeVar("P", bound=Predictor)
 
 _UNCALIBRATED_SLOPE = 2.0  # scores of ±1 then give about 0.9 and 0.1
 _NOTED_LENGTHS = (150, 500, 5000, 50_000)  # a read, a paragraph, a few pages and a chapter or a contig
+_PLAIN_GAIN = 0.2  # in score: what it takes for one strand to win, where a few items are all the evidence
 _FEWEST_NOTED = 30  # pieces within a factor of 2 of such a length
 
 
@@ -100,8 +101,7 @@ def train_regressor(problem: Problem, request: Request) -> Trained[ValuePredicto
 
 def _mixed(problem: Problem, request: Request) -> tuple[Problem, Mixture, WeightedSum]:
     """The problem as it was learned, and the weighted recipes, with notes of what was chosen."""
-    problem, candidates = _prepared_for_strands(with_relatives_together(problem), request)
-    mixture = mix(problem, candidates)
+    problem, mixture = _mixture_on_strands(with_relatives_together(problem), request)
     weighting = mixture.weighting
     shares = np.ones(1) if weighting is None else weighting.shares
     members = [
@@ -121,17 +121,25 @@ def _mixed(problem: Problem, request: Request) -> tuple[Problem, Mixture, Weight
     return problem, mixture, scorer
 
 
-def _prepared_for_strands(problem: Problem, request: Request) -> tuple[Problem, list[Candidate]]:
+def _mixture_on_strands(problem: Problem, request: Request) -> tuple[Problem, Mixture]:
     """A method, a kernel or a model that reads one strand of DNA is tried on both too, as the recipes are."""
-    as_learned, candidates = prepared(problem, request)
+    learned, candidates = prepared(problem, request)
     is_open = problem.items.alphabet.traits.stranded and request.both_strands is None
     if not is_open or any(candidate.both_strands or candidate.is_other_strand for candidate in candidates):
-        return as_learned, candidates
+        return learned, mix(learned, candidates)
     with quietly():
         _, on_both = prepared(problem, replace(request, both_strands=True))
-    if as_learned.is_cut:  # pieces all come from the strand that was given, and reads will not
-        return as_learned, on_both
-    return as_learned, on_both + [candidate._replace(is_other_strand=True) for candidate in candidates]
+    if learned.is_cut:  # pieces all come from the strand that was given, and reads will not
+        return learned, mix(learned, on_both)
+    on_one = [candidate._replace(is_other_strand=True) for candidate in candidates]
+    if learned.n_tested >= FEWEST_TO_CHOOSE:
+        return learned, mix(learned, on_both + on_one)
+    both = mix(learned, on_both)
+    one = mix(learned, on_one)
+    if both.validation is None or one.validation is None:
+        return learned, both
+    gain = one.validation.score(learned) - both.validation.score(learned)
+    return learned, one if gain >= _PLAIN_GAIN else both
 
 
 def _trained(predictor: P, problem: Problem, mixture: Mixture, score_name: str) -> Trained[P]:
