@@ -34,6 +34,8 @@ def save_model(
     given = vars(reading)
     names = ("format", *_LAYOUTS, *_OF_LOGS, *_OF_TABLES, *_ANYWHERE)
     kept: Reading = {name: given[name] for name in names if given.get(name)}
+    if given.get("missing") == "":  # which says that NA is a class or a state
+        kept["missing"] = ""
     if given.get("labels"):  # the field is then a column of that table
         kept.pop("label_field", None)
     if kept:
@@ -60,7 +62,7 @@ def as_in_training(reading: R, model_file: FilePath, inputs: Sequence[str]) -> R
 
 def _applicable(remembered: Reading, reading: UnlabelledInputOptions, path: str) -> Reading:
     given = vars(reading)
-    names = ["missing"]
+    names = ["missing"] if reading.missing is None else []
     is_same_kind = path != "-" and suffix_of(path) == remembered.get(_SUFFIX) and not reading.format
     if is_same_kind:
         names.append("format")

@@ -1,6 +1,5 @@
 """What explanations, profiles and scans share: finding a Predictor and its classes, and scoring stretches."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -10,14 +9,10 @@ from ctxtree._support.arrays import Floats
 from ctxtree._support.types import Label
 from ctxtree._support.wording import either, some
 from ctxtree.data.alphabet import Encoded
+from ctxtree.data.label_names import positive_of
 from ctxtree.data.short_items import run_on_usable
 from ctxtree.errors import InputError, InputTypeError
 from ctxtree.scoring.predictor import ClassPredictor, Predictor, ValuePredictor
-
-_YES = re.compile(r"(?<![a-z])(pos(itive)?|yes|true|peak|bound|fg|foreground)s?(?![a-z])")
-_NO = re.compile(
-    r"(?<![a-z])(neg(ative)?|no[nt]?|false|unbound|bg|background|control|random|shuffled?)s?(?![a-z])|^0$"
-)
 
 
 def predictor_in(model: object) -> Predictor:
@@ -70,13 +65,6 @@ def positive_class(predictor: Predictor) -> int:
     flag = either("label=", "--for")
     if len(names) > 2:
         raise InputError(f"say which class to score with {flag}: the classifier has {some(names, 10)}")
-    first, second = names
-    number = 1 if _signs_of_yes(second, first) >= _signs_of_yes(first, second) else 0
+    number = positive_of(names)
     progress.log.info(f"Scoring the class {predictor.outcomes[number]!r} (change it with {flag})")
     return number
-
-
-def _signs_of_yes(name: str, other: str) -> tuple[bool, bool, bool]:
-    """The surest first: a name that denies the other, as "nonpromoter" does, is not the positive one."""
-    denies_other = re.fullmatch(rf"(no[nt]?|un)\W?_?{re.escape(other)}", name)
-    return not denies_other, not _NO.search(name), bool(_YES.search(name))

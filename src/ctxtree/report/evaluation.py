@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from ctxtree._support.arrays import Flags, Floats
+from ctxtree.data.label_names import positive_of
 from ctxtree.errors import InputTypeError
 from ctxtree.evaluation.label_set_outcomes import LabelSetEvaluation, f1_of
 from ctxtree.evaluation.outcomes import Evaluation, Reliability, binned, reliability
@@ -155,7 +156,7 @@ def _curves(result: Evaluation | LabelSetEvaluation, area: _Area) -> Figure:
         unit = "class"
         is_member = result.truth[:, None] == scored
         if len(scored) == 2:
-            scored = [1]
+            scored = [positive_of(result.classes)]
     numbers = [number for number in scored if not np.isnan(result.per_class[number][area])]
     corner = "lower right" if area == "roc_auc" else "lower left"
     if not numbers:

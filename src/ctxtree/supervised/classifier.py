@@ -359,7 +359,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
             labeller = replace(trained.predictor, separator=several.separator)
             return Trained(*trained._replace(predictor=labeller))
         labels, classes = classes_of(y, items, lineage)
-        if not lineage and not isinstance(X, Dataset):  # `read` has warned already
+        if not lineage and not isinstance(X, Dataset):  # `read` has marked such labels
             warn_of_combinations(labels)
         sizes = np.bincount(classes, weights)
         if not sizes.all():
