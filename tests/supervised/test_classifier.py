@@ -123,7 +123,7 @@ def test_the_svm_is_that_of_the_slides_and_can_be_pinned():
     fitted = SequenceClassifier(method="svm").fit(X, y)
     given = SequenceClassifier(method="svm", kernel=ContextTreeKernel(start="pad")).fit(X, y)
     pinned = SequenceClassifier(recipe=fitted.recipe_).fit(X, y)
-    assert fitted.kernel_.get_params() == ContextTreeKernel(start="pad").get_params()
+    assert fitted.kernel_.get_params() == ContextTreeKernel(start="pad", end=False).get_params()
     assert np.array_equal(fitted.predict_proba(X), given.predict_proba(X))
     assert np.array_equal(fitted.predict_proba(X), pinned.predict_proba(X))
 
