@@ -54,7 +54,7 @@ class Dataset:
         For each case of an event log, a list with a value for each event under each name. "time" is in
         seconds, and so is "time zone", the offset from UTC, if the times have one.
     end : bool, default=False
-        Whether the place where a sequence stops is informative, as in an event log. Pass it on as `end=`.
+        Whether the place where a sequence stops is informative, as in an event log. `end="auto"` follows it.
     molecular : bool, default=False
         Whether the records come from a format of DNA or proteins, so that few kinds of residue still mean a
         protein.

@@ -119,7 +119,7 @@ def explain(classifier: object, X: Sequences, *, label: Label = None, top: int =
     X = gathered(X)
     top = check_integer("top", top, 1)
     asked = None if label is None else class_number(predictor, label)
-    items = predictor.alphabet.encode(X)
+    items = predictor.encode(X)
     all_scores = predictor.outcome_scores(items)
     explanations = []
     with progress.task("Explaining", len(items)) as advance:

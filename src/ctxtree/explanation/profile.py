@@ -93,7 +93,7 @@ def rolling_profile(
     X = gathered(X)
     window = None if window is None else check_integer("window", window, 1)
     step = None if step is None else check_integer("step", step, 1)
-    items = predictor.alphabet.encode(X)
+    items = predictor.encode(X)
     classes = predictor.outcomes
     profiles = []
     for number, name in enumerate(ids_of(X)):
