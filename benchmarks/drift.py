@@ -112,3 +112,9 @@ def changes(options):
         f"{len(found.change_points)} found, at most {errors.max()} bases off, in {duration(seconds)} "
         f"({seconds / once:.0f} CTW fits) and {peak_gb():.2f} GB",
     )
+    real = ctxtree.read(options.genomes / "EC_MG1655-K12.fa")
+    found, seconds = timed(lambda: ctxtree.segment(real))
+    yield (
+        f"The genome of *E. coli* K-12, of {found.length / 1e6:.1f} million bases",
+        f"{len(found.change_points)} changes, in {duration(seconds)}",
+    )

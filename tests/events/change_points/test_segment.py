@@ -28,19 +28,31 @@ def log_of(cases, attributes=None):
 
 
 def test_running_counts_give_the_factor_of_plain_counts():
-    text = "".join(np.random.default_rng(0).choice(list("abcdefghijkl"), 9000))
-    text = text[:4444] + text[4444:].replace("ab", "ac")
+    text = "".join(np.random.default_rng(0).choice(list("xyz"), 9000))
+    text = text[:4444] + text[4444:].replace("xyz", "xyy")
     windows = windows_of(fit_alphabet([text], "chars"), 2, "skip")
     trie, cells = count_and_trace(windows)
-    model = DifferenceModel.of(trie)
+    model = DifferenceModel.of(trie, pseudocount=1.5)
     work = Workspace.of(model)
     pool(model, trie.tally(cells[101:8003]), work)
     cuts = [3001, 4444, 6002]
     plain = [
         log_bayes_factor(model, trie.tally(cells[101:at]), trie.tally(cells[at:8003]), work) for at in cuts
     ]
+    assert min(plain) > 10
     evidence = Evidence.of(windows, np.arange(len(windows) + 1), 1)
     assert evidence.of_cuts(101, np.array(cuts), 8003) == pytest.approx(plain)
+
+
+def test_shuffled_runs_are_counted_where_they_fall():
+    random = np.random.default_rng(0)
+    windows = windows_of(fit_alphabet(["".join(random.choice(list("xyz"), 1000))], "chars"), 2, "skip")
+    evidence = Evidence.of(windows, np.arange(999), 30)
+    starts = random.permutation(np.arange(0, 998, 77))
+    stops = np.minimum(starts + 77, 998)
+    cells = np.concatenate([evidence.cells[start:stop] for start, stop in zip(starts, stops, strict=True)])
+    plain = [evidence.trie.tally(cells[:point]) for point in evidence.grid]
+    assert np.array_equal(evidence.counts_along(starts, stops), plain)
 
 
 def test_a_change_in_one_context_is_found_and_named():
@@ -93,10 +105,61 @@ def test_cases_that_are_no_markov_chains_raise_no_alarm():
         assert segment(log_of(cases)).change_points == []
 
 
-def test_bursts_in_a_sequence_are_no_changes():
+def bases_in_parts(n_parts, length, evenness, seed=0):
+    """Each part has its own frequencies."""
+    random = np.random.default_rng(seed)
+    rates = random.dirichlet([evenness] * 4, n_parts)
+    return "".join(np.concatenate([random.choice(list("ACGT"), length, p=own) for own in rates]))
+
+
+@pytest.mark.parametrize("length", [50, 150, 200])
+def test_bursts_in_a_sequence_are_no_changes(length):
+    assert segment(bases_in_parts(45_000 // length, length, 3), 1).change_points == []
+
+
+def test_a_change_shows_among_bursts_and_many_changes_are_no_bursts():
+    text = bases_in_parts(150, 150, 3) + bases_in_parts(150, 150, 3, seed=1).replace("AC", "AG")
+    assert segment(text, 1).change_points == pytest.approx([22_500], abs=150)
+    assert len(segment(bases_in_parts(30, 1500, 3), 1).change_points) >= 20
+
+
+@pytest.mark.parametrize("gene", [300, 10_000])
+def test_an_uneven_genome_costs_few_comparisons(gene, monkeypatch):
+    sizes = []
+    of_parts = Evidence.of_parts
+
+    def counted(evidence, parts, whole):
+        sizes.append(len(parts))
+        return of_parts(evidence, parts, whole)
+
+    monkeypatch.setattr(Evidence, "of_parts", counted)
+    n_changes = len(segment(bases_in_parts(400_000 // gene, gene, 10), 2).change_points)
+    assert n_changes == pytest.approx(0 if gene == 300 else 39, abs=3)
+    assert sum(sizes) < 300 * (n_changes + 3)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["a" * 413, "b" * 300],
+        ["x" * 4130, "y" * 300, "x" * 999],
+        ["xy" * 200, "xxyy" * 100],
+        ["xxy" * 100, "xyy" * 100],
+        ["xxxy" * 200, "xxxxy" * 200],
+        ["uvw" * 100, "xyz" * 150],
+    ],
+)
+def test_a_turn_is_found_though_one_tree_explains_both_sides(parts):
+    truth = np.cumsum(list(map(len, parts)))[:-1]
+    assert segment("".join(parts)).change_points == pytest.approx(truth, abs=4)
+
+
+@pytest.mark.parametrize("dwell", [10, 50, 200])
+def test_a_chain_that_lingers_in_its_states_has_no_change(dwell):
     random = np.random.default_rng(0)
-    bursts = [random.choice(list("ACGT"), 50, p=random.dirichlet([3] * 4)) for _ in range(900)]
-    assert segment("".join(np.concatenate(bursts)), 1).change_points == []
+    for _ in range(5):
+        moves = np.where(random.random(5000) < 1 / dwell, random.integers(1, 3, 5000), 0)
+        assert segment("".join(np.array(list("xyz"))[moves.cumsum() % 3])).change_points == []
 
 
 def test_a_log_is_taken_in_order_of_time_on_its_own_clock():

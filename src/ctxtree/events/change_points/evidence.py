@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Floats, Indices, compilable, sums_by
+from ctxtree._support.arrays import Codes, Floats, Indices, bounds_of, compilable, sums_by
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.windows import Windows
@@ -30,6 +30,11 @@ _MOST_GRID_COUNTS = 2**22  # its points times the cells: 32 MB
 _PRIOR_MASS = 6
 _PSEUDOCOUNTS = (0.5, 1.5)  # the least and the most for each symbol
 
+# One tree explains both sides of "aaa…bbb", and only contexts too short to predict it show the turn.
+# Their counts scatter more than the model says, so at full weight they would raise the bar for all changes.
+_SHORT_WEIGHT = 0.25
+_MOST_SPELLS = 3  # symbols that come and go more often, on average, are the states of one slow source
+
 # For a segment's own tree.
 _OWN_PSEUDOCOUNT = 0.5  # of each symbol,
 _MOST_OWN_MASS = 4  # unless that of all the symbols would pass this
@@ -53,6 +58,7 @@ class Evidence:
         n_steps = min(_STEPS_PER_ROOT * math.isqrt(self.n_units), _MOST_GRID_COUNTS // len(trie.cell_count))
         self.grid = evenly_spaced(0, self.n_units, min(n_steps, math.ceil(self.n_units / least_step)))
         self.grid_counts = self.counts_along(self.grid[:-1], self.grid[1:])
+        self._short_weights = self._weights_of_short_contexts()
 
     @classmethod
     def of(cls, windows: Windows, bounds: Indices, least_step: int) -> Self:
@@ -63,11 +69,25 @@ class Evidence:
         renumbered[full.leaf_cells()] = new_cells
         return cls(trie, renumbered[cells], bounds, least_step)
 
+    def _weights_of_short_contexts(self) -> Floats:
+        """The weight of each node's evidence, as a context too short to predict the sequence."""
+        trie = self.trie
+        # Cases need none, since all begin in the same context, and a log's end skews their counts.
+        if np.any(np.diff(self.bounds) != 1):
+            return np.zeros(trie.n_nodes)
+        is_present = self.grid_counts[1:] > self.grid_counts[:-1]
+        spells = is_present[0] + np.sum(is_present[1:] & ~is_present[:-1], axis=0)
+        total_spells = sums_by(trie.cell_node, spells * trie.cell_count, trie.n_nodes)
+        return np.where(total_spells <= _MOST_SPELLS * trie.totals, _SHORT_WEIGHT, 0.0)
+
     def counts_along(self, starts: Indices, stops: Indices) -> Floats:
         """Lay these stretches end to end, and give the counts up to each point of the grid."""
-        lengths = stops - starts
-        steps = np.searchsorted(self.grid, lengths.cumsum() - lengths, "right")
-        counts = self._tally(starts, stops, steps, len(self.grid))
+        laid = bounds_of(stops - starts)
+        edges = np.sort(np.concatenate([laid[:-1], self.grid]))  # a stretch may cross points of the grid
+        stretches = np.searchsorted(laid[:-1], edges[:-1], "right") - 1
+        firsts = starts[stretches] + edges[:-1] - laid[stretches]
+        steps = np.searchsorted(self.grid, edges[:-1], "right")
+        counts = self._tally(firsts, firsts + np.diff(edges), steps, len(self.grid))
         return np.cumsum(counts, axis=0, out=counts)
 
     def counts_before(self, points: Indices) -> Floats:
@@ -87,7 +107,9 @@ class Evidence:
         factors = np.empty(len(spans))
         sides = np.empty((3, counts.shape[1]))
         works = Workspace.of(self._model), Workspace.of(self._shallow)
-        _compare((self._model, self._shallow), counts, compilable(spans), sides, works, factors)
+        models = self._model, self._shallow
+        short = self.trie.level_start, self._short_weights
+        _compare(models, short, counts, compilable(spans), sides, works, factors)
         return factors
 
     def of_parts(self, parts: Floats, whole: Floats) -> Floats:
@@ -179,15 +201,17 @@ def _add_spans(
 @jit_bare
 def _compare(
     models: tuple[DifferenceModel, DifferenceModel],
+    short: tuple[Indices, Floats],
     counts: Floats,
     spans: Indices,
     sides: Floats,
     works: tuple[Workspace, Workspace],
     factors: Floats,
 ) -> None:
-    """For each span, the greater of two factors: that some leaves differ, and that the whole tree does."""
+    """For each span, the greatest factor: that some leaves differ, the whole tree, or shorter contexts."""
     model, shallow = models
     work, shallow_work = works
+    level_start, short_weights = short
     log_together = 0.0
     for span in range(len(spans)):
         start = spans[span, 0]
@@ -202,3 +226,9 @@ def _compare(
             log_together = pool(shallow, sides[2], shallow_work)
         log_apart = pool(shallow, sides[0], shallow_work) + pool(shallow, sides[1], shallow_work)
         factors[span] = max(log_bayes_factor(model, sides[0], sides[1], work), log_apart - log_together)
+        for depth in range(len(level_start) - 2):
+            at_depth = 0.0
+            for node in range(level_start[depth], level_start[depth + 1]):
+                at_depth += short_weights[node] * max(work.log_apart[node] + model.log_change, 0.0)
+            if at_depth > 0:
+                factors[span] = max(factors[span], at_depth)

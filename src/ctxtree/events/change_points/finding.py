@@ -19,12 +19,15 @@ _RESAMPLES = 19
 _RUN_SHARE = 0.5  # of the cube root of a sequence's length
 _BLOCK_SHARE = 1 / 16  # of its square
 _BLOCKS_A_STEP = 3
+_BLOCKS_A_RUN = 8  # at most: what lasts longer is a segment, and no burst
+_MOST_GROWTH = 16  # of a run: a genome is uneven at every scale, and longer runs would hide its islands
 
 
 class Grain(NamedTuple):
     """How many neighbouring units stay together in a shuffle."""
 
-    run: int = 1  # in the shuffles of the whole series
+    least_run: int = 1  # in the shuffles of the whole series
+    longest_run: int = 1  # in those, if the data come in bursts
     least_block: int = 1  # in those across one change
     least_step: int = 1  # of the scan's grid: sides of a few blocks could not pass those shuffles
 
@@ -33,25 +36,27 @@ class Grain(NamedTuple):
         """Cases stand alone, but symbols do not, and a longer sequence has longer parts: genes, chapters."""
         root = length ** (1 / 3)
         block = _BLOCK_SHARE * root**2
-        return cls(math.ceil(_RUN_SHARE * root), math.ceil(block), math.ceil(_BLOCKS_A_STEP * block))
+        run = math.ceil(_RUN_SHARE * root)
+        longest_run = min(_MOST_GROWTH * run, math.ceil(_BLOCKS_A_RUN * block))
+        return cls(run, longest_run, math.ceil(block), math.ceil(_BLOCKS_A_STEP * block))
 
 
 class Finding(NamedTuple):
     places: list[Place]
     p_values: list[float]
     bar: float  # the evidence that a change needed
+    run: int  # the units that stayed together in the shuffles which set the bar
 
 
 def find_changes(evidence: Evidence, grain: Grain, max_changes: int | None, n_jobs: int | None) -> Finding:
     if evidence.n_units < 2:
-        return Finding([], [], math.inf)
+        return Finding([], [], math.inf, grain.least_run)
     search = Search(evidence, grain.least_block, n_jobs)
-    cuts = search.cuts_above(LEAST_EVIDENCE)
-    if not cuts:
-        return Finding([], [], LEAST_EVIDENCE)
-    chance = search.scan.by_chance(grain.run, min(map(search.factor, search.spans(cuts))))
-    if chance.bar > LEAST_EVIDENCE:
-        cuts = search.cuts_above(chance.bar)
+    if search.scan.highest <= LEAST_EVIDENCE:
+        return Finding([], [], LEAST_EVIDENCE, grain.least_run)
+    run = search.scan.run_between(grain.least_run, grain.longest_run)
+    chance = search.scan.by_chance(run)
+    cuts = search.cuts_above(chance.bar)
     p_values = {
         span.cut: max(search.block_p_value(span), chance.p_value(search.factor(span)))
         for span in search.spans(cuts)
@@ -75,7 +80,7 @@ def find_changes(evidence: Evidence, grain: Grain, max_changes: int | None, n_jo
             low, high = place.interval
             surest.append(min(p_value for step, p_value in p_values.items() if low <= step <= high))
         places.append(place)
-    return Finding(places, surest, chance.bar)
+    return Finding(places, surest, chance.bar, run)
 
 
 def shares_of_numbers(evidence: Evidence, grain: Grain, finding: Finding, most: int | None) -> Floats:
@@ -86,7 +91,7 @@ def shares_of_numbers(evidence: Evidence, grain: Grain, finding: Finding, most: 
     for _ in range(_RESAMPLES if evidence.n_units > 1 else 0):
         drawn = []
         for start, stop in pairwise([0, *cuts, evidence.n_units]):
-            run = min(grain.run, stop - start)
+            run = min(finding.run, stop - start)
             firsts = random.integers(start, stop - run + 1, math.ceil((stop - start) / run))
             drawn.append((firsts[:, None] + np.arange(run)).ravel()[: stop - start])
         windows, bounds = gather_runs(evidence.bounds, np.concatenate(drawn))

@@ -16,10 +16,12 @@ _WHOLE_STEPS = 32  # the whole series is also cut in two, at so many places
 _SPANS_AT_ONCE = 128
 _MOST_SHUFFLES = 19  # the data beat them all by chance once in 20, whatever the shape of the tail
 _FEWEST_SHUFFLES = 5
+_MOST_WORK = 6_000_000  # contexts compared in all the shuffles: a few seconds, which only long data reach
+_MOST_PAIRS = 192  # of neighbouring steps, which show how long the data's dependence is
 # The evidence in a few units has a ceiling, which Gumbel's law lacks. But there shuffles are cheap.
 _FEW_UNITS = 50
 _AMPLE_SHUFFLES = 299
-_CLEAR_MARGIN = 3  # times the bar: more shuffles would not raise it so far
+_CLEAR_MARGIN = 3  # more shuffles would not raise or lower the bar so many times
 
 
 class Scan:
@@ -29,35 +31,64 @@ class Scan:
         self._evidence = evidence
         self._n_jobs = n_jobs
         self._spans = _spans(len(evidence.grid) - 1)
-        self._factors = self._along(evidence.grid_counts)
+        self._factors = self._along(evidence.grid_counts, self._spans)
+        self.highest = float(self._factors.max())
 
-    def _along(self, counts: Floats) -> Floats:
-        batches = np.array_split(self._spans, math.ceil(len(self._spans) / _SPANS_AT_ONCE))
+    def _along(self, counts: Floats, spans: Indices) -> Floats:
+        batches = np.array_split(spans, math.ceil(len(spans) / _SPANS_AT_ONCE))
         compare = partial(self._evidence.of_spans, counts)
         return np.concatenate(list(map_threads(compare, batches, self._n_jobs)))
 
-    def candidates(self, bar: float) -> list[int]:
-        """The cuts above the bar, but for those whose sides hold a stronger one."""
+    def candidates(self, bar: float) -> dict[int, float]:
+        """The cuts above the bar, with their evidence, but for those whose sides hold a stronger one."""
         grid = self._evidence.grid
-        is_taken = np.zeros(len(grid), bool)
+        taken = np.zeros(len(grid))
         strongest = np.argsort(-self._factors, kind="stable")[: np.sum(self._factors > bar)]
-        for start, cut, stop in self._spans[strongest]:
-            if not is_taken[start + 1 : stop].any():
-                is_taken[cut] = True
-        return list(grid[is_taken].tolist())
+        for (start, cut, stop), factor in zip(self._spans[strongest], self._factors[strongest], strict=True):
+            if not taken[start + 1 : stop].any():
+                taken[cut] = factor
+        return {int(grid[cut]): float(taken[cut]) for cut in np.flatnonzero(taken)}
 
-    def by_chance(self, run: int, weakest: float) -> "Chance":
-        """Scan shuffles of runs of so many units, until it is clear if the weakest change beats them."""
+    def _shuffled(self, run: int, random: np.random.Generator) -> Floats:
         n_units = self._evidence.n_units
+        starts = random.permutation(np.arange(0, n_units, run))
+        return self._evidence.counts_along(starts, np.minimum(starts + run, n_units))
+
+    def run_between(self, shortest: int, longest: int) -> int:
+        """Double the run until neighbouring steps differ as much in a shuffle as they do in the data.
+
+        Bursts set most neighbours apart, and changes only a few, so the two are compared by their ranks.
+        """
+        n_steps = len(self._evidence.grid) - 1
+        if shortest >= longest or n_steps < 2:
+            return shortest
+        pairs = evenly_spaced(1, n_steps - 1, _MOST_PAIRS)[:, None] + np.array([-1, 0, 1])
+        observed = self._along(self._evidence.grid_counts, pairs)
+        noise = math.sqrt(2 / (3 * len(pairs)))  # the standard error of `lead`, as in Mann and Whitney's test
+        random = np.random.default_rng(0)
+        run = shortest
+        while run < longest:
+            shuffled = self._along(self._shuffled(run, random), pairs)
+            lead = np.sign(np.subtract.outer(observed, shuffled)).mean()
+            if lead < noise:
+                break
+            run = min(2 * run, longest)
+        return run
+
+    def by_chance(self, run: int) -> "Chance":
+        """Scan shuffles of runs of so many units, until it is clear which candidates beat them."""
+        is_short = self._evidence.n_units <= _FEW_UNITS
+        affordable = _MOST_WORK // (len(self._spans) * self._evidence.trie.n_nodes)
+        n_shuffles = min(max(affordable, _FEWEST_SHUFFLES), _MOST_SHUFFLES)
         random = np.random.default_rng(0)
         highest = []
-        for _ in range(_AMPLE_SHUFFLES if n_units <= _FEW_UNITS else _MOST_SHUFFLES):
-            starts = random.permutation(np.arange(0, n_units, run))
-            counts = self._evidence.counts_along(starts, np.minimum(starts + run, n_units))
-            highest.append(self._along(counts).max())
+        for _ in range(_AMPLE_SHUFFLES if is_short else n_shuffles):
+            highest.append(self._along(self._shuffled(run, random), self._spans).max())
             chance = Chance(np.array(highest))
-            if len(highest) >= _FEWEST_SHUFFLES and weakest > _CLEAR_MARGIN * chance.bar:
-                break
+            if len(highest) >= _FEWEST_SHUFFLES:
+                least = LEAST_EVIDENCE if is_short else max(chance.bar / _CLEAR_MARGIN, LEAST_EVIDENCE)
+                if all(factor > _CLEAR_MARGIN * chance.bar for factor in self.candidates(least).values()):
+                    break
         return chance
 
 

@@ -9,12 +9,15 @@ import numpy as np
 
 from ctxtree.events.change_points.evidence import Evidence
 from ctxtree.events.change_points.places import likeliest_place
-from ctxtree.events.change_points.scan import LEVEL, Scan
+from ctxtree.events.change_points.scan import LEVEL, Chance, Scan
 
 _BLOCKS = 8  # on the shorter side of a change: enough for the level, and as long as that allows
 _MOST_BLOCKS = 32  # on the longer side
 _BLOCK_SHUFFLES = 299
 _SHUFFLES_AT_ONCE = 13
+# A change far beyond its first shuffles needs no more, if both its sides have all their blocks.
+_FIRST_SHUFFLES = 39
+_FAR_BEYOND = 1e-4  # as a p-value by Gumbel's law
 _TIE = 1e-6  # in nats
 _MOST_REFINED = 12  # changes: past so many, further splits cost much, and only crumble a genome or a novel
 
@@ -43,7 +46,7 @@ class Search:
         return list(map(Span, points, points[1:], points[2:]))
 
     def cuts_above(self, bar: float) -> list[int]:
-        cuts = self._settled(self._holding(self.scan.candidates(bar), bar, in_blocks=False), bar)
+        cuts = self._settled(self._holding(list(self.scan.candidates(bar)), bar, in_blocks=False), bar)
         # Beside a stronger change, the scan can miss one that shows once its segment stands alone.
         while 0 < len(cuts) <= _MOST_REFINED:
             middles = (Span(start, (start + stop) // 2, stop) for start, stop in self._segments(cuts))
@@ -60,11 +63,15 @@ class Search:
 
     def _settled(self, cuts: list[int], bar: float) -> list[int]:
         """A cut that is off its place blurs both its sides, so blocks judge it only once it has moved."""
+        placed: set[Span] = set()
         while True:
             points = [0, *cuts, self.evidence.n_units]
             for at in range(1, len(points) - 1):
-                points[at] = self._likeliest(Span(*points[at - 1 : at + 2])).cut
+                span = Span(*points[at - 1 : at + 2])
+                if span not in placed:
+                    points[at] = self._likeliest(span).cut
             moved = points[1:-1]
+            placed = set(self.spans(moved))  # so only those that lose a neighbour are judged again
             cuts = self._holding(moved, bar, in_blocks=True)
             if len(cuts) == len(moved):
                 return cuts
@@ -103,12 +110,16 @@ class Search:
         [observed] = self.evidence.of_parts(blocks[:n_before].sum(axis=0, keepdims=True), whole)
 
         random = np.random.default_rng(span)
-        is_before = np.tile(np.arange(len(blocks)) < n_before, (_SHUFFLES_AT_ONCE, 1))
-        n_as_high = 1
-        for n_done in range(_SHUFFLES_AT_ONCE, _BLOCK_SHUFFLES + 1, _SHUFFLES_AT_ONCE):
-            parts = np.array([blocks[chosen].sum(axis=0) for chosen in random.permuted(is_before, axis=1)])
-            n_as_high += int(np.sum(self.evidence.of_parts(parts, whole) >= observed - _TIE))
-            p_value = n_as_high / (n_done + 1)
+        n_fewer = min(n_before, n_after)  # the evidence is symmetric, and the shorter side is quicker to sum
+        is_drawn = np.tile(np.arange(len(blocks)) < n_fewer, (_SHUFFLES_AT_ONCE, 1))
+        shuffled = np.empty(0)
+        while len(shuffled) < _BLOCK_SHUFFLES:
+            parts = np.array([blocks[chosen].sum(axis=0) for chosen in random.permuted(is_drawn, axis=1)])
+            shuffled = np.append(shuffled, self.evidence.of_parts(parts, whole))
+            n_as_high = 1 + int(np.sum(shuffled >= observed - _TIE))
             if n_as_high > LEVEL * (_BLOCK_SHUFFLES + 1):
                 break
-        return p_value
+            may_stop = len(shuffled) == _FIRST_SHUFFLES and n_fewer >= _BLOCKS
+            if may_stop and n_as_high == 1 and Chance(shuffled).p_value(observed) < _FAR_BEYOND:
+                return 1 / (_BLOCK_SHUFFLES + 1)
+        return n_as_high / (len(shuffled) + 1)
