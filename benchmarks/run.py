@@ -118,8 +118,9 @@ def parsed_options():
     for name, program in ("relatives", "mash"), ("start-up", "uv"):
         if name in options.only and not shutil.which(program):
             parser.error(f"the table {name} needs {program} on the PATH")
-    if "relatives" in options.only and not options.genomes.is_dir():
-        parser.error(f"the table relatives needs the assemblies in {options.genomes}, or --genomes")
+    for name in "relatives", "changes":
+        if name in options.only and not options.genomes.is_dir():
+            parser.error(f"the table {name} needs the assemblies in {options.genomes}, or --genomes")
     return options
 
 
