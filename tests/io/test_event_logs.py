@@ -247,3 +247,15 @@ def test_traces_of_xes_are_never_joined(write):
         write(f"{name}.xes", xes("", strings(name=name), trace=strings(name="a-long-id"))) for name in "ab"
     ]
     assert spelled(read(paths)) == {"a.xes:a-long-id": "a", "b.xes:a-long-id": "b"}
+
+
+@pytest.mark.parametrize("case_of", [lambda n: n // 9, lambda n: n % 50], ids=["together", "interleaved"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_long_log_gives_each_case_its_own_rows(log, case_of, direction):
+    rows = [f"c{case_of(n)},{'xyz'[n % 3]},{n}" for n in range(999)]
+    data = read(log(" ".join(rows[::direction])), **LOG)
+    for name, events, attributes in zip(data.ids, data, data.attributes, strict=True):
+        numbers = [n for n in range(999) if name == f"c{case_of(n)}"]
+        assert (events, attributes["time"]) == (["xyz"[n % 3] for n in numbers], numbers)
+    with pytest.raises(InputError, match="line 1001: column 'event' is blank"):
+        read(log(" ".join([*rows, "c1,,5"])), **LOG)

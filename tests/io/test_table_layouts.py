@@ -112,3 +112,17 @@ def test_one_large_value_in_many_rows_of_parquet(tmp_path, kind):
     assert len(read(path)) == n_rows
     with pytest.raises(InputError, match="past the limit"):
         read(path, text_column="large")
+
+
+def test_rows_of_a_long_table_keep_their_cells_and_lines(write):
+    """Rows are handled some at a time, so the odd ones stand at every place in such a run."""
+    rows = [
+        f"r{n},ACGT" if n % 7 == 0 else f" r{n}\N{NO-BREAK SPACE},ACGT,c\N{NO-BREAK SPACE}{n % 3}"
+        for n in range(999)
+    ]
+    text = "\n".join(["id,text,label", *rows, ""])
+    data = read(write("a.csv", text))
+    assert data.ids == [f"r{n}" for n in range(999)]
+    assert data.labels == [None if n % 7 == 0 else f"c {n % 3}" for n in range(999)]
+    with pytest.raises(InputError, match="line 1001: the row ends before column 'text'"):
+        read(write("b.csv", text + "last\n"))

@@ -190,13 +190,15 @@ class UniqueIds:
         self._renamed: list[str] = []
 
     def claim(self, name: str) -> str:
+        if name not in self._uses:
+            self._uses[name] = 1
+            return name
         unique = name
         while unique in self._uses:
             self._uses[name] += 1
             unique = f"{name}#{self._uses[name]}"
         self._uses[unique] = 1
-        if unique != name:
-            self._renamed.append(unique)
+        self._renamed.append(unique)
         return unique
 
     def report(self) -> None:

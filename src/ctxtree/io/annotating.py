@@ -33,8 +33,9 @@ class Annotator:
         self._weights = weights if options.weights else None
         self._options = options
         self._expects_labels = bool(labels or options.label_field or options.label_pattern)
-        self._is_idle = not (
-            self._expects_labels
+        # Whether records need nothing but the labels that they came with.
+        self._is_plain = not (
+            labels
             or options.file_labels
             or options.parts_labels_at
             or options.lineage
@@ -51,12 +52,15 @@ class Annotator:
         self._labelled_by_folder: list[Record] = []
 
     def annotate(self, record: Record, source: Source) -> None:
-        if self._is_idle:  # the usual case, which must be quick
-            if record.label in SUSPECT_LABELS or source.folder is not None:
-                record.label = self._own_or_folder(record, source, source.folder)
-            return
-        options = self._options
         self._n_records += 1
+        if self._is_plain:  # the usual cases, which must be quick
+            if not self._expects_labels:
+                if record.label in SUSPECT_LABELS or source.folder is not None:
+                    record.label = self._own_or_folder(record, source, source.folder)
+                return
+            if record.label and record.label not in SUSPECT_LABELS:
+                return
+        options = self._options
         self._first_id = self._first_id or record.id
         record.label = parted(self._label_of(record, source), options)
         if options.missing and record.label in options.missing:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 # The columns and keys that are used when no setting names one.
 TEXT_NAMES = ("text", "sequence", "seq")
@@ -29,6 +29,12 @@ def unpadded(text: str) -> str:
 def tidied(name: str) -> str:
     """An id, a label or a state without padding, and with no-break spaces as plain ones."""
     return name.replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
+def all_tidied(names: Iterable[str]) -> list[str]:
+    """As `tidied` gives each, without a call for each."""
+    stripped = list(map(str.strip, names))
+    return list(map(tidied, stripped)) if "\N{NO-BREAK SPACE}" in "".join(stripped) else stripped
 
 
 def first_word(text: str) -> str:

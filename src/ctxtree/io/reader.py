@@ -131,17 +131,20 @@ def _batches(paths: Paths, options: ReadOptions, batch_symbols: int | None) -> I
     listed = checked_paths(paths)
     options = checked_options(options, listed)
     budget = Budget()
+    records = _records(listed, options, budget)
+    if batch_symbols is None:
+        yield _dataset(list(records), options)
+        return
     batch: list[Record] = []
     size = 0
-    for record in _records(listed, options, budget):
-        if batch_symbols is not None and size >= batch_symbols:
+    for record in records:
+        if size >= batch_symbols:
             yield _dataset(batch, options)
             batch = []
             size = 0
             budget.held = 0
         batch.append(record)
-        if batch_symbols is not None:
-            size += length_of(record.sequence) + RECORD_OVERHEAD
+        size += length_of(record.sequence) + RECORD_OVERHEAD
     yield _dataset(batch, options)
 
 
@@ -249,11 +252,14 @@ def _finished(
     """With ids, and with their events and labels split."""
     id_prefix = f"{source.name}:" if one_of_many else ""
     may_hold_lists = options.separator or (options.format or format_by_suffix(source.name)) == "parquet"
+    parts_labels = options.parts_labels_at is not None
+    end_record = source.budget.end_record
     for number, record in enumerate(records, 1):
-        source.budget.end_record()
+        end_record()
         record.id = record.id or f"{id_prefix}{number}"
-        if record.label is not None:
-            record.label = parted(record.label, options)
+        label = record.label
+        if label is not None and (parts_labels or not isinstance(label, str) or LIST_MARK in label):
+            record.label = parted(label, options)
         text = record.sequence
         if may_hold_lists and isinstance(text, str) and (options.separator or text.startswith(LIST_MARK)):
             record.sequence = split_events(text, options)

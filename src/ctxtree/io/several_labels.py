@@ -38,9 +38,9 @@ def united(labels: Iterable[Label], options: ReadOptions) -> LabelSet:
 
 def of_one_kind(labels: list[Label], options: ReadOptions) -> list[Label]:
     """Every record gets a set, or none does. Lists that all hold one label are ordinary labels."""
-    sizes = {len(label) for label in labels if isinstance(label, LabelSet)}
-    if not sizes:
+    if LabelSet not in set(map(type, labels)):
         return labels
+    sizes = {len(label) for label in labels if isinstance(label, LabelSet)}
     if sizes == {1} and options.parts_labels_at is None:
         return [None if _is_broken(label) else _only(label) for label in labels]
     # A record that a table of labels leaves out was not judged to have none.

@@ -50,6 +50,10 @@ class Budget:
         self.in_record = 0
         self.held += RECORD_OVERHEAD
 
+    def end_records(self, n_records: int) -> None:
+        self.in_record = 0
+        self.held += n_records * RECORD_OVERHEAD
+
     def release(self) -> None:
         """For a reader that keeps nothing of what it has read."""
         self.in_record = 0

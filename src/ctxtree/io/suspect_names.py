@@ -10,7 +10,7 @@ from ctxtree._support.wording import either, option
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.label_names import AmbiguousLabel, DoubtfulLabel, doubt_about, respellings
 from ctxtree.data.label_sets import USUAL_SEPARATORS, LabelSet, joining_mark, renamed
-from ctxtree.data.open_values import closed
+from ctxtree.data.open_values import OpenValue, closed
 from ctxtree.io.settings import NO_SEPARATOR, ReadOptions
 
 # What a spreadsheet shows in a cell that has no value.
@@ -47,7 +47,7 @@ def settled_labels(data: Dataset, options: ReadOptions) -> Dataset:
     """
     if data.labels is None:
         return data
-    labels = closed(data.labels)
+    labels = closed(data.labels) if OpenValue in set(map(type, data.labels)) else data.labels
     counts: Counter[str] = Counter()
     are_sets = False
     for label, count in Counter(labels).items():

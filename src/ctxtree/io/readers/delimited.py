@@ -69,9 +69,10 @@ def delimited_table(
         dialect, body = judged(dialect, body, len(header))
     keeps_blanks = is_lone and not _is_double_spaced(head[n_above:])
     runs = _runs_of_rows(source, body, n_above, dialect, len(header), 1 if live else _RUN_ROWS)
-    rows = _rows(source, runs, keeps_blanks)
     if keeps_blanks:
-        rows = with_gaps_filled(rows)
+        rows = with_gaps_filled(chain.from_iterable(runs))
+    else:
+        rows = chain.from_iterable(map(_without_blanks, runs))
     table = Table(source, rows, header_found=merit.has_names, delimiter=delimiter)
     if not live and _has_row_names(table):
         log.info("%s: the first column has no name, and is taken as row names", source)
@@ -124,14 +125,9 @@ def _trial_rows(head: list[str], dialect: Dialect) -> list[tuple[int, Row]]:
     return rows
 
 
-def _rows(source: Source, runs: Iterable[list[NumberedRow]], keeps_blanks: bool) -> Iterator[NumberedRow]:
-    end_record = source.budget.end_record
-    for numbered in chain.from_iterable(runs):
-        end_record()
-        row = numbered[1]
-        # The first cell is tried alone, to spare nearly every row the rest.
-        if keeps_blanks or (row and row[0].strip()) or is_filled(row):
-            yield numbered
+def _without_blanks(run: list[NumberedRow]) -> list[NumberedRow]:
+    # The first cell is tried alone, to spare nearly every row the rest.
+    return [numbered for numbered in run if ((row := numbered[1]) and row[0].strip()) or is_filled(row)]
 
 
 def _runs_of_rows(
@@ -168,4 +164,5 @@ def _runs_of_rows(
             csv.field_size_limit(limit)
         if not run:
             return
+        budget.end_records(len(run))
         yield run

@@ -42,12 +42,15 @@ def header_field(header: str, name: str) -> str | None:
     if not found:
         return None
     rest = header[found.end() :]
+    if rest.isalnum():  # the usual case, which must be quick
+        return rest
     if rest[:1] in ('"', "'") and rest[0] in rest[1:]:
         return rest[1:].partition(rest[0])[0].strip() or None
-    if header[: found.start()].endswith("["):
+    if header.endswith("[", 0, found.start()):
         return rest.partition("]")[0].strip() or None
     value = _NEXT_FIELD.split(rest, 1)[0] if "=" in rest else rest
-    value = _END_OF_VALUE.split(value, 1)[0]
+    if end := _END_OF_VALUE.search(value):
+        value = value[: end.start()]
     if value == rest and name.upper() != "OS":
         word = first_word(value)
         if word != value.strip() and not _NUMBER.fullmatch(word):
@@ -58,7 +61,9 @@ def header_field(header: str, name: str) -> str | None:
 
 @cache
 def _field_pattern(name: str, flags: int) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w.-]){re.escape(composed(name))}=", flags)
+    """It starts with the name, and looks behind only then, since plain text is searched for far sooner."""
+    start = re.escape(composed(name)) + "="
+    return re.compile(rf"{start}(?<![\w.-]{start})", flags)
 
 
 def _lineage_in(header: str, name: str, field: str | None) -> tuple[str, str | None]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import TypeAlias, cast
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import some
@@ -16,6 +17,8 @@ from ctxtree.io.tables.event_log import LogFile, Piece
 from ctxtree.io.tables.joining import Case, joined
 from ctxtree.io.tables.timing import Timing, timing_of
 
+_Attributes: TypeAlias = dict[str, list[str | float | None]]
+
 
 def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple[Source, Record]]:
     """Each with the file where it starts. Cases that share an id get their files' names before it."""
@@ -26,7 +29,9 @@ def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple
     if not options.per_file and (repeated := [name for name, count in uses.items() if count > 1]):
         log.info("Each file has its own cases, so these ids get the file's name: %s", some(repeated))
     # A folder is no label if cases run from one into another.
-    has_labels = all(len({piece.file.source.folder for piece in case}) == 1 for case in cases if case[1:])
+    has_labels = all(
+        len({piece.file.source.folder for piece in case}) == 1 for case in cases if len(case) > 1
+    )
     for case in cases:
         source = case[0].file.source
         record = _record(case, timing)
@@ -58,24 +63,32 @@ def _cases_of(pieces: Sequence[Piece], timing: Timing | None, options: ReadOptio
 
 def _record(case: Case, timing: Timing | None) -> Record:
     first = case[0]
-    events = [piece.file.events[row] for piece in case for row in piece.rows]
-    attributes: dict[str, list[str | float | None]] = {
-        title: [piece.file.covariates[title][row] for piece in case for row in piece.rows]
-        for title in first.file.covariates
-    }
-    if timing:
-        for title, values in timing.attributes.items():
-            attributes[title] = [values[piece.file][row] for piece in case for row in piece.rows]
-        order = timing.order(case)
-        if order != sorted(order):
-            events = [events[at] for at in order]
-            attributes = {title: [values[at] for at in order] for title, values in attributes.items()}
+    events = first.share_of(first.file.events)
+    attributes = _attributes(first, timing)
     record = Record(
         first.id, events, first.label, first.group, first.weight, is_case=True, attributes=attributes
     )
     for piece in case[1:]:
+        events += piece.share_of(piece.file.events)
+        for title, values in _attributes(piece, timing).items():
+            attributes[title] += values
         _add_annotations(record, piece)
+    if timing and (len(case) > 1 or not timing.never_goes_back):
+        order = timing.order(case)
+        if order != sorted(order):
+            record.sequence = [events[at] for at in order]
+            record.attributes = {title: [values[at] for at in order] for title, values in attributes.items()}
     return record
+
+
+def _attributes(piece: Piece, timing: Timing | None) -> _Attributes:
+    attributes: dict[str, Sequence[str | float | None]] = {}
+    for title, cells in piece.file.covariates.items():
+        attributes[title] = piece.share_of(cells)
+    if timing:
+        for title, by_file in timing.attributes.items():
+            attributes[title] = piece.share_of(by_file[piece.file])
+    return cast("_Attributes", attributes)
 
 
 def _add_annotations(record: Record, piece: Piece) -> None:

@@ -73,8 +73,11 @@ def header_among(head: Sequence[Row], is_header: HeaderTest) -> Candidate | None
 class _Computed(Table):
     """Refuses a formula with no value, but only in a column that is used."""
 
-    def __iter__(self) -> Iterator[NumberedRow]:
-        for line, row in super().__iter__():
+    def _needs_checks(self, rows: Sequence[Row]) -> bool:
+        return True
+
+    def _checked(self, numbered: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
+        for line, row in super()._checked(numbered):
             if Unstored in map(type, row):
                 self._refuse_formulas(line, row)
             yield line, row

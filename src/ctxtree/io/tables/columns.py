@@ -2,18 +2,19 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
-from ctxtree.io.names import TEXT_NAMES, label_names, tidied, unpadded
+from ctxtree.io.names import TEXT_NAMES, all_tidied, label_names, unpadded
 from ctxtree.io.records import Record, item_of
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.suspect_names import SPREADSHEET_ERRORS, merged_spellings, refuse_doubtful
 from ctxtree.io.tables.first_row import HeaderOf, named_span
-from ctxtree.io.tables.table import OpenTable, Row, Table, field
+from ctxtree.io.tables.table import OpenTable, Row, Table, column_of, field
 
 # What stands above row names: nothing from R and pandas, or what pandas, readr and Parquet put in its place.
 _ABOVE_ROW_NAMES = ("", "Unnamed: 0", "...1")
@@ -33,10 +34,11 @@ def read_text_column(open_table: OpenTable, options: ReadOptions) -> Iterator[Re
             f". Name the sequences with {option('text_column')}, {option('state_columns')}, or "
             f"{option('case_column')} and {option('event_column')}",
         )
-    for _, row, record in _described_rows(table, options, [text]):
-        cell = row[text]
-        record.sequence = cell if cell == cell.strip() else unpadded(cell)  # which would search every cell
-        yield record
+    for _, rows, records in _described_runs(table, options, [text]):
+        for row, record in zip(rows, records, strict=True):
+            cell = row[text]
+            record.sequence = cell if cell == cell.strip() else unpadded(cell)  # which searches the cell
+            yield record
 
 
 def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[Record]:
@@ -49,10 +51,11 @@ def read_state_columns(open_table: OpenTable, options: ReadOptions) -> Iterator[
     first, last = _span(table, span)
     rows = []  # all are held, since only all of them show how each state is mostly spelled
     counts: Counter[str] = Counter()
-    for line, row, record in _described_rows(table, options, range(first, last + 1)):
-        states = list(map(sys.intern, map(tidied, row[first : last + 1])))
-        counts.update(states)
-        rows.append((line, record, states))
+    for run in _described_runs(table, options, range(first, last + 1)):
+        for line, row, record in zip(*run, strict=True):
+            states = list(map(sys.intern, all_tidied(row[first : last + 1])))
+            counts.update(states)
+            rows.append((line, record, states))
     blanks = SPREADSHEET_ERRORS.union(options.missing or ()).intersection(counts)
     observed = {state: count for state, count in counts.items() if state and state not in blanks}
     refuse_doubtful(observed, "state", options.missing)
@@ -103,30 +106,27 @@ def side_columns(table: Table, options: ReadOptions) -> SideColumns:
     return SideColumns(label, group, weight)
 
 
-def _described_rows(
+def _described_runs(
     table: Table, options: ReadOptions, sequence_columns: Sequence[int]
-) -> Iterator[tuple[int, Row, Record]]:
-    """Each row, with a record that lacks only its sequence."""
+) -> Iterator[tuple[Sequence[int], Sequence[Row], list[Record]]]:
+    """Some rows at a time, with their lines, and records that lack only their sequences."""
     name = table.column(options.id_column, option("id_column")) if options.id_column else table.find("id")
     label, group, weight = side_columns(table, options)
     table.keep_only(sequence_columns)
     if name is None:
         name = _row_names(table)
-    width = len(table.header)
-    blank_label = options.blank_label
-    for line, cells in table:
-        row = cells
-        if len(cells) < width:
-            table.cell(line, cells, sequence_columns[0])  # refuses a row that ends before its sequence
-            row = cells + [""] * (width - len(cells))
-        record = Record("" if name is None else tidied(row[name]), "")
-        if label is not None:
-            record.label = tidied(row[label]) or blank_label
-        if group is not None:
-            record.group = field(row, group)
-        if weight is not None:
-            record.weight = field(row, weight)
-        yield line, row, record
+    for lines, rows in table.runs():
+        if min(map(len, rows)) <= sequence_columns[0]:
+            for line, row in zip(lines, rows, strict=True):
+                table.cell(line, row, sequence_columns[0])  # refuses a row that ends before its sequence
+        ids = repeat("", len(rows)) if name is None else column_of(rows, name)
+        labels = _values(rows, label, options.blank_label)
+        records = map(Record, ids, repeat(""), labels, _values(rows, group), _values(rows, weight))
+        yield lines, rows, list(records)
+
+
+def _values(rows: Sequence[Row], column: int | None, blank: str | None = None) -> Iterable[str | None]:
+    return repeat(None) if column is None else [cell or blank for cell in column_of(rows, column)]
 
 
 def _row_names(table: Table) -> int | None:

@@ -1,21 +1,23 @@
 """One file of an event log, with its rows gathered by case. `cases.py` makes whole cases of such pieces."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from operator import itemgetter
+from typing import TypeVar
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option, some
 from ctxtree.errors import InputError
-from ctxtree.io.names import tidied
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
 from ctxtree.io.suspect_names import SPREADSHEET_ERRORS
 from ctxtree.io.tables.columns import side_columns
 from ctxtree.io.tables.events import EventRows
-from ctxtree.io.tables.table import OpenTable
+from ctxtree.io.tables.table import OpenTable, column_of
 from ctxtree.io.tables.time_columns import stamps_of, time_columns
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(eq=False)
@@ -36,6 +38,14 @@ class Piece(Record):
 
     file: LogFile
     rows: list[int]
+
+    def share_of(self, column: list[_Value]) -> list[_Value]:
+        """Its own values, of those for all the rows of its file."""
+        first = self.rows[0]
+        stop = self.rows[-1] + 1
+        if stop - first == len(self.rows):  # as in most logs, where a case's rows stand together
+            return column[first:stop]
+        return [column[row] for row in self.rows]
 
 
 def read_event_log(open_table: OpenTable, options: ReadOptions) -> Iterator[Piece]:
@@ -69,17 +79,15 @@ def _gathered(
     rows: EventRows, file: LogFile, places: list[int]
 ) -> tuple[dict[str, list[int]], dict[int, list[str]]]:
     """Fills in the file's lines and events. Gives each case's rows, and the cells of these columns."""
-    rows_by_case: dict[str, list[int]] = {}
-    wanted = itemgetter(rows.case_column, rows.event_column, *places)
-    width = max(places, default=0) + 1
-    kept = []
-    for number, (line, row, case, event) in enumerate(rows):
-        rows_by_case.setdefault(case, []).append(number)
-        file.lines.append(line)
-        file.events.append(event)
-        if places:
-            kept.append(wanted(row if len(row) >= width else row + [""] * width))
-    cells = {at: list(map(tidied, map(itemgetter(nth), kept))) for nth, at in enumerate(places, 2)}
+    rows_by_case: defaultdict[str, list[int]] = defaultdict(list)
+    cells: dict[int, list[str]] = {at: [] for at in places}
+    for lines, run, cases, events in rows.runs():
+        for number, case in enumerate(cases, len(file.lines)):
+            rows_by_case[case].append(number)
+        file.lines += lines
+        file.events += events
+        for at, column in cells.items():
+            column += column_of(run, at)
     return rows_by_case, cells
 
 

@@ -1,7 +1,7 @@
 """The rows of an event log as events, one at a time: from a whole file, or as they arrive."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from ctxtree._support.wording import option
@@ -9,7 +9,7 @@ from ctxtree.errors import InputError
 from ctxtree.io.names import name_key, tidied
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.tables.first_row import HeaderOf
-from ctxtree.io.tables.table import OpenTable, Row, field
+from ctxtree.io.tables.table import NumberedRow, OpenTable, Row, column_of, field
 
 # Those of the standard model of XES, and bupaR's names for its two aborts.
 STANDARD_TRANSITIONS = frozenset(
@@ -44,16 +44,32 @@ class EventRows:
             self.columns.add(self._lifecycle_column)
         self._options = options
         self._live = live
+        self._may_filter = self._lifecycle_column is not None or bool(options.missing)
         self.transitions: set[str] = set()
         self.marked_event: str | None = None  # the first with a transition in its name
         self.filtered_cases: set[str] = set()  # those of the rows that were left out
 
     def __iter__(self) -> Iterator[tuple[int, Row, str, str]]:
+        return self._events(self.table)
+
+    def runs(self) -> Iterator[tuple[Sequence[int], Sequence[Row], Sequence[str], Sequence[str]]]:
+        """The same lines, rows, cases and events, some at a time. Most need no look at each row."""
+        for lines, rows in self.table.runs():
+            if not self._may_filter:
+                cases = column_of(rows, self.case_column)
+                events = column_of(rows, self.event_column)
+                if all(cases) and all(events):
+                    yield lines, rows, cases, list(map(sys.intern, events))
+                    continue
+            if kept := list(self._events(zip(lines, rows, strict=True))):
+                kept_lines, kept_rows, kept_cases, kept_events = zip(*kept, strict=True)
+                yield kept_lines, kept_rows, kept_cases, kept_events
+
+    def _events(self, rows: Iterable[NumberedRow]) -> Iterator[tuple[int, Row, str, str]]:
         table = self.table
-        may_filter = self._lifecycle_column is not None or self._options.missing
         marks_events = self._lifecycle_column not in (None, self.event_column) and not self._options.lifecycle
-        for line, row in table:
-            if may_filter and not self._keeps(row):
+        for line, row in rows:
+            if self._may_filter and not self._keeps(row):
                 if not self._live:
                     self.filtered_cases.add(field(row, self.case_column) or "")
                 continue

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import some
 from ctxtree.errors import InputError
-from ctxtree.io.names import matching, name_key, tidied
+from ctxtree.io.names import all_tidied, matching, name_key, tidied
 from ctxtree.io.source import Source
 
 Row: TypeAlias = list[str]
@@ -19,6 +20,8 @@ OpenTable: TypeAlias = Callable[[HeaderTest], "Table"]
 DELIMITERS = "\t;,|"
 HEAD_LINES = 100  # the header is chosen from these, so that the rest need not be held
 _MOST_TITLE_ROWS = 20
+_MOST_RUN_ROWS = 128
+_RUN_CHARACTERS = 2**16
 _LONGEST_NAME = 199  # a longer cell is text, and is not worth comparing with names
 
 
@@ -55,10 +58,13 @@ class Table:
         self._delimiter = delimiter
 
     def __iter__(self) -> Iterator[NumberedRow]:
+        return self._checked(self._rows)
+
+    def _checked(self, numbered: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
         width = len(self.header)
         has_repeats = self.header_found and not self.has_schema
         first_name = self.header[0]
-        for line, row in self._rows:
+        for line, row in numbered:
             if len(row) > width and is_filled(row[width:]):
                 raise self.source.error(
                     line,
@@ -71,6 +77,25 @@ class Table:
                 log.info("%s, line %d: passed over a repeat of the header", self.source, line)
             else:
                 yield line, row
+
+    def runs(self) -> Iterator[tuple[Sequence[int], Sequence[Row]]]:
+        """The same lines and rows, some at a time, so that a column's cells can be handled together."""
+        length = 1
+        while run := list(islice(self._rows, length)):
+            lines, rows = zip(*run, strict=True)
+            if self._needs_checks(rows):
+                if not (run := list(self._checked(run))):
+                    continue
+                lines, rows = zip(*run, strict=True)
+            yield lines, rows
+            # Long rows come singly, or a batch of records would hold far more than was asked for.
+            n_characters = sum(map(len, rows[-1]))
+            length = min(2 * length, _MOST_RUN_ROWS, 1 + _RUN_CHARACTERS // (1 + n_characters))
+
+    def _needs_checks(self, rows: Sequence[Row]) -> bool:
+        """Whether a row may be too wide, or a repeat of the header."""
+        first_cells = map(str.strip, map(itemgetter(0), rows))
+        return max(map(len, rows)) > len(self.header) or self.header[0] in first_cells
 
     def peek(self, n_rows: int) -> list[Row]:
         """The next rows, which are still to come."""
@@ -208,3 +233,11 @@ def field(row: Row, column: int | None) -> str | None:
     if column is None or column >= len(row):
         return None
     return tidied(row[column]) or None
+
+
+def column_of(rows: Sequence[Row], column: int) -> list[str]:
+    """Its cells without their padding. Those of rows that end before it are blank."""
+    try:
+        return all_tidied(map(itemgetter(column), rows))
+    except IndexError:
+        return [field(row, column) or "" for row in rows]

@@ -64,6 +64,8 @@ def stamps_of(cells: list[list[str]], options: ReadOptions) -> list[str]:
     """From the cells of each of a TimeColumn's places. Blank where an event has no time."""
     blank = _NO_TIME.union(options.missing or (), [""])
     if len(cells) == 1:
+        if blank.isdisjoint(cells[0]):
+            return cells[0]
         return ["" if cell in blank else cell for cell in cells[0]]
     return [
         "" if day in blank or clock in blank else f"{_day(day)} {_with_two_digits(clock)}"

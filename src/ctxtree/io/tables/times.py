@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
+from operator import attrgetter
 from typing import TypeAlias
 
 from ctxtree._support.wording import option
@@ -97,8 +98,9 @@ def _mismatch(stamp: str, time_format: str | None) -> BadTime:
 
 
 def _check_zones(stamps: list[str], dates: list[datetime]) -> None:
-    lacks_zone = [date.tzinfo is None for date in dates]
-    if any(lacks_zone) and not all(lacks_zone):
+    zones = set(map(attrgetter("tzinfo"), dates))
+    if None in zones and len(zones) > 1:
+        lacks_zone = [date.tzinfo is None for date in dates]
         unzoned = stamps[lacks_zone.index(True)]
         zoned = stamps[lacks_zone.index(False)]
         raise BadTime(
@@ -117,6 +119,7 @@ def _parsers(time_format: str | None, first: str) -> Iterator[tuple[str, _Parser
         width = len(datetime(2000, 1, 1, tzinfo=UTC).strftime(time_format))
         yield "given", lambda stamp: datetime.strptime(_padded(stamp, width), time_format)
         return
+    yield "ISO 8601", datetime.fromisoformat
     yield "ISO 8601", lambda stamp: datetime.fromisoformat(stamp.replace(" UTC", "Z"))
     yield "clock", _any_of(list(_CLOCKS))
     for date in _DATES:

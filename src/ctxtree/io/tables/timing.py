@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
+from operator import gt, lt
+from typing import cast
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option, some
@@ -37,10 +39,11 @@ class Timing:
     def __post_init__(self) -> None:
         key_of = dict(zip(self.distinct, self.times.keys, strict=True))
         self._keys = {file: list(map(key_of.get, stamps)) for file, stamps in self.stamps.items()}
+        self.n_blank = sum(stamps.count("") for stamps in self.stamps.values())
 
     def keys(self, piece: Piece) -> list[Key | None]:
         """None for an event with no time."""
-        return list(map(self._keys[piece.file].__getitem__, piece.rows))
+        return piece.share_of(self._keys[piece.file])
 
     @cached_property
     def attributes(self) -> dict[str, dict[LogFile, list[float]]]:
@@ -53,6 +56,8 @@ class Timing:
         return columns
 
     def _by_row(self, values: list[float], blank: float) -> dict[LogFile, list[float]]:
+        if values is self.times.keys and not self.n_blank:
+            return cast(dict[LogFile, list[float]], self._keys)
         value_of = dict(zip(self.distinct, values, strict=True))
         value_of[""] = blank
         return {file: list(map(value_of.__getitem__, stamps)) for file, stamps in self.stamps.items()}
@@ -60,15 +65,19 @@ class Timing:
     @cached_property
     def steps(self) -> tuple[int, int]:
         """How often time goes forwards, and how often backwards, between a case's rows."""
-        n_forwards = 0
-        n_backwards = 0
-        for piece in self.pieces:
-            for key, later in pairwise(key for key in self.keys(piece) if key is not None):
-                if key < later:
-                    n_forwards += 1
-                elif later < key:
-                    n_backwards += 1
-        return n_forwards, n_backwards
+        earlier: list[Key | None] = []
+        later: list[Key | None] = []
+        for keys in map(self.keys, self.pieces):
+            timed = [key for key in keys if key is not None] if self.n_blank else keys
+            earlier += timed[:-1]
+            later += timed[1:]
+        return sum(map(lt, earlier, later)), sum(map(gt, earlier, later))
+
+    @cached_property
+    def never_goes_back(self) -> bool:
+        """Whether each piece is in order as it stands."""
+        _, n_backwards = self.steps
+        return n_backwards == 0
 
     def order(self, pieces: Sequence[Piece]) -> list[int]:
         """Of a case's events. Ties keep file order, and an event with no time stays by its neighbours."""
@@ -112,7 +121,7 @@ def timing_of(pieces: Sequence[Piece], options: ReadOptions) -> Timing | None:
         return None
     if timing.times.unit in _UNIT_NAMES:
         log.info("%s: the times are %s", source, _UNIT_NAMES[str(timing.times.unit)])
-    if n_blank := sum(stamps.count("") for stamps in timing.stamps.values()):
+    if n_blank := timing.n_blank:
         log.info(
             "%s: %d events have no time, and keep their places between their neighbours", source, n_blank
         )
