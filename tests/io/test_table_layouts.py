@@ -126,3 +126,10 @@ def test_rows_of_a_long_table_keep_their_cells_and_lines(write):
     assert data.labels == [None if n % 7 == 0 else f"c {n % 3}" for n in range(999)]
     with pytest.raises(InputError, match="line 1001: the row ends before column 'text'"):
         read(write("b.csv", text + "last\n"))
+
+
+def test_the_index_of_a_frame_in_parquet_is_no_last_state(tmp_path):
+    frame = pd.DataFrame({"age": [30, 40], "jan": ["a", "b"], "feb": ["b", "b"]}, index=["ann", "bob"])
+    frame.to_parquet(tmp_path / "a.parquet")
+    data = read(tmp_path / "a.parquet", state_columns="jan:")
+    assert (data.ids, data.sequences) == (["ann", "bob"], [["a", "b"], ["b", "b"]])

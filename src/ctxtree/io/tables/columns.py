@@ -150,7 +150,11 @@ def _span(table: Table, span: str) -> tuple[int, int]:
         first = table.column(start, option("state_columns"))
     elif _row_names(table) == 0:
         first = 1
-    last = table.column(end, option("state_columns")) if end else len(table.header) - 1
+    last = len(table.header) - 1
+    if end:
+        last = table.column(end, option("state_columns"))
+    elif table.header[last] == _PARQUET_INDEX:  # which pandas stores after the columns
+        last -= 1
     if first > last:
         raise InputError(
             f"{option('state_columns', span)} runs backwards in {table.source}; swap its two ends"
