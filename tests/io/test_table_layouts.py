@@ -133,3 +133,9 @@ def test_the_index_of_a_frame_in_parquet_is_no_last_state(tmp_path):
     frame.to_parquet(tmp_path / "a.parquet")
     data = read(tmp_path / "a.parquet", state_columns="jan:")
     assert (data.ids, data.sequences) == (["ann", "bob"], [["a", "b"], ["b", "b"]])
+
+
+@pytest.mark.parametrize("span", ["1:3", "2:4"])
+def test_both_ends_of_a_span_are_names_or_both_are_places(write, span):
+    data = read(write("a.csv", "id,1,2,3\nann,a,b,c\nbob,c,c,a\n"), state_columns=span)
+    assert data.sequences == [["a", "b", "c"], ["c", "c", "a"]]

@@ -144,15 +144,22 @@ def _row_names(table: Table) -> int | None:
 
 def _span(table: Table, span: str) -> tuple[int, int]:
     """The first and the last column. An end that is left out is the table's."""
-    start, end = named_span(table.header, span) or [name.strip() for name in span.split(":", 1)]
+    names = named_span(table.header, span)
+    start, end = names or [name.strip() for name in span.split(":", 1)]
+    # Steps are often named 1, 2, 3. If only one end is such a name, both are places.
+    are_places = not names and all(n.isdecimal() and 1 <= int(n) <= len(table.header) for n in (start, end))
+
+    def column(name: str) -> int:
+        return int(name) - 1 if are_places else table.column(name, option("state_columns"))
+
     first = 0
     if start:
-        first = table.column(start, option("state_columns"))
+        first = column(start)
     elif _row_names(table) == 0:
         first = 1
     last = len(table.header) - 1
     if end:
-        last = table.column(end, option("state_columns"))
+        last = column(end)
     elif table.header[last] == _PARQUET_INDEX:  # which pandas stores after the columns
         last -= 1
     if first > last:
