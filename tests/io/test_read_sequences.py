@@ -17,6 +17,7 @@ from ctxtree import Dataset, InputError, SequenceSet, read
 from ctxtree._support import limits
 from ctxtree.data.sequences import gather
 from ctxtree.errors import LimitError
+from ctxtree.io.names import composed
 from ctxtree.io.reader import read_batches
 from ctxtree.io.readers.headers import header_field
 
@@ -221,3 +222,19 @@ def test_a_dataset_is_a_collection_that_keeps_its_ids():
     assert (first.ids, second.ids) == (["a", "b"], ["empty"])
     with pytest.raises(InputError, match="2 sequences, but 1 ids"):
         Dataset(["a"], ["A", "C"])
+
+
+@given(
+    st.lists(
+        st.text("\u0301\u0323\u0344\u0f73\u05b0\u0903\u2260\u3099", min_size=30, max_size=80), max_size=3
+    )
+)
+def test_long_runs_of_accents_are_composed_as_unicode_says(runs):
+    text = "e" + "\u304b".join(runs)
+    assert composed(text) == unicodedata.normalize("NFC", text)
+
+
+def test_a_letter_with_countless_accents(write):
+    """Sorting them by insertion, as `normalize` does, would take many minutes."""
+    data = read(write("a.txt", "x" + "\u0301\u0323" * 200_000))
+    assert data[0] == "x" + "\u0323" * 200_000 + "\u0301" * 200_000

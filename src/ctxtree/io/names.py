@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 # The columns and keys that are used when no setting names one.
 TEXT_NAMES = ("text", "sequence", "seq")
 LINEAGE_NAMES = ("taxon", "taxonomy", "lineage", "tax")
 RANK_NAMES = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
 _SPACE = re.compile(r"\s")
+_MANY_MARKS = re.compile(r"[^\x00-\xff\w]{32,}")  # no accent is a letter, and no language stacks so many
 
 
 def label_names(lineage: bool) -> tuple[str, ...]:
@@ -17,7 +19,16 @@ def label_names(lineage: bool) -> tuple[str, ...]:
 
 def composed(text: str) -> str:
     """One spelling for each accented letter, whichever the system that saved it prefers."""
-    return unicodedata.normalize("NFC", text)
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MANY_MARKS.sub(_in_canonical_order, text))
+
+
+def _in_canonical_order(run: re.Match[str]) -> str:
+    """`normalize` would put the accents of one letter in this order itself, but in quadratic time."""
+    parts = "".join(unicodedata.normalize("NFD", character) for character in run[0])
+    stretches = groupby(parts, lambda character: unicodedata.combining(character) > 0)
+    return "".join("".join(sorted(stretch, key=unicodedata.combining)) for _, stretch in stretches)
 
 
 def unpadded(text: str) -> str:
