@@ -172,3 +172,13 @@ def test_a_comma_in_a_workbook_s_cell_parts_nothing(tmp_path):
         tmp_path / "a.xlsx", index=False
     )
     assert read(tmp_path / "a.xlsx").sequences == ["a, b", "c, d"]
+
+
+@pytest.mark.parametrize(
+    ("n_taxa", "n_blocks", "layout"), [(20_001, 1, "interleave=no"), (5000, 17, "INTERLEAVE")]
+)
+def test_a_nexus_matrix_that_would_take_minutes_is_refused(write, n_taxa, n_blocks, layout):
+    rows = "".join(f"t{n} A\n" for n in range(n_taxa)) * n_blocks
+    head = f"#NEXUS\nbegin data;\ndimensions ntax={n_taxa} nchar={n_blocks};\nformat datatype=dna {layout};\n"
+    with pytest.raises(InputError, match=f"{n_taxa:,} taxa .* save the alignment as FASTA"):
+        read(write("a.nex", f"{head}matrix\n{rows};\nend;\n"))

@@ -1,10 +1,12 @@
 """GenBank, alignments and the other formats of sequences that Biopython reads."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ctxtree.errors import LimitError
 from ctxtree.io.readers.foreign import refusing
 from ctxtree.io.readers.headers import record_of
 from ctxtree.io.records import Record
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 BINARY = ("abi", "sff", "snapgene", "twobit", "xdna", "gck")
 _ANNOTATIONS_AS_FIELDS = ("organism", "taxonomy")
 _MOST_READS_AT_END = 100  # a parser that works reads the end once or twice
+_MOST_TAXA_BY_ROWS = 400_000_000  # 20,000 taxa with a row each, which take some seconds
+_N_TAXA = re.compile(r"\bntax\s*+=\s*+(\d{1,18})", re.IGNORECASE)
+_INTERLEAVED = re.compile(r"\binterleave\b(?!\s*+=\s*+no\b)", re.IGNORECASE)
 
 
 class _EndingText(io.StringIO):
@@ -39,6 +44,8 @@ def read_with_biopython(
     from Bio import SeqIO
 
     content = source.content() if name in BINARY else "".join(lines).lstrip("\n")
+    if name == "nexus":
+        _check_size_of_nexus(source, str(content))
     with refusing(source, name):
         if isinstance(content, bytes):
             entries = SeqIO.parse(io.BytesIO(content), name)
@@ -51,6 +58,18 @@ def read_with_biopython(
         record = record_of(_header_of(entry), sequence.replace("?", "X"), options)
         record.id = entry.id
         yield record
+
+
+def _check_size_of_nexus(source: Source, text: str) -> None:
+    """For each row of the matrix, Biopython goes through the names of all the taxa."""
+    n_taxa = max(map(int, _N_TAXA.findall(text)), default=0)
+    n_lines = text.count("\n")
+    n_rows = n_lines if _INTERLEAVED.search(text) else min(n_taxa, n_lines)
+    if n_taxa * n_rows > _MOST_TAXA_BY_ROWS:
+        raise LimitError(
+            f"{source} has {n_taxa:,} taxa in {n_rows:,} rows, and in NEXUS their product has a limit of "
+            f"{_MOST_TAXA_BY_ROWS:,}; save the alignment as FASTA"
+        )
 
 
 def _phylip_entries(text: str) -> list["SeqRecord"]:
