@@ -238,3 +238,19 @@ def test_a_letter_with_countless_accents(write):
     """Sorting them by insertion, as `normalize` does, would take many minutes."""
     data = read(write("a.txt", "x" + "\u0301\u0323" * 200_000))
     assert data[0] == "x" + "\u0323" * 200_000 + "\u0301" * 200_000
+
+
+@pytest.mark.parametrize("batch_symbols", [None, 1000])
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["cell wall", "outer membrane"] * 10 + ["cell wall"],
+        ["spam", "ham"] * 10 + ["Spam"],
+        ["1", "2"] * 10 + ["1.0"],
+    ],
+)
+def test_batches_have_the_labels_of_the_whole(write, values, batch_symbols):
+    path = write("a.fa", "".join(f">s{n} kind={value}\nACGT\n" for n, value in enumerate(values)))
+    batches = list(read_batches(path, batch_symbols=batch_symbols, label_field="kind"))
+    labels = [label for batch in batches for label in batch.labels]
+    assert labels == read(path, label_field="kind").labels == [*values[:-1], values[0]]

@@ -28,7 +28,7 @@ from ctxtree.io.several_labels import of_one_kind, parted
 from ctxtree.io.signature import Paths, with_arguments_of
 from ctxtree.io.source import RECORD_OVERHEAD, Budget, Source
 from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix, suffix_of
-from ctxtree.io.suspect_names import settled_labels
+from ctxtree.io.suspect_names import LabelSettler
 from ctxtree.io.tables.cases import whole_cases
 from ctxtree.io.tables.event_log import Piece
 from ctxtree.io.tables.table import NoSuchColumn
@@ -63,7 +63,7 @@ def read(paths: Paths, options: ReadOptions) -> Dataset:
     >>> folder.cleanup()
     """
     [data] = _batches(paths, options, batch_symbols=None)
-    return settled_labels(data, options)
+    return data
 
 
 def read_batches(paths: Paths, *, batch_symbols: int | None = 2**22, **settings: Any) -> Iterator[Dataset]:
@@ -81,7 +81,8 @@ def read_batches(paths: Paths, *, batch_symbols: int | None = 2**22, **settings:
     Yields
     ------
     Dataset
-        The next records. Only the ids accumulate.
+        The next records. Only the ids and the names of classes accumulate. A class that is spelled in
+        several ways takes the commonest of the first batch that holds it.
 
     Examples
     --------
@@ -131,21 +132,22 @@ def _batches(paths: Paths, options: ReadOptions, batch_symbols: int | None) -> I
     listed = checked_paths(paths)
     options = checked_options(options, listed)
     budget = Budget()
+    settler = LabelSettler(options)
     records = _records(listed, options, budget)
     if batch_symbols is None:
-        yield _dataset(list(records), options)
+        yield settler.settled(_dataset(list(records), options))
         return
     batch: list[Record] = []
     size = 0
     for record in records:
         if size >= batch_symbols:
-            yield _dataset(batch, options)
+            yield settler.settled(_dataset(batch, options))
             batch = []
             size = 0
             budget.held = 0
         batch.append(record)
         size += length_of(record.sequence) + RECORD_OVERHEAD
-    yield _dataset(batch, options)
+    yield settler.settled(_dataset(batch, options))
 
 
 def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator[Record]:

@@ -8,7 +8,7 @@ from ctxtree._support.progress import log
 from ctxtree._support.types import Label
 from ctxtree._support.wording import either, option
 from ctxtree.data.dataset import Dataset
-from ctxtree.data.label_names import AmbiguousLabel, DoubtfulLabel, doubt_about, respellings
+from ctxtree.data.label_names import AmbiguousLabel, DoubtfulLabel, doubt_about, respellings, spelling_key
 from ctxtree.data.label_sets import USUAL_SEPARATORS, LabelSet, joining_mark, renamed
 from ctxtree.data.open_values import OpenValue, closed
 from ctxtree.io.settings import NO_SEPARATOR, ReadOptions
@@ -40,29 +40,49 @@ _MOST_NUMBERED_CLASSES = 5
 _MOST_DECIMAL_CLASSES = 20
 
 
-def settled_labels(data: Dataset, options: ReadOptions) -> Dataset:
-    """With one spelling for each class. It refuses nothing, but marks what training must refuse.
+class LabelSettler:
+    """Gives each class one spelling, in batch after batch. It refuses nothing, but marks what training must.
 
     Missing and doubtful labels were seen to as each record was read, by `stated_label`.
     """
-    if data.labels is None:
-        return data
-    labels = closed(data.labels) if OpenValue in set(map(type, data.labels)) else data.labels
-    counts: Counter[str] = Counter()
-    are_sets = False
-    for label, count in Counter(labels).items():
-        if isinstance(label, LabelSet):
-            are_sets = True
-            counts.update(dict.fromkeys(label, count))
-        elif isinstance(label, str) and not isinstance(label, DoubtfulLabel):
-            counts[label] += count
-    is_kind_given = are_sets or options.lineage or options.label_separator is not None
-    problem = None if is_kind_given else _doubt_of_quantities(counts) or _doubt_of_joined(counts)
-    if problem:
-        changes: Mapping[str, str] = {name: AmbiguousLabel.of(name, problem) for name in counts}
-    else:
-        changes = merged_spellings(counts, "label")
-    return replace(data, labels=renamed(labels, changes) if changes else labels)
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._is_kind_given = options.lineage or options.label_separator is not None
+        self._previous: list[Label] = []  # a last batch may be too small to show where its labels end
+        self._spellings: dict[str, str] = {}  # those that earlier batches were given, by their key
+        self._unnoted: Collection[str] = ()  # those of the latest batch, which may be the only one
+
+    def settled(self, data: Dataset) -> Dataset:
+        if data.labels is None:
+            return data
+        labels = data.labels
+        if OpenValue in set(map(type, labels)):
+            labels = closed(self._previous + labels)[len(self._previous) :]
+        self._previous = data.labels
+        counts: Counter[str] = Counter()
+        is_kind_given = self._is_kind_given
+        for label, count in Counter(labels).items():
+            if isinstance(label, LabelSet):
+                is_kind_given = True
+                counts.update(dict.fromkeys(label, count))
+            elif isinstance(label, str) and not isinstance(label, DoubtfulLabel):
+                counts[label] += count
+        problem = None if is_kind_given else _doubt_of_quantities(counts) or _doubt_of_joined(counts)
+        if problem:
+            changes: Mapping[str, str] = {name: AmbiguousLabel.of(name, problem) for name in counts}
+        else:
+            changes = self._respellings(counts)
+        return replace(data, labels=renamed(labels, changes) if changes else labels)
+
+    def _respellings(self, counts: Counter[str]) -> dict[str, str]:
+        """A class keeps the spelling that it had in the first batch that held it."""
+        self._spellings.update((spelling_key(name), name) for name in self._unnoted)
+        keys = {name: spelling_key(name) for name in counts} if self._spellings else {}
+        known = {name: self._spellings[key] for name, key in keys.items() if key in self._spellings}
+        new = {name: count for name, count in counts.items() if name not in known}
+        changes = merged_spellings(new, "label")
+        self._unnoted = new.keys() - changes.keys()
+        return changes | {name: usual for name, usual in known.items() if name != usual}
 
 
 def merged_spellings(counts: Mapping[str, int], what: str) -> dict[str, str]:
