@@ -15,7 +15,7 @@ from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.several_labels import parted
 from ctxtree.io.source import Source
-from ctxtree.io.suffixes import suffix_of
+from ctxtree.io.suffixes import stem_of
 from ctxtree.io.suspect_names import SUSPECT_LABELS, stated_label
 
 _VERSION = re.compile(r"\.\d+$")  # of an accession
@@ -100,7 +100,7 @@ class Annotator:
         if self._labels:
             return self._stated(_look_up(self._labels, record, source))
         if options.file_labels:
-            return _stem(source.name)
+            return stem_of(source.name)
         folders, _, file_name = source.name.rpartition("/")
         if options.label_pattern and record.label is None:
             return self._stated(label_by_pattern(options.label_pattern, file_name))
@@ -158,9 +158,4 @@ def _file_names(source: Source) -> Iterator[str]:
     """What a table may call a file: its name or its path, with or without the suffix."""
     for name in (source.name, source.path, source.name.rpartition("/")[2]):
         yield name
-        yield _stem(name)
-
-
-def _stem(name: str) -> str:
-    suffix = suffix_of(name)
-    return name[: name.lower().rfind(suffix)] if suffix else name
+        yield stem_of(name)

@@ -27,6 +27,7 @@ from ctxtree.io.tables.columns import read_state_columns, read_text_column
 from ctxtree.io.tables.event_log import read_event_log
 from ctxtree.io.tables.table import OpenTable
 
+TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet", "xes")
 # Read as one text, each of these would give a number that means nothing.
 _WAYS_OUT = {
     ".xls .ods .feather .arrow .rds .rdata .sav .dta": "save it as CSV",
@@ -83,16 +84,8 @@ def parsed(source: Source, name: str, lines: Iterable[str], options: ReadOptions
     """The records of a file, from what `opened` gave."""
     if name == "bytes":
         return iter([Record(source.name, source.content())])
-    if name in ("csv", "tsv"):
-        return _read_table(partial(delimited_table, source, lines, quotes=options.quotes), options)
-    if name == "xlsx":
-        return _read_table(partial(table_of_values, source, workbook_rows(source, options)), options)
-    if name == "parquet":
-        return _read_table(partial(table_of_values, source, parquet_rows(source)), options)
-    if name == "xes":
-        header, rows = xes_rows(source)
-        open_table = partial(table_of_values, source, chain([header], rows))
-        return _read_table(open_table, with_xes_columns(options, header))
+    if name in TABLE_FORMATS:
+        return _read_table(*table_opener(source, name, lines, options))
     if name == "jsonl" and (options.state_columns or options.is_event_log):
         return _read_table(partial(json_lines_table, source, lines), options)
     if options.state_columns or options.is_event_log:
@@ -102,6 +95,20 @@ def parsed(source: Source, name: str, lines: Iterable[str], options: ReadOptions
     if name in _READERS:
         return _READERS[name](source, lines, options)
     return read_with_biopython(name, source, lines, options)
+
+
+def table_opener(
+    source: Source, name: str, lines: Iterable[str], options: ReadOptions
+) -> tuple[OpenTable, ReadOptions]:
+    """For one of the TABLE_FORMATS: what opens the table once, and the settings that name its columns."""
+    if name == "xes":
+        header, rows = xes_rows(source)
+        return partial(table_of_values, source, chain([header], rows)), with_xes_columns(options, header)
+    if name == "xlsx":
+        return partial(table_of_values, source, workbook_rows(source, options)), options
+    if name == "parquet":
+        return partial(table_of_values, source, parquet_rows(source)), options
+    return partial(delimited_table, source, lines, quotes=options.quotes), options
 
 
 def _read_table(open_table: OpenTable, options: ReadOptions) -> Iterator[Record]:

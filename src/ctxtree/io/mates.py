@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxtree._support.progress import log
 from ctxtree._support.wording import some
 from ctxtree.io.source import Source
-from ctxtree.io.suffixes import format_by_suffix, suffix_of
+from ctxtree.io.suffixes import format_by_suffix, stem_of
 
 # The last such word of a name: s_R1, s_R1_001, s.1, s_1P, s_1_val_1, s_R1.trimmed, s_forward.
 _MATE = re.compile(
@@ -59,12 +59,8 @@ def samples_of(sources: Sequence[Source]) -> list[Sample]:
     return samples
 
 
-def _stem(name: str) -> str:
-    return name[: name.lower().rfind(suffix_of(name))]
-
-
 def _parsed(source: Source) -> _File:
-    stem = _PAIRING.sub("", _TRIM_GALORE.sub("", _stem(source.name)))
+    stem = _PAIRING.sub("", _TRIM_GALORE.sub("", stem_of(source.name)))
     found = _MATE.fullmatch(stem)
     if found is None:
         return _File(source, stem, "")
@@ -105,7 +101,7 @@ def _mate_mark(header: list[str]) -> str | None:
 
 
 def _without_lane(file: _File, are_mates: bool) -> str:
-    name = _LANE.sub("", file.sample if are_mates else _stem(file.source.name))
+    name = _LANE.sub("", file.sample if are_mates else stem_of(file.source.name))
     if lane := _SHORT_LANE.search(name):
         fields = _first_header(file.source)[0].split(":")
         if len(fields) >= _ILLUMINA_FIELDS and fields[3] == lane[1]:
@@ -117,7 +113,7 @@ def _without_sheet_numbers(samples: list[Sample]) -> list[Sample]:
     """So that ids are those of the sample sheet, if they stay distinct."""
     short = [
         sample._replace(name=_SHEET_NUMBER.sub("", sample.name))
-        if sample.sources[1:] and _stem(sample.sources[0].name).endswith("_001")
+        if sample.sources[1:] and stem_of(sample.sources[0].name).endswith("_001")
         else sample
         for sample in samples
     ]

@@ -169,7 +169,7 @@ class LabelSettings:
             "What parts a record's several labels, such as a comma; none keeps each label whole.",
             "TEXT",
             in_python="What parts a record's several labels, such as a comma. Each record then has a set of "
-            'labels, which may be empty. "none" keeps each label whole, without a warning.',
+            'labels, which may be empty. "none" keeps each label whole, however it looks.',
         ),
     ] = None
     file_labels: Annotated[bool, Help("Label each record by the name of its file.")] = False

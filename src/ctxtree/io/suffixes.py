@@ -63,6 +63,12 @@ def suffix_of(name: str) -> str:
     return PurePath(re.sub(rf"\.(bgz|{'|'.join(COMPRESSORS)})$", "", name.lower())).suffix
 
 
+def stem_of(name: str) -> str:
+    """Without that suffix, or what follows it."""
+    suffix = suffix_of(name)
+    return name[: name.lower().rfind(suffix)] if suffix else name
+
+
 def format_by_suffix(name: str) -> str | None:
     return _FORMAT_OF.get(suffix_of(name))
 

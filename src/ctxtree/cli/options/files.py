@@ -129,7 +129,7 @@ class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
             elif Sequence in setting.types:
                 value = comma_separated(value)
             arguments[setting.name] = value
-        if "label_separator" not in given:  # then no warning should ask for it
+        if "label_separator" not in given:  # a command with no use for labels has no doubts of them
             arguments["label_separator"] = NO_SEPARATOR
         arguments["covariates"] = self._without_time(arguments.get("covariates", []))
         return arguments

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctxtree._support.wording import option, some
 from ctxtree.io.names import TEXT_NAMES, composed, label_names, matching, tidied
-from ctxtree.io.readers.json_values import flattened, json_values
+from ctxtree.io.readers.json_values import NumberedValue, flattened, json_values
 from ctxtree.io.records import LIST_MARK, Record
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
@@ -23,11 +23,10 @@ _SHAPES_REMEMBERED = 64  # most files have one set of keys, or a few
 
 
 def read_json_lines(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
-    is_header = partial(has_any, names=_text_names(options))
     keys_of = lru_cache(_SHAPES_REMEMBERED)(partial(_keys, options=options))
     names = (options.text_column, options.id_column, options.label_field, options.groups, options.weights)
     has_paths = any("." in str(name) for name in names)
-    for line, value in json_values(source, lines, is_header, said_lines=options.format == "jsonl"):
+    for line, value in record_values(source, lines, options):
         try:
             if isinstance(value, dict):
                 row = flattened(value) if has_paths else value
@@ -37,6 +36,12 @@ def read_json_lines(source: Source, lines: Iterable[str], options: ReadOptions) 
         except (ValueError, RecursionError) as error:
             raise source.error(line, str(error)) from None
         yield record
+
+
+def record_values(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[NumberedValue]:
+    """The JSON value of each record."""
+    is_header = partial(has_any, names=_text_names(options))
+    return json_values(source, lines, is_header, said_lines=options.format == "jsonl")
 
 
 def json_lines_table(source: Source, lines: Iterable[str], is_header: HeaderTest) -> Table:

@@ -55,7 +55,7 @@ class Table:
         self.used: set[int] = set()  # the columns that were asked for
         self.needs_all = True
         self._rows = rows
-        self._delimiter = delimiter
+        self.delimiter = delimiter
 
     def __iter__(self) -> Iterator[NumberedRow]:
         return self._checked(self._rows)
@@ -69,7 +69,7 @@ class Table:
                 raise self.source.error(
                     line,
                     f"the row has {len(row)} cells and the header {width}; "
-                    f"put double quotes around a cell that holds {self._delimiter!r}",
+                    f"put double quotes around a cell that holds {self.delimiter!r}",
                 )
             # The first cell is compared alone, to spare nearly every row the rest.
             may_repeat = has_repeats and row[0].strip() == first_name

@@ -2,13 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from functools import partial
 
-from ctxtree.io.readers.json_lines import _text_names
-from ctxtree.io.readers.json_values import json_values
+from ctxtree.io.readers.json_lines import record_values
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
-from ctxtree.io.tables.table import has_any
 
 
 def json_texts(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[str]:
@@ -20,8 +17,7 @@ def json_texts(source: Source, lines: Iterable[str], options: ReadOptions) -> It
             unclaimed[number] = line
             yield line
 
-    is_header = partial(has_any, names=_text_names(options))
-    for number, value in json_values(source, watched(), is_header, said_lines=options.format == "jsonl"):
+    for number, value in record_values(source, watched(), options):
         line = unclaimed.pop(number, "")
         yield line if _holds_only(line, value) else json.dumps(value, ensure_ascii=False)
 

@@ -46,7 +46,7 @@ class RecordWriter:
     def __init__(self, inputs: Sequence[str], path: Path, settings: Mapping[str, Any]) -> None:
         self._path = path
         self._options = checked_options(ReadOptions(**settings), list(inputs))
-        with _silence():
+        with progress.quietly(logging.ERROR):  # the input's notes are given when it is read for the work
             self._sources = _sources(inputs, self._options)
             self._formats = [opened(source, self._options)[0] for source in self._sources]
             self._kind = self._common_kind()
@@ -61,7 +61,7 @@ class RecordWriter:
     def write(self, data: Dataset, rows: Iterable[int]) -> None:
         """These rows of all that `read` gave, in this order. Tables and logs keep their own order."""
         chosen = [int(row) for row in rows]
-        with _silence():
+        with progress.quietly(logging.ERROR):
             if self._kind in TABLE_SUFFIXES:
                 write_rows(self._kind, self._sources, self._options, set(chosen), self._path)
             elif self._kind == "jsonl" and named_form(self._path) == "json":
@@ -220,17 +220,3 @@ def _new_record(kind: str, name: str, sequence: object) -> str:
 
 def _shown(source: Source) -> str:
     return os.fsencode(source.path).decode("utf-8", "backslashreplace")
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """The notes and warnings about the input are given once, when it is read for the work."""
-
-    def drop(_: logging.LogRecord) -> bool:
-        return False
-
-    progress.log.addFilter(drop)
-    try:
-        yield
-    finally:
-        progress.log.removeFilter(drop)

@@ -3,24 +3,19 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ctxtree._support.extras import from_extra
 from ctxtree.errors import InputError
-from ctxtree.io.formats import opened
+from ctxtree.io.formats import TABLE_FORMATS, opened, table_opener
 from ctxtree.io.formulas import guarded
-from ctxtree.io.readers.delimited import delimited_table
 from ctxtree.io.readers.foreign import local_name
-from ctxtree.io.readers.parquet import parquet_rows
 from ctxtree.io.readers.workbooks import workbook_rows
-from ctxtree.io.readers.xes import with_xes_columns, xes_rows
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
 from ctxtree.io.tables.cases import lines_of_cases
-from ctxtree.io.tables.cells import table_of_values
 from ctxtree.io.tables.columns import read_state_columns, read_text_column
 from ctxtree.io.tables.event_log import Piece, read_event_log
 from ctxtree.io.tables.events import EventRows
@@ -28,7 +23,7 @@ from ctxtree.io.tables.table import DELIMITERS, HeaderTest, OpenTable, Row, Tabl
 from ctxtree.io.writing.tables import spooled, write_text
 from ctxtree.io.writing.workbook import write_workbook
 
-TABLE_SUFFIXES = {name: f".{name}" for name in ("csv", "tsv", "xlsx", "parquet", "xes")}
+TABLE_SUFFIXES = {name: f".{name}" for name in TABLE_FORMATS}
 _FIRST_ROW = 2  # the number of the line below a header that nothing precedes
 
 
@@ -105,15 +100,7 @@ def _first_lines(
 
 
 def _opener(kind: str, source: Source, options: ReadOptions) -> tuple[OpenTable, ReadOptions]:
-    """What opens the table once, and the settings that name its columns."""
-    if kind == "xes":
-        header, rows = xes_rows(source)
-        return partial(table_of_values, source, chain([header], rows)), with_xes_columns(options, header)
-    if kind == "xlsx":
-        return partial(table_of_values, source, workbook_rows(source, options)), options
-    if kind == "parquet":
-        return partial(table_of_values, source, parquet_rows(source)), options
-    return partial(delimited_table, source, opened(source, options)[1], quotes=options.quotes), options
+    return table_opener(source, kind, opened(source, options)[1], options)
 
 
 def _table(open_table: OpenTable, options: ReadOptions) -> Table:
@@ -137,7 +124,7 @@ def _table(open_table: OpenTable, options: ReadOptions) -> Table:
 
 def _delimited(kind: str, parts: list[_Part], options: ReadOptions) -> Iterable[str]:
     first = parts[0].table
-    delimiter = first._delimiter
+    delimiter = first.delimiter
     if delimiter not in DELIMITERS:  # a lone column
         delimiter = "," if kind == "csv" else "\t"
     rows = [list(map(guarded, row)) for row in chain([first.header], *(part.rows.values() for part in parts))]
