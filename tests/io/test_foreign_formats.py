@@ -182,3 +182,14 @@ def test_a_nexus_matrix_that_would_take_minutes_is_refused(write, n_taxa, n_bloc
     head = f"#NEXUS\nbegin data;\ndimensions ntax={n_taxa} nchar={n_blocks};\nformat datatype=dna {layout};\n"
     with pytest.raises(InputError, match=f"{n_taxa:,} taxa .* save the alignment as FASTA"):
         read(write("a.nex", f"{head}matrix\n{rows};\nend;\n"))
+
+
+@pytest.mark.filterwarnings("ignore::Bio.BiopythonParserWarning")
+def test_a_genbank_file_that_stops_within_a_sequence_is_refused(write):
+    records = [
+        SeqRecord(Seq(bases), name, annotations={"molecule_type": "DNA"}) for name, bases in BASES.items()
+    ]
+    lines = "".join(record.format("genbank") for record in records).splitlines(keepends=True)
+    assert read(write("unmarked.gb", "".join(lines[:-1]))).sequences == list(BASES.values())
+    with pytest.raises(InputError, match="truncated: .* 'second_long_name', stops after 60 of 90"):
+        read(write("cut.gb", "".join(lines[:-2])))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ctxtree.errors import LimitError
+from ctxtree.errors import InputError, LimitError
 from ctxtree.io.readers.foreign import refusing
 from ctxtree.io.readers.headers import record_of
 from ctxtree.io.records import Record
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 BINARY = ("abi", "sff", "snapgene", "twobit", "xdna", "gck")
 _ANNOTATIONS_AS_FIELDS = ("organism", "taxonomy")
+# The formats whose records end in "//", with where each states its length.
+_WITH_END_MARK = {
+    "genbank": r"(?m)^LOCUS .* (\d{1,18}) (?:bp|aa)\b",
+    "embl": r"(?m)^ID .* (\d{1,18}) (?:BP|AA)\b",
+}
 _MOST_READS_AT_END = 100  # a parser that works reads the end once or twice
 _MOST_TAXA_BY_ROWS = 400_000_000  # 20,000 taxa with a row each, which take some seconds
 _N_TAXA = re.compile(r"\bntax\s*+=\s*+(\d{1,18})", re.IGNORECASE)
@@ -54,10 +59,23 @@ def read_with_biopython(
         else:
             entries = SeqIO.parse(_EndingText(content), name)
         found = [(entry, str(entry.seq)) for entry in entries]
+    if found and name in _WITH_END_MARK:
+        _refuse_truncated(source, name, str(content), *found[-1])
     for entry, sequence in found:
         record = record_of(_header_of(entry), sequence.replace("?", "X"), options)
         record.id = entry.id
         yield record
+
+
+def _refuse_truncated(source: Source, name: str, text: str, last: "SeqRecord", sequence: str) -> None:
+    """Biopython only warns, and gives what there is. A record that lacks just its end mark is whole."""
+    tail = text.rpartition("\n//")[2]
+    stated = re.search(_WITH_END_MARK[name], tail)
+    if stated and len(sequence) < int(stated[1]):
+        raise InputError(
+            f"{source} is truncated: its last record, {last.id!r}, stops after {len(sequence):,} of "
+            f"{int(stated[1]):,} residues; fetch the file again"
+        )
 
 
 def _check_size_of_nexus(source: Source, text: str) -> None:
