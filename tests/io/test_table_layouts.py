@@ -139,3 +139,8 @@ def test_the_index_of_a_frame_in_parquet_is_no_last_state(tmp_path):
 def test_both_ends_of_a_span_are_names_or_both_are_places(write, span):
     data = read(write("a.csv", "id,1,2,3\nann,a,b,c\nbob,c,c,a\n"), state_columns=span)
     assert data.sequences == [["a", "b", "c"], ["c", "c", "a"]]
+
+
+def test_a_comment_with_commas_right_above_the_header(write):
+    data = read(write("a.csv", "# Exported on May 3, 2024\nid,text\nann,ab\nbob,ba\n"))
+    assert (data.ids, data.sequences) == (["ann", "bob"], ["ab", "ba"])

@@ -184,7 +184,8 @@ def likeliest_header(
         n_filled = len([cell for cell in row if cell.strip()])
         # A row right below one as full is data, even if a cell of it spells a column's name.
         in_body = n_above > 0 and not is_blank(lines[n_above - 1]) and 1 < n_filled <= fullest
-        fullest = max(fullest, n_filled)
+        if not row[0].startswith("# "):  # a comment may have commas
+            fullest = max(fullest, n_filled)
         has_names = not in_body and is_header([cell.strip().strip('"') for cell in row])
         merit = Merit(
             has_names=has_names,
