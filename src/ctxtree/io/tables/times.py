@@ -25,6 +25,7 @@ _CLOCKS = (
     *("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%H:%M:%S,%f", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p"),
     *("%H:%M:%S%z", "%H:%M:%S %z", "%H:%M:%S.%f%z", "%H:%M:%S.%f %z", "%I:%M:%S.%f %p"),
 )
+_YEAR_AFTER_CLOCK = ("%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %z %Y")  # as C's ctime and `date -u` write
 _BELOW_MICROSECONDS = re.compile(r"(:\d\d[.,]\d{6})(\d+)")
 
 
@@ -122,6 +123,8 @@ def _parsers(time_format: str | None, first: str) -> Iterator[tuple[str, _Parser
     yield "ISO 8601", datetime.fromisoformat
     yield "ISO 8601", lambda stamp: datetime.fromisoformat(stamp.replace(" UTC", "Z"))
     yield "clock", _any_of(list(_CLOCKS))
+    if first[:1].isalpha():
+        yield "year last", _any_of(list(_YEAR_AFTER_CLOCK))
     for date in _DATES:
         if _may_start_with(first, date):
             yield date, _any_of(_formats_of(date))
