@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from ctxtree import InputError, read
+from ctxtree.io.folders import first_file
 
 
 @pytest.fixture
@@ -95,3 +96,10 @@ def test_files_of_one_name_are_told_apart(save):
     paths = [save("run/x/out/genome.fa"), save("run/y/out/genome.fa"), save("run/z/other.fa")]
     assert read(paths, file_labels=True).labels == ["x/out/genome", "y/out/genome", "other"]
     assert read(["run/x", "run/y"], per_file=True).ids == ["x/out/genome.fa", "y/out/genome.fa"]
+
+
+def test_the_file_that_shows_a_folders_format_is_one_that_is_read(tmp_path):
+    for name in ("Thumbs.db", ".git/HEAD", "b/y.csv", "a/x.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("text\nab\n")
+    assert first_file(str(tmp_path)) == str(tmp_path / "a" / "x.csv")

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 import ctxtree
@@ -13,6 +12,7 @@ from ctxtree._support.state import StoredEstimator
 from ctxtree._support.types import FilePath
 from ctxtree.cli.options.files import UnlabelledInputOptions
 from ctxtree.errors import InputError
+from ctxtree.io.folders import first_file
 from ctxtree.io.suffixes import format_by_suffix, suffix_of
 from ctxtree.storage.model_file import Reading, reading_of, save_with_reading
 
@@ -39,7 +39,7 @@ def save_model(
     if given.get("labels"):  # the field is then a column of that table
         kept.pop("label_field", None)
     if kept:
-        kept[_SUFFIX] = suffix_of(_first_file(inputs))
+        kept[_SUFFIX] = suffix_of(first_file(inputs[0]))
     save_with_reading(estimator, path, kept)
 
 
@@ -48,7 +48,7 @@ def as_in_training(reading: R, model_file: FilePath, inputs: Sequence[str]) -> R
     remembered = reading_of(model_file) if inputs and os.path.isfile(model_file) else {}
     if not remembered:
         return reading
-    wanted = _applicable(remembered, reading, _first_file(inputs))
+    wanted = _applicable(remembered, reading, first_file(inputs[0]))
     # A file may lack an optional column and still have the sequences where they were.
     essential = {name: value for name, value in wanted.items() if name not in _OF_TABLES}
     candidates = [wanted, essential, {name: wanted[name] for name in _ANYWHERE if name in wanted}]
@@ -96,13 +96,6 @@ def _fits(reading: UnlabelledInputOptions, inputs: Sequence[str]) -> bool:
 
 def _can_be_read_twice(path: str) -> bool:
     return os.path.isfile(path) or os.path.isdir(path)
-
-
-def _first_file(inputs: Sequence[str]) -> str:
-    if not os.path.isdir(inputs[0]):
-        return inputs[0]
-    files = (path for path in Path(inputs[0]).rglob("[!._]*") if path.is_file())
-    return str(next(files, inputs[0]))
 
 
 def _as_option(setting: tuple[str, str | bool]) -> str:

@@ -64,6 +64,11 @@ def find_sources(
     return sources
 
 
+def first_file(path: str) -> str:
+    """Of a folder, the first by name that is not hidden. Any other path stands for itself."""
+    return str(next(_walk(Path(path), [], ()), path)) if os.path.isdir(path) else path
+
+
 def told_apart(sources: list[Source]) -> list[Source]:
     """Files of one name, such as x/genome.fa and y/genome.fa, get the folders that tell them apart."""
     if len({source.name for source in sources}) == len(sources):
