@@ -139,3 +139,11 @@ def test_a_sample_is_listed_with_its_mates(tmp_path):
         path.write_text("@r\nA\n+\nI\n")
     listed = written(paths, tmp_path / "out.txt", [1], per_file=True)
     assert listed.read_text().split() == list(map(str, paths[2:]))
+
+
+def test_a_case_that_is_written_as_7_and_as_7_0_keeps_all_its_rows(tmp_path):
+    source = tmp_path / "log.csv"
+    source.write_text("case,event\n7,a\n8,b\n7.0,c\n")
+    settings = {"case_column": "case", "event_column": "event"}
+    RecordWriter([str(source)], tmp_path / "out.csv", settings).write(read(source, **settings), [0])
+    assert read(tmp_path / "out.csv", **settings).sequences == [["a", "c"]]

@@ -41,10 +41,11 @@ def whole_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple
 
 
 def lines_of_cases(pieces: Sequence[Piece], options: ReadOptions) -> Iterator[tuple[int, str, int]]:
-    """For each piece: the number of its case among the whole ones, its file's path, and its first line."""
+    """For each event: the number of its case among the whole ones, its file's path, and its line."""
     for number, case in enumerate(_cases_of(pieces, timing_of(pieces, options), options)):
         for piece in case:
-            yield number, piece.file.source.path, piece.file.lines[piece.rows[0]]
+            for line in piece.share_of(piece.file.lines):
+                yield number, piece.file.source.path, line
 
 
 def _settle_events(files: list[LogFile], options: ReadOptions) -> None:

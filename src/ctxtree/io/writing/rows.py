@@ -62,12 +62,12 @@ def write_rows(
 
 def _parts(kind: str, sources: Sequence[Source], options: ReadOptions, chosen: set[int]) -> Iterator[_Part]:
     n_records = 0
-    first_lines = _first_lines(kind, sources, options, chosen)
+    event_lines = _event_lines(kind, sources, options, chosen)
     for source in sources:
         open_table, settings = _opener(kind, source, options)
         if settings.is_event_log:
             events = EventRows(open_table, settings)
-            kept = {case for line, _, case, _ in events if (source.path, line) in first_lines}
+            kept = {case for line, _, case, _ in events if (source.path, line) in event_lines}
             source.budget.release()
             # Once more, for the rows of those cases that a setting leaves out.
             table = _table(*_opener(kind, source, options))
@@ -83,10 +83,10 @@ def _parts(kind: str, sources: Sequence[Source], options: ReadOptions, chosen: s
         yield _Part(table, rows)
 
 
-def _first_lines(
+def _event_lines(
     kind: str, sources: Sequence[Source], options: ReadOptions, chosen: set[int]
 ) -> set[tuple[str, int]]:
-    """Where each chosen case of a log starts, in each file that has events of it."""
+    """The file and the line of each event of a log's chosen cases."""
     if kind != "xes" and not options.is_event_log:
         return set()
     pieces: list[Piece] = []
