@@ -191,5 +191,5 @@ def test_a_genbank_file_that_stops_within_a_sequence_is_refused(write):
     ]
     lines = "".join(record.format("genbank") for record in records).splitlines(keepends=True)
     assert read(write("unmarked.gb", "".join(lines[:-1]))).sequences == list(BASES.values())
-    with pytest.raises(InputError, match="truncated: .* 'second_long_name', stops after 60 of 90"):
+    with pytest.raises(InputError, match=r"truncated: .* 'second_long_name', stops after 60 of 90"):
         read(write("cut.gb", "".join(lines[:-2])))
