@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ctxtree import InputError, read
+from ctxtree import InputError, read, read_batches
 from ctxtree.io.folders import first_file
 
 
@@ -103,3 +103,10 @@ def test_the_file_that_shows_a_folders_format_is_one_that_is_read(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("text\nab\n")
     assert first_file(str(tmp_path)) == str(tmp_path / "a" / "x.csv")
+
+
+def test_a_blank_before_a_files_first_label_never_takes_the_folders_name(tmp_path):
+    (tmp_path / "march").mkdir()
+    (tmp_path / "march" / "a.csv").write_text("text,label\nab,\ncd,\nef,x\n")
+    assert read(tmp_path, chunk=2).labels == [None, None, "x"]
+    assert [batch.labels for batch in read_batches(tmp_path, batch_symbols=1)] == [None, None, ["x"]]

@@ -1,7 +1,8 @@
 """Each record's label, group and weight: from tables, from its file's name, or from its folder."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ctxtree._support.progress import log
 from ctxtree._support.types import FilePath, Label
@@ -12,14 +13,15 @@ from ctxtree.errors import InputError
 from ctxtree.io.labels import Lookup
 from ctxtree.io.names import label_by_pattern
 from ctxtree.io.records import Record
+from ctxtree.io.reshape import length_of
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.several_labels import parted
-from ctxtree.io.source import Source
+from ctxtree.io.source import RECORD_OVERHEAD, Source
 from ctxtree.io.suffixes import stem_of
 from ctxtree.io.suspect_names import SUSPECT_LABELS, stated_label
 
 _VERSION = re.compile(r"\.\d+$")  # of an accession
-_MOST_LEADING_BLANKS = 1000  # records; a file with more before its first label is taken to have no labels
+_MOST_BEFORE_A_LABEL = 2**22  # symbols; a file with more before its first label starts as one with no labels
 
 
 class Annotator:
@@ -47,16 +49,30 @@ class Annotator:
         self._unlabelled: list[str] = []
         self._n_records = 0
         self._first_id = ""
-        self._source: Source | None = None
-        self._has_own_labels = False  # of that source
-        self._labelled_by_folder: list[Record] = []
+        self._has_own_labels = False  # of the file that is being read
+
+    def start_file(self, source: Source, records: Iterable[Record]) -> Iterable[Record]:
+        """The same records. In a folder, the first are looked at for labels of the file's own."""
+        self._has_own_labels = False
+        if "/" not in source.name:
+            return records
+        rest = iter(records)
+        ahead = []
+        size = 0
+        for record in rest:
+            ahead.append(record)
+            size += length_of(record.sequence) + RECORD_OVERHEAD
+            self._has_own_labels = record.label is not None
+            if self._has_own_labels or size > _MOST_BEFORE_A_LABEL:
+                break
+        return chain(ahead, rest)
 
     def annotate(self, record: Record, source: Source) -> None:
         self._n_records += 1
         if self._is_plain:  # the usual cases, which must be quick
             if not self._expects_labels:
                 if record.label in SUSPECT_LABELS or source.folder is not None:
-                    record.label = self._own_or_folder(record, source, source.folder)
+                    record.label = self._own_or_folder(record, source.folder)
                 return
             if record.label and record.label not in SUSPECT_LABELS:
                 return
@@ -106,23 +122,13 @@ class Annotator:
             return self._stated(label_by_pattern(options.label_pattern, file_name))
         if options.label_field or options.label_pattern:
             return self._stated(record.label)
-        return self._own_or_folder(record, source, (folders or None) if options.lineage else source.folder)
+        return self._own_or_folder(record, (folders or None) if options.lineage else source.folder)
 
-    def _own_or_folder(self, record: Record, source: Source, folder: str | None) -> Label:
+    def _own_or_folder(self, record: Record, folder: str | None) -> Label:
         """A folder labels only files that have no labels of their own. In the others a blank is a blank."""
-        if source is not self._source:
-            self._source = source
-            self._has_own_labels = False
-            self._labelled_by_folder = []
         if record.label is not None:
             self._has_own_labels = True
-            while self._labelled_by_folder:
-                self._labelled_by_folder.pop().label = None
-        if self._has_own_labels:
-            return self._stated(record.label)
-        if len(self._labelled_by_folder) < _MOST_LEADING_BLANKS:
-            self._labelled_by_folder.append(record)
-        return folder
+        return self._stated(record.label) if self._has_own_labels else folder
 
     def _stated(self, label: Label) -> Label:
         """Names of files and folders are never doubted: only a cell or a field can be left unfilled."""

@@ -174,7 +174,7 @@ def _records(paths: list[str], options: ReadOptions, budget: Budget) -> Iterator
         sources = told_apart(sources)
     unique = UniqueIds()
     for source, records in _by_file(sources, for_records):
-        for record in records:
+        for record in annotator.start_file(source, records):
             record.id = unique.claim(record.id)
             annotator.annotate(record, source)
             if options.chunk:
