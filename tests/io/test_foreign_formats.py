@@ -108,10 +108,10 @@ def test_lists_row_names_and_frames(write, tmp_path):
     assert (data.ids, data.sequences, data.labels) == (["r1", "r2"], ["abc", "def"], ["x", "y"])
 
 
-def test_one_odd_record_does_not_change_the_alphabet_in_silence(write, caplog):
+def test_one_odd_record_does_not_change_the_alphabet_in_silence(write):
     assert read(write("a.fa", ">a\nACGT\n!a comment\nAC\n"))[0] == "ACGTAC"
-    SmoothedTree(depth=1).fit(["ACGT" * 10] * 20 + ["see note 3"])
-    assert "because of 'see note 3'" in caplog.text
+    with pytest.raises(InputError, match=r"X\[20\] has 'e' .* not in the 'dna' alphabet"):
+        SmoothedTree(depth=1).fit(["ACGT" * 10] * 20 + ["see note 3"])
 
 
 def test_a_note_beside_a_workbook_s_table_shifts_no_column(tmp_path):
