@@ -65,10 +65,10 @@ class Timing:
     @cached_property
     def steps(self) -> tuple[int, int]:
         """How often time goes forwards, and how often backwards, between a case's rows."""
-        earlier: list[Key | None] = []
-        later: list[Key | None] = []
+        earlier: list[Key] = []
+        later: list[Key] = []
         for keys in map(self.keys, self.pieces):
-            timed = [key for key in keys if key is not None] if self.n_blank else keys
+            timed = [key for key in keys if key is not None]
             earlier += timed[:-1]
             later += timed[1:]
         return sum(map(lt, earlier, later)), sum(map(gt, earlier, later))
