@@ -155,7 +155,7 @@ class InputOptions(UnlabelledInputOptions, _LabelOptions):
         except SharedCaseIds:  # if the files are the classes, each has its own cases
             if not can_read_again:
                 raise
-            data = replace(self, shared_cases="apart").read(inputs)  # type: ignore[call-arg]
+            data = replace(self, shared_cases="apart").read(inputs)
             if data.labels is not None or self.chunk:
                 raise
         if data.labels is not None or self.chunk or not can_read_again:
