@@ -254,3 +254,9 @@ def test_batches_have_the_labels_of_the_whole(write, values, batch_symbols):
     batches = list(read_batches(path, batch_symbols=batch_symbols, label_field="kind"))
     labels = [label for batch in batches for label in batch.labels]
     assert labels == read(path, label_field="kind").labels == [*values[:-1], values[0]]
+
+
+@pytest.mark.parametrize("ending", ["next=1", "; more", "| more"])
+def test_a_field_that_countless_spaces_follow(ending):
+    """A pattern that started anew at each space would take many minutes."""
+    assert header_field("a kind=x y" + " " * 300_000 + ending, "kind") == "x y"

@@ -9,8 +9,7 @@ from ctxtree.io.readers.lineage_headers import lineage_in, lineage_of_field
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 
-_NEXT_FIELD = re.compile(r"(?<!\s)\s++\[?[\w.-]++=")
-_END_OF_VALUE = re.compile(r"[;|\t]")
+_END_OF_VALUE = re.compile(r"[;|\t]|(?<!\s)\s++\[?[\w.-]++=")  # a mark, or the next field
 _NUMBER = re.compile(r"[-+]?[\d.]++([eE][-+]?\d++)?,?")
 _LINEAGE_FIELDS = ("tax", "taxonomy", "lineage", "taxon")
 
@@ -44,19 +43,20 @@ def header_field(header: str, name: str) -> str | None:
     rest = header[found.end() :]
     if rest.isalnum():  # the usual case, which must be quick
         return rest
-    if rest[:1] in ('"', "'") and rest[0] in rest[1:]:
+    if rest.startswith(('"', "'")) and rest[0] in rest[1:]:
         return rest[1:].partition(rest[0])[0].strip() or None
-    if header.endswith("[", 0, found.start()):
+    if "[" in header and header.endswith("[", 0, found.start()):
         return rest.partition("]")[0].strip() or None
-    value = _NEXT_FIELD.split(rest, 1)[0] if "=" in rest else rest
-    if end := _END_OF_VALUE.search(value):
-        value = value[: end.start()]
-    if value == rest and name.upper() != "OS":
-        word = first_word(value)
-        if word != value.strip() and not _NUMBER.fullmatch(word):
-            return open_value(name, value.strip())
-        value = word
-    return value.strip().rstrip(",") or None
+    value = rest.strip()
+    may_end = "=" in rest or ";" in rest or "|" in rest or "\t" in rest  # far quicker than the search
+    if may_end and (end := _END_OF_VALUE.search(rest)):
+        return rest[: end.start()].strip().rstrip(",") or None
+    words = value.split(None, 1)
+    if len(words) > 1 and name.upper() != "OS":
+        if value[0].isalpha() or not _NUMBER.fullmatch(words[0]):
+            return open_value(name, value)
+        value = words[0]
+    return value.rstrip(",") or None
 
 
 @cache
