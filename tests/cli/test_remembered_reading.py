@@ -55,3 +55,11 @@ def test_the_format_and_the_separator(run, write, tmp_path):
     lines = write("cases.txt", "open;pay\nopen;pay;close\n")
     run("fit", lines, "--format", "lines", "--separator", ";", "-o", tmp_path / "m")
     assert [row["n_scored"] for row in run("score", tmp_path / "m", lines).records] == ["2", "3"]
+
+
+def test_a_column_by_its_number(run, write, table, tmp_path):
+    words = "--text-column", 2, "--label-field", "topic", "--recipe", "generative"
+    run("train", table, *words, "-o", tmp_path / "m")
+    assert labels(run("predict", tmp_path / "m", table)) == ["food", "law"]
+    other = write("b.csv", f"text,note\n{MESSAGES['law']},flour and butter\n")
+    assert labels(run("predict", tmp_path / "m", other)) == ["law"]

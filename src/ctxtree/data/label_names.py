@@ -13,6 +13,8 @@ from ctxtree.errors import InputError
 _WHOLE_NUMBER = re.compile(r"\+?(-?[0-9]+)(?:\.0*)?")
 _FINAL_STOP = re.compile(r"(?<=\w)\.$")
 _DOUBLED_LETTERS = re.compile(r"(?:(.)\1)++")
+_LONGEST_CODE = 2  # letters
+_SHORT_WORDS = ("no", "ok", "ja", "si", "sí")  # the answers that people type in any case
 
 _YES = re.compile(r"(?<![a-z])(pos(itive)?|yes|true|peak|bound|fg|foreground)s?(?![a-z])")
 _NO = re.compile(
@@ -55,8 +57,9 @@ def spelling_key(name: str) -> str:
         return number[1]
     name = _FINAL_STOP.sub("", name)
     letters = "".join(filter(str.isalpha, name)).casefold()
-    # Case is the whole meaning of a code of one letter, and of a genotype such as Aa or AaBb.
-    if len(letters) < 2 or _DOUBLED_LETTERS.fullmatch(letters):
+    # Case is the whole meaning of a short code, such as Co and CO, and of a genotype such as AaBb.
+    is_code = len(letters) <= _LONGEST_CODE and letters not in _SHORT_WORDS
+    if is_code or _DOUBLED_LETTERS.fullmatch(letters):
         return name
     return name.casefold()
 

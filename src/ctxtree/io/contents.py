@@ -36,13 +36,26 @@ def format_by_lines(source: Source, head: list[str], *, lists_events: bool) -> s
         rows, share = _even_rows(lines, delimiter)
         if len(rows) > 1 and share >= _EVEN_SHARE_UNDER_HEADER and _names_a_text(rows[0]):
             return "csv"
-        if len(rows) >= _FEWEST_ROWS and share >= _EVEN_SHARE and not lists_events:
+        is_even = len(rows) >= _FEWEST_ROWS and share >= _EVEN_SHARE
+        if is_even and not lists_events and not _are_lines_of_text(rows, delimiter):
             raise InputError(
-                f"{source} looks like a table, with {len(rows[0])} columns parted by {name}: name the "
-                f"sequences' with {option('text_column')}, or give {option('format', 'lines')} for a "
+                f"{source} looks like a table, with {len(rows[0])} columns parted by {name}: name the one "
+                f"with the sequences in {option('text_column')}, or give {option('format', 'lines')} for a "
                 f"sequence a line, or {option('format', 'text')} for one text"
             )
     return None
+
+
+def _are_lines_of_text(rows: list[list[str]], delimiter: str) -> bool:
+    """Verses and the lines of a program's log often have one comma each, or a number and a tab."""
+    if len(rows[0]) > 2:
+        return False
+    starts = [row[0] for row in rows]
+    have_words = any(" " in cell or not cell.isascii() for cell in rows[-1])
+    are_numbered = all(start[:1].isdecimal() for start in starts) and len(set(starts)) == len(starts)
+    if delimiter == "\t":
+        return are_numbered and have_words
+    return have_words and len(set(starts)) > len(starts) / 2  # labels would recur
 
 
 def _is_fasta(lines: list[str]) -> bool:

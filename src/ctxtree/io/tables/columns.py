@@ -112,6 +112,11 @@ def _described_runs(
     """Some rows at a time, with their lines, and records that lack only their sequences."""
     name = table.column(options.id_column, option("id_column")) if options.id_column else table.find("id")
     label, group, weight = side_columns(table, options)
+    if options.label_field and [label] == sequence_columns:  # as under pandas' header "0,1"
+        raise InputError(
+            f"{table.source}: column {table.header[sequence_columns[0]]!r} would be both the sequences and "
+            "the labels; a number is a column's name if the header has it, and else its place from 1"
+        )
     table.keep_only(sequence_columns)
     if name is None:
         name = _row_names(table)

@@ -69,6 +69,7 @@ def settled(table: Table, is_header: HeaderTest) -> Table:
     options = is_header.options
     verdict = _verdict(table.header, table.peek(_ROWS_COMPARED), options)
     if verdict == "header":
+        log.info("%s, line %d is taken as the header", table.source, table.header_line)
         table.header_found = True
     elif verdict == "data" and not table.has_title:
         log.info("%s has no header: line %d is a record", table.source, table.header_line)
@@ -135,7 +136,7 @@ def _verdict_on_column(first: str, column: list[str]) -> _Verdict:
         return "data"
     if _is_numeric(column):
         return "data" if _is_numeric([first]) else "header"
-    if list(counts.values()).count(1) <= _MOST_UNIQUE * len(column):
+    if len(counts) > 1 and list(counts.values()).count(1) <= _MOST_UNIQUE * len(column):
         return "header"
     lengths = list(map(len, column))
     if len(first) > _LONGEST_NAME:

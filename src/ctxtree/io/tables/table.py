@@ -62,7 +62,7 @@ class Table:
 
     def _checked(self, numbered: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
         width = len(self.header)
-        has_repeats = self.header_found and not self.has_schema
+        has_repeats = self.header_found and not self.has_schema and width > 1  # a lone name may be a value
         first_name = self.header[0]
         for line, row in numbered:
             if len(row) > width and is_filled(row[width:]):

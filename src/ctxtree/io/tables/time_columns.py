@@ -17,7 +17,7 @@ _LONGEST_STAMP = 50
 # Whole names, since a "response time" is a duration.
 _NAMES_OF_TIMES = re.compile(
     r"(event|start|end|complete|unix|epoch)?(time|date|datetime|ts)(utc|s|ms|us|ns)?"
-    r"|.*timestamp.*|epoch(ms)?|(created|occurred|logged)at"
+    r"|.*timestamp.*|when|epoch(ms)?|(created|occurred|logged)at"
     r"|zeit(stempel|punkt)?|uhrzeit|datum|tijd|fecha|hora|heure|horodatage|время|дата|时间|日期|日時"
 )
 _HAS_NUMBERS = re.compile(r"\d\D+\d+\D+\d")  # as a time has, in whatever form

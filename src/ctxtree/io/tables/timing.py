@@ -166,10 +166,9 @@ def _inferred(files: list[LogFile], pieces: Sequence[Piece]) -> Timing | None:
         return next((timing for timing in timings if is_name_of_times(timing.title)), None)
     first = telling[0]
     titles = list(dict.fromkeys(timing.title for timing in telling))
-    is_shuffled = all(first.steps)  # a log that only runs backwards leaves no doubt
-    if is_shuffled and not first.times.are_dates and "stamp" not in first.title.casefold():
+    if not first.times.are_dates and "stamp" not in first.title.casefold():
         problem = f"the rows are not in order of {first.title!r}, which may hold times or durations"
-    elif is_shuffled and not is_name_of_times(first.title):
+    elif not is_name_of_times(first.title):
         problem = f"the rows are not in order of {first.title!r}, which may not say when events happened"
     elif all(other.order([piece]) == first.order([piece]) for other in telling[1:] for piece in pieces):
         return first
