@@ -70,8 +70,16 @@ ESTIMATORS = {
 _ODD_VALUES = [None, True, -1, 0, 1, 2, 7, 65, 2**40, 0.5, -0.5, 1e300, "", "auto", [], [0], {"float": "nan"}]
 
 
+def examples_for(estimator):
+    """A model of proteins refuses DNA."""
+    return (
+        [text.replace("T", "W") for text in X] if estimator.get_params().get("alphabet") == "protein" else X
+    )
+
+
 def answers(estimator):
-    """What each of its methods gives on X."""
+    """What each of its methods gives on its examples."""
+    X = examples_for(estimator)
     methods = ("predict_proba", "score_samples", "transform", "decision_function", "typicality")
     results = [getattr(estimator, name)(X) for name in methods if hasattr(estimator, name)]
     results = [own.toarray() if hasattr(own, "toarray") else own for own in results]
@@ -190,7 +198,8 @@ def outcome(path):
 def faults(name, folder, n_trials):
     """Each mutation of this estimator's file that is neither refused nor harmless, and why."""
     path = Path(folder, "model")
-    estimator = ESTIMATORS[name]().fit(X, Y)
+    estimator = ESTIMATORS[name]()
+    estimator.fit(examples_for(estimator), Y)
     ctxtree.save(estimator, path)
     content, expected = path.read_bytes(), answers(estimator)
     np.testing.assert_equal(outcome(path), expected)

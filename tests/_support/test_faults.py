@@ -108,6 +108,7 @@ def test_a_store_is_repaired_and_is_no_url(tmp_path):
 
 
 def test_outputs(tmp_path, caplog):
+    caplog.set_level("INFO", "ctxtree")
     write_matrix([[0.0]], ["eleven_long"], tmp_path / "A.PHY.GZ")
     assert gzip.decompress((tmp_path / "A.PHY.GZ").read_bytes()).startswith(b"1\neleven_long")
     assert "over ten characters" in caplog.text

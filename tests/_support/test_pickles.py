@@ -5,7 +5,7 @@ import pickletools
 
 import numpy as np
 import pytest
-from mutations import ESTIMATORS, X, Y, answers
+from mutations import ESTIMATORS, Y, answers, examples_for
 
 import ctxtree
 
@@ -19,7 +19,7 @@ def modules_in(content):
 def test_a_pickle_answers_alike_and_names_no_internal_module(name):
     estimator = ESTIMATORS[name]()
     assert pickle.loads(pickle.dumps(estimator)).get_params().keys() == estimator.get_params().keys()
-    content = pickle.dumps(estimator.fit(X, Y))
+    content = pickle.dumps(estimator.fit(examples_for(estimator), Y))
     assert modules_in(content) == {"ctxtree"}
     np.testing.assert_equal(answers(pickle.loads(content)), answers(estimator))
 

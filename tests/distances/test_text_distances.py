@@ -25,7 +25,7 @@ def test_editions_do_not_matter(dialect, length, metric, script):
     fitted = SequenceClustering(n_clusters=2).fit(X)
     assert (fitted.metric_, fitted.labels_.tolist()) == (metric, [0, 1] * 3)
     mixed = [*map(other_edition, X[:3]), *X[3:]]
-    assert pairwise_distances(mixed, metric="auto") == pytest.approx(fitted.distances_)
+    assert pairwise_distances(mixed, metric=metric) == pytest.approx(fitted.distances_)
     new = [other_edition((dialect(source, length, 9) + PANGRAM).translate(script)) for source in (1, 0)]
     assert fitted.predict([*new, *mixed]).tolist() == [1, 0, *fitted.labels_]
 

@@ -15,7 +15,15 @@ from numba.core.runtime import rtsys
 
 # A file with one of these in its text can change compiled code. The first two find the files that define such
 # code, and the others those whose constants it freezes. tests/_support/test_start_up.py checks the list.
-_MARKS = (b"jit import", b"numba", b"\nBREAK = ", b"\nLAST_BASE = ", b"\nMAX_DEPTH = ", b"\nMOST_RANK")
+_MARKS = (
+    b"jit import",
+    b"numba",
+    b"\nBREAK = ",
+    b"\nLAST_BASE = ",
+    b"\nMAX_DEPTH = ",
+    b"\nMOST_RANK",
+    b"\nUNKNOWN = ",
+)
 
 
 class _CacheFiles(IndexDataCacheFile):  # type: ignore[misc]

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from dataclasses import dataclass
+from itertools import pairwise
 from os import PathLike
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -193,6 +194,9 @@ def members_of(X: Sequences, argument: str) -> list[OneSequence]:
         )
     if isinstance(X, SequenceSet):
         return [X]
+    if isinstance(X, Items):
+        parts = (X.sequences[first:stop] for first, stop in pairwise(X.item_bounds.tolist()))
+        return [part[0] if len(part) == 1 else SequenceSet(part) for part in parts]
     if isinstance(X, Mapping | Set | PathLike) or not isinstance(X, Iterable):
         raise InputTypeError(f"{argument} must be an ordered collection of sequences, not {type(X).__name__}")
     if isinstance(X, _Frame):

@@ -138,9 +138,9 @@ def _count(letters: str, text: str) -> int:
 
 
 def _unlike_symbols(items: Encoded, written: Items) -> Iterator[tuple[int, str]]:
-    """For a model of texts or events. One of bytes takes anything, since anything is bytes."""
+    """For a model of texts or events. Bytes and letters do not show what a model was trained on."""
     alphabet = items.alphabet
-    if alphabet.kind == "bytes":
+    if alphabet.kind in ("bytes", "letters"):
         return
     for number, sequence in enumerate(written.sequences):
         if isinstance(sequence, str):

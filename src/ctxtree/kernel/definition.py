@@ -61,7 +61,7 @@ class OneViewDefinition(KernelDefinition):
     depth: int
     alphabet: AlphabetSetting = "auto"
     start: str = "skip"
-    end: bool | str = False
+    end: bool | str = "auto"
     lags: Sequence[int] | None = None
     groups: Groups = None
     both_strands: bool = False

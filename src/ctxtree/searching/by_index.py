@@ -87,9 +87,8 @@ def _search_part(
         found = _search_new_index(items, labels, request, queries)
     else:
         n_shares = min(max(worker_threads(client), 1), len(queries))
-        shares = [
-            take_rows(as_rows(queries), rows) for rows in np.array_split(np.arange(len(queries)), n_shares)
-        ]
+        rows = as_rows(queries)
+        shares = [take_rows(rows, share) for share in np.array_split(np.arange(len(queries)), n_shares)]
         job = partial(_search_new_index, items, labels, replace(request, n_jobs=1))
         found = joined(map_on_dask(job, shares, client), axis=0)
     # The index numbers only the items that it has. No hit, which is -1, stays so.

@@ -129,5 +129,5 @@ def test_many_models_at_once_equal_one_at_a_time(model, n_items):
     assert class_log_likelihoods(
         list(map(fitted_model_of, models)), models[0].alphabet_.encode(queries)
     ) == pytest.approx(expected)
-    n_counted = sum(len(text) - 3 * (model.start == "skip") + model.end for text in X[2::9])
+    n_counted = sum(len(text) - 3 * (model.start == "skip") + (model.end is True) for text in X[2::9])
     assert models[2]._counts.totals[0] == n_counted

@@ -151,7 +151,7 @@ def counted_cases(weights: Floats, lengths: Indices) -> tuple[Indices, Floats]:
     """
     if (weights % 1).any():
         return np.arange(len(weights)), weights
-    together = max(weights @ lengths / _MOST_REPEATED_SYMBOLS, 1)
+    together = max(float(weights @ lengths) / _MOST_REPEATED_SYMBOLS, 1)
     n_copies = np.maximum(np.ceil(weights / together), 1).astype(np.int64)
     rows = np.arange(len(weights)).repeat(n_copies)
     return rows, (weights / n_copies)[rows]
