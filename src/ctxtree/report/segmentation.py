@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from datetime import datetime
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -18,6 +20,7 @@ _MOST_LABELLED = 6  # changes whose times fit above the figure
 _STEPS_A_SEGMENT = 8  # the points of a line
 _MOST_STEPS = 150
 _LONGEST_NAME = 64
+_TITLES = {"case": "The log", "record": "The records", "position": "The sequence"}
 
 
 class SegmentationReport(Report):
@@ -39,9 +42,12 @@ class SegmentationReport(Report):
     _template = "segmentation.html"
 
     def __init__(self, segmentations: Segmentation | Mapping[str, Segmentation]) -> None:
-        named = segmentations if isinstance(segmentations, Mapping) else {"The sequence": segmentations}
-        shown = listed(named.values(), Segmentation, "segment")
-        self._named = dict(zip(named, shown, strict=False))
+        if isinstance(segmentations, Mapping):
+            shown = listed(segmentations.values(), Segmentation, "segment")
+            self._named = dict(zip(segmentations, shown, strict=False))
+        else:
+            [found] = listed([segmentations], Segmentation, "segment")
+            self._named = {_TITLES[found.unit]: found}
 
     def figures(self) -> dict[str, Figure]:
         """Draw the figures afresh, to show or restyle.
@@ -89,5 +95,18 @@ def _changes(found: Segmentation) -> Figure:
         legend(figure, entries, loc="outside lower center", ncols=2)
     axes.set_xlim(0, found.length)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    name_axes(axes, "case" if len(found.order) > 1 else "position", "rate after the context")
+    name_axes(axes, found.unit, "rate after the context")
+    _add_times(axes, found)
     return figure
+
+
+def _add_times(axes: Axes, found: Segmentation) -> None:
+    """Under each number of the axis, the time there."""
+    ticks = [int(tick) for tick in axes.get_xticks() if 0 <= tick <= found.length and tick == int(tick)]
+    times = [found.time_at(min(tick, found.length - 1)) for tick in ticks]
+    if all(time is None for time in times):
+        return
+    days = [time.date() for time in times if isinstance(time, datetime)]
+    pattern = "%Y-%m-%d" if len(set(days)) == len(days) else "%Y-%m-%d\n%H:%M:%S"
+    texts = [time.strftime(pattern) if isinstance(time, datetime) else time_text(time) for time in times]
+    axes.set_xticks(ticks, [f"{tick}\n{text or ''}" for tick, text in zip(ticks, texts, strict=True)])

@@ -49,7 +49,7 @@ def command(
         refuse_given({"together": together}, "a single record; leave it out, or cut the record with --chunk")
     between_records = (together or data.end) and len(data) > 1
     if between_records:
-        parts = {"The log": data}
+        parts = {"The log" if data.end else "The records": data}
     else:
         parts = {name: data[number : number + 1] for number, name in enumerate(data.ids)}
     alphabet = symbols.alphabet_for(data)

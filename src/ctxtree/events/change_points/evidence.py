@@ -9,6 +9,7 @@ from ctxtree._support.arrays import Codes, Floats, Indices, bounds_of, compilabl
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.windows import Windows
+from ctxtree.events.change_points.trimming import trimmed
 from ctxtree.events.differences.evidence import (
     DifferenceModel,
     Workspace,
@@ -31,6 +32,7 @@ _PRIOR_MASS = 6
 _PSEUDOCOUNTS = (0.5, 1.5)  # the least and the most for each symbol
 
 # One tree explains both sides of "aaa…bbb", and only contexts too short to predict it show the turn.
+# They also show a new composition of records whose repeats call for a deep tree.
 # Their counts scatter more than the model says, so at full weight they would raise the bar for all changes.
 _SHORT_WEIGHT = 0.25
 _MOST_SPELLS = 3  # symbols that come and go more often, on average, are the states of one slow source
@@ -42,14 +44,17 @@ _LEAST_EPSILON = 1e-300  # keeps its logarithm finite for a large alphabet
 
 
 class Evidence:
-    """Unit u, a case or one position, has the windows from `bounds[u]` up to `bounds[u + 1]`.
+    """Unit u, a case or one position, has the cells from `bounds[u]` up to `bounds[u + 1]`.
 
     A point p lies between the units p − 1 and p. The counts up to each point of an even `grid` are kept.
     """
 
-    def __init__(self, trie: ContextCounts, cells: Codes, bounds: Indices, least_step: int) -> None:
+    def __init__(
+        self, trie: ContextCounts, cells: Codes, bounds: Indices, least_step: int, is_log: bool
+    ) -> None:
         self.trie = trie
-        self.cells = cells  # the deepest of each window
+        self.cells = cells  # the deepest of each window that counts
+        self.is_log = is_log
         self.bounds = bounds
         self.n_units = len(bounds) - 1
         pseudocount = np.clip(_PRIOR_MASS / trie.cell_start[1], *_PSEUDOCOUNTS)
@@ -61,19 +66,19 @@ class Evidence:
         self._short_weights = self._weights_of_short_contexts()
 
     @classmethod
-    def of(cls, windows: Windows, bounds: Indices, least_step: int) -> Self:
+    def of(cls, windows: Windows, bounds: Indices, least_step: int, is_log: bool = False) -> Self:
         full, cells = count_and_trace(windows)
         rows, counts = _common_rows(full)
         trie, new_cells = count_and_trace(Windows.from_rows(rows, full.n_symbols + 1), counts)
         renumbered = np.zeros(len(full.cell_count), np.int32)
         renumbered[full.leaf_cells()] = new_cells
-        return cls(trie, renumbered[cells], bounds, least_step)
+        return cls(trie, *trimmed(renumbered[cells], bounds), least_step, is_log)
 
     def _weights_of_short_contexts(self) -> Floats:
         """The weight of each node's evidence, as a context too short to predict the sequence."""
         trie = self.trie
         # Cases need none, since all begin in the same context, and a log's end skews their counts.
-        if np.any(np.diff(self.bounds) != 1):
+        if self.is_log:
             return np.zeros(trie.n_nodes)
         is_present = self.grid_counts[1:] > self.grid_counts[:-1]
         spells = is_present[0] + np.sum(is_present[1:] & ~is_present[:-1], axis=0)

@@ -12,10 +12,13 @@ from ctxtree._support.wording import option
 from ctxtree.events.change_points.evidence import Evidence
 from ctxtree.events.change_points.gradual import gradual_changes
 from ctxtree.events.change_points.places import Place, place_of
-from ctxtree.events.change_points.scan import LEAST_EVIDENCE
-from ctxtree.events.change_points.search import Search
+from ctxtree.events.change_points.scan import least_evidence
+from ctxtree.events.change_points.search import LEVEL, Search
 
 _RESAMPLES = 19
+# Shuffles of whole cases are an exact test. Those of runs of symbols are not, and keep a margin.
+_LEVEL_OF_CASES = 0.05
+_CASE_BLOCK_SHARE = 0.25  # of the cube root of their number: a handful among thousands is a burst
 _RUN_SHARE = 0.5  # of the cube root of a sequence's length
 _BLOCK_SHARE = 1 / 16  # of its square
 _BLOCKS_A_STEP = 3
@@ -24,12 +27,18 @@ _MOST_GROWTH = 16  # of a run: a genome is uneven at every scale, and longer run
 
 
 class Grain(NamedTuple):
-    """How many neighbouring units stay together in a shuffle."""
+    """How many neighbouring units stay together in a shuffle, and how far the shuffles are trusted."""
 
     least_run: int = 1  # in the shuffles of the whole series
     longest_run: int = 1  # in those, if the data come in bursts
     least_block: int = 1  # in those across one change
     least_step: int = 1  # of the scan's grid: sides of a few blocks could not pass those shuffles
+    level: float = LEVEL  # the p-value that a change needs in the shuffles of the whole series
+
+    @classmethod
+    def of_cases(cls, n_cases: int) -> "Grain":
+        block = round(_CASE_BLOCK_SHARE * n_cases ** (1 / 3))
+        return cls(least_block=max(block, 1), level=_LEVEL_OF_CASES)
 
     @classmethod
     def of_sequence(cls, length: int) -> "Grain":
@@ -52,17 +61,19 @@ def find_changes(evidence: Evidence, grain: Grain, max_changes: int | None, n_jo
     if evidence.n_units < 2:
         return Finding([], [], math.inf, grain.least_run)
     search = Search(evidence, grain.least_block, n_jobs)
-    if search.scan.highest <= LEAST_EVIDENCE:
-        return Finding([], [], LEAST_EVIDENCE, grain.least_run)
+    floor = least_evidence(grain.level)
+    if search.scan.highest <= floor:
+        return Finding([], [], floor, grain.least_run)
     run = search.scan.run_between(grain.least_run, grain.longest_run)
-    chance = search.scan.by_chance(run)
-    cuts = search.cuts_above(chance.bar)
+    chance = search.scan.by_chance(run, grain.level)
+    bar = chance.bar(grain.level)
+    cuts = search.cuts_above(bar)
     p_values = {
         span.cut: max(search.block_p_value(span), chance.p_value(search.factor(span)))
         for span in search.spans(cuts)
     }
 
-    changes = gradual_changes(evidence, cuts, chance.bar)
+    changes = gradual_changes(evidence, cuts, bar)
     if max_changes is not None and len(changes) > max_changes:
         progress.log.warning(f"There are more than {max_changes} changes: raise {option('max_changes')}")
     spans = search.spans(list(changes))
@@ -80,7 +91,7 @@ def find_changes(evidence: Evidence, grain: Grain, max_changes: int | None, n_jo
             low, high = place.interval
             surest.append(min(p_value for step, p_value in p_values.items() if low <= step <= high))
         places.append(place)
-    return Finding(places, surest, chance.bar, run)
+    return Finding(places, surest, bar, run)
 
 
 def shares_of_numbers(evidence: Evidence, grain: Grain, finding: Finding, most: int | None) -> Floats:
@@ -95,7 +106,7 @@ def shares_of_numbers(evidence: Evidence, grain: Grain, finding: Finding, most: 
             firsts = random.integers(start, stop - run + 1, math.ceil((stop - start) / run))
             drawn.append((firsts[:, None] + np.arange(run)).ravel()[: stop - start])
         windows, bounds = gather_runs(evidence.bounds, np.concatenate(drawn))
-        again = Evidence(evidence.trie, evidence.cells[windows], bounds, grain.least_step)
+        again = Evidence(evidence.trie, evidence.cells[windows], bounds, grain.least_step, evidence.is_log)
         found = Search(again, grain.least_block, None).cuts_above(finding.bar)
         numbers.append(min(len(gradual_changes(again, found, finding.bar)), most or len(found)))
     # So few draws cannot rule out one change more or fewer.

@@ -10,8 +10,6 @@ from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.threads import map_threads
 from ctxtree.events.change_points.evidence import Evidence, evenly_spaced
 
-LEVEL = 0.01  # a change needs a p-value of at most this
-LEAST_EVIDENCE = 5.0  # in nats: less is no change, however quiet the shuffles are
 _WHOLE_STEPS = 32  # the whole series is also cut in two, at so many places
 _SPANS_AT_ONCE = 128
 _MOST_SHUFFLES = 19  # the data beat them all by chance once in 20, whatever the shape of the tail
@@ -75,19 +73,21 @@ class Scan:
             run = min(2 * run, longest)
         return run
 
-    def by_chance(self, run: int) -> "Chance":
+    def by_chance(self, run: int, level: float) -> "Chance":
         """Scan shuffles of runs of so many units, until it is clear which candidates beat them."""
         is_short = self._evidence.n_units <= _FEW_UNITS
         affordable = _MOST_WORK // (len(self._spans) * self._evidence.trie.n_nodes)
         n_shuffles = min(max(affordable, _FEWEST_SHUFFLES), _MOST_SHUFFLES)
         random = np.random.default_rng(0)
+        floor = least_evidence(level)
         highest = []
         for _ in range(_AMPLE_SHUFFLES if is_short else n_shuffles):
             highest.append(self._along(self._shuffled(run, random), self._spans).max())
             chance = Chance(np.array(highest))
             if len(highest) >= _FEWEST_SHUFFLES:
-                least = LEAST_EVIDENCE if is_short else max(chance.bar / _CLEAR_MARGIN, LEAST_EVIDENCE)
-                if all(factor > _CLEAR_MARGIN * chance.bar for factor in self.candidates(least).values()):
+                bar = chance.bar(level)
+                least = floor if is_short else max(bar / _CLEAR_MARGIN, floor)
+                if all(factor > _CLEAR_MARGIN * bar for factor in self.candidates(least).values()):
                     break
         return chance
 
@@ -97,13 +97,13 @@ class Chance(NamedTuple):
 
     highest: Floats
 
-    @property
-    def bar(self) -> float:
-        """The evidence that a change needs."""
+    def bar(self, level: float) -> float:
+        """The evidence that a change needs for a p-value of `level`."""
+        floor = least_evidence(level)
         if len(self.highest) == _AMPLE_SHUFFLES:
-            return max(float(np.quantile(self.highest, 1 - LEVEL, method="higher")), LEAST_EVIDENCE)
+            return max(float(np.quantile(self.highest, 1 - level, method="higher")), floor)
         mode, scale = self._gumbel()
-        return max(mode - scale * math.log(LEVEL), float(self.highest.max()), LEAST_EVIDENCE)
+        return max(mode - scale * math.log(level), float(self.highest.max()), floor)
 
     def p_value(self, factor: float) -> float:
         if len(self.highest) == _AMPLE_SHUFFLES:
@@ -115,6 +115,11 @@ class Chance(NamedTuple):
         # Even under the model, the tail of a log Bayes factor falls with a scale of 1.
         scale = max(float(self.highest.std()) * math.sqrt(6) / math.pi, 1)
         return float(self.highest.mean()) - np.euler_gamma * scale, scale
+
+
+def least_evidence(level: float) -> float:
+    """However quiet the shuffles are: the model itself gives one cut so much at most `level` of the time."""
+    return -math.log(level)
 
 
 def _spans(n_steps: int) -> Indices:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ctxtree.events.change_points.evidence import Evidence
 from ctxtree.events.change_points.places import likeliest_place
-from ctxtree.events.change_points.scan import LEVEL, Chance, Scan
+from ctxtree.events.change_points.scan import Chance, Scan
 
+LEVEL = 0.01  # in the shuffles across it, a change needs a p-value of at most this
 _BLOCKS = 8  # on the shorter side of a change: enough for the level, and as long as that allows
 _MOST_BLOCKS = 32  # on the longer side
 _BLOCK_SHUFFLES = 299

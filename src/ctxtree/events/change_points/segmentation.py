@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from ctxtree._support import progress
-from ctxtree._support.arrays import Floats, Indices
+from ctxtree._support.arrays import Flags, Floats, Indices
 from ctxtree._support.checks import check_integer
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.threads import check_n_jobs
 from ctxtree._support.types import AlphabetSetting, OneSequence
 from ctxtree._support.wording import option
 from ctxtree.counting.windows import Windows, origins_of, refuse_short, windows_of
-from ctxtree.data.alphabet import Encoded
+from ctxtree.data.alphabet import Encoded, Special
 from ctxtree.data.dataset import Dataset
 from ctxtree.data.settling import fit_alphabet
 from ctxtree.data.stretches import stretches
@@ -67,8 +67,10 @@ class Segmentation:
     length: int
     depth: int
     places: tuple[Indices, Floats] = field(repr=False)
+    _log: Dataset | None = field(repr=False)
     _items: Encoded = field(repr=False)
     _windows: Windows = field(repr=False)
+    _unit_bounds: Indices = field(repr=False)
     _evidence: Evidence = field(repr=False)
     _grain: Grain = field(repr=False)
     _finding: Finding = field(repr=False)
@@ -93,9 +95,29 @@ class Segmentation:
         else:
             sides = [evenly_spaced(*side, _DESCRIBED_BLOCKS) for side in pairwise([start, cut, stop])]
             edges = np.union1d(*sides)
-        bounds = self._evidence.bounds[edges]
+        bounds = self._unit_bounds[edges]
         windows = replace(self._windows.take(slice(bounds[0], bounds[-1])), item_bounds=bounds - bounds[0])
-        return changes_between(windows, edges[:-1] < cut, self._items.alphabet)
+        changes = changes_between(windows, edges[:-1] < cut, self._items.alphabet)
+        is_end = self._is_end(windows.positions)
+        ends = np.split(is_end, [self._unit_bounds[cut] - bounds[0]])
+        return [_without_ends(change, int(ends[0].sum()), int(ends[1].sum())) for change in changes]
+
+    def _is_end(self, positions: Indices) -> Flags:
+        alphabet = self._items.alphabet
+        if not alphabet.end:
+            return np.zeros(len(positions), bool)
+        return np.asarray(self._windows.stream[positions] == alphabet.symbols.index(Special.END))
+
+    @property
+    def unit(self) -> str:
+        """What the positions count: "case", "record" or "position"."""
+        if len(self._items) == 1:
+            return "position"
+        return "case" if self._items.alphabet.end else "record"
+
+    def time_at(self, position: int) -> Time:
+        """When the case at a position began, or the event took place. None if there are no times."""
+        return _time_at(self._log, position)
 
     def summaries(self, most: int) -> list[list[str]]:
         """For each change, the first of its contexts in words."""
@@ -108,8 +130,10 @@ class Segmentation:
         codes = {symbol: code for code, symbol in enumerate(symbols)}
         edges = np.unique(np.concatenate([evenly_spaced(*span, n_steps) for span in pairwise(self._points)]))
         rates = []
-        for start, stop in pairwise(self._evidence.bounds[edges]):
+        for start, stop in pairwise(self._unit_bounds[edges]):
             positions = windows.positions[start:stop]
+            if _is_share_of_events(change):
+                positions = positions[~self._is_end(positions)]
             for lag, symbol in enumerate(reversed(change.context), 1):
                 positions = positions[windows.stream[positions - lag] == codes[symbol]]
             follows = windows.stream[positions] == codes[change.symbol]
@@ -208,14 +232,14 @@ def segment(
         windows = without_cut_short(windows, log)
         unit_bounds = windows.item_bounds[: np.searchsorted(windows.item_bounds, len(windows)) + 1]
         positions = np.arange(len(items) + 1)
-        grain = Grain()
+        grain = Grain.of_cases(len(unit_bounds) - 1)
     else:
         unit_bounds = np.arange(len(windows) + 1)
         positions = np.append(origins_of(items, depth, start), items.size)
         grain = Grain.of_sequence(len(windows))
 
     with progress.task("Segmenting"):
-        evidence = Evidence.of(windows, unit_bounds, grain.least_step)
+        evidence = Evidence.of(windows, unit_bounds, grain.least_step, items.alphabet.end)
         finding = find_changes(evidence, grain, max_changes, n_jobs)
     change_points = [int(positions[place.cut]) for place in finding.places]
     points, weights = _on_one_grid(finding, evidence.n_units)
@@ -228,13 +252,30 @@ def segment(
         length=int(positions[-1]),
         depth=depth,
         places=(positions[points], weights),
+        _log=log,
         _items=items,
         _windows=windows,
+        _unit_bounds=unit_bounds,
         _evidence=evidence,
         _grain=grain,
         _finding=finding,
         _max_changes=max_changes,
     )
+
+
+def _is_share_of_events(change: Change) -> bool:
+    return not change.context and change.symbol is not Special.END
+
+
+def _without_ends(change: Change, ends_a: int, ends_b: int) -> Change:
+    """A rate with no context is read as a share of the events, and the end of a case is none."""
+    if not _is_share_of_events(change):
+        return change
+    total_a = change.total_a - ends_a
+    total_b = change.total_b - ends_b
+    rate_a = change.count_a / max(total_a, 1)
+    rate_b = change.count_b / max(total_b, 1)
+    return replace(change, rate_a=rate_a, rate_b=rate_b, total_a=total_a, total_b=total_b)
 
 
 def _time_at(log: Dataset | None, position: int) -> Time:
