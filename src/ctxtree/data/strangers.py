@@ -119,18 +119,23 @@ def _unlike_dna(text: str) -> str | None:
 
 
 def _unlike_protein(text: str) -> str | None:
-    if _is_dna(text):
+    if is_dna(text):
         return "looks like DNA, but the model is of proteins; translate it, or use a model of DNA"
     if " " in text.strip() and _count("BJOUZ ", text) > 1 + STRAY_SHARE * len(text):
         return "looks like text, but the model is of proteins; use a model of its kind"
     return None
 
 
-def _is_dna(text: str) -> bool:
+def is_dna(text: str) -> bool:
     """Of upper case. GATTACA could be a peptide, and a run of GA could be silk."""
     counts = [_count(base, text) for base in ("A", "C", "G", "TU")]
+    return all(counts) and sum(counts) >= _FEWEST_BASES and is_mostly_bases(text)
+
+
+def is_mostly_bases(text: str) -> bool:
+    """Of upper case."""
     n_letters = len(text) - _count("NX*" + GAPS, text)
-    return all(counts) and sum(counts) >= max(_FEWEST_BASES, _BASES_IN_DNA * n_letters)
+    return _count("ACGTU", text) >= _BASES_IN_DNA * n_letters
 
 
 def _count(letters: str, text: str) -> int:
@@ -174,7 +179,7 @@ def _unlike_list(tokens: Plain) -> str | None:
 
 def _molecule_in(text: str, alphabet: Alphabet) -> str | None:
     """None too if these could be the states or the characters that the model was trained on."""
-    if _is_dna(text.upper()):
+    if is_dna(text.upper()):
         molecule = "DNA"
     elif _SPELLED_PROTEIN.fullmatch(text) and len(set(text)) >= _FEWEST_RESIDUES:
         molecule = "a protein"

@@ -29,12 +29,9 @@ def with_own_hits(
     if is_database:
         own_items = np.arange(len(queries))
     elif found.ids is not None and queries.ids is not None:
-        is_own = (np.abs(found.values - perfect) < _SAME) & (
-            found.ids == np.array(queries.ids, object)[:, None]
-        )
-        own_items = np.where(
-            is_own.any(axis=1), found.indices[np.arange(len(queries)), is_own.argmax(axis=1)], -1
-        )
+        is_own = found.ids == np.array(queries.ids, object)[:, None]
+        is_own &= np.abs(found.values - perfect) < _SAME
+        own_items = np.where(is_own, found.indices, -1).max(axis=1)
     if request.exclude_self:
         return without_own(found, own_items, request.top)
 

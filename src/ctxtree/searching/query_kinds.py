@@ -9,13 +9,12 @@ from ctxtree._support.progress import log
 from ctxtree._support.wording import some
 from ctxtree.data.alphabet import Alphabet, Encoded, gathered
 from ctxtree.data.sequences import Items, Plain
+from ctxtree.data.strangers import is_dna, is_mostly_bases
 from ctxtree.errors import InputError
 from ctxtree.searching.database import Batch
 
 _ONLY_A_RESIDUE = re.compile("[EFIJLOPQZ]")  # no code for bases
 _NO_MOLECULE = re.compile(r"[^A-Z*.-]")
-_BASES_IN_DNA = 0.9  # the least share of its letters
-_FEWEST_BASES = 16  # Of peptides so long, fewer than one in ten million is spelled like DNA.
 _GLANCED_RECORDS = 200  # of a database
 _GLANCED_LETTERS = 2000  # of a sequence
 
@@ -69,9 +68,7 @@ def _kind_of(sequence: Plain) -> str | None:
     """None if it could be either, as GATTACA and a run of GA could, or is neither."""
     if not isinstance(sequence, str):
         return None
-    text = sequence[:_GLANCED_LETTERS].upper().replace("U", "T")
-    counts = [text.count(base) for base in "ACGT"]
-    n_letters = len(text) - sum(map(text.count, "NX*.-"))
-    if sum(counts) >= _BASES_IN_DNA * n_letters:
-        return "dna" if sum(counts) >= _FEWEST_BASES and all(counts) else None
+    text = sequence[:_GLANCED_LETTERS].upper()
+    if is_mostly_bases(text):
+        return "dna" if is_dna(text) else None
     return "protein" if _ONLY_A_RESIDUE.search(text) and not _NO_MOLECULE.search(text) else None
