@@ -2,9 +2,11 @@
 
 import json
 import lzma
+from itertools import pairwise
 
 import numpy as np
 from common import duration, listed, peak_gb, timed
+from sklearn.feature_extraction import DictVectorizer
 
 import ctxtree
 
@@ -51,26 +53,43 @@ def noisy(cases, share, random):
     return result
 
 
-def accuracy(logs):
+def accuracy(logs, detector=lambda cases, _n_changes: changes_of(cases)):
+    """F1, and the same in words."""
     n_true = n_reported = n_found = 0
     for cases, truth in logs:
-        reported = changes_of(cases)
+        reported = detector(cases, len(truth))
         n_true += len(truth)
         n_reported += len(reported)
         n_found += sum(any(abs(at - change) <= TOLERANCE for at in reported) for change in truth)
     f1 = 2 * n_found / (n_true + n_reported)
-    return f"F1 {f1:.3f}: {n_found} of {n_true} changes found, and {n_reported - n_found} false ones"
+    return f1, f"F1 {f1:.3f}: {n_found} of {n_true} changes found, and {n_reported - n_found} false ones"
+
+
+def by_ruptures(cases, n_changes):
+    """On which events directly follow which. It is told how many changes there are."""
+    import ruptures
+
+    steps = [dict.fromkeys(map(str, pairwise([None, *case, None])), 1) for case in cases]
+    signal = DictVectorizer(sparse=False).fit_transform(steps)
+    return ruptures.KernelCPD(min_size=20).fit_predict(signal, n_bkps=n_changes)[:-1]
+
+
+def known_drift(options):
+    """For the scoreboard."""
+    known = list(known_logs(options.data))
+    changes_of(known[0][0][:1500])  # compiles
+    (ours, _), seconds = timed(lambda: accuracy(known))
+    (theirs, _), took = timed(lambda: accuracy(known, by_ruptures))
+    yield f"Drift in {len(known)} logs, F1", ours, "ruptures, told the number", theirs, seconds, took
 
 
 def logs(options):
     random = np.random.default_rng(0)
     known = list(known_logs(options.data))
-    result, seconds = timed(lambda: accuracy(known))
-    yield f"Drift in the {len(known)} logs of Bose and Ostovar", f"{result}, in {duration(seconds)}"
     for share in 0.05, 0.2:
         yield (
-            f"The same, with {share:.0%} of the events inserted, dropped or swapped",
-            accuracy((noisy(cases, share, random), truth) for cases, truth in known),
+            f"The logs of Bose and Ostovar, with {share:.0%} of the events inserted, dropped or swapped",
+            accuracy((noisy(cases, share, random), truth) for cases, truth in known)[1],
         )
     real = real_logs(options.data)
     sources = {"those logs": [cases for cases, _ in known]} | {name: [log] for name, log in real.items()}

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import anomalies
+import drift
 import hospital
 import numpy as np
 import peers
@@ -259,6 +260,7 @@ JOBS = {
     amplicons: ("vsearch",),
     topics: (),
     life_courses: ("rapidfuzz",),
+    drift.known_drift: ("ruptures",),
     anomalies.attacks: (),
     hospital.next_events: (),
 }

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ctxtree.events.change_points.clock import time_text
-from ctxtree.events.change_points.segmentation import Segmentation
+from ctxtree.events.change_points.result import Segmentation
 from ctxtree.events.differences.changes import Change
 from ctxtree.report.base import Report, listed
 from ctxtree.report.style import FAINT, INK, colour, legend, name_axes, new_axes, shortened

@@ -12,7 +12,7 @@ from ctxtree.cli.options.files import Inputs, OutputOptions, UnlabelledInputOpti
 from ctxtree.cli.options.reports import ReportOptions
 
 if TYPE_CHECKING:
-    from ctxtree.events.change_points.segmentation import Segmentation
+    from ctxtree.events.change_points.result import Segmentation
 
 COMMON_OPTIONS = ("report",)
 _COLUMNS = ["id", "start", "stop", "start_from", "start_to", "time", "p_value", "changed"]
