@@ -67,6 +67,20 @@ def test_sequential_prediction_equals_refitting(case):
         assert model.fit(X[:1]).sequential_log_loss(X[1:], resume=True) == pytest.approx(sum(later))
 
 
+@pytest.mark.parametrize("depth", [0, 1, 4, 30])
+@pytest.mark.parametrize(("start", "end"), [("pad", False), ("pad", True), ("skip", False), ("skip", True)])
+def test_grams_learn_as_the_trie_does(depth, start, end, monkeypatch):
+    """With copies, short items, gaps, breaks, and more windows than one batch takes."""
+    rng = np.random.default_rng(0)
+    X = ["".join(rng.choice(list("ACGTN-"), n, p=[0.6, 0.2, 0.1, 0.08, 0.01, 0.01])) for n in (900, 60, 3, 1)]
+    X = [item + "A" * (start == "skip") * 31 for item in (*X, *X[1:], "A" * 70)]
+    model = SmoothedTree(depth=depth, start=start, end=end, alphabet="dna")
+    by_grams = model.sequential_log_loss(X), *model.sequential_surprisal(X[0])
+    monkeypatch.setattr("ctxtree.models.smoothed.grams._MOST_GRAMS", 0)
+    by_trie = model.sequential_log_loss(X), *model.sequential_surprisal(X[0])
+    assert by_grams == pytest.approx(by_trie, rel=1e-12, nan_ok=True)
+
+
 def test_the_gradient_matches_differences():
     counts = SmoothedTree(depth=2).fit(["abracadabra alakazam, a cadaver bar" * 2])._counts
     left_out = discounts.LeftOut.of([counts])

@@ -1,18 +1,19 @@
 """The table of discounts for hierarchical smoothing: fixed, fitted by leaving one out, or learned online."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree.counting.counts import ContextCounts, count
 from ctxtree.counting.windows import Windows
 from ctxtree.models.smoothed import smoothing
-from ctxtree.models.smoothed.smoothing import N_KINDS, N_SUMS, summary_of
+from ctxtree.models.smoothed.paths import in_lanes, predict_paths
+from ctxtree.models.smoothed.smoothing import N_FIELDS, N_KINDS, N_SUMS, summary_of
 
 # On the raw scale, which is the logarithm for the concentration and the log-odds for the rest.
 _CENTRE = np.array([1.2, -0.7, -1.0, -0.5, -3.0])
@@ -46,7 +47,7 @@ def fixed_table(discount: float, depth: int) -> Floats:
 class LeftOut:
     """Paths of training windows, each with itself removed from the counts, and how many each stands for."""
 
-    paths: Floats
+    paths: Floats  # in lanes
     weights: Floats
     n_symbols: int
 
@@ -64,7 +65,7 @@ class LeftOut:
                 drawn = np.diff(np.ceil(np.cumsum(drawn) / spacing), prepend=0)
             paths.append(paths_of(counts, cells[drawn > 0]))
             weights.append(drawn[drawn > 0])
-        return cls(np.concatenate(paths), np.concatenate(weights), tables[0].n_symbols)
+        return cls(in_lanes(np.concatenate(paths)), np.concatenate(weights), tables[0].n_symbols)
 
     @classmethod
     def at(cls, groups: Sequence[Windows], chosen: Sequence[Indices]) -> Self:
@@ -76,13 +77,14 @@ class LeftOut:
             cells, n_chosen = np.unique(counts.locate_cells(windows.take(some)), return_counts=True)
             paths.append(paths_of(counts, cells))
             weights.append(n_chosen.astype(np.float64))
-        return cls(np.concatenate(paths), np.concatenate(weights), groups[0].n_symbols)
+        return cls(in_lanes(np.concatenate(paths)), np.concatenate(weights), groups[0].n_symbols)
 
     def fit(self) -> Floats:
         """The table that predicts these windows best, under a prior that ties levels and kinds together."""
         n_levels = self.paths.shape[1]
         # Scaling by the square root of the data behind each offset makes the problem well conditioned.
-        visits = self.weights @ (self.paths[:, :, 4] > 0)
+        visited = self.paths[:, :, 4].transpose(0, 2, 1).reshape(-1, n_levels) > 0
+        visits = self.weights @ visited[: len(self.weights)]
         behind = np.concatenate([[visits.sum()], visits, np.repeat(visits / N_KINDS, N_KINDS)])
         scale = 1 / np.sqrt(1 + _CURVATURE_A_VISIT * behind[:, None])
 
@@ -98,7 +100,7 @@ class LeftOut:
 
     def log_likelihood(self, table: Floats) -> float:
         """The mean over the windows."""
-        values, _ = smoothing.predict_paths(self.paths, self.weights, table, self.n_symbols)
+        values, _ = predict_paths(self.paths, self.weights, table, self.n_symbols)
         return float(np.average(values, weights=self.weights))
 
 
@@ -111,7 +113,7 @@ def paths_of(counts: ContextCounts, cells: Codes) -> Floats:
 def _traced(
     trie: ContextCounts, cells: Codes, nodes: Array, counts: tuple[Floats, Floats, Floats], learn: bool
 ) -> Floats:
-    paths = np.empty((len(cells), trie.depth + 1, N_SUMS + 2))
+    paths = np.empty((len(cells), trie.depth + 1, N_FIELDS))
     links = trie.level_start, trie.parent, trie.cell_parent
     cells = cells.astype(np.int32)
     nodes = nodes.astype(np.int32)
@@ -119,33 +121,35 @@ def _traced(
     return paths
 
 
-def predict_and_learn(trie: ContextCounts, cells: Codes, table: Floats | None) -> Floats:
-    """log P of each deepest cell in turn, as it is added to the trie's counts.
+def learner_on(trie: ContextCounts, cells: Codes) -> Callable[[slice], Floats]:
+    """A function that adds some of these deepest cells to the trie's counts, and gives their paths before."""
+    counts = trie.cell_count, *summary_of(trie)
+    nodes = trie.cell_node[cells]
+    return lambda batch: in_lanes(_traced(trie, cells[batch], nodes[batch], counts, learn=True))
+
+
+def predict_and_learn(
+    learn: Callable[[slice], Floats], n_windows: int, depth: int, n_symbols: int, table: Floats | None
+) -> Floats:
+    """log P of each window in turn, from the paths that `learn` gives for a batch of them.
 
     Without a table, one is learned on the way by AdaGrad.
     """
-    n = trie.cell_count
-    # The root's cells hold everything that was counted.
-    if n[: trie.cell_start[1]].any():
-        m, sums = summary_of(trie)
-    else:
-        m = np.zeros(len(n))
-        sums = np.zeros((trie.n_nodes, N_SUMS))
-    nodes = trie.cell_node[cells]
-    offsets = _no_offsets(trie.depth + 1)
+    offsets = _no_offsets(depth + 1)
     squares = np.ones_like(offsets)
-    values = np.empty(len(cells))
+    values = np.empty(n_windows)
+    ones = np.ones(_LARGEST_BATCH)
     first = 0
-    while first < len(cells):
+    while first < n_windows:
         # The table changes between batches only, and their bounds do not depend on what is yet to come.
-        batch = slice(first, first + min(_SMALLEST_BATCH + first // _BATCH_GROWS_EVERY, _LARGEST_BATCH))
-        paths = _traced(trie, cells[batch], nodes[batch], (n, m, sums), learn=True)
+        size = min(_SMALLEST_BATCH + first // _BATCH_GROWS_EVERY, _LARGEST_BATCH, n_windows - first)
+        batch = slice(first, first + size)
         if table is None:
-            values[batch], gradient = _evaluate(offsets, paths, np.ones(len(paths)), trie.n_symbols)
+            values[batch], gradient = _evaluate(offsets, learn(batch), ones[:size], n_symbols)
             squares = _SQUARES_KEPT * squares + np.square(gradient) + _SQUARES_RESTORED
             offsets += _ONLINE_RATE * gradient / np.sqrt(squares)
         else:
-            values[batch], _ = smoothing.predict_paths(paths, np.ones(len(paths)), table, trie.n_symbols)
+            values[batch], _ = predict_paths(learn(batch), ones[:size], table, n_symbols)
         first = batch.stop
     return values
 
@@ -155,22 +159,27 @@ def _no_offsets(n_levels: int) -> Floats:
     return np.zeros((1 + n_levels * (1 + N_KINDS), N_SUMS))
 
 
+@cache
+def _shares_of_offsets(n_levels: int) -> Floats:
+    """For each level and kind, how much of each row of offsets it takes."""
+    of_level = np.repeat(np.eye(n_levels), N_KINDS, axis=0)
+    of_kind = np.eye(n_levels * N_KINDS)
+    return np.column_stack([np.ones(len(of_kind)), _LEVEL_SCALE * of_level, _LEVEL_SCALE * of_kind])
+
+
 def _table_of(offsets: Floats, n_levels: int) -> Floats:
-    by_kind = offsets[1 + n_levels :].reshape(n_levels, N_KINDS, N_SUMS)
-    raw = _CENTRE + _SPREAD * (offsets[0] + _LEVEL_SCALE * (offsets[1 : 1 + n_levels, None] + by_kind))
-    raw = np.clip(raw, -_RAW_LIMIT, _RAW_LIMIT)
-    table: Floats = expit(raw)
-    table[..., _CONCENTRATION] = np.exp(raw[..., _CONCENTRATION])
-    return table
+    raw = (_CENTRE + _SPREAD * (_shares_of_offsets(n_levels) @ offsets)).clip(-_RAW_LIMIT, _RAW_LIMIT)
+    odds = np.exp(raw)
+    table: Floats = odds / (1 + odds)
+    table[:, _CONCENTRATION] = odds[:, _CONCENTRATION]
+    return table.reshape(n_levels, N_KINDS, N_SUMS)
 
 
 def _evaluate(offsets: Floats, paths: Floats, weights: Floats, n_symbols: int) -> tuple[Floats, Floats]:
     """log P of each path, and the gradient of their weighted sum with respect to the offsets."""
-    table = _table_of(offsets, paths.shape[1])
-    values, gradient = smoothing.predict_paths(paths, weights, table, n_symbols)
+    n_levels = paths.shape[1]
+    table = _table_of(offsets, n_levels)
+    values, gradient = predict_paths(paths, weights, table, n_symbols)
     slope = table * (1 - table)
     slope[..., _CONCENTRATION] = table[..., _CONCENTRATION]
-    raw = gradient * slope * _SPREAD
-    by_level = raw.sum(axis=1)
-    by_kind = raw.reshape(-1, N_SUMS)
-    return values, np.vstack([by_level.sum(axis=0), _LEVEL_SCALE * by_level, _LEVEL_SCALE * by_kind])
+    return values, _shares_of_offsets(n_levels).T @ (gradient * slope * _SPREAD).reshape(-1, N_SUMS)

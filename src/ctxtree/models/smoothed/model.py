@@ -20,7 +20,7 @@ from ctxtree.data.settling import settle_alphabet
 from ctxtree.models.base import is_fitted
 from ctxtree.models.counted import CountedModel
 from ctxtree.models.depth import best_depth, deepest_candidate, some_of
-from ctxtree.models.smoothed import discounts
+from ctxtree.models.smoothed import discounts, grams
 from ctxtree.models.smoothed.fitted import FittedSmoothedTree, checked_discount
 from ctxtree.models.smoothed.stream import Stream, stream_of
 from ctxtree.models.stand_ins import start_is_real, without_starts
@@ -179,11 +179,20 @@ class SmoothedTree(CountedModel):
 
         return best_depth(log_likelihood, groups[0].depth)
 
+    def _run_through(self, windows: Windows, resume: bool) -> Floats:
+        if resume or not grams.fits_in_memory(windows):
+            return super()._run_through(windows, resume)
+        learn = grams.GramCounts(windows).learn
+        table = self._given_table(windows.depth)
+        return discounts.predict_and_learn(learn, len(windows), windows.depth, windows.n_symbols, table)
+
     def _sequential(self, trie: ContextCounts, cells: Codes, resume: bool) -> Floats:
-        if resume:
-            return discounts.predict_and_learn(trie, cells, self._fitted_model().table)
-        fixed = None if self._discount is None else discounts.fixed_table(self._discount, trie.depth)
-        return discounts.predict_and_learn(trie, cells, fixed)
+        learn = discounts.learner_on(trie, cells)
+        table = self._fitted_model().table if resume else self._given_table(trie.depth)
+        return discounts.predict_and_learn(learn, len(cells), trie.depth, trie.n_symbols, table)
+
+    def _given_table(self, depth: int) -> Floats | None:
+        return None if self._discount is None else discounts.fixed_table(self._discount, depth)
 
     def _tree(self) -> Tree:
         log.info("A smoothed model keeps every context; %s selects a tree", either("CTW", "--model ctw"))

@@ -15,10 +15,10 @@ from ctxtree._support.simd import prefetch
 from ctxtree.counting.counts import ContextCounts
 
 N_KINDS = 4
+KIND_BOUNDS = (1.5, 2.5, 5.5)  # the kinds are one symbol seen, two, three to five, and more
 N_SUMS = 5
+N_FIELDS = N_SUMS + 2  # of a path at one level
 _AHEAD = 16  # windows between a prefetch and its use
-_EMPTY = 1e-12  # what rounding can leave of a count
-_LEAST_PROBABILITY = 1e-300  # keeps its logarithm and its inverse finite
 
 
 @jit_inline
@@ -29,8 +29,8 @@ def _part(m: float, which: int) -> float:
 
 @jit_inline
 def _kind(n_seen: float) -> int:
-    """0 to 3, for one symbol seen, two, three to five, and more. Sums of flags need no branches."""
-    return int(n_seen > 1.5) + int(n_seen > 2.5) + int(n_seen > 5.5)
+    """Sums of flags need no branches."""
+    return int(n_seen > KIND_BOUNDS[0]) + int(n_seen > KIND_BOUNDS[1]) + int(n_seen > KIND_BOUNDS[2])
 
 
 def summary_of(counts: ContextCounts) -> tuple[Floats, Floats]:
@@ -124,50 +124,6 @@ def _look_ahead(
     prefetch(parent, node)
     prefetch(sums, node * N_SUMS)
     prefetch(sums, node * N_SUMS + N_SUMS - 1)
-
-
-@jit
-def predict_paths(paths: Floats, weights: Floats, table: Floats, n_symbols: int) -> tuple[Floats, Floats]:
-    """log P of each path's target, and the gradient of their weighted sum with respect to the table."""
-    n_levels = paths.shape[1]
-    values = np.empty(len(paths))
-    gradient = np.zeros(table.shape)
-    p = np.empty(n_levels + 1)  # the target's probability before each level, and after the last
-    scale = np.empty(n_levels)
-    passed = np.empty(n_levels)
-    p[0] = 1.0 / n_symbols
-    for window in range(len(paths)):
-        reached = 0
-        while reached < n_levels and paths[window, reached, 4] > _EMPTY:
-            level = reached
-            reached = reached + 1
-            kind = _kind(paths[window, level, 0])
-            m = paths[window, level, 5]
-            freed = table[level, kind, 3]
-            share = table[level, kind, 4]
-            total = paths[window, level, 3] + share * (paths[window, level, 4] - paths[window, level, 3])
-            scale[level] = 1.0 / (freed + total)
-            kept = m + share * (paths[window, level, 6] - m)
-            for which in range(3):
-                kept -= table[level, kind, which] * _part(m, which)
-                freed += table[level, kind, which] * paths[window, level, which]
-            passed[level] = freed * scale[level]
-            p[reached] = max(kept * scale[level] + passed[level] * p[level], _LEAST_PROBABILITY)
-        values[window] = np.log(p[reached])
-        pull = weights[window] / p[reached]
-        for level in range(reached - 1, -1, -1):
-            kind = _kind(paths[window, level, 0])
-            m = paths[window, level, 5]
-            here = pull * scale[level]
-            for which in range(3):
-                gradient[level, kind, which] += here * (
-                    paths[window, level, which] * p[level] - _part(m, which)
-                )
-            gradient[level, kind, 3] += here * (p[level] - p[level + 1])
-            surplus = paths[window, level, 4] - paths[window, level, 3]
-            gradient[level, kind, 4] += here * (paths[window, level, 6] - m - p[level + 1] * surplus)
-            pull *= passed[level]
-    return values, gradient
 
 
 @jit
