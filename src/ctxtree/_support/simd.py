@@ -22,6 +22,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 WIDTH = 8
 STACKED = 4
+SEARCHED = 16  # the integers that `place_of` compares at once
 Vector: TypeAlias = Any  # it exists only in compiled code
 
 # Numba calls an intrinsic with the types of its arguments. It answers with its signature, and with a function
@@ -194,6 +195,21 @@ def _copy_shifted(
     return types.void(target, types.int64, source, types.int64, types.int64), generate
 
 
+def _place_of(_: TypingContext, array: Type, at: Type, wanted: Type) -> Definition:
+    """Where a 32-bit integer first is in `array[at:at + SEARCHED]`, or the place after. Unchecked."""
+
+    def generate(context: BaseContext, builder: IRBuilder, signature: Signature, values: Values) -> Value:
+        kind = ir.VectorType(ir.IntType(32), SEARCHED)
+        address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
+        first = builder.insert_element(kind(ir.Undefined), values[2], ir.IntType(32)(0))
+        repeated = builder.shuffle_vector(first, first, _picks([0] * SEARCHED))
+        equal = builder.icmp_signed("==", builder.load(address, align=4), repeated)
+        n_before = builder.cttz(builder.bitcast(equal, ir.IntType(SEARCHED)), ir.IntType(1)(0))
+        return builder.add(values[1], builder.zext(n_before, ir.IntType(64)))
+
+    return types.int64(array, types.int64, types.int32), generate
+
+
 def _prefetch(_: TypingContext, array: Type, at: Type) -> Definition:
     """Ask for the cache line of `array[at]`, which may lie past the array's end."""
 
@@ -218,6 +234,10 @@ def _keep_loops_rolled(_: TypingContext) -> Definition:
 
 def _repeat(_: TypingContext, value: Type) -> Definition:
     return _instruction(lambda builder, x: x, value)
+
+
+def _repeat_stack(_: TypingContext, value: Type) -> Definition:
+    return _instruction(lambda builder, x: x, value, result=_STACK)
 
 
 def _with_element(_: TypingContext, vector: Type, element: Type, value: Type) -> Definition:
@@ -267,9 +287,11 @@ load_stack = intrinsic(_load_stack)
 layers = intrinsic(_layers)
 store = intrinsic(_store)
 copy_shifted = intrinsic(_copy_shifted)
+place_of = intrinsic(_place_of)
 prefetch = intrinsic(_prefetch)
 keep_loops_rolled = intrinsic(_keep_loops_rolled)
 repeat = intrinsic(_repeat)
+repeat_stack = intrinsic(_repeat_stack)
 with_element = intrinsic(_with_element)
 if_less = intrinsic(_if_less)
 binary_exponent = intrinsic(_binary_exponent)

@@ -21,7 +21,8 @@ R = TypeVar("R")
 
 _BAND_CELLS = 2**25  # in a band of `row_bands`
 _MOSTLY_DISTINCT = 0.95  # with a larger share of distinct items, copies are compared like any others
-_SPREAD_ROWS = 8  # the rows in one job, when values are spread to the copies
+_LIKE_LENGTHS = 2  # within this factor, sorting by length would not repay putting the columns back
+_SPREAD_ROWS = 16  # the rows in one job, when values are spread to the copies
 
 
 def compute_tiles(
@@ -87,10 +88,18 @@ def matrix_of_blocks(
 
 
 def matrix_among(measure: Measure, X: Encoded, n_jobs: int | None = -1) -> Floats:
-    """As `matrix` without Y. Where many items are copies of others, each is compared only once."""
+    """As `matrix` without Y. Copies are compared only once, and items of like length share a block.
+
+    The shortest item of a block sets how many terms its polynomials need.
+    """
     firsts, number_of = X.distinct()
-    if len(firsts) > _MOSTLY_DISTINCT * len(X):
+    lengths = X.lengths
+    mixed = len(X) > measure.block_size and lengths.max() > _LIKE_LENGTHS * lengths.min()
+    if len(firsts) > _MOSTLY_DISTINCT * len(X) and not mixed:
         return matrix(measure, X, None, n_jobs)
+    order = np.argsort(-lengths[firsts], kind="stable")  # quick tiles come last, so threads end together
+    firsts = firsts[order]
+    number_of = np.argsort(order)[number_of]
     result = room_for(len(X), len(X))
 
     def place(rows: slice, columns: slice, tile: Floats) -> None:

@@ -165,7 +165,7 @@ def test_dense_nodes_equal_sweeps(setting, shortest, monkeypatch):
 
 @pytest.mark.parametrize("b", [1e-6, 1e-3, 0.5, 10.0, 1e4])
 def test_every_accepted_low_rank_fit_holds_between_its_checks(b):
-    low, random = low_rank_of(np.array([[b]]), 2.0), np.random.default_rng(4)
+    low, random = low_rank_of(np.array([[b, b]]), 2.0), np.random.default_rng(4)
     assert b < 1e-3 or low.ranks[0, 8] <= 5
     for reach, rank, fit in zip(REACHES, low.ranks[0], low.fits[0], strict=True):
         for p, q in random.uniform(0, reach, (10 * (rank <= MOST_RANK), 2)):
@@ -182,6 +182,28 @@ def test_copies_are_compared_once_and_sets_are_not_taken_for_copies():
     gram = kernel.fit_transform(X)
     assert gram == pytest.approx(kernel.transform(X), abs=1e-12)
     assert gram[0, 2] == 1 > gram[0, 3]
+
+
+def test_sorting_by_length_leaves_every_item_in_its_place():
+    random = np.random.default_rng(5)
+    X = ["".join(random.choice(list("ACGT"), n)) for n in random.integers(10, 80, 300)]
+    kernel = ContextTreeKernel(depth=2)
+    assert kernel.fit_transform(X) == pytest.approx(kernel.transform(X), abs=1e-11)
+
+
+@pytest.mark.parametrize("sigma", [0.2, 2.0])
+def test_dense_nodes_of_a_mixture_equal_the_recursion(sigma):
+    """At the lower sigma the root's totals have a low-rank fit too. Most entries come from the table."""
+    random = np.random.default_rng(6)
+    X = [random.integers(0, 8, n).tolist() for n in random.integers(40, 120, 140)]
+    mixture = [(0.3, dict(enumerate(np.geomspace(0.02, 2, 8)))), (0.7, dict.fromkeys(range(8), 0.01))]
+    setting = {"depth": 3, "sigma": sigma, "epsilon": 0.5}
+    gram = ContextTreeKernel(prior=as_prior(mixture), alphabet=list(range(8)), **setting)(X[:70], X[70:])
+    for i, j in random.integers(0, 70, (3, 2)):
+        pair = (item_counts([X[at]], 3, "skip") for at in (i, 70 + j))
+        assert gram[i, j] == pytest.approx(
+            log_kernel_and_cosine(*pair, mixture=mixture, **setting)[1], abs=1e-11
+        )
 
 
 def test_lane_functions_hold_their_accuracy():

@@ -19,11 +19,13 @@ N_COEFFICIENTS = 12  # of each φ; dense.py spells the polynomial out
 REACHES = 2.0 ** np.arange(-6, 0.6, 0.5)  # the greatest masses that fits are made for
 # The relative error of 1/h is below this times (p + q)/σ, and the masses of a pair sum to 2σ.
 _TOLERANCE = 4e-12
+# At a node the 1 comes from polynomials, whose error grows by about reach/Σb when the rest cancels it.
+_MOST_CANCELLING = 20
 _MOST_PARAMETERS = 512  # past this, fitting would cost more than it saves
 
 
 class LowRank(NamedTuple):
-    """The fits for each distinct Dirichlet parameter and each reach."""
+    """The fits for each distinct Dirichlet parameter and each reach. The last symbol is the sum."""
 
     fit_of: Codes  # (components, symbols)
     ranks: Codes  # (symbols, reaches): the most that any component needs, or over MOST_RANK if one has no fit
@@ -35,13 +37,15 @@ NO_FITS = LowRank(
 )
 
 
-def low_rank_of(alphas: Floats, sigma: float | None) -> LowRank:
-    distinct, which = np.unique(alphas, return_inverse=True)
+def low_rank_of(parameters: Floats, sigma: float | None) -> LowRank:
+    distinct, which = np.unique(parameters, return_inverse=True)
     if sigma is None or len(distinct) > _MOST_PARAMETERS:
         return NO_FITS
     ranks, fits = zip(*(_fits(b, _TOLERANCE / max(sigma, 1)) for b in distinct.tolist()), strict=True)
-    fit_of = which.reshape(alphas.shape).astype(np.int32)
-    return LowRank(fit_of, np.array(ranks, np.int32)[fit_of].max(axis=0), np.array(fits))
+    fit_of = which.reshape(parameters.shape).astype(np.int32)
+    greatest_ranks = np.array(ranks, np.int32)[fit_of].max(axis=0)
+    greatest_ranks[-1, _MOST_CANCELLING * parameters[:, -1].min() < REACHES] = MOST_RANK + 1
+    return LowRank(fit_of, greatest_ranks, np.array(fits))
 
 
 @lru_cache(2 * _MOST_PARAMETERS)

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from ctxtree._support.arrays import Codes, Floats
 from ctxtree._support.jit import ix, jit_apart, jit_part, wide
 from ctxtree._support.simd import (
+    SEARCHED,
     STACKED,
     WIDTH,
     copy_shifted,
     keep_loops_rolled,
     load,
     load_stack,
+    place_of,
     prefetch,
     store,
 )
@@ -92,17 +94,18 @@ def _match(
     prefetch(y.symbol, j + _AHEAD)
     prefetch(x.first, i + _AHEAD)
     prefetch(y.first, j + _AHEAD)
-    while (i < i_stop) & (j < j_stop) & (visit < limit):
+    while (i < i_stop) & (visit < limit):
+        # Most nodes take one comparison a symbol. In a merge, each step would wait for the last.
         left = x.symbol[ix(i)]
-        right = y.symbol[ix(j)]
+        while j + SEARCHED < j_stop and y.symbol[ix(j + SEARCHED)] <= left:
+            j += SEARCHED
+        found = place_of(y.symbol, j, left)
         places[ix(visit + _ROW)] = i
-        places[ix(visit + _COLUMN)] = j
+        places[ix(visit + _COLUMN)] = found
         places[ix(visit + _OFFSET)] = offset
         places[ix(visit + _STRIDE)] = stride
-        # A merge without branches: a visit whose symbols differ is overwritten.
-        visit += _VISIT * (left == right)
-        i += left <= right
-        j += left >= right
+        visit += _VISIT * (found < min(j + SEARCHED, j_stop))  # no branch: a miss is overwritten
+        i += 1
     return i, j, visit
 
 

@@ -7,7 +7,10 @@ All matrices live in one array, `work`, and are known by their offsets. Their ro
 and come in whole stacks. What lands in the spare room is never used.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats
 from ctxtree._support.jit import ix, jit_apart, jit_part, wide
@@ -29,6 +32,7 @@ from ctxtree.kernel.pair_loop.polynomials import over_rising, polynomial
 SCRATCH_LINES = 5  # at the start of `work`, each as long as the longer list
 # Sweeps leave the product of 1/h. Packed cells are few, and leave that of h, which saves dividing.
 NOTHING, INVERSES, FACTORS = range(3)
+flag = cast(Callable[[bool], bool], np.bool_)  # as `wide` does, this keeps a literal from compiling again
 
 
 class Run(NamedTuple):

@@ -10,19 +10,20 @@ counts, h(b; p, q) = g(p + q) / (g(p)·g(q)), and g(t) = exp(log_rising(b, t)).
 """
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of, sums_by
-from ctxtree._support.simd import WIDTH
+from ctxtree._support.arrays import Codes, Flags, Floats, bounds_of, sums_by
+from ctxtree._support.simd import SEARCHED, WIDTH
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.postings import Postings, greatest_in_lists, joint_first, places_above, postings_of
 from ctxtree.counting.windows import Windows
 from ctxtree.kernel.pair_loop.log_functions import LOG_ZERO, log_rising_each, logaddexp_each
 from ctxtree.kernel.pair_loop.low_rank import LowRank, low_rank_of
+from ctxtree.kernel.pair_loop.masses import Masses, masses_of
 from ctxtree.kernel.pair_loop.polynomials import PriorTables
 
 # Products of two items' factors, each within e^±250, stay far inside the range of a float.
@@ -42,7 +43,7 @@ class Settings:
 
     @cached_property
     def low_rank(self) -> LowRank:
-        return low_rank_of(self.prior.parameters[:, :-1], self.sigma)
+        return low_rank_of(self.prior.parameters, self.sigma)
 
     @property
     def log_stop(self) -> float:
@@ -58,7 +59,7 @@ class Terms(NamedTuple):
 
     Nodes and then cells are numbered together, as lists of entries (see Postings). At a `log_free` node the
     polynomials hold and nothing can overflow. There `factor` and `split` are plain numbers; elsewhere they
-    are logarithms. Every node below such a one is too. Arrays of entries end with one vector of slack.
+    are logarithms. Every node below such a one is too. Arrays of entries, and `symbol`, end with slack.
     """
 
     child_start: Codes
@@ -88,31 +89,18 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     lists = postings_of(counts, leaf_cells, windows.item_bounds, _FILL_FROM)
     sizes = np.diff(windows.item_bounds)
     scale = np.ones(len(sizes)) if settings.sigma is None else settings.sigma / np.maximum(sizes, 1)
-    cell_above = lists.cell_above.astype(np.intp)
-    count = lists.cell_count * scale.take(lists.node_item).take(cell_above)
-    total = sums_by(cell_above, count, len(lists.node_item))
-
-    cells, nodes = _masses(counts, lists, count, total, settings.prior.parameters)
-    factor = np.empty(len(settings.weights) * (len(total) + len(count)) + WIDTH)
-    factor[-WIDTH:] = 1.0
-    of_nodes, of_cells = np.hsplit(factor[:-WIDTH].reshape(len(settings.weights), -1), [len(total)])
-    risings = [log_rising_each(row[cells.symbols], cells.values) for row in settings.prior.parameters]
-    # One at a time: fresh memory for all the components would cost as much as their arithmetic.
-    parts = (
-        _component(row, weight, rising, cells, nodes, cell_above, logs)
-        for row, weight, rising, logs in zip(
-            settings.prior.parameters, settings.weights, risings, of_nodes, strict=True
-        )
-    )
-    mixture = reduce(_joined, parts)
-    alone = mixture.alone
-    twice = mixture.twice
-    extent = _extent(mixture, len(settings.weights))
+    masses = masses_of(counts, lists, scale, settings.prior.parameters[:, :-1])
+    mixture, components = _under_prior(masses, settings)
+    alone = mixture.alone.take(masses.node_case)
+    twice = mixture.twice.take(masses.node_case)
+    extent = _extent(mixture, len(components)).take(masses.node_case)
     log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
 
     n_nodes = counts.n_nodes
     first = joint_first(lists)
-    mass = np.concatenate([total, count, np.ones(WIDTH)])
+    mass = np.concatenate(
+        [masses.of_nodes.take(masses.node_case), masses.of_cells.take(masses.cell_case), np.ones(WIDTH)]
+    )
     peak = greatest_in_lists(mass, first)
     reach = settings.prior.reach / 2
     cannot_overflow = greatest_in_lists(extent, first[: n_nodes + 1]) < _LARGEST_LOG
@@ -121,19 +109,12 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
         log_free[counts.cell_node[peak[n_nodes:] > reach[counts.cell_symbol]]] = False
     log_free[0] = log_free.all()
     log_free_nodes = None if log_free[0] else np.repeat(log_free, np.diff(lists.node_first))
-    log_free_cells = None if log_free_nodes is None else log_free_nodes[cell_above]
-    for logs, row, rising in zip(of_nodes, of_cells, risings, strict=True):
-        logs += log_u
-        _exp_where(logs, log_free_nodes)
-        if log_free_cells is None:
-            row[:] = _exp_where(rising, None)[cells.which]
-        else:
-            row[:] = _exp_where(rising[cells.which], log_free_cells)
+    factor = _factors(components, masses, log_u, log_free_nodes, lists.cell_above)
     terms = Terms(
         counts.child_start,
         counts.cell_start + np.int32(n_nodes),
         log_free,
-        np.concatenate([counts.symbol, counts.cell_symbol]),
+        np.concatenate([counts.symbol, counts.cell_symbol, np.zeros(SEARCHED, np.int32)]),
         first,
         peak,
         places_above(counts, lists, WIDTH),
@@ -170,38 +151,8 @@ def _leaves_under_the_root(counts: ContextCounts, leaf_cells: Codes) -> tuple[Co
     return flat, (np.cumsum(kept, dtype=np.int32) - 1)[leaf_cells]
 
 
-class _Masses(NamedTuple):
-    """The masses at which each component is evaluated, and which of them each entry has."""
-
-    values: Floats
-    symbols: Codes  # for each value, or one for all
-    which: Indices | slice
-
-
-def _masses(
-    counts: ContextCounts, lists: Postings, count: Floats, total: Floats, parameters: Floats
-) -> tuple[_Masses, _Masses]:
-    """Of cells and of nodes. Most entries repeat another's mass, and a mixture repays looking for those."""
-    first = np.zeros(1, np.int32)
-    of_sum = np.full(1, -1, np.int32)
-    every = slice(None)
-    if len(parameters) == 1 and np.ptp(parameters[0, :-1]) == 0:
-        return _Masses(count, first, every), _Masses(total, of_sum, every)
-    symbols = np.repeat(counts.cell_symbol, np.diff(lists.cell_first))
-    if len(parameters) == 1:
-        return _Masses(count, symbols, every), _Masses(total, of_sum, every)
-    n_items = int(lists.node_first[1])
-    items = lists.node_item.take(lists.cell_above)
-    keys = (lists.cell_count.astype(np.int64) * n_items + items) * counts.n_symbols + symbols
-    distinct, which = np.unique(keys, return_inverse=True)
-    examples = np.empty(len(distinct), np.intp)
-    examples[which] = np.arange(len(which))
-    totals, which_total = np.unique(total, return_inverse=True)
-    return _Masses(count[examples], symbols[examples], which), _Masses(totals, of_sum, which_total)
-
-
 class _Mixture(NamedTuple):
-    """For each node entry, over some weighted components. A component's growth is log h(Σb; Σp, Σp) plus
+    """For each case of a node, over some weighted components. A component's growth is log h(Σb; Σp, Σp) plus
     Σ log h(b; p, p) over the node's cells."""
 
     alone: Floats  # log Σ weight·G(x)
@@ -211,30 +162,55 @@ class _Mixture(NamedTuple):
     mean: Floats  # Σ weight·(log h(Σb; Σp, Σp) - log G(x))
 
 
-def _component(
-    parameters: Floats,
-    weight: float,
-    rising: Floats,
-    cells: _Masses,
-    nodes: _Masses,
-    above: Indices,
-    logs: Floats,
-) -> _Mixture:
-    """`rising` is log g at the cells' masses. Also writes log(sqrt(weight)·G·g(Σq)) into `logs`."""
-    b = parameters[cells.symbols]
-    b_sum = parameters[nodes.symbols]
+class _Component(NamedTuple):
+    of_nodes: Floats  # log(sqrt(weight)·G·g(Σq)), for each case
+    of_cells: Floats  # log g(q)
+
+
+def _under_prior(masses: Masses, settings: Settings) -> tuple[_Mixture, list[_Component]]:
+    """Each component is joined as it comes, so that memory holds only its logarithms."""
+    mixture, first = _component(settings.prior.parameters[0], settings.weights[0], masses)
+    components = [first]
+    for parameters, weight in zip(settings.prior.parameters[1:], settings.weights[1:], strict=True):
+        other, component = _component(parameters, weight, masses)
+        mixture = _joined(mixture, other)
+        components.append(component)
+    return mixture, components
+
+
+def _component(parameters: Floats, weight: float, masses: Masses) -> tuple[_Mixture, _Component]:
+    b = parameters.take(masses.symbols)
+    b_sum = parameters[-1:]
     log_weight = np.log(weight)
-    total_rising = log_rising_each(b_sum, nodes.values)
-    total_growth = (log_rising_each(b_sum, 2 * nodes.values) - 2 * total_rising)[nodes.which]
-    growth = sums_by(above, (log_rising_each(b, 2 * cells.values) - 2 * rising)[cells.which], len(logs))
-    of_cells = sums_by(above, (rising + cells.values * np.log((b + 1) / (b_sum + 1)))[cells.which], len(logs))
-    np.add(of_cells, log_weight / 2, out=logs)
-    alone = of_cells - total_rising[nodes.which]
+    rising = log_rising_each(b, masses.of_cells)
+    total_rising = log_rising_each(b_sum, masses.of_nodes)
+    total_growth = log_rising_each(b_sum, 2 * masses.of_nodes) - 2 * total_rising
+    growth = masses.sums(log_rising_each(b, 2 * masses.of_cells) - 2 * rising)
+    of_cells = masses.sums(rising + masses.of_cells * np.log((b + 1) / (b_sum + 1)))
+    alone = of_cells - total_rising
     twice = 2 * alone + growth - total_growth + log_weight
     growth += total_growth
-    return _Mixture(
+    mixture = _Mixture(
         alone + log_weight, twice, growth + alone, growth - alone, weight * (total_growth - alone)
     )
+    return mixture, _Component(of_cells + log_weight / 2, rising)
+
+
+def _factors(
+    components: list[_Component], masses: Masses, log_u: Floats, log_free: Flags | None, cell_above: Codes
+) -> Floats:
+    """`Terms.factor`. `log_free` is given for each node entry, or is None if they all are."""
+    factor = np.empty(len(components) * (len(log_u) + len(cell_above)) + WIDTH)
+    factor[-WIDTH:] = 1.0
+    for component, row in zip(components, factor[:-WIDTH].reshape(len(components), -1), strict=True):
+        of_nodes, of_cells = np.split(row, [len(log_u)])
+        np.add(component.of_nodes.take(masses.node_case), log_u, out=of_nodes)
+        _exp_where(of_nodes, log_free)
+        if log_free is None:
+            _exp_where(component.of_cells, None).take(masses.cell_case, out=of_cells, mode="clip")
+        else:
+            of_cells[:] = _exp_where(component.of_cells.take(masses.cell_case), log_free[cell_above])
+    return factor
 
 
 def _joined(one: _Mixture, other: _Mixture) -> _Mixture:

@@ -6,8 +6,6 @@ done. A node that is log-free in both blocks works with polynomials and products
 """
 
 import math
-from collections.abc import Callable
-from typing import cast
 
 import numpy as np
 
@@ -37,6 +35,7 @@ from ctxtree.kernel.pair_loop.sweeps import (
     Side,
     Step,
     fill,
+    flag,
     log_free_sweep,
     logged_sweep,
     whole_vectors,
@@ -45,7 +44,6 @@ from ctxtree.kernel.pair_loop.terms import Settings, Terms
 
 # What the walk keeps for each depth.
 _ROW_NODE, _COLUMN_NODE, _ROW_CHILD, _COLUMN_CHILD, _HAS_CHILDREN, _TOO_MANY, _N_FIELDS = range(7)
-_flag = cast(Callable[[bool], bool], np.bool_)  # as `wide` does, this keeps a literal from compiling again
 
 
 def root_ratios(rows: Terms, columns: Terms, settings: Settings, depth: int) -> tuple[Floats, bool]:
@@ -152,8 +150,8 @@ def _walk(
 ) -> None:
     keep_loops_rolled()
     depth = wide(0)
-    no = _flag(False)
-    yes = _flag(True)
+    no = flag(False)
+    yes = flag(True)
     of_cell = Step(no, cells, cells, no, wide(NOTHING), yes, yes, upper)
     stack[0, _ROW_CHILD] = stack[0, _COLUMN_CHILD] = 1
     while depth >= 0:
