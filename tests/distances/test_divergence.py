@@ -57,12 +57,27 @@ def test_counts_match_a_plain_reference(sequences, place):
     others = [reverse_complement(text[:place] + "T" + text[place + 1 :]) for text in sequences]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sketch, "_PIECE", 17)
+        patch.setattr(sketch, "_RUN", 7)
         one, other = Sketches.of(gather([SequenceSet(sequences), SequenceSet(others)]), 1).members
     x, y = plain_contexts(sequences, 5), plain_contexts(others, 5)
     common = x.keys() & y.keys()
     assert tallies(one, [other])[0].sum(axis=2).tolist() == [
         [len(x), len(y), len(common), sum(x[context] != y[context] for context in common)]
     ]
+
+
+@pytest.mark.parametrize("n_common", [0, 40, 400])
+def test_counts_by_stratum_where_few_contexts_are_common(n_common):
+    random = np.random.default_rng(0)
+    contexts = random.choice(2**50, 20_000, replace=False)
+    of_each = np.sort(contexts[: 15_000 + n_common]), np.sort(contexts[15_000:])
+    keys = [4 * own + random.integers(4, size=len(own)) for own in of_each]
+    one, other = (sketch.Sketch({10: own}, 2**52, 10**6) for own in keys)
+    common = np.intersect1d(*of_each)
+    differing = np.setdiff1d(common, np.intersect1d(*keys) // 4)
+    expected = np.array([np.bincount(own % 64, minlength=64) for own in (*of_each, common, differing)])
+    assert (tallies(one, [other])[0] == expected).all()
+    assert (tallies(one, [other], n_strata=1)[0] == expected.sum(axis=1, keepdims=True)).all()
 
 
 @pytest.mark.parametrize("length", [200_000, 2_000_000])

@@ -9,10 +9,9 @@ from ctxtree._support.types import Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.alphabet import Encoded, gathered
 from ctxtree.distances.choice import Choice, Collections, Purpose, auto_metric
-from ctxtree.distances.metric import SomeMetric, for_tiles
+from ctxtree.distances.metric import Estimator, SomeMetric, for_tiles
 from ctxtree.distances.settings import Settings, Symbols
 from ctxtree.distances.table import BY_PAIRS, DISTANCES, METRICS, metric_named
-from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
 from ctxtree.tiles.blocks import Measure
 from ctxtree.tiles.runner import matrix, require_room
@@ -29,7 +28,7 @@ class Comparison:
     rows: Encoded | Sketches  # as the metric reads them
     columns: Encoded | Sketches | None
     metric: SomeMetric
-    estimator: SequenceEstimator  # the kernel or the model, with its default filled in
+    estimator: Estimator  # the kernel or the model, with its default filled in
     measure: Measure | None  # None if every entry depends on all the items
     apart: bool = False  # whether a centred metric keeps its nearest pair from distance 0
 
@@ -93,7 +92,7 @@ def comparison(
 
 
 def _read_together(
-    metric: SomeMetric, estimator: SequenceEstimator, data: Collections, n_jobs: int | None
+    metric: SomeMetric, estimator: Estimator, data: Collections, n_jobs: int | None
 ) -> list[Encoded]:
     """Two collections, since how a metric reads one may depend on the other."""
     items = metric.read(estimator, data.together, data.alphabet, n_jobs)

@@ -91,7 +91,8 @@ def divergences(one: Sketch, others: list[Sketch]) -> Floats:
         found, _ = _aligned(one, others[at])
         shares[at] = _share_of_sites(found.n_sites, found.n_differing, _sites_needed(one, others[at]))
     if not is_aligned.all():
-        counts, flanks, looked_at = tallies(one, [others[at] for at in np.flatnonzero(~is_aligned)])
+        sampled = [others[at] for at in np.flatnonzero(~is_aligned)]
+        counts, flanks, looked_at = tallies(one, sampled, n_strata=1)
         shares[~is_aligned] = share_of_contexts(counts.sum(axis=2), flanks, looked_at)
     return _substitutions(shares)
 

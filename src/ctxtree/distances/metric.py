@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -11,35 +11,36 @@ from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree.data.alphabet import Alphabet, Encoded
 from ctxtree.data.sequences import Items
 from ctxtree.errors import InputTypeError
-from ctxtree.estimator import SequenceEstimator
 from ctxtree.features.sketches import Sketches
-from ctxtree.kernel.combinations import Kernel
-from ctxtree.kernel.weighting import ContextTreeKernel
-from ctxtree.models.base import TreeModel
 from ctxtree.tiles.blocks import Measure
 from ctxtree.tiles.runner import matrix
 
+if (
+    TYPE_CHECKING
+):  # kernels and models bring scikit-learn, which takes longer to import than genomes to compare
+    from ctxtree.kernel.combinations import Kernel
+    from ctxtree.models.base import TreeModel
+
+Estimator: TypeAlias = "Kernel | TreeModel | Reading"
 # Makes one bootstrap replicate of a matrix.
 Resampler: TypeAlias = Callable[[np.random.Generator], Floats]
-E = TypeVar("E", bound=SequenceEstimator)
+E = TypeVar("E", bound=Estimator)
 C = TypeVar("C", bound=Encoded | Sketches)
 
 
-class Reading(SequenceEstimator):
+@dataclass(frozen=True, kw_only=True)
+class Reading:
     """The settings of a metric that has no kernel or model."""
 
-    def __init__(
-        self, *, alphabet: AlphabetSetting = "auto", start: str = "pad", end: bool | str = "auto"
-    ) -> None:
-        self.alphabet = alphabet
-        self.start = start
-        self.end = end
+    alphabet: AlphabetSetting = "auto"
+    start: str = "pad"
+    end: bool | str = "auto"
 
 
 class StandIn(NamedTuple):
     """A kernel whose embedding approximates a metric, and whether to centre that embedding."""
 
-    kernel: Kernel
+    kernel: "Kernel"
     centre: bool
 
 
@@ -109,7 +110,7 @@ SomeMetric: TypeAlias = Metric[Any, Any]
 
 
 @dataclass(frozen=True)
-class KernelMetric(Metric[Kernel, Encoded]):
+class KernelMetric(Metric["Kernel", Encoded]):
     """The kernel in one of its forms."""
 
     form: str
@@ -117,16 +118,18 @@ class KernelMetric(Metric[Kernel, Encoded]):
 
     setting = "kernel"
 
-    def default_estimator(self, **settings: Any) -> Kernel:
+    def default_estimator(self, **settings: Any) -> "Kernel":
+        from ctxtree.kernel.weighting import ContextTreeKernel
+
         return ContextTreeKernel(**settings)
 
-    def refuse_short(self, estimator: Kernel, items: Encoded) -> None:
+    def refuse_short(self, estimator: "Kernel", items: Encoded) -> None:
         estimator.refuse_short(items)
 
-    def measure(self, estimator: Kernel, alphabet: Alphabet, random_state: Seed) -> Measure:
+    def measure(self, estimator: "Kernel", alphabet: Alphabet, random_state: Seed) -> Measure:
         return estimator.measure(alphabet, self.form)
 
-    def stand_in(self, estimator: Kernel) -> StandIn | None:
+    def stand_in(self, estimator: "Kernel") -> StandIn | None:
         return StandIn(estimator, centre=False) if self.form == "distance" else None
 
 
@@ -137,6 +140,11 @@ def for_tiles(items: Encoded | Sketches) -> Encoded:
 
 def check_estimator(setting: str, value: object) -> None:
     """The argument `kernel=` or `model=`, which may be None."""
+    if value is None:
+        return
+    from ctxtree.kernel.combinations import Kernel
+    from ctxtree.models.base import TreeModel
+
     kind, example = (Kernel, "ContextTreeKernel") if setting == "kernel" else (TreeModel, "SmoothedTree")
-    if not isinstance(value, kind | None):
+    if not isinstance(value, kind):
         raise InputTypeError(f"{setting} must be a ctxtree {setting}, such as {example}(), not {value!r:.60}")

@@ -1,17 +1,18 @@
 """What a user can give beside the name of a metric. A setting that would have no effect is refused."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self, TypedDict
+from typing import TYPE_CHECKING, Self, TypedDict
 
 from ctxtree._support.types import AlphabetSetting, Seed
 from ctxtree._support.wording import flags, option
 from ctxtree.distances.choice import Given
-from ctxtree.distances.metric import Reading, check_estimator
+from ctxtree.distances.metric import Estimator, Reading, check_estimator
 from ctxtree.distances.table import METRICS, metric_named
 from ctxtree.errors import InputError
-from ctxtree.estimator import SequenceEstimator
-from ctxtree.kernel.combinations import Kernel
-from ctxtree.models.base import TreeModel
+
+if TYPE_CHECKING:  # they bring scikit-learn
+    from ctxtree.kernel.combinations import Kernel
+    from ctxtree.models.base import TreeModel
 
 
 class Symbols(TypedDict, total=False):
@@ -26,8 +27,8 @@ class Symbols(TypedDict, total=False):
 class Settings:
     """`symbols` set up the default kernel or model. One that is given keeps its own."""
 
-    model: TreeModel | None = None
-    kernel: Kernel | None = None
+    model: "TreeModel | None" = None
+    kernel: "Kernel | None" = None
     symbols: Symbols = field(default_factory=Symbols)
     random_state: Seed = 0
     n_jobs: int | None = -1
@@ -47,7 +48,7 @@ class Settings:
         )
 
     @property
-    def reader(self) -> SequenceEstimator:
+    def reader(self) -> Estimator:
         """What holds the alphabet and the end, whichever the metric turns out to be."""
         if self.model is not None:
             return self.model
@@ -61,7 +62,7 @@ class Settings:
             return self
         return replace(self, symbols=self.symbols | Symbols(end=False))
 
-    def estimator_for(self, name: str) -> SequenceEstimator:
+    def estimator_for(self, name: str) -> Estimator:
         """The kernel or the model that a metric uses."""
         metric = metric_named(name)
         for setting, value in {"model": self.model, "kernel": self.kernel}.items():

@@ -20,7 +20,7 @@ from ctxtree.distances.centred_tiles import BLOCK_SIZE
 from ctxtree.distances.choice import Purpose
 from ctxtree.distances.comparison import Comparison, comparison
 from ctxtree.distances.likelihood import LikelihoodDistance
-from ctxtree.distances.metric import for_tiles
+from ctxtree.distances.metric import Reading, for_tiles
 from ctxtree.distances.settings import Settings
 from ctxtree.errors import InputError
 from ctxtree.kernel.combinations import Kernel
@@ -192,13 +192,14 @@ def _recorded_settings(job: Comparison) -> dict[str, object]:
     return dict(json.loads(json.dumps(settings | _described(job.estimator, seeded=job.measure is None))))
 
 
-def _described(estimator: BaseEstimator, seeded: bool = False) -> dict[str, object]:
+def _described(estimator: BaseEstimator | Reading, seeded: bool = False) -> dict[str, object]:
     # The alphabet is recorded as it was settled, whatever it was called.
     left_out = {"n_jobs", "alphabet", "end"}
     if not seeded:
         left_out.add("random_state")
     description: dict[str, object] = {"class": STORED_NAMES.get(type(estimator), type(estimator).__name__)}
-    for name, value in estimator.get_params(deep=False).items():
+    settings = vars(estimator) if isinstance(estimator, Reading) else estimator.get_params(deep=False)
+    for name, value in settings.items():
         if name not in left_out:
             description[name] = _as_json(value)
     return description

@@ -28,6 +28,7 @@ _FLANKS = {5: 300, 6: 2500, 7: 40_000, 8: 500_000, 10: 10**18}
 _WIDE_FLANK = 13
 _WIDE_FROM = 30_000_000  # bases; a longer item is sampled with the wide flank too
 _PIECE = 2**18  # bases that are encoded at a time
+_RUN = 1000  # windows that are hashed at a time, which stay in the nearest cache
 _MANY_READS = 200  # an item with so many sequences may be a set of reads
 _DEEP_READS = 10_000_000  # bases, past which the errors of reads could crowd a sample
 _DEEP_OVERSAMPLING = 8  # such reads start from a larger sample, since their errors are dropped from it
@@ -62,11 +63,12 @@ class Sketch:
         found: dict[int, list[Indices]] = {flank: [np.empty(0, np.int64)] for flank in flanks}
         states = np.zeros((len(flanks), 3), np.int64)
         room = np.empty(min(length, _PIECE) + 1, np.int64)
+        windows = np.empty((2, _RUN), np.int64)
         for codes, starts in _pieces(items, item):
             for flank, state in zip(flanks, states, strict=True):
-                n_found = _sample(codes, starts, flank, limit, state, room)
+                n_found = _sample(codes, starts, flank, limit, state, windows, room)
                 found[flank].append(room[:n_found].copy())
-        keys = {flank: _settled(np.sort(np.concatenate(found[flank])), may_be_reads) for flank in flanks}
+        keys = {flank: _settled(np.concatenate(found[flank]), may_be_reads) for flank in flanks}
         largest = max(keys.values(), key=len)
         if len(largest) > _SAMPLE_SLACK * _SAMPLE:
             limit = int(largest[_SAMPLE]) & ~_BASE_BITS
@@ -142,49 +144,68 @@ def _bases(items: Items | Encoded, item: int) -> Array:
 
 def _settled(keys: Indices, may_be_reads: bool) -> Indices:
     """Each context once, unless it has two bases. In deep reads, rare keys are errors."""
-    firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
-    counts = np.diff(firsts, append=len(keys)) if may_be_reads else np.zeros(0, np.int64)
-    keys = keys[firsts]
+    keys.sort()
+    is_first = np.append(True, keys[1:] != keys[:-1])[: len(keys)]
+    counts = np.diff(np.flatnonzero(is_first), append=len(keys)) if may_be_reads else np.zeros(0, np.int64)
+    keys = keys[is_first]
     is_new = np.concatenate([[True], keys[1:] ^ keys[:-1] > _BASE_BITS, [True]])
     if counts[counts >= _DEEP_COUNT].sum() > 0.5 * counts.sum():
         contexts = is_new[:-1].cumsum()
-        return keys.compress((counts > 1) & (counts > _MAJORITY * np.bincount(contexts, counts)[contexts]))
-    return keys.compress((is_new[:-1] & is_new[1:])[: len(keys)])
+        return np.asarray(keys[(counts > 1) & (counts > _MAJORITY * np.bincount(contexts, counts)[contexts])])
+    return np.asarray(keys[(is_new[:-1] & is_new[1:])[: len(keys)]])
 
 
 @jit_bare
-def _sample(codes: Codes, starts: Indices, flank: int, limit: int, state: Indices, keys: Indices) -> int:
-    """`state` carries the window, on both strands, and how much of it is filled, from piece to piece."""
+def _sample(
+    codes: Codes, starts: Indices, flank: int, limit: int, state: Indices, windows: Indices, keys: Indices
+) -> int:
+    """`state` carries the window, on both strands, and how much of it is filled, from piece to piece.
+
+    It goes by short runs, in three loops, so that the one that hashes can use vector instructions.
+    """
     forward = state[0]
     backward = state[1]
     filled = state[2]
+    forwards = windows[0]
+    backwards = windows[1]
     width = 2 * flank + 1
+    around = (1 << 2 * width) - 1 ^ 3 << 2 * flank
+    first_base = 1 << 4 * flank
     size = 0
     passed = 0
-    mask = (1 << 2 * width) - 1
-    around = mask ^ 3 << 2 * flank
-    following = starts[0] if len(starts) else -1
-    for at in range(len(codes)):
-        if at == following:
+    done = 0
+    while done < len(codes):
+        if passed < len(starts) and starts[passed] == done:
             filled = 0
-            passed = passed + 1
-            following = starts[passed] if passed < len(starts) else -1
-        code = np.int64(codes[ix(at)])
-        if code < 0:
-            filled *= code == GAP  # a gap is passed over, and a break empties the window
-            continue
-        forward = (forward << 2 | code) & mask
-        backward = backward >> 2 | 3 - code << 4 * flank
-        filled += 1
-        one = forward & around
-        other = backward & around
-        # A hash with the multipliers of SplitMix64.
-        mixed = (ix(min(one, other)) + ix(1)) * ix(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ mixed >> ix(31)) * ix(0xBF58476D1CE4E5B9)
-        key = np.int64(mixed >> ix(4)) << 2 | (forward if one < other else backward) >> 2 * flank & 3
-        keys[ix(size)] = key
-        # A context that is its own reverse complement has no strand to read its base from.
-        size += (key < limit) & (filled >= width) & (one != other)
+            passed += 1
+        stop = min(done + len(forwards), starts[passed] if passed < len(starts) else len(codes))
+        n_windows = 0
+        for at in range(done, stop):
+            code = np.int64(codes[ix(at)])
+            if code < 0:
+                filled *= code == GAP  # a gap is passed over, and a break empties the window
+                continue
+            forward = forward << 2 | code
+            backward = (backward >> 2) + (3 - code) * first_base
+            filled += 1
+            if filled >= width:
+                forwards[ix(n_windows)] = forward
+                backwards[ix(n_windows)] = backward
+                n_windows += 1
+        for at in range(n_windows):
+            one = forwards[at] & around
+            other = backwards[at] & around
+            base = (forwards[at] if one < other else backwards[at]) >> 2 * flank & 3
+            # A hash with the multipliers of SplitMix64.
+            mixed = (ix(min(one, other)) + ix(1)) * ix(0x9E3779B97F4A7C15)
+            mixed = (mixed ^ mixed >> ix(31)) * ix(0xBF58476D1CE4E5B9)
+            # A context that is its own reverse complement has no strand to read its base from.
+            forwards[at] = _TOP if one == other else np.int64(mixed >> ix(4)) << 2 | base
+        for at in range(n_windows):
+            key = forwards[at]
+            keys[ix(size)] = key  # without a branch: one that is not sampled is overwritten
+            size += key < limit
+        done = stop
     state[0] = forward
     state[1] = backward
     state[2] = filled

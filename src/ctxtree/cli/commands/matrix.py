@@ -36,7 +36,6 @@ def command(
     """
     from ctxtree.distances.choice import Purpose
     from ctxtree.distances.comparison import comparison
-    from ctxtree.distances.stores import write_store
     from ctxtree.tiles.on_dask import connected
 
     form = named_form(out.output)
@@ -46,6 +45,8 @@ def command(
         metric = options.metric(metric, [data], given, Purpose.MATRIX)
         settings = options.for_metric(metric, data, Purpose.MATRIX)
         if out.output and form == "zarr":
+            from ctxtree.distances.stores import write_store
+
             write_store(data, out.output, metric, settings, skip_short, client)
             return
         if form == "xlsx":
