@@ -12,13 +12,22 @@ from typing import Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, gather_runs, gather_spans, owners_of
+from ctxtree._support.arrays import (
+    Array,
+    Codes,
+    Flags,
+    Indices,
+    bounds_of,
+    gather_runs,
+    gather_spans,
+    owners_of,
+)
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
 from ctxtree._support.types import Sequences
 from ctxtree._support.wording import option
 from ctxtree.data.kinds import GAPS, KINDS, Traits
 from ctxtree.data.sequences import Items, Plain, gather, item_name
-from ctxtree.data.spelling import distinct_tokens, in_pieces, spelled
+from ctxtree.data.spelling import all_spelled, distinct_tokens, in_pieces
 from ctxtree.errors import InputError
 
 # Compiled code freezes these. _support/compiled_cache.py knows this file by the next line.
@@ -123,8 +132,8 @@ class Alphabet:
 
         Also gives, for each sequence that has too many, the place of the first and the symbol there.
         """
-        sequences = [spelled(items, index, self.kind) for index in range(len(items.sequences))]
-        bounds = bounds_of([len(sequence) for sequence in sequences])
+        sequences = all_spelled(items, self.kind)
+        bounds = bounds_of(np.fromiter(map(len, sequences), np.int64, len(sequences)))
         codes = self._look_up(sequences, items)
         strays = {}
         refused = np.flatnonzero(codes == _REFUSED)
@@ -270,6 +279,12 @@ class Encoded:
     def lengths(self) -> Indices:
         """The number of codes in each item."""
         return np.diff(self.sequence_bounds[self.item_bounds])
+
+    def are_blank(self) -> Flags:
+        """Whether each item is empty, or has only gaps and breaks."""
+        unknown = np.flatnonzero(self.codes < 0)
+        n_unknown = np.diff(np.searchsorted(unknown, self.sequence_bounds[self.item_bounds]))
+        return np.asarray(n_unknown == self.lengths)
 
     @property
     def size(self) -> int:

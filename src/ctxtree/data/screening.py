@@ -143,9 +143,7 @@ def _are_blank(items: Encoded) -> Flags:
     """To a model of ends, a case without events is not blank: it has ended, or has yet to begin."""
     if items.alphabet.end and not items.alphabet.traits.molecular:
         return np.zeros(len(items), bool)
-    unknown = np.flatnonzero(items.codes < 0)
-    n_unknown = np.diff(np.searchsorted(unknown, items.sequence_bounds[items.item_bounds]))
-    return np.asarray(n_unknown == items.lengths)
+    return items.are_blank()
 
 
 def _records(tally: Tally) -> str:

@@ -144,8 +144,25 @@ def gather(X: Sequences, argument: str = "X", allow_empty: bool = False) -> Item
             summaries = X.summaries
     if ids is None and members and all(map(_is_biopython_record, members)):
         ids = [str(member.id) for member in members]
-    sequences: list[Plain] = []
+    sequences, sizes = _plain_members(members, ids, argument)
+    items = Items(sequences, bounds_of(sizes), ids, argument, molecular, summaries, end)
+    if max(map(len, sequences), default=0) > MAX_RECORD_LENGTH:
+        index = next(at for at, sequence in enumerate(sequences) if len(sequence) > MAX_RECORD_LENGTH)
+        raise LimitError(
+            f"{items.name_of_sequence(index)} has {len(sequences[index]):,} symbols, past the limit of "
+            f"{MAX_RECORD_LENGTH:,}; cut it into pieces"
+        )
+    return items
+
+
+def _plain_members(
+    members: list[OneSequence], ids: Sequence[str] | None, argument: str
+) -> tuple[list[Plain], Indices]:
+    """All their sequences, and how many each has."""
     sizes = np.ones(len(members), np.int64)
+    if set(map(type, members)) <= {str}:  # the usual case, which must be quick
+        return members, sizes
+    sequences: list[Plain] = []
     for index, member in enumerate(members):
         if isinstance(member, SequenceSet):
             sequences.extend(member.sequences)
@@ -154,14 +171,7 @@ def gather(X: Sequences, argument: str = "X", allow_empty: bool = False) -> Item
             sequences.append(member)
         else:
             sequences.append(plain(member, item_name(ids, index, argument)))
-    items = Items(sequences, bounds_of(sizes), ids, argument, molecular, summaries, end)
-    for index, length in enumerate(map(len, sequences)):
-        if length > MAX_RECORD_LENGTH:
-            raise LimitError(
-                f"{items.name_of_sequence(index)} has {length:,} symbols, past the limit of "
-                f"{MAX_RECORD_LENGTH:,}; cut it into pieces"
-            )
-    return items
+    return sequences, sizes
 
 
 def plain(sequence: OneSequence, name: str = "the sequence") -> Plain:

@@ -16,7 +16,7 @@ from ctxtree.data.alphabet import Alphabet, Encoded, Special, gathered
 from ctxtree.data.event_lists import kind_of_lists
 from ctxtree.data.kinds import GAPS, KINDS
 from ctxtree.data.sequences import Items, Plain, gather
-from ctxtree.data.spelling import character_counts, distinct_tokens, spelled
+from ctxtree.data.spelling import all_spelled, character_counts, distinct_tokens
 from ctxtree.errors import InputError, InputTypeError, LimitError
 
 NAMES = ("auto", *(kind for kind in KINDS if kind != "list"))
@@ -188,7 +188,7 @@ def _listed(symbols: object) -> tuple[Hashable, ...]:
 def _learn(parts: Iterable[Sequences], kind: str) -> tuple[Hashable, ...]:
     found: set[Hashable] = set()
     for items in map(gather, parts):
-        sequences = [spelled(items, index, kind) for index in range(len(items.sequences))]
+        sequences = all_spelled(items, kind)
         if _are_texts(sequences):
             found.update(character_counts(sequences))
         else:

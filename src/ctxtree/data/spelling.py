@@ -18,6 +18,13 @@ _JOINED_CHARACTERS = 2**20
 _PIECE_CHARACTERS = 2**16
 
 
+def all_spelled(items: Items, kind: str) -> list[Plain]:
+    """As `spelled` gives each, without a call for each where none would change."""
+    if kind not in ("bytes", "words", "events") and set(map(type, items.sequences)) <= {str}:
+        return items.sequences
+    return [spelled(items, index, kind) for index in range(len(items.sequences))]
+
+
 def spelled(items: Items, index: int, kind: str) -> Plain:
     """A sequence in the units that this kind of alphabet reads."""
     sequence = items.sequences[index]

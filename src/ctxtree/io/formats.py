@@ -8,6 +8,7 @@ from itertools import chain
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
 from ctxtree.io.contents import format_by_lines
+from ctxtree.io.passages import lines_of
 from ctxtree.io.readers.biopython_formats import BINARY, read_with_biopython
 from ctxtree.io.readers.delimited import delimited_table
 from ctxtree.io.readers.documents import read_docx, read_html, read_tei
@@ -49,6 +50,7 @@ _READERS: dict[str, Callable[[Source, Iterable[str], ReadOptions], Iterator[Reco
     "docx": read_docx,
 }
 _READ_AS_BYTES = ("bytes", "tei", "docx", "xlsx", "parquet", "xes", *BINARY)
+_READ_AS_PASSAGES = ("fasta", "fastq")
 # What a file's name says of it, if its content may say otherwise.
 _UNSETTLED = (None, "text")
 _FORMAT_BY_FIRST_CHARACTER = {">": "fasta", "@": "fastq"}
@@ -60,7 +62,10 @@ _HEAD_CHARACTERS = 2**16
 
 
 def opened(source: Source, options: ReadOptions) -> tuple[str, Iterable[str]]:
-    """The format given, else the suffix's, else the one that the file starts as; and its lines."""
+    """The format given, else the suffix's, else the one that the file starts as; and its lines.
+
+    Those of FASTA and FASTQ come as passages.
+    """
     name = options.format or _format_by_suffix(source)
     is_file = source.path != STDIN and os.path.isfile(source.path)  # a pipe can be read only once
     if options.format is None and name in _UNSETTLED:
@@ -70,14 +75,16 @@ def opened(source: Source, options: ReadOptions) -> tuple[str, Iterable[str]]:
     if name in _READ_AS_BYTES:
         return str(name), ()
 
-    lines = source.lines()
+    passages = source.passages()
     is_unsettled = options.format is None and name in _UNSETTLED
-    head = _head(lines, _HEAD_LINES if is_unsettled else 1)
+    seen: list[str] = []
+    head = _head(lines_of(_noted(passages, seen)), _HEAD_LINES if is_unsettled else 1)
     if not head and source.path == STDIN:
         raise InputError("standard input is empty")
     if name is None or is_unsettled:
         name = _format_by_head(source, head, name, options)
-    return name, chain(head, lines)
+    whole = chain(seen, passages)
+    return name, whole if name in _READ_AS_PASSAGES else lines_of(whole)
 
 
 def parsed(source: Source, name: str, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
@@ -143,6 +150,12 @@ def _format_by_head(source: Source, head: list[str], by_suffix: str | None, opti
     if name in _UNSETTLED and suffix_of(source.name) not in _WRITTEN_BY_HAND:
         name = format_by_lines(source, head, lists_events=bool(options.separator))
     return name or "text"
+
+
+def _noted(passages: Iterator[str], seen: list[str]) -> Iterator[str]:
+    for passage in passages:
+        seen.append(passage)
+        yield passage
 
 
 def _head(lines: Iterator[str], n_wanted: int) -> list[str]:

@@ -1,14 +1,14 @@
 """A file or standard input, unpacked and decoded, within the limits on size."""
 
+import codecs
 import io
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
-from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, cast
 
 from ctxtree._support import limits
@@ -18,6 +18,7 @@ from ctxtree._support.wording import option
 from ctxtree.errors import InputError, LimitError
 from ctxtree.io.decoding import encoding_of
 from ctxtree.io.names import composed
+from ctxtree.io.passages import count_line_ends, lines_in, lines_of
 from ctxtree.io.settings import UsualEncoding
 from ctxtree.io.suffixes import COMPRESSORS
 
@@ -108,30 +109,37 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """Lines with composed accents and no byte-order mark, ending in "\\n" whatever the file uses."""
-        return chain.from_iterable(self._runs_of_lines())
+        return lines_of(self.passages())
 
-    def _runs_of_lines(self) -> Iterator[Iterable[str]]:
+    def passages(self) -> Iterator[str]:
+        """The same lines, many at a time as one text, for a reader that need not look at each."""
         n_read = 0
-        run_length = 1
-        with self._unpacked() as stream, self._decoded(stream) as text:
-            while run := self._next_run(text, run_length, n_read):
-                if n_read < 2:
-                    self._refuse_nuls(run[: 2 - n_read], n_read + 1)
-                joined = "".join(run)
-                if "\ufeff" not in joined and unicodedata.is_normalized("NFC", joined):
-                    yield run
-                else:  # files that were joined have a byte-order mark at the start of each part
-                    yield filter(None, (composed(line.lstrip("\ufeff")) for line in run))
-                n_read += len(run)
-                run_length = min(2 * run_length, 1 + _RUN_BYTES * len(run) // len(joined))
+        begun: list[str] = []  # a line whose end has yet to come
+        with self._unpacked() as stream:
+            whole = io.BufferedReader(stream, _OPENING_BYTES)
+            decoder = self._decoder_for(whole.peek())
+            is_last = False
+            while not is_last:
+                content = whole.read1(_RUN_BYTES)
+                is_last = not content
+                text = self._decoded(decoder, content, n_read)
+                stop = len(text) if is_last else text.rfind("\n") + 1
+                if stop or is_last:
+                    passage = "".join([*begun, text[:stop]])
+                    begun = []
+                    if n_read < 2:
+                        self._refuse_nuls(lines_in(passage)[: 2 - n_read], n_read + 1)
+                    n_read += count_line_ends(text)
+                    if passage := _tidied(passage):
+                        yield passage
+                begun.append(text[stop:])
 
-    def _decoded(self, stream: io.BufferedReader) -> io.TextIOWrapper:
-        whole = io.BufferedReader(stream, _OPENING_BYTES)
-        encoding = self._encoding_for(whole.peek(), _OPENING_BYTES)
+    def _decoder_for(self, opening: bytes) -> io.IncrementalNewlineDecoder:
+        encoding = self._encoding_for(opening, _OPENING_BYTES)
         if encoding != self.encoding:
             log.info("%s is not UTF-8, and was read as %s", self, encoding)
             self.encoding = encoding
-        return io.TextIOWrapper(whole, encoding)
+        return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
 
     def _encoding_for(self, opening: bytes, most: int) -> str:
         """The one that was named, or else that of the first bytes, of which there are up to `most`."""
@@ -142,16 +150,14 @@ class Source:
             stop -= _WIDEST_CHARACTER  # so that no character is cut in two
         return encoding_of(opening[:stop])
 
-    def _next_run(self, text: Iterator[str], length: int, n_read: int) -> list[str]:
-        run: list[str] = []
+    def _decoded(self, decoder: io.IncrementalNewlineDecoder, content: bytes, n_read: int) -> str:
         try:
-            run.extend(islice(text, length))
+            return decoder.decode(content, final=not content)
         except UnicodeDecodeError as error:
-            line = n_read + len(run) + 1 + error.object.count(b"\n", 0, error.start)
+            line = n_read + 1 + error.object.count(b"\n", 0, error.start)
             raise self._undecodable(line, f"it has byte {error.object[error.start]:#04x}") from None
         except UnicodeError as error:
-            raise self._undecodable(n_read + len(run) + 1, str(error)) from None
-        return run
+            raise self._undecodable(n_read + 1, str(error)) from None
 
     def _refuse_nuls(self, lines: list[str], first_number: int) -> None:
         """UTF-16 can be valid UTF-8, with a NUL beside each letter. The first lines show that."""
@@ -211,6 +217,13 @@ class _Metered(io.RawIOBase):
         packed_size = self.file.tell() if self.file.seekable() else None
         self.source.budget.spend(n_bytes, str(self.source), packed_size)
         return n_bytes
+
+
+def _tidied(passage: str) -> str:
+    """Files that were joined have a byte-order mark at the start of each part."""
+    if passage.isascii() or ("\ufeff" not in passage and unicodedata.is_normalized("NFC", passage)):
+        return passage
+    return "".join(composed(line.lstrip("\ufeff")) for line in lines_in(passage))
 
 
 def table_source(path: FilePath, encoding: str) -> Source:

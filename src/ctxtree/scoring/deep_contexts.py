@@ -12,7 +12,8 @@ import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of, compilable, sums_by
 from ctxtree._support.checks import check_integer
-from ctxtree._support.jit import ix, jit_bare
+from ctxtree._support.jit import ix, jit_bare, wide
+from ctxtree._support.simd import prefetch
 from ctxtree._support.state import State, expect, stored_array, stored_as
 from ctxtree.data.alphabet import GAP, Alphabet, Encoded
 from ctxtree.scoring.by_block import scores_by_block
@@ -21,6 +22,7 @@ WIDEST = 31  # bases that fit a 64-bit number
 SPARSEST = 64
 _CONTEXTS_A_BUCKET = 4
 _MOST_BUCKETS = 2**26  # the bits of a hash that neither the sampling nor the fingerprint uses
+_AHEAD = 12  # hashes, whose look-ups take about as long as a read from memory
 # The finaliser of SplitMix64 (Steele, Lea and Flood, 2014). Stored files depend on it.
 _FIRST_FACTOR, _SECOND_FACTOR = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
@@ -177,12 +179,19 @@ def _count_hits(
     bounds: Indices, fingerprints: Array, classes: Codes, hashes: Array, of_items: Indices, hits: Floats
 ) -> None:
     mask = ix(len(bounds) - 2)
+    last = len(hashes) - 1
     for item in range(len(hits)):
-        for hashed in hashes[of_items[item] : of_items[item + 1]]:
+        for number in range(of_items[item], of_items[item + 1]):
+            # The tables outgrow the cache, so a later hash's bounds are asked for, and then its entries.
+            prefetch(bounds, wide(hashes[ix(min(number + 2 * _AHEAD, last))] >> ix(32) & mask))
+            coming = bounds[hashes[ix(min(number + _AHEAD, last))] >> ix(32) & mask]
+            prefetch(fingerprints, coming)
+            prefetch(classes, coming)
+            hashed = hashes[ix(number)]
             bucket = hashed >> ix(32) & mask
             for entry in range(bounds[bucket], bounds[bucket + ix(1)]):
-                if fingerprints[ix(entry)] == np.uint32(hashed):
-                    hits[item, classes[ix(entry)]] += 1
+                # Without a branch, which would be mispredicted.
+                hits[ix(item), ix(classes[ix(entry)])] += fingerprints[ix(entry)] == np.uint32(hashed)
 
 
 @jit_bare

@@ -17,9 +17,8 @@ from ctxtree.decisions.held_out import HeldOut
 from ctxtree.decisions.lineage import Lineages, ScoredLineages
 from ctxtree.decisions.nearest_lineages import NearestLineages
 from ctxtree.errors import InputError
-from ctxtree.scoring.calibration import Calibration, log_odds_of
-from ctxtree.scoring.likeness import judged
-from ctxtree.scoring.lineages import sure_lineages
+from ctxtree.scoring.calibration import Calibration, by_class, log_odds_of
+from ctxtree.scoring.likeness import Judged, judged
 from ctxtree.scoring.linear_form import LinearForm
 from ctxtree.scoring.weighted import WeightedSum
 
@@ -149,30 +148,46 @@ class ClassPredictor(Predictor):
 
     def typicality(self, X: Sequences) -> Floats:
         """The p-value of each item within its likeliest class."""
+        self.required_held_out().required_typicality()  # before the work
+        return self.typicality_of(self.judge(X))
+
+    def judge(self, X: Sequences) -> Judged:
+        """The scores and the likeness, which labels, lineages and typicality can then share."""
+        return judged(self.scorer, self.encode(X), self.n_jobs)
+
+    def typicality_of(self, found: Judged) -> Floats:
         typicality = self.required_held_out().required_typicality()
-        items, scores, likeness = judged(self.scorer, self.encode(X), self.n_jobs)
-        likeliest = self.calibration.log_probabilities(scores).argmax(axis=1)
-        return typicality.p_values(items, likeness, likeliest, self.n_jobs)
+        likeliest = self.calibration.log_probabilities(found.scores).argmax(axis=1)
+        return typicality.p_values(found.items, found.likeness, likeliest, self.n_jobs)
 
     @property
     def lineages(self) -> Lineages | NearestLineages | None:
         return None if self.held_out is None else self.held_out.lineages
 
-    def sure_lineages(self, X: Sequences, confidence: float) -> tuple[Array, Floats]:
-        """Each item's lineage, as deep as this confidence reaches, and how sure its last rank is."""
+    def sure_lineages(
+        self, X: Sequences, confidence: float, found: Judged | None = None
+    ) -> tuple[Array, Floats]:
+        """Each item's lineage, as deep as this confidence reaches, and how sure its last rank is.
+
+        `found` is what `judge` gave for X, if it has been asked.
+        """
         lineages = self.required_held_out().lineages
         if lineages is None:
             raise InputError(f"this classifier was not trained with {option('lineage', True)}")
         confidence = check_number("confidence", confidence, 0, 1)
         items = self.encode(X)
-        names, confidences = sure_lineages(
-            lineages, self.scorer, self.calibration, items, confidence, self.n_jobs
+        if isinstance(lineages, NearestLineages):
+            return lineages.named(items, confidence, self.n_jobs)
+        found = found or self.judge(items)
+        logs = self.calibration.log_probabilities(found.scores)
+        names, confidences = lineages.named(
+            logs, by_class(found.scores), found.likeness, found.items.lengths, confidence
         )
         typicality = self.required_held_out().typicality
         # Scores that compare the classes cannot tell that a molecule is of none. Its composition can.
         is_unguarded = isinstance(lineages, ScoredLineages) and lineages.least_likeness is None
         if is_unguarded and typicality is not None and self.alphabet.traits.molecular:
-            is_foreign = self.typicality(items) <= typicality.least
+            is_foreign = self.typicality_of(found) <= typicality.least
             names[is_foreign] = None
             confidences[is_foreign] = 0
         return names, confidences

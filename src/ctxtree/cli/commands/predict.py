@@ -48,7 +48,7 @@ def command(
     Example:
       ctxtree predict family.model new.fasta -o labels.tsv
     """
-    from ctxtree.scoring import tables
+    from ctxtree.scoring import columns
     from ctxtree.scoring.predictor import ClassPredictor, LabelSetPredictor
 
     predictor = load_predictor(model_file, threads)
@@ -56,29 +56,24 @@ def command(
     if isinstance(predictor, LabelSetPredictor):
         for_one_label = {"reject": reject is not None, "confidence": confidence is not None}
         refuse_given(for_one_label, "a classifier that gives a record several labels, or none")
-        table = tables.of_classes(predictor, top, log_odds)
+        table = columns.of_classes(predictor, top, log_odds)
     elif not isinstance(predictor, ClassPredictor):
         for_classes = {"top": top is not None, "log_odds": log_odds, "reject": reject is not None}
         refuse_given(for_classes | {"confidence": confidence is not None}, "a regressor")
-        table = tables.of_values(predictor)
+        table = columns.of_values(predictor)
     else:
         if predictor.lineages is not None and top is None and not log_odds:
-            table = tables.of_lineages(predictor, confidence)
+            table = columns.of_lineages(predictor, confidence)
         else:
             refuse_given({"confidence": confidence is not None}, "anything but lineages")
-            table = tables.of_classes(predictor, top, log_odds)
+            table = columns.of_classes(predictor, top, log_odds)
         if reject is not None:
-            table = tables.with_rejection(table, predictor, reject)
+            table = columns.with_rejection(table, predictor, reject)
 
-    def rows() -> Iterator[tables.Row]:
-        blank: list[tables.Row] = [[None] * len(table.header)]
+    def blocks() -> Iterator[columns.Columns]:
         screen = Screen()
         for batch, items, usable in screen.batches(predictor.alphabet, reading.batches(inputs)):
-            results, kept = screen.run(table.rows_of, items, usable)
-            found = dict(zip(kept.tolist(), results or [], strict=True))
-            for number, name in enumerate(batch.ids):
-                for row in found.get(number, blank):
-                    yield [name, *row]
+            yield columns.with_ids(table, batch.ids, *screen.run(table.columns_of, items, usable))
         screen.finish()
 
-    out.write(["id", *table.header], rows())
+    out.write_columns(["id", *table.header], blocks())

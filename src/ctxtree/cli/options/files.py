@@ -27,7 +27,7 @@ from ctxtree.io.settings import (
     comma_separated,
     settings_of,
 )
-from ctxtree.io.writing.tables import write_table
+from ctxtree.io.writing.tables import Block, write_columns, write_table
 
 
 def text_option(metavar: str, description: str) -> OptionInfo:
@@ -201,3 +201,7 @@ class OutputOptions:
     def write(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Write a table. Rows may be lazy, and None or NaN is NA."""
         write_table(header, rows, self.output, as_json=self.as_json)
+
+    def write_columns(self, header: Sequence[str], blocks: Iterable[Block]) -> None:
+        """The same for a long table, a block of rows at a time."""
+        write_columns(header, blocks, self.output, as_json=self.as_json)

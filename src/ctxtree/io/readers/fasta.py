@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
 from ctxtree.io.names import first_word
-from ctxtree.io.readers.headers import record_of
+from ctxtree.io.passages import are_bare, count_line_ends, lines_in
+from ctxtree.io.readers.headers import record_of, records_of
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
 
 _COMMENT_MARKS = ";#!"
-_MOST_JOINED_LINES = 4096  # bounds the size of a piece
 _SHORTEST_BARE_SEQUENCE = 10  # a shorter word above the first header is taken for a title
 _LONGEST_WORD = 24  # a longer run of letters is a sequence, whatever their case
 _LETTERS = re.compile(r"(?:[A-Za-z*.-]{10} )*+[A-Za-z*.-]+")  # perhaps in groups of ten
@@ -29,57 +31,75 @@ def are_residues(line: str) -> bool:
     return len(line) > _LONGEST_WORD or (line.islower() and len(line) >= _SHORTEST_BARE_SEQUENCE)
 
 
-def read_fasta(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+class _Cut(NamedTuple):
+    """A passage, cut at its headers. Its sequences have no spaces in them."""
+
+    carried: str  # goes on with the record of an earlier passage
+    headers: list[str]
+    sequences: list[str]  # the last may go on in the next passage
+
+
+def read_fasta(source: Source, passages: Iterable[str], options: ReadOptions) -> Iterator[Record]:
     header = None
     pieces: list[str] = []
-    for line in _fasta_lines(source, lines):
-        if line[0] != ">":
-            pieces.append(line)
+    for carried, headers, sequences in _cuts(source, passages):
+        pieces.append(carried)
+        if not headers:
             continue
         if header is not None:
             yield record_of(header, "".join(pieces), options)
-        header = line[1:]
-        pieces = []
+        header = headers.pop()
+        pieces = [sequences.pop()]
+        yield from records_of(headers, sequences, options)
     if header is not None:
         yield record_of(header, "".join(pieces), options)
 
 
-def fasta_pieces(source: Source, lines: Iterable[str]) -> Iterator[tuple[str, Iterator[str]]]:
+def fasta_pieces(source: Source, passages: Iterable[str]) -> Iterator[tuple[str, Iterator[str]]]:
     """Each record's id, and its sequence a little at a time, so that no chromosome is held whole."""
-    n_headers = 0
 
-    def record_number(line: str) -> int:
-        nonlocal n_headers
-        source.budget.release()
-        if line[0] == ">":
-            n_headers += 1
-        return n_headers
+    def pieces() -> Iterator[tuple[tuple[int, str], str]]:
+        number = 0
+        name = ""
+        for carried, headers, sequences in _cuts(source, passages):
+            source.budget.release()
+            if carried:
+                yield (number, name), carried
+            for header, sequence in zip(headers, sequences, strict=True):
+                number += 1
+                name = first_word(header) or str(number)
+                yield (number, name), sequence
 
-    for number, record in groupby(_fasta_lines(source, lines), record_number):
-        header = next(record)[1:]
-        yield first_word(header) or str(number), record  # noqa: B031 (the rest of the same group)
+    for (_, name), of_record in groupby(pieces(), itemgetter(0)):
+        yield name, (piece for _, piece in of_record if piece)
 
 
-def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
-    """Headers, and pieces of sequence with no spaces in them. The first is a header."""
-    numbered = enumerate(map(str.strip, lines), 1)
-    first_header = _first_header(source, numbered)
-    if first_header is None:
-        return
-    yield first_header
-    run: list[str] = []
-    for number, line in numbered:
-        # Lines of letters alone need no check, and are handed on many as one.
-        if line.isalpha() and number % _MOST_JOINED_LINES:
-            run.append(line)
-            continue
-        if run:
-            yield "".join(run)
-            run = []
+def _cuts(source: Source, passages: Iterable[str]) -> Iterator[_Cut]:
+    """The first starts with a header."""
+    rest = iter(passages)
+    number, opening = _first_header(source, rest)
+    for passage in chain([opening], rest):
+        carried, *records = f"\n{passage}".split("\n>") if ">" in passage else [passage]
+        parted = [record.partition("\n") for record in records]
+        sequences = [body.replace("\n", "") for _, _, body in parted]
+        carried = carried.replace("\n", "")
+        if are_bare([carried, *sequences], ">" + _COMMENT_MARKS):
+            yield _Cut(carried, [header.rstrip() for header, _, _ in parted], sequences)
+        else:
+            yield _cut_by_line(source, passage, number)
+        number += count_line_ends(passage)
+
+
+def _cut_by_line(source: Source, passage: str, first_number: int) -> _Cut:
+    """For a passage that may have comments, spaces or faults."""
+    headers = []
+    pieces: list[list[str]] = [[]]
+    for number, line in enumerate(map(str.strip, lines_in(passage)), first_number):
         if not line or line[0] in _COMMENT_MARKS:
             continue
         if line[0] == ">":
-            yield line
+            headers.append(line[1:])
+            pieces.append([])
         elif ">" in line:
             raise source.error(
                 number,
@@ -87,31 +107,40 @@ def _fasta_lines(source: Source, lines: Iterable[str]) -> Iterator[str]:
                 f"start a new line before it, or, if this is not FASTA, give {option('format', 'text')}",
             )
         else:
-            yield "".join(line.split())
-    if run:
-        yield "".join(run)
+            pieces[-1] += line.split()
+    carried, *sequences = map("".join, pieces)
+    return _Cut(carried, headers, sequences)
 
 
-def _first_header(source: Source, numbered: Iterator[tuple[int, str]]) -> str | None:
-    """Passes over a title, and refuses whatever would be lost with it."""
+def _first_header(source: Source, passages: Iterator[str]) -> tuple[int, str]:
+    """The number of its line, and its passage from there on, which is empty if the file has no content.
+
+    Passes over a title, and refuses whatever would be lost with it.
+    """
     title_line = None
-    for number, line in numbered:
-        if not line or line[0] in _COMMENT_MARKS:
-            continue
-        if line[0] == ">":
-            if title_line:
-                log.info("%s, line %d: passed over text before the first '>' header", source, title_line)
-            return line
-        if not title_line and line[0] == "@":
-            raise source.error(number, f"this looks like FASTQ, not FASTA; give {option('format', 'fastq')}")
-        if len(line) >= _SHORTEST_BARE_SEQUENCE and line[0].isalpha() and are_residues(line):
-            raise source.error(
-                number,
-                f"a sequence comes before any '>' header; add one, or give {option('format', 'lines')}",
-            )
-        title_line = title_line or number
+    number = 0
+    for lines in map(lines_in, passages):
+        for at, line in enumerate(map(str.strip, lines)):
+            number += 1
+            if not line or line[0] in _COMMENT_MARKS:
+                continue
+            if line[0] == ">":
+                if title_line:
+                    log.info("%s, line %d: passed over text before the first '>' header", source, title_line)
+                return number, "".join(lines[at:])
+            _refuse_unless_title(source, number, line, is_first=not title_line)
+            title_line = title_line or number
     if title_line:
         raise source.error(
             title_line, f"no '>' header follows, so this is not FASTA; name another {option('format')}"
         )
-    return None
+    return number, ""
+
+
+def _refuse_unless_title(source: Source, number: int, line: str, *, is_first: bool) -> None:
+    if is_first and line[0] == "@":
+        raise source.error(number, f"this looks like FASTQ, not FASTA; give {option('format', 'fastq')}")
+    if len(line) >= _SHORTEST_BARE_SEQUENCE and line[0].isalpha() and are_residues(line):
+        raise source.error(
+            number, f"a sequence comes before any '>' header; add one, or give {option('format', 'lines')}"
+        )

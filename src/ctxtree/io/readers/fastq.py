@@ -1,19 +1,59 @@
 """FASTQ. It is parsed here, since importing Biopython's parser takes longer than reading a small file."""
 
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile
+from itertools import chain, dropwhile
 
 from ctxtree._support.wording import option
 from ctxtree.errors import InputError
-from ctxtree.io.readers.headers import record_of
+from ctxtree.io.passages import are_bare, lines_of
+from ctxtree.io.readers.headers import record_of, records_of
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import Source
 
+_USUAL_LINES = 4  # of a record
 
-def read_fastq(source: Source, lines: Iterable[str], options: ReadOptions) -> Iterator[Record]:
-    """A sequence and its qualities may each take several lines. The qualities are only counted."""
+
+def read_fastq(source: Source, passages: Iterable[str], options: ReadOptions) -> Iterator[Record]:
+    """A passage at a time, for as long as the records have the usual form."""
     last_id = None
+    lines: list[str] = []
+    rest = iter(passages)
+    for passage in rest:
+        lines += passage.removesuffix("\n").split("\n")
+        # A record is known to be whole only once the next has begun.
+        stop = (len(lines) - 1) // _USUAL_LINES * _USUAL_LINES
+        records = _usual_records(lines, stop, options)
+        if records is None:
+            break
+        del lines[:stop]
+        if records:
+            last_id = records[-1].id
+        yield from records
+    yield from read_fastq_lines(
+        source, chain((f"{line}\n" for line in lines), lines_of(rest)), options, last_id
+    )
+
+
+def _usual_records(lines: list[str], stop: int, options: ReadOptions) -> list[Record] | None:
+    """Those of `lines[:stop]`. None unless each is valid, with one line of sequence and one of qualities."""
+    if {line[:1] for line in lines[::_USUAL_LINES]} != {"@"}:
+        return None
+    titles, sequences, pluses, qualities = (lines[first:stop:_USUAL_LINES] for first in range(_USUAL_LINES))
+    headers = [title[1:].rstrip() for title in titles]
+    is_usual = (
+        (set(pluses) == {"+"} or pluses == [f"+{header}" for header in headers])
+        and list(map(len, sequences)) == list(map(len, qualities))
+        and are_bare(sequences, "+")
+        and are_bare(qualities)
+    )
+    return records_of(headers, sequences, options) if is_usual else None
+
+
+def read_fastq_lines(
+    source: Source, lines: Iterable[str], options: ReadOptions, last_id: str | None = None
+) -> Iterator[Record]:
+    """A sequence and its qualities may each take several lines. The qualities are only counted."""
 
     def invalid(problem: str) -> InputError:
         place = "at its first record" if last_id is None else f"after record {last_id!r}"

@@ -28,6 +28,14 @@ def record_of(header: str, sequence: str, options: ReadOptions) -> Record:
     return Record(name, sequence, label, group, weight, is_molecule=True)
 
 
+def records_of(headers: list[str], sequences: list[str], options: ReadOptions) -> list[Record]:
+    """As `record_of` gives each, and sooner if no setting looks past the id."""
+    pairs = zip(headers, sequences, strict=True)
+    if options.label_pattern or options.lineage or options.label_field or options.groups or options.weights:
+        return [record_of(header, sequence, options) for header, sequence in pairs]
+    return [Record(first_word(header), sequence, is_molecule=True) for header, sequence in pairs]
+
+
 def header_field(header: str, name: str) -> str | None:
     """The value of `name=value` in a header.
 

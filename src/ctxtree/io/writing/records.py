@@ -23,6 +23,8 @@ from ctxtree.io.checking import checked_options
 from ctxtree.io.folders import find_sources, told_apart
 from ctxtree.io.formats import opened, parsed
 from ctxtree.io.mates import samples_of
+from ctxtree.io.passages import lines_of
+from ctxtree.io.readers.fastq import read_fastq_lines
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import STDIN, Budget, Source
 from ctxtree.io.suffixes import SEQUENCE_FORMATS, format_by_suffix
@@ -171,11 +173,11 @@ def _record_texts(source: Source, options: ReadOptions) -> Iterator[str]:
     elif name == "jsonl":
         texts = json_texts(source, lines, options)
     elif name == "fasta":
-        texts = _cut_before(">", (line.lstrip() for line in lines))
+        texts = _cut_before(">", (line.lstrip() for line in lines_of(lines)))
     elif name in _FLAT_FILES:
         texts = _cut_before(_FLAT_FILES[name], lines)
     elif name == "fastq":
-        texts = _fastq_texts(source, lines, options)
+        texts = _fastq_texts(source, lines_of(lines), options)
     else:
         texts = (
             _new_record("fasta", found.id, found.sequence) for found in parsed(source, name, lines, options)
@@ -206,7 +208,7 @@ def _fastq_texts(source: Source, lines: Iterable[str], options: ReadOptions) -> 
             yield line
         seen.append("")
 
-    for _ in parsed(source, "fastq", watched(), options):
+    for _ in read_fastq_lines(source, watched(), options):
         yield "".join(seen[:-1])
         del seen[:-1]
 

@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TypeAlias
+from types import NoneType
+from typing import IO, TypeAlias, cast
 
 import numpy as np
 
@@ -28,7 +29,12 @@ from ctxtree.io.writing.parquet import write_parquet
 from ctxtree.io.writing.workbook import write_workbook
 
 Destination: TypeAlias = FilePath | None  # None and "-" are standard output
+Block: TypeAlias = Sequence[Sequence[object]]  # some rows of a table, as columns
 
+_CELLS_AT_ONCE = 2**13  # whose text stays in the cache
+_FEWEST_ROWS_AT_ONCE = 64  # so that the look at a column's types is worth its cost
+# A line that does not start so needs neither a guard nor quotes.
+_DOUBTFUL_START = re.compile(r"""\n[-+=@'"\s]""")
 # Text that no reader of CSV would part, or take for a number, a truth value or a gap.
 _BARE_IN_CSV = re.compile(r"(?!(?i:na|nan|null|none|true|false|inf|infinity)\Z)[^\W\d][\w.-]*")
 
@@ -64,6 +70,52 @@ def write_table(
             else:
                 with _scratch_for(path) as scratch:
                     write_parquet(header, cells, file, scratch)
+
+
+def write_columns(
+    header: Sequence[str], blocks: Iterable[Block], path: Destination = None, *, as_json: bool = False
+) -> None:
+    """As `write_table`, and much sooner, from blocks of rows that are each given as columns."""
+    form = form_of(path, TABLES, "json" if as_json else None)
+    if form not in ("tsv", "csv"):
+        rows = chain.from_iterable(zip(*columns, strict=True) for columns in blocks)
+        write_table(header, rows, path, as_json=as_json)
+        return
+    texts = (_lines_of(part, form) for columns in blocks for part in _in_parts(columns))
+    first = list(islice(texts, 1))  # as in `write_table`
+    write_text(chain([_lines_of([[name] for name in header], form)], first, texts), path)
+
+
+def _in_parts(columns: Block) -> Iterator[Block]:
+    n_rows = max(_CELLS_AT_ONCE // len(columns), _FEWEST_ROWS_AT_ONCE)
+    for first in range(0, len(columns[0]), n_rows):
+        yield [column[first : first + n_rows] for column in columns]
+
+
+def _lines_of(columns: Block, form: str) -> str:
+    delimiter = "\t" if form == "tsv" else ","
+    rows = zip(*(_cells_of(column, form) for column in columns), strict=True)
+    return "\n".join([*map(delimiter.join, rows), ""])
+
+
+def _cells_of(column: Sequence[object], form: str) -> Sequence[str]:
+    """What `tsv_cell` or `csv_cell` gives for each, without a call for each in the usual columns."""
+    kinds = set(map(type, column))
+    if kinds <= {int, float, NoneType}:
+        cells = list(map(repr, column))
+        if NoneType in kinds or "nan" in cells:
+            return ["NA" if cell in ("None", "nan") else cell for cell in cells]
+        return cells
+    if kinds == {str} and form == "tsv":
+        texts = cast(Sequence[str], column)
+        joined = "\n".join(["", *texts])
+        has_breaks = joined.count("\n") > len(texts) or "\t" in joined or "\r" in joined
+        if not has_breaks and not _DOUBTFUL_START.search(joined):
+            return texts
+    cell_of = tsv_cell if form == "tsv" else csv_cell
+    if kinds <= {str, NoneType}:  # labels, which recur
+        return list(map({value: cell_of(value) for value in set(column)}.__getitem__, column))
+    return list(map(cell_of, column))
 
 
 def write_text(pieces: Iterable[str], path: Destination = None) -> None:
@@ -114,6 +166,10 @@ def tsv_line(row: Iterable[object]) -> str:
 
 
 def tsv_cell(value: object) -> str:
+    if type(value) is int or (
+        type(value) is float and value == value
+    ):  # the usual cells, which must be quick
+        return repr(value)
     value = _plain(value)
     if value is None:
         return "NA"
