@@ -35,7 +35,7 @@ _MOST_ITEMS = 256
 _MOST_CELLS = 96
 _MOST_ENTRIES = 12_288
 _BAND = STACKED * WIDTH  # the columns that are computed together; their table fits the L1 cache
-_SPARSEST = 9  # on average, one column in so many must have a row's cell
+_SPARSEST = 6  # on average, one column in so many must have a row's cell
 # Lines of `places`: each shared cell, where each row's entries start, and the entries in order of row.
 _ROW_CELL, _COLUMN_CELL, _REACH, _ROW_START = range(0, 4 * _MOST_CELLS, _MOST_CELLS)
 _ENTRY = _ROW_START + _MOST_ITEMS + 2

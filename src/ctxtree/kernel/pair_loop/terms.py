@@ -29,7 +29,7 @@ from ctxtree.kernel.pair_loop.polynomials import PriorTables
 # Products of two items' factors, each within e^±250, stay far inside the range of a float.
 _LARGEST_LOG = 250.0
 _MODEST_LOG = 100.0  # see `_extent`
-_FILL_FROM = 0.75  # a list that has this share of the items above it is filled out with the rest
+_FILL_FROM = 0.85  # a list that has this share of the items above it is filled out with the rest
 
 
 @dataclass(frozen=True, eq=False)
