@@ -14,8 +14,8 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ctxtree._support.arrays import Codes, Floats, Indices
-from ctxtree._support.jit import ix, jit, jit_inline
-from ctxtree._support.simd import Definition, Values
+from ctxtree._support.jit import ix, jit_bare, jit_part, wide
+from ctxtree._support.simd import Definition, Values, keep_loops_rolled
 
 _PACKED_AT_ONCE = 256
 _FEWEST_STEPS = _PACKED_AT_ONCE * 7 // 8  # with more consecutive windows, each key is made from the last
@@ -30,8 +30,9 @@ def _leading_zeros(_context: Context, _value: types.Type = None) -> Definition:
     return types.int64(types.int64), generate
 
 
-@jit
+@jit_bare
 def pack(stream: Codes, positions: Indices, lags: Indices, layout: Indices, keys: Indices) -> None:
+    keep_loops_rolled()
     depth = len(lags)
     plain = keys.shape[1] == 1 and depth > 0
     for level in range(depth):
@@ -67,13 +68,13 @@ def pack(stream: Codes, positions: Indices, lags: Indices, layout: Indices, keys
                 keys[ix(window), word] = keys[ix(window), word] & kept | code << shift
 
 
-@jit_inline
+@jit_part
 def _field(keys: Indices, row: int, layout: Indices, level: int) -> int:
     value: int = keys[ix(row), ix(layout[ix(level), 0])] >> layout[ix(level), 1] & layout[ix(level), 2]
     return value
 
 
-@jit
+@jit_bare
 def survey(
     keys: Indices,
     layout: Indices,
@@ -110,7 +111,7 @@ def survey(
     return distinct
 
 
-@jit
+@jit_bare
 def link_nodes(
     keys: Indices,
     layout: Indices,
@@ -143,7 +144,7 @@ def link_nodes(
                 break
 
 
-@jit_inline
+@jit_part
 def sort_prefix(values: Codes, size: int) -> None:
     """Shell sort: the lists are mostly tiny, and NumPy's sort takes seconds to compile."""
     gap = 1
@@ -160,7 +161,7 @@ def sort_prefix(values: Codes, size: int) -> None:
         gap //= 3
 
 
-@jit
+@jit_bare
 def fill_cells(
     keys: Indices,
     weights: Floats,
@@ -179,6 +180,7 @@ def fill_cells(
 
     The result is where they begin. `scratch` has three rows of -1, each longer than the alphabet.
     """
+    keep_loops_rolled()
     depth = len(layout) - 1
     n_nodes = len(first_key)
     n_keys = len(keys)
@@ -221,7 +223,7 @@ def fill_cells(
                     present[ix(size)] = symbol
                     size += seen_at[ix(symbol)] != node
                     seen_at[ix(symbol)] = node
-                sort_prefix(present, size)
+                sort_prefix(present, wide(size))
                 for at in range(size - 1, -1, -1):
                     symbol = present[ix(at)]
                     free -= 1

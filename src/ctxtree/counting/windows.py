@@ -8,7 +8,7 @@ import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Indices, bounds_of, compilable
 from ctxtree._support.checks import check_choice, check_integer
-from ctxtree._support.jit import jit
+from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.limits import MAX_DEPTH
 from ctxtree._support.wording import either, option
 from ctxtree.data.alphabet import BREAK, GAP, Encoded
@@ -141,51 +141,65 @@ def short_error(items: NamedItems, short: Indices, cause: str) -> ShortItemError
 def _laid_out(
     items: Encoded, lags: Indices, start: str, trace: bool
 ) -> tuple[Codes, Indices, Indices, Indices]:
+    """The stream, the windows' positions in it, their origins if traced, and their bounds by sequence."""
     pad = check_choice("start", start, STARTS) == "pad"
     alphabet = items.alphabet
     codes = compilable(items.codes)
     bounds = compilable(items.sequence_bounds)
     end = len(alphabet) - 1 if alphabet.end else -1
-    return _lay_out(codes, bounds, int(lags.max(initial=0)), pad, alphabet.marker, end, trace)
-
-
-@jit
-def _lay_out(
-    codes: Codes, bounds: Indices, reach: int, pad: bool, marker: int, end: int, trace: bool
-) -> tuple[Codes, Indices, Indices, Indices]:
-    """The stream, the windows' positions in it, their origins if traced, and their bounds by sequence."""
+    reach = int(lags.max(initial=0))
     n_sequences = len(bounds) - 1
-    n_runs = n_sequences
-    for at in range(1, len(codes)):
-        n_runs += codes[at - 1] == BREAK and codes[at] != BREAK
     room = len(codes) + n_sequences
-    n_markers = (n_runs + n_sequences) * reach if pad else 0
+    n_markers = 0
+    if pad:
+        n_breaks = np.count_nonzero(np.diff(codes == BREAK)) // 2 + 1 if codes.min(initial=0) < 0 else 0
+        n_markers = (2 * n_sequences + n_breaks) * reach
     stream = np.empty(room + n_markers, np.int32)
     positions = np.empty(room, np.int64)
     origins = np.empty(room if trace else 0, np.int64)
-    window_bounds = np.empty(n_sequences + 1, np.int64)
-    window_bounds[0] = 0
+    window_bounds = np.zeros(n_sequences + 1, np.int64)
+    size = _lay_out(
+        codes, bounds, reach, pad, alphabet.marker, end, stream, positions, origins, window_bounds
+    )
+    n_windows = window_bounds[-1]
+    return stream[:size], positions[:n_windows], origins[:n_windows], window_bounds
+
+
+@jit_bare
+def _lay_out(
+    codes: Codes,
+    bounds: Indices,
+    reach: int,
+    pad: bool,
+    marker: int,
+    end: int,
+    stream: Codes,
+    positions: Indices,
+    origins: Indices,
+    window_bounds: Indices,
+) -> int:
+    """Fill the last four arrays, `origins` only if it has room. Returns the size of the stream."""
     size = 0
     n_windows = 0
-    for sequence in range(n_sequences):
+    for sequence in range(len(bounds) - 1):
         run = 0
-        stop = bounds[sequence + 1]
-        for at in range(bounds[sequence], stop + (end >= 0)):
-            code = codes[at] if at < stop else end
+        stop = bounds[ix(sequence + 1)]
+        for at in range(bounds[ix(sequence)], stop + (end >= 0)):
+            code = codes[ix(at)] if at < stop else end
             if code < 0:
                 run = run if code == GAP else 0
                 continue
             if pad and run == 0:
                 for _ in range(reach):
-                    stream[size] = marker
+                    stream[ix(size)] = marker
                     size += 1
             if pad or run >= reach:
-                positions[n_windows] = size
-                if trace:
-                    origins[n_windows] = at if at < stop else -1
+                positions[ix(n_windows)] = size
+                if len(origins):
+                    origins[ix(n_windows)] = at if at < stop else -1
                 n_windows += 1
-            stream[size] = code
+            stream[ix(size)] = code
             size += 1
             run += 1
-        window_bounds[sequence + 1] = n_windows
-    return stream[:size], positions[:n_windows], origins[:n_windows], window_bounds
+        window_bounds[ix(sequence + 1)] = n_windows
+    return size

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats, Indices, aligned_empty, bounds_of, owners_of
-from ctxtree._support.jit import ix, jit_bare, jit_part
-from ctxtree._support.simd import WIDTH, load, load_indices, store
+from ctxtree._support.jit import ix, jit_bare, jit_part, wide
+from ctxtree._support.simd import WIDTH, keep_loops_rolled, load, load_indices, store
 from ctxtree.counting.build import sort_prefix
 from ctxtree.counting.item_index import ItemIndex
 from ctxtree.counting.walk import find
@@ -132,6 +132,7 @@ def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, 
     terms, and then points at its next free one. The other rows hold the last node, plus 1, for which the
     symbol was counted and placed. Flags are added, not tested, to keep branches out of the inner loops.
     """
+    keep_loops_rolled()
     following, counted_for, placed_for = scratch[0], scratch[1], scratch[2]
     for context in range(len(bounds) - 1):
         members = order[bounds[context] : bounds[context + 1]]
@@ -145,7 +146,7 @@ def _fill_terms(forest: Forest, nodes: _Nodes, order: Indices, bounds: Indices, 
                     size += following[ix(symbol)] == 0
                     following[ix(symbol)] += counted_for[ix(symbol)] != node + 1
                     counted_for[ix(symbol)] = node + 1
-        sort_prefix(symbols, size)
+        sort_prefix(symbols, wide(size))
         symbols[size] = len(following) - 1
         following[-1] = len(members)
         forest.feature_start[context + 1] = first + size + 1

@@ -15,7 +15,7 @@ from ctxtree.counting.counts import ContextCounts
 from ctxtree.counting.walk import find
 from ctxtree.counting.windows import Windows
 from ctxtree.models.forest import LogTree
-from ctxtree.models.smoothed.smoothing import interpolate, summary_of
+from ctxtree.models.smoothed.smoothing import interpolate
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +27,7 @@ class BackOff:
     @classmethod
     def of(cls, counts: ContextCounts, table: Floats) -> Self:
         """These counts, smoothed with this table of discounts."""
-        links = counts.level_start, counts.cell_start, counts.cell_parent
-        m, sums = summary_of(counts)
-        probability, factor = interpolate(*links, counts.cell_count, m, sums, table, counts.n_symbols)
+        probability, factor = interpolate(counts, table)
         return cls(counts, np.log(probability, out=probability), np.log(factor, out=factor))
 
     def log_probabilities(self, windows: Windows) -> Floats:

@@ -168,8 +168,8 @@ def _shares_of_offsets(n_levels: int) -> Floats:
 
 
 def _table_of(offsets: Floats, n_levels: int) -> Floats:
-    raw = (_CENTRE + _SPREAD * (_shares_of_offsets(n_levels) @ offsets)).clip(-_RAW_LIMIT, _RAW_LIMIT)
-    odds = np.exp(raw)
+    raw = _CENTRE + _SPREAD * (_shares_of_offsets(n_levels) @ offsets)
+    odds = np.exp(np.minimum(np.maximum(raw, -_RAW_LIMIT), _RAW_LIMIT))  # `clip` is slow on a small array
     table: Floats = odds / (1 + odds)
     table[:, _CONCENTRATION] = odds[:, _CONCENTRATION]
     return table.reshape(n_levels, N_KINDS, N_SUMS)

@@ -4,6 +4,8 @@ A gram is a run of symbols. The gram that is one window's cell is the next windo
 one record serves as both: a window fetches one line of memory for each level, and knows where long before.
 """
 
+import math
+
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats, Indices, aligned_empty, bounds_of
@@ -17,7 +19,9 @@ from ctxtree.models.smoothed.smoothing import N_FIELDS, N_SUMS
 # to another. So do grams that reach past a start marker, which makes the marker's node a leaf.
 _BLANK, _DISCARDED, _ROOT = range(3)
 _RECORD = 8  # the fields of a path, rounded up to half a cache line
-_AHEAD = 8  # windows between a prefetch and its use
+# Between a prefetch and its use.
+_WINDOWS_AHEAD = 8
+_GRAMS_AHEAD = 32
 _MOST_BYTES_A_GRAM = 20  # its number, and half a record
 _MOST_GRAMS = 2**28  # a trie is smaller for repetitive input, which past this matters more than time
 
@@ -40,7 +44,8 @@ class GramCounts:
         """The paths of these windows, in lanes, each before it is added to the counts."""
         positions = self._positions[batch]
         n_groups = -(-len(positions) // WIDTH)
-        paths = np.empty((n_groups, len(self._grams) - 1, N_FIELDS, WIDTH))
+        shape = n_groups, len(self._grams) - 1, N_FIELDS, WIDTH
+        paths = aligned_empty(math.prod(shape)).reshape(shape)
         paths[-1] = 0.0  # for its spare lanes
         _trace(self._grams, positions, self._records, paths.reshape(-1))
         return paths
@@ -81,6 +86,7 @@ def _extend(
     sort keeps them so. Returns how many occurrences are left in it, and the new number of records.
     """
     for at in range(len(repeated)):
+        prefetch(stream, repeated[ix(min(at + _GRAMS_AHEAD, len(repeated) - 1)), 0])
         place = repeated[at, 0]
         if place < len(stream):
             symbol = ix(stream[ix(place)])
@@ -101,6 +107,7 @@ def _extend(
             n_repeated += like_last | like_next
             like_last = like_next
     for at in range(n_repeated):
+        prefetch(row, repeated[ix(min(at + _GRAMS_AHEAD, n_repeated - 1)), 0])
         row[ix(repeated[at, 0])] = repeated[at, 1]
     return n_repeated, n_records
 
@@ -111,7 +118,7 @@ def _trace(grams: Codes, positions: Indices, records: Codes, paths: Floats) -> N
     n_levels = len(grams) - 1
     for window in range(len(positions)):
         place = positions[window]
-        later = ix(positions[ix(min(window + _AHEAD, len(positions) - 1))] + 1)
+        later = ix(positions[ix(min(window + _WINDOWS_AHEAD, len(positions) - 1))] + 1)
         first = (window // WIDTH) * n_levels * N_FIELDS * WIDTH + window % WIDTH
         change = 1  # to m: the cell below was new
         for level in range(n_levels - 1, -1, -1):

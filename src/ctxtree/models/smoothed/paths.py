@@ -5,7 +5,7 @@ Paths in lanes have the shape (groups of windows, levels, fields, WIDTH). Spare 
 
 import numpy as np
 
-from ctxtree._support.arrays import Floats
+from ctxtree._support.arrays import Floats, aligned_empty
 from ctxtree._support.jit import ix, jit_bare, jit_part, wide
 from ctxtree._support.simd import WIDTH, Vector, if_less, load, repeat, store
 from ctxtree.models.smoothed.smoothing import KIND_BOUNDS, N_FIELDS, N_KINDS, N_SUMS
@@ -16,6 +16,7 @@ _LEAST_PROBABILITY = 1e-300  # keeps its logarithm and its inverse finite
 # parent's probability.
 _KEPT = N_SUMS + 1
 _KIND_EDGES = (-1.0, *KIND_BOUNDS, np.inf)
+_EVERY_LANE = np.ones(WIDTH)  # a product sums short rows several times as fast as `sum`
 
 
 def in_lanes(paths: Floats) -> Floats:
@@ -29,9 +30,11 @@ def predict_paths(paths: Floats, weights: Floats, table: Floats, n_symbols: int)
     """log P of each path's target, and the gradient of their weighted sum with respect to the table."""
     values = np.zeros(len(paths) * WIDTH)
     values[: len(weights)] = weights
-    gradient = np.zeros((table.size, WIDTH))
-    _predict(paths, table, 1 / n_symbols, np.empty(len(table) * _KEPT * WIDTH), values, gradient)
-    return np.log(values[: len(weights)]), gradient.sum(axis=1).reshape(table.shape)
+    room = aligned_empty((table.size + len(table) * _KEPT) * WIDTH)
+    gradient = room[: table.size * WIDTH].reshape(-1, WIDTH)
+    gradient.fill(0.0)
+    _predict(paths, table, 1 / n_symbols, room[gradient.size :], values, gradient)
+    return np.log(values[: len(weights)]), (gradient @ _EVERY_LANE).reshape(table.shape)
 
 
 @jit_part

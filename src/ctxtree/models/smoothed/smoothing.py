@@ -10,7 +10,7 @@ that counts. A node's kind follows from how many symbols it has seen.
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Floats, Indices
-from ctxtree._support.jit import ix, jit, jit_bare, jit_inline, jit_part
+from ctxtree._support.jit import ix, jit_bare, jit_part
 from ctxtree._support.simd import prefetch
 from ctxtree.counting.counts import ContextCounts
 
@@ -21,31 +21,31 @@ N_FIELDS = N_SUMS + 2  # of a path at one level
 _AHEAD = 16  # windows between a prefetch and its use
 
 
-@jit_inline
+@jit_part
 def _part(m: float, which: int) -> float:
     """The part of m between `which` and `which + 1`."""
     return min(max(m - which, 0.0), 1.0)
 
 
-@jit_inline
+@jit_part
 def _kind(n_seen: float) -> int:
     """Sums of flags need no branches."""
-    return int(n_seen > KIND_BOUNDS[0]) + int(n_seen > KIND_BOUNDS[1]) + int(n_seen > KIND_BOUNDS[2])
+    return (n_seen > KIND_BOUNDS[0]) + (n_seen > KIND_BOUNDS[1]) + (n_seen > KIND_BOUNDS[2])
 
 
 def summary_of(counts: ContextCounts) -> tuple[Floats, Floats]:
     """m for each cell, and the sums of each node."""
-    return _summarise(counts.child_start, counts.cell_start, counts.cell_parent, counts.cell_count)
+    m = np.zeros(len(counts.cell_count))
+    sums = np.zeros((counts.n_nodes, N_SUMS))
+    _summarise(counts.child_start, counts.cell_start, counts.cell_parent, counts.cell_count, m, sums)
+    return m, sums
 
 
-@jit
+@jit_bare
 def _summarise(
-    child_start: Codes, cell_start: Codes, cell_parent: Codes, cell_count: Floats
-) -> tuple[Floats, Floats]:
-    n_nodes = len(cell_start) - 1
-    m = np.zeros(len(cell_count))
-    sums = np.zeros((n_nodes, N_SUMS))
-    for node in range(n_nodes - 1, -1, -1):
+    child_start: Codes, cell_start: Codes, cell_parent: Codes, cell_count: Floats, m: Floats, sums: Floats
+) -> None:
+    for node in range(len(sums) - 1, -1, -1):
         for cell in range(cell_start[node], cell_start[node + 1]):
             if child_start[node] == child_start[node + 1]:
                 m[cell] = cell_count[cell]
@@ -55,7 +55,6 @@ def _summarise(
             sums[node, 4] += cell_count[cell]
             if node > 0:
                 m[cell_parent[cell]] += min(m[cell], 1.0)
-    return m, sums
 
 
 @jit_bare
@@ -126,8 +125,17 @@ def _look_ahead(
     prefetch(sums, node * N_SUMS + N_SUMS - 1)
 
 
-@jit
-def interpolate(
+def interpolate(counts: ContextCounts, table: Floats) -> tuple[Floats, Floats]:
+    """The probability of each cell, and the factor by which each node scales its parent's other symbols."""
+    probability = np.empty(len(counts.cell_count))
+    passed = np.ones(counts.n_nodes)
+    links = counts.level_start, counts.cell_start, counts.cell_parent
+    _interpolate(*links, counts.cell_count, *summary_of(counts), table, counts.n_symbols, probability, passed)
+    return probability, passed
+
+
+@jit_bare
+def _interpolate(
     level_start: Indices,
     cell_start: Codes,
     cell_parent: Codes,
@@ -136,10 +144,9 @@ def interpolate(
     sums: Floats,
     table: Floats,
     n_symbols: int,
-) -> tuple[Floats, Floats]:
-    """The probability of each cell, and the factor by which each node scales its parent's other symbols."""
-    probability = np.empty(len(n))
-    passed = np.ones(len(sums))
+    probability: Floats,
+    passed: Floats,
+) -> None:
     for level in range(len(level_start) - 1):
         for node in range(level_start[level], level_start[level + 1]):
             if cell_start[node] == cell_start[node + 1]:
@@ -157,4 +164,3 @@ def interpolate(
                     kept -= table[level, kind, which] * _part(m[cell], which)
                 above = probability[cell_parent[cell]] if node > 0 else 1.0 / n_symbols
                 probability[cell] = kept * scale + passed[node] * above
-    return probability, passed
