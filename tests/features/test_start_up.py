@@ -37,7 +37,7 @@ assert not unwanted, unwanted
 
 
 def test_one_pass_builds_no_table_that_it_does_not_read(monkeypatch):
-    monkeypatch.delattr(key_table, "_fill")  # short contexts need no hash table
+    monkeypatch.delattr(key_table, "fill")  # short contexts need no hash table
     items = fit_alphabet(["ACGTTGCA", "GGCAT"], "dna")
     vectors = Vectors.of([Part(((1, 2), (1, 3)))], items, 1000, 1)
     WeightTree(vectors, DenseWeights.of(np.ones((vectors.n_columns, 1))), np.zeros(1)).scores(items)

@@ -1,7 +1,8 @@
 """Many integers at a time in compiled code, as simd.py has floats: 32 of 16 bits, or 16 wider ones.
 
 Numba widens all arithmetic to 64 bits, and its vectoriser gives up on an alignment's inner loop. `load`,
-`store`, `add` and `larger` take any width, and the rest only 16 bits. Sums wrap round.
+`store`, `add` and `larger` take any width, and the rest only 16 bits. Sums wrap round. `add_scaled` alone
+is for float32.
 """
 
 from collections.abc import Callable, Iterable
@@ -23,6 +24,8 @@ from ctxtree._support.simd import Definition, Values
 
 LANES = 32
 WIDE_LANES = 16
+SINGLES = 8
+_SINGLES = ir.VectorType(ir.FloatType(), SINGLES)
 _SHORTS_A_FLOAT = 4
 _SHORTS = ir.VectorType(ir.IntType(16), LANES)
 
@@ -160,11 +163,39 @@ def _largest(_: TypingContext, lanes: Type) -> Definition:
     return types.int64(_LANES), generate
 
 
+def _add_scaled(
+    _: TypingContext, target: Type, at: Type, source: Type, first: Type, factor: Type
+) -> Definition:
+    """`target[at:at + SINGLES] += factor * source[first:first + SINGLES]` for float32, flat and unchecked."""
+
+    def generate(context: BaseContext, builder: IRBuilder, signature: Signature, values: Values) -> None:
+        def address(array: int) -> Value:
+            data = context.make_array(signature.args[array])(context, builder, values[array]).data
+            return builder.bitcast(builder.gep(data, [values[array + 1]]), _SINGLES.as_pointer())
+
+        one = builder.insert_element(_SINGLES(ir.Undefined), values[4], ir.IntType(32)(0))
+        factors = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), SINGLES)([0] * SINGLES))
+        terms = builder.fmul(factors, builder.load(address(2), align=4), flags=["contract"])
+        sums = builder.fadd(builder.load(address(0), align=4), terms, flags=["contract"])
+        builder.store(sums, address(0), align=4)
+
+    return types.void(target, types.int64, source, types.int64, types.float32), generate
+
+
+def single_rows(n_rows: int, width: int) -> Array:
+    """Zeros for `add_scaled`, in rows that are padded to whole vectors and do not straddle cache lines."""
+    padded = -(-width // SINGLES) * SINGLES
+    rows = aligned_empty(n_rows * padded // 2).view(np.float32).reshape(n_rows, padded)
+    rows[:] = 0
+    return rows
+
+
 def empty_rows(n_rows: int) -> Array:
     """For `load` and `store`. A vector that straddled two cache lines would take twice as long to store."""
     return aligned_empty(n_rows * LANES // _SHORTS_A_FLOAT).view(np.int16).reshape(n_rows, LANES)
 
 
+add_scaled = intrinsic(_add_scaled)
 load = intrinsic(_load)
 load_bytes = intrinsic(_load_bytes)
 store = intrinsic(_store)

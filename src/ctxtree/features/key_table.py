@@ -6,16 +6,18 @@ Each row is a key and its number, or 0 for none. The rows are a power of two, an
 import numpy as np
 
 from ctxtree._support.arrays import Codes, Indices, compilable
-from ctxtree._support.jit import ix, jit, jit_bare, jit_part
+from ctxtree._support.jit import ix, jit_bare, jit_part
+from ctxtree._support.simd import prefetch
 
 EMPTY = 0
+_AHEAD = 16  # keys whose rows are asked for early, so that their cache misses overlap
 
 
 def key_table(keys: Indices, numbers: Indices, room: int = 0) -> Indices:
     """A table of these keys, with room for so many more."""
     table = np.zeros((2 << max(len(keys) + room, 1).bit_length(), 2), np.int64)
     if len(keys):  # loading a compiled function slows the start of a command
-        _fill(table, compilable(keys), numbers)
+        fill(table, compilable(keys), numbers)
     return table
 
 
@@ -30,16 +32,22 @@ def row_of(table: Indices, key: int) -> int:
 
 
 @jit_bare
-def _fill(table: Indices, keys: Indices, numbers: Indices) -> None:
+def fill(table: Indices, keys: Indices, numbers: Indices) -> None:
     for at in range(len(keys)):
-        row = row_of(table, keys[at])
+        row = ix(row_of(table, keys[at]))
         table[row, 0] = keys[at]
         table[row, 1] = numbers[at]
 
 
-@jit
 def numbers_of(table: Indices, keys: Indices) -> Codes:
     numbers = np.empty(len(keys), np.int32)
-    for at in range(len(keys)):
-        numbers[at] = table[ix(row_of(table, keys[at])), 1]
+    _look_up(table, keys, numbers)
     return numbers
+
+
+@jit_bare
+def _look_up(table: Indices, keys: Indices, numbers: Codes) -> None:
+    for at in range(len(keys)):
+        if at + _AHEAD < len(keys):
+            prefetch(table, 2 * (keys[at + _AHEAD] >> 32 & len(table) - 1))
+        numbers[at] = table[ix(row_of(table, keys[at])), 1]

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Floats, Indices
-from ctxtree._support.jit import ix, jit_apart, jit_bare, wide
-from ctxtree.features.cell_loops import CHUNK, Patterns
+from ctxtree._support.jit import ix, jit_bare
+from ctxtree.features.keys import Patterns
 from ctxtree.features.parts import Stream
 from ctxtree.features.patterns import keys_of, n_direct_keys
 from ctxtree.features.vectors import Factors
@@ -40,64 +40,32 @@ class KeyTable(NamedTuple):
 
     def sums(self, stream: Stream, values: Floats) -> Floats:
         """Each item's weighted sum and squared length. `values[n]` is the value of a count n."""
+        patterns = self.patterns
         sums = np.zeros((len(stream.spans), 2))
         steps = np.diff([values, values**2]).T.copy()
-        seen = np.zeros((self.patterns.marker + 1) ** self.patterns.width.max() + 1, np.int32)
-        keys = np.empty(CHUNK, np.int32)
-        _add(self.patterns, self.rows, stream.codes, stream.spans, steps, seen, keys, sums)
+        seen = np.zeros((patterns.marker + 1) ** patterns.width.max() + 1, np.int32)
+        for pattern, origin in enumerate(
+            patterns.origin
+        ):  # one at a time, so that its rows stay in the cache
+            keys = patterns.keys_along(stream.codes, pattern, origin=1)
+            _add(keys, self.rows[origin - 1 :], stream.spans, steps, pattern * len(keys), seen, sums)
         return sums
-
-
-@jit_apart
-def _keys(patterns: Patterns, p: int, stream: Codes, first: int, size: int, keys: Codes) -> None:
-    """From 1, or 0 where there is no window. In 32 bits, so that many fit one instruction."""
-    marker = np.int32(patterns.marker)
-    targets = stream[first:]
-    guards = stream[first - patterns.guard[p] :]
-    for at in range(size):
-        keys[at] = targets[at] + 1
-    for place in range(1, patterns.width[p]):
-        codes = stream[first - patterns.lags[p, place] :]
-        factor = np.int32(patterns.factors[p, place])
-        for at in range(size):
-            keys[at] += codes[at] * factor
-    for at in range(size):
-        keys[at] = 0 if (targets[at] == marker) | (guards[at] == marker) else keys[at]
 
 
 @jit_bare
 def _add(
-    patterns: Patterns,
-    rows: Array,
-    stream: Codes,
-    spans: Indices,
-    steps: Floats,
-    seen: Codes,
-    keys: Codes,
-    sums: Floats,
+    keys: Codes, rows: Array, spans: Indices, steps: Floats, n_before: int, seen: Codes, sums: Floats
 ) -> None:
-    # A key's count in this item is how far `seen` is above `floor`, so it never needs clearing.
-    floor = 0
-    for p in range(len(patterns.width)):  # one at a time, so that its rows stay in the cache
-        table = rows[patterns.origin[p] - 1 :]
-        for item in range(len(spans)):
-            total = square = 0.0
-            for first in range(spans[item, 0], spans[item, 1], CHUNK):
-                size = min(CHUNK, spans[item, 1] - first)
-                _keys(patterns, p, stream, first, size, keys)
-                # First as if every cell were new to the item, as most are: these loads wait on nothing.
-                for at in range(size):
-                    key = ix(np.uint32(keys[ix(at)]))
-                    total += table[key, 0]
-                    square += abs(table[key, 1])
-                for at in range(size):
-                    key = ix(np.uint32(keys[ix(at)]))
-                    count = wide(seen[key]) - floor
-                    seen[key] = floor + 1
-                    if count > 0 and table[key, 1] > 0:  # an unknown cell is new each time
-                        seen[key] = floor + count + 1
-                        total += table[key, 0] * (steps[ix(count), 0] - 1)
-                        square += table[key, 1] * (steps[ix(count), 1] - 1)
-            floor += spans[item, 1] - spans[item, 0]
-            sums[item, 0] += total
-            sums[item, 1] += square
+    for item in range(len(spans)):
+        # A key's count in this item is how far `seen` is above `floor`, so it never needs clearing.
+        floor = n_before + spans[item, 0]
+        total = square = 0.0
+        for at in range(ix(spans[item, 0]), ix(spans[item, 1])):
+            key = ix(np.uint32(keys[at]))
+            count = seen[key] - floor
+            count = count if (count > 0) & (rows[key, 1] > 0) else 0  # an unknown cell is new each time
+            seen[key] = floor + count + 1
+            total += rows[key, 0] * steps[ix(count), 0]
+            square += abs(rows[key, 1]) * steps[ix(count), 1]
+        sums[item, 0] += total
+        sums[item, 1] += square

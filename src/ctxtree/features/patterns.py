@@ -1,4 +1,4 @@
-"""The patterns of a part, and the tables that take a cell's key to its number. See cell_loops.py."""
+"""The patterns of a part, and the tables that take a cell's key to its number. See keys.py."""
 
 import hashlib
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from ctxtree._support.arrays import Codes, Indices
 from ctxtree._support.state import expect
-from ctxtree.features.cell_loops import FIRST_CELL, NO_WINDOW, Patterns, Tables
 from ctxtree.features.key_table import key_table
+from ctxtree.features.keys import FIRST_CELL, NO_WINDOW, Patterns, Tables
 from ctxtree.features.parts import Part, Reader
 
 MOST_DIRECT = 2**19  # keys of one pattern; more than this are hashed
@@ -79,4 +79,5 @@ def tables_of(patterns: Patterns, pattern: Codes, symbols: Codes, room: int = 0)
         return Tables(direct, key_table(keys[:0], numbers[:0]))
     is_direct = patterns.is_direct[pattern]
     direct[keys[is_direct]] = numbers[is_direct]
-    return Tables(direct, key_table(keys[~is_direct], numbers[~is_direct], room))
+    hashed = key_table(np.append(0, keys[~is_direct]), np.append(NO_WINDOW, numbers[~is_direct]), room)
+    return Tables(direct, hashed)

@@ -1,61 +1,103 @@
 """The inner products among the rows of a sparse matrix."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Codes, Floats, Indices
+from ctxtree._support.arrays import Array, Codes, Floats, Indices, bounds_of
 from ctxtree._support.jit import ix, jit_bare
 from ctxtree._support.types import SparseMatrix
 
 _BLOCK_ENTRIES = 2**16
 _PRODUCTS_PER_ENTRY = 16  # each block passes over all the products, so blocks grow with their number
-_DENSE_COLUMNS = 4096  # at a time, which keeps the sums in float32 short
+_DENSE_COLUMNS = 1024  # at a time, which keeps the sums in float32 short
 _DENSE_SHARE = 1 / 10  # a column that more rows have is quicker in a matrix product
 
 
 def inner_products(matrix: SparseMatrix) -> Floats:
-    """For under 65,536 rows. SciPy's product is several times slower, since its result is sparse too."""
-    n_rows = matrix.shape[0]
-    by_column = matrix.tocsc()
-    is_dense = np.diff(by_column.indptr) > _DENSE_SHARE * n_rows
-    rare = by_column[:, ~is_dense]
-    products = np.zeros((n_rows, n_rows))
-    # A few columns at a time, so that the lists of their rows stay in the cache.
+    """Of the rows of a CSR matrix, under 65,536. SciPy's sparse product is several times slower."""
+    n_rows, n_columns = matrix.shape
+    columns = matrix.indices.astype(np.int32, copy=False)
+    sizes = np.bincount(columns, minlength=n_columns)
+    is_dense = sizes > _DENSE_SHARE * n_rows
+    # A block of columns at a time, so that the lists of their rows stay in the cache. Dense ones go last.
     step = max(_BLOCK_ENTRIES, n_rows**2 // _PRODUCTS_PER_ENTRY)
-    cuts = np.searchsorted(rare.indptr, range(0, rare.nnz, step))
-    for first, stop in pairwise([*cuts, rare.shape[1]]):
-        block = rare[:, first:stop]
-        starts = block.indptr.astype(np.int64)
-        across = block.tocsr()
-        arrays = across.indptr.astype(np.int64), across.indices.astype(np.int32, copy=False), across.data
-        _add_pairs(*arrays, starts, starts.copy(), block.indices.astype(np.uint16), block.data, products)
+    list_starts = bounds_of(np.where(is_dense, 0, sizes))[:-1]
+    block_of = list_starts // step
+    n_sparse_blocks = block_of.max(initial=0) + 1
+    places = list_starts % step  # of its list within its block, or of a dense column itself
+    dense_blocks, places[is_dense] = np.divmod(np.arange(is_dense.sum()), _DENSE_COLUMNS)
+    block_of[is_dense] = n_sparse_blocks + dense_blocks
+    bounds = bounds_of(np.bincount(block_of, sizes).astype(np.int64))
+    entries = Entries(np.empty(matrix.nnz, np.uint16), np.empty_like(columns), np.empty_like(matrix.data))
+    homes = np.column_stack([block_of, places]).astype(np.int32)
+    _deal(matrix.indptr.astype(np.int64), columns, matrix.data, homes, bounds[:-1].copy(), *entries)
+
+    blocks = [Entries(*(array[first:stop] for array in entries)) for first, stop in pairwise(bounds)]
+    products = np.zeros((n_rows, n_rows))
+    room = min(step + n_rows, matrix.nnz)
+    lists = np.empty(room, np.uint16), np.empty(room, matrix.dtype)
+    for block in blocks[:n_sparse_blocks]:
+        _add_pairs(*block, np.zeros(room, np.uint16), *lists, products)
     products += products.T
-    common = np.flatnonzero(is_dense)
-    for first in range(0, len(common), _DENSE_COLUMNS):
-        dense = by_column[:, common[first : first + _DENSE_COLUMNS]].toarray()
+    for block in blocks[n_sparse_blocks:]:
+        dense = np.zeros((n_rows, block.places.max() + 1), matrix.dtype)
+        dense[block.rows, block.places] = block.values
         products += dense @ dense.T
     return products
 
 
+class Entries(NamedTuple):
+    """Within a block they are in the order of their rows."""
+
+    rows: Array
+    places: Codes
+    values: Array
+
+
 @jit_bare
-def _add_pairs(
+def _deal(
     bounds: Indices,
     columns: Codes,
     values: Array,
-    starts: Indices,
+    homes: Codes,
     stops: Indices,
     rows: Array,
-    by_column: Array,
-    products: Floats,
+    places: Codes,
+    dealt_values: Array,
 ) -> None:
-    """The lower triangle, and half of the diagonal. A column's entries up to `stops` are of earlier rows."""
-    for row in range(len(products)):
-        of_row = products[row]
+    """Each entry goes to the end of its block. `homes` has each column's block, and its place there."""
+    for row in range(len(bounds) - 1):
         for entry in range(ix(bounds[row]), ix(bounds[row + 1])):
             column = ix(columns[entry])
-            value = values[entry]
-            for at in range(ix(starts[column]), ix(stops[column])):
-                of_row[rows[at]] += value * by_column[at]
-            of_row[row] += value * value / 2
-            stops[column] += 1
+            block = ix(homes[column, 0])
+            at = ix(stops[block])
+            stops[block] += 1
+            rows[at] = row
+            places[at] = homes[column, 1]
+            dealt_values[at] = values[entry]
+
+
+@jit_bare
+def _add_pairs(
+    rows: Array,
+    places: Codes,
+    values: Array,
+    sizes: Array,
+    listed_rows: Array,
+    listed_values: Array,
+    products: Floats,
+) -> None:
+    """The lower triangle, and half of the diagonal. Each entry meets its column's list, and then joins it."""
+    for entry in range(len(rows)):
+        row = rows[entry]
+        value = values[entry]
+        start = ix(places[entry])
+        stop = start + sizes[start]
+        for at in range(start, stop):
+            products[row, listed_rows[at]] += value * listed_values[at]
+        products[row, row] += value * value / 2
+        listed_rows[stop] = row
+        listed_values[stop] = value
+        sizes[start] += 1

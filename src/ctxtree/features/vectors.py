@@ -58,13 +58,15 @@ class Vectors:
     def of(cls, parts: Sequence[Part], items: Encoded, most_cells: int, n_jobs: int | None) -> Self:
         """The cells of the items, less the rarest if there are too many."""
         whole = list(map_threads(lambda part: Vocabulary.of(part, items), parts, n_jobs))
-        # Common cells go first, which keeps their weights together in the cache.
         frequencies = np.concatenate([vocabulary.n_holders for vocabulary in whole])
         kept = np.argsort(-frequencies, kind="stable")[:most_cells]
         spans = pairwise(bounds_of([len(vocabulary) for vocabulary in whole]))
         vocabularies = []
         for vocabulary, (first, stop) in zip(whole, spans, strict=True):
-            vocabularies.append(vocabulary.take(kept[(kept >= first) & (kept < stop)] - first))
+            columns = kept[(kept >= first) & (kept < stop)] - first
+            # By pattern and then by frequency, so that cells that are met together share the cache.
+            by_pattern = np.argsort(vocabulary.pattern[columns].astype(np.int16), kind="stable")
+            vocabularies.append(vocabulary.take(columns[by_pattern]))
         return cls(vocabularies)
 
     @cached_property

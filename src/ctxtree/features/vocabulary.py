@@ -11,20 +11,18 @@ import numpy as np
 
 from ctxtree._support.arrays import Codes, Indices, bounds_of
 from ctxtree._support.checks import check_integer
-from ctxtree._support.limits import require_memory
 from ctxtree._support.state import State, expect, stored_array, stored_as, stored_bounds
 from ctxtree.data.alphabet import Alphabet, Encoded, separator_of
 from ctxtree.errors import LimitError
-from ctxtree.features import cell_loops
-from ctxtree.features.cell_loops import CHUNK, FIRST_CELL, Found, Patterns, Tables, Tally
+from ctxtree.features.cell_loops import Tally, close_gaps, count_cells
+from ctxtree.features.finding import CellFinder
+from ctxtree.features.keys import FIRST_CELL, NO_WINDOW, UNKNOWN, Patterns, Tables
 from ctxtree.features.parts import Part, Reader, Stream
 from ctxtree.features.patterns import MOST_DIRECT, patterns_of, tables_of
 from ctxtree.features.words import Lexicon, words_of
 
 _BLOCK_SYMBOLS = 2**16
 _LEXICON_BLOCK_SYMBOLS = 2**20
-_LEAST_ROOM = 16 * CHUNK  # new cells that a growing vocabulary has room for
-_BYTES_PER_CELL = 100  # in the tables and counts of a growing vocabulary, besides the cell's symbols
 
 
 def blocks_of(items: Encoded, symbols: int = _BLOCK_SYMBOLS) -> Iterator[Encoded]:
@@ -56,23 +54,10 @@ class Vocabulary:
                 map(reader.view.seen, blocks_of(items, _LEXICON_BLOCK_SYMBOLS)), reader.roles
             )
             reader = replace(reader, lexicon=lexicon)
-        patterns = patterns_of(reader)
-        n_done = 0
-        n_cells = FIRST_CELL
-        zeros = np.zeros(FIRST_CELL, np.int32)
-        no_cells = Found(zeros, np.zeros((FIRST_CELL, patterns.lags.shape[1]), np.int32), zeros, zeros)
-        found, tables = _with_room(patterns, no_cells, n_cells)
-        for stream, spans, _ in map(reader.stream, blocks_of(items)):
-            while len(spans):
-                done, n_cells = cell_loops.grow(
-                    patterns, tables, stream, spans, n_done, found, n_cells, *_scratch()
-                )
-                spans = spans[done:]
-                n_done += done
-                if len(spans):
-                    found, tables = _with_room(patterns, found, n_cells)
-        cells = slice(FIRST_CELL, n_cells)
-        return cls(reader, found.pattern[cells], found.symbols[cells], found.n_items[cells], len(items))
+        finder = CellFinder(patterns_of(reader))
+        for block in blocks_of(items):
+            finder.add(reader.stream(block))
+        return cls(reader, *finder.found(), len(items))
 
     @classmethod
     def complete(cls, part: Part, alphabet: Alphabet) -> Self:
@@ -109,21 +94,28 @@ class Vocabulary:
         return type(self)(reader, self.pattern[columns], symbols, self.n_holders[columns], self.n_items)
 
     def tally(self, stream: Stream) -> Tally:
-        room = int(np.minimum(stream.n_windows * len(self.patterns.width), len(self)).sum()) + 1
-        n_items = len(stream.spans)
-        entries = np.empty((2, room), np.int32)
-        result = Tally(np.zeros(n_items + 1, np.int64), entries[0], entries[1], np.empty(n_items))
-        seen = np.zeros(len(self) + FIRST_CELL, np.int32)
-        cell_loops.tally(self.patterns, self.tables, stream.codes, stream.spans, result, seen, *_scratch())
-        n_entries = result.bounds[-1]
-        return result._replace(columns=entries[0, :n_entries], counts=entries[1, :n_entries])
+        rooms = np.minimum(stream.n_windows * len(self.patterns.width), len(self))
+        starts = bounds_of(rooms) + 1
+        stops = starts[:-1].copy()
+        # Two entries past the lists take the windows that have no column.
+        columns = np.empty(starts[-1] + 2, np.int32)
+        counts = np.zeros(len(columns), np.int32)
+        entry_of = np.zeros(len(self) + FIRST_CELL, np.int32)
+        entry_of[NO_WINDOW] = len(columns) - 2
+        entry_of[UNKNOWN] = len(columns) - 1
+        n_unknown = np.zeros(len(stops))
+        of_pattern = np.empty_like(stops)
+        for pattern, weight in enumerate(self.patterns.weight):
+            cells = self.tables.numbers_of(self.patterns.keys_along(stream.codes, pattern))
+            count_cells(cells, stream.spans, stops, entry_of, columns, counts, of_pattern)
+            n_unknown += weight * of_pattern
+        close_gaps(starts, stops, columns, counts)
+        bounds = bounds_of(stops - starts[:-1])
+        return Tally(bounds, columns[: bounds[-1]], counts[: bounds[-1]], n_unknown)
 
     def columns_along(self, stream: Codes, pattern: int) -> Codes:
         """The column of one pattern's cell at each position; negative where there is none."""
-        cells = np.zeros(len(stream), np.int32)
-        reach = int(self.patterns.lags.max())
-        cell_loops.cells_along(self.patterns, pattern, self.tables, stream, reach, _scratch()[0], cells)
-        return cells - FIRST_CELL
+        return self.tables.numbers_of(self.patterns.keys_along(stream, pattern)) - FIRST_CELL
 
     def name(self, column: int) -> str:
         """A cell in time order, with a dot for each position that it passes over."""
@@ -174,21 +166,3 @@ class Vocabulary:
         n_items = check_integer("n_items", state["n_items"], 1)
         n_holders = stored_array(state["n_holders"], np.int32, pattern.shape, 1, n_items)
         return cls(reader, pattern, symbols, n_holders, n_items)
-
-
-def _with_room(patterns: Patterns, found: Found, n_cells: int) -> tuple[Found, Tables]:
-    """The cells so far, in longer arrays and larger tables."""
-    room = 2 * n_cells + _LEAST_ROOM
-    n_bytes = room * (_BYTES_PER_CELL + found.symbols[0].nbytes)
-    require_memory(n_bytes, "the table of contexts", "use a smaller depth")
-
-    def lengthened(array: Codes) -> Codes:
-        return np.concatenate([array[:n_cells], np.zeros((room, *array.shape[1:]), np.int32)])
-
-    found = Found(*map(lengthened, found))
-    cells = slice(FIRST_CELL, n_cells)
-    return found, tables_of(patterns, found.pattern[cells], found.symbols[cells], room)
-
-
-def _scratch() -> tuple[Indices, Codes]:
-    return np.empty(CHUNK, np.int64), np.empty(CHUNK, np.int32)

@@ -4,6 +4,7 @@ A cell's weights for every class, penalty and fold lie side by side, so that one
 libraries' solvers need the whole matrix, and go over it again for each of these.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -13,7 +14,9 @@ import numpy as np
 from ctxtree._support import progress
 from ctxtree._support.arrays import Array, Codes, Floats, Indices
 from ctxtree._support.jit import ix, jit_bare
+from ctxtree._support.lanes import SINGLES, add_scaled, single_rows
 from ctxtree._support.limits import require_memory
+from ctxtree._support.simd import prefetch
 from ctxtree._support.threads import map_threads
 from ctxtree._support.types import SparseMatrix
 from ctxtree.features.vectors import Vectors
@@ -22,12 +25,15 @@ from ctxtree.training.solvers import hinge as hinge_solver
 from ctxtree.training.validation import best_of
 
 LEAST_SPREAD = 1e-6  # of the squared length; less is rounding
-_FEWEST_PASSES, _MOST_PASSES = 3, 40
-_PASS_ENTRIES = 1e9  # over all the passes, unless that leaves too few
+_MOST_PASSES = 40
+_PASS_ENTRIES = 5e8  # over all the passes, unless that leaves less than two
+_SHARE_MET_AGAIN = 1 / 3  # after a single pass. It gives most of what a second pass would.
 _TOLERANCE = 1e-4  # on the squared relative change of the duals in a pass
 _NO_SPREAD = 1e30  # stands for it where all the vectors are alike, so that every weight stays 0
 _MEAN_ITEMS = 20_000  # enough for the mean vector
-_LANES = 32  # a row of weights is padded to a multiple of this, so that vector instructions cover it
+_MEAN_ITEMS_IF_STREAMED = 5000  # then each one's vector must be made for it
+_PARTIAL_SUMS = 4  # of a score, so that no addition waits for the one before it
+_AHEAD = 24  # entries whose weights are asked for early, so that their cache misses overlap
 _MOST_FITS, _MOST_FLOATS = 128, 2**26
 _BATCH_ENTRIES = 2**20
 _SNAPSHOTS = 16
@@ -53,7 +59,7 @@ class _Data(NamedTuple):
     origin: Floats
     shares: Floats
     left_out_of: Indices  # for each item, a bit for each fold that does not train on it
-    mean: Floats
+    mean: Array  # in float32, so that more of it stays in the cache
     mean_square: float
     bias: float  # the square of a constant that every vector has besides
     is_hinge: bool
@@ -80,7 +86,8 @@ def fit_by_descent(
     left_out_of = np.full(len(problem), 2 ** len(problem.folds) - 1)
     for number, fold in enumerate(problem.folds):
         left_out_of[fold.train] -= 2**number
-    mean, spread = _moments(batches(random.permutation(len(problem))[:_MEAN_ITEMS]), problem.shares)
+    n_sampled = _MEAN_ITEMS_IF_STREAMED if whole is None else _MEAN_ITEMS
+    mean, spread = _moments(batches(random.permutation(len(problem))[:n_sampled]), problem.shares)
     # Least squares puts the intercept at the mean target. The hinge must learn it, as one more weight.
     bias = spread if hinge and spread < _NO_SPREAD else 0.0
     data = _Data(
@@ -88,12 +95,12 @@ def fit_by_descent(
         origin,
         problem.shares,
         left_out_of,
-        mean,
+        mean.astype(np.float32),
         float(mean @ mean),
         bias,
         hinge,
     )
-    n_passes = int(np.clip(_PASS_ENTRIES / max(vectors.n_entries, 1), _FEWEST_PASSES, _MOST_PASSES))
+    passes = list(_passes(len(problem), vectors.n_entries, random))
 
     def solved(skipped_folds: Indices) -> tuple[Array, Floats]:
         """The weights and intercepts, by fold, penalty and output."""
@@ -108,14 +115,12 @@ def fit_by_descent(
             skipped_fold=skipped_folds[skipped],
             penalty=spread * np.array(penalties)[which],
             duals=np.zeros((len(problem), n_fits), np.float32),
-            sums=np.zeros(
-                (len(mean), -(-n_fits // _LANES) * _LANES if n_fits > _LANES else n_fits), np.float32
-            ),
+            sums=single_rows(len(mean), n_fits),
             totals=np.zeros(n_fits),
             along_mean=np.zeros(n_fits),
             changes=np.zeros(n_fits),
         )
-        weights, totals = _descend(fits, data, lambda: batches(random.permutation(len(problem))), n_passes)
+        weights, totals = _descend(fits, data, batches, passes)
         intercepts = origin[output] + bias * totals - scale * np.einsum("i,ij->j", mean, weights)
         return weights.reshape(-1, *shape), intercepts.reshape(shape)
 
@@ -158,7 +163,7 @@ def _batches(problem: Problem, vectors: Vectors, whole: SparseMatrix | None, row
 
 
 def _moments(batches: _Batches, shares: Floats) -> tuple[Floats, float]:
-    """The mean vector, and the mean squared distance from it."""
+    """The mean vector as float32 can hold it, and the mean squared distance from it."""
     sums = np.zeros(1)
     squares = total = 0.0
     for rows, matrix in batches:
@@ -166,28 +171,43 @@ def _moments(batches: _Batches, shares: Floats) -> tuple[Floats, float]:
         squares += np.repeat(shares[rows], np.diff(matrix.indptr)) @ matrix.data**2
         total += shares[rows].sum()
     spread = squares / total - sums @ sums / total**2
-    return sums / total, float(spread) if spread > LEAST_SPREAD * squares / total else _NO_SPREAD
+    return (sums / total).astype(np.float32).astype(float), float(
+        spread
+    ) if spread > LEAST_SPREAD * squares / total else _NO_SPREAD
+
+
+def _passes(n_items: int, n_entries: int, random: np.random.Generator) -> Iterator[Indices]:
+    """The items of each pass. A large problem has time for one, and a second look at its first items.
+
+    Those were met when little had been learned, so their steps were the furthest from right.
+    """
+    n_passes = min(int(_PASS_ENTRIES / max(n_entries, 1)), _MOST_PASSES)
+    if n_passes > 1:
+        yield from (random.permutation(n_items) for _ in range(n_passes))
+    else:
+        rows = random.permutation(n_items)
+        yield rows
+        yield random.permutation(rows[: math.ceil(_SHARE_MET_AGAIN * n_items)])
 
 
 def _descend(
-    fits: _Fits, data: _Data, shuffled: Callable[[], _Batches], n_passes: int
+    fits: _Fits, data: _Data, batches: Callable[[Indices], _Batches], passes: list[Indices]
 ) -> tuple[Array, Floats]:
     """The weights and the duals' totals. If they do not settle, their less noisy mean over the last pass."""
-    n_items = len(fits.duals)
-    scratch = np.zeros(fits.sums.shape[1], np.float32)
+    scratch = single_rows(_PARTIAL_SUMS, fits.sums.shape[1])
     sums = np.zeros_like(fits.sums)
     totals = np.zeros_like(fits.totals)
     n_taken = 0
-    with progress.task("Fitting", n_passes * n_items) as advance:
-        for number in range(n_passes):
+    with progress.task("Fitting", sum(map(len, passes))) as advance:
+        for of_pass in passes:
             fits.changes[:] = 0
             n_done = 0
-            for rows, matrix in shuffled():
+            for rows, matrix in batches(of_pass):
                 bounds = matrix.indptr.astype(np.int64)
                 columns = matrix.indices.astype(np.int32, copy=False)
                 _update(bounds, columns, matrix.data, rows, fits, data, scratch)
                 n_done += len(rows)
-                if number == n_passes - 1 and n_done * _SNAPSHOTS >= (n_taken + 1) * n_items:
+                if of_pass is passes[-1] and n_done * _SNAPSHOTS >= (n_taken + 1) * len(of_pass):
                     sums += fits.sums
                     totals += fits.totals
                     n_taken += 1
@@ -202,27 +222,38 @@ def _descend(
         sums = fits.sums
         totals = fits.totals
     sums = sums[:, : len(totals)]
-    sums -= np.outer(data.mean.astype(np.float32), totals.astype(np.float32))
+    sums -= np.outer(data.mean, totals.astype(np.float32))
     return sums, totals
 
 
 @jit_bare
 def _update(
-    bounds: Indices, columns: Codes, values: Array, items: Indices, fits: _Fits, data: _Data, steps: Array
+    bounds: Indices, columns: Codes, values: Array, items: Indices, fits: _Fits, data: _Data, scratch: Array
 ) -> None:
     sums = fits.sums
+    width = sums.shape[1]
+    steps = scratch[0]
     targets, origin, shares, left_out_of, mean, mean_square, bias, is_hinge = data
     for row in range(len(items)):
         item = items[row]
         square = along = 0.0
-        for fit in range(len(steps)):
+        for fit in range(width):
             steps[fit] = 0
-        for entry in range(ix(bounds[row]), ix(bounds[row + 1])):
-            cell, value = ix(columns[entry]), values[entry]
+        for entry in range(bounds[row], bounds[row + 1]):
+            if entry + _AHEAD < len(columns):
+                prefetch(sums, columns[ix(entry + _AHEAD)] * width)
+            cell = columns[ix(entry)]
+            value = values[ix(entry)]
             square += np.float64(value) * value
-            along += value * mean[cell]
-            for fit in range(len(steps)):
-                steps[ix(fit)] += value * sums[cell, ix(fit)]
+            along += value * mean[ix(cell)]
+            for fit in range(0, width, SINGLES):
+                add_scaled(
+                    scratch, (entry & _PARTIAL_SUMS - 1) * width + fit, sums, cell * width + fit, value
+                )
+        for partial_sum in range(1, _PARTIAL_SUMS):
+            for fit in range(width):
+                steps[fit] += scratch[partial_sum, fit]
+                scratch[partial_sum, fit] = 0
         for fit in range(len(fits.totals)):
             score = steps[fit] - fits.along_mean[fit] - fits.totals[fit] * (along - mean_square - bias)
             penalty = fits.penalty[fit] / shares[item]
@@ -238,6 +269,5 @@ def _update(
             fits.along_mean[fit] += steps[fit] * along
             fits.changes[fit] += steps[fit] ** 2
         for entry in range(ix(bounds[row]), ix(bounds[row + 1])):
-            cell, value = ix(columns[entry]), values[entry]
-            for fit in range(len(steps)):
-                sums[cell, ix(fit)] += value * steps[ix(fit)]
+            for fit in range(0, width, SINGLES):
+                add_scaled(sums, columns[entry] * width + fit, steps, fit, values[entry])

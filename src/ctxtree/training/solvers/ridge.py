@@ -13,7 +13,7 @@ MOST_EXACT = 11_000  # past this many items, a kernel matrix and one working cop
 MOST_TUNED = 4000  # each further penalty costs a cube of the size
 NEIGHBOURS = [1.0, 0.25, 4.0]  # a first guess, and the factors to try beside it
 _NEGLIGIBLE_SHIFT = 0.02  # of the spread of the scores
-_BAND = 512  # columns that are mirrored at a time
+_BAND = 64  # rows that are copied at a time, so that they stay in the cache
 
 
 def penalties_around(problem: Problem, penalty: float, tuned: bool) -> list[float]:
@@ -37,22 +37,23 @@ def fit_ridge(
 
     Dividing an item's penalty by a number gives it that weight.
     """
-    inverse = _inverse(gram, penalty)
-    pull = inverse.sum(axis=1)
+    root = _root_of_inverse(gram, penalty)
+    pull = root @ root.sum(axis=0)
     intercepts = pull @ targets / pull.sum()
-    duals = inverse @ (targets - intercepts)
+    duals = root @ (root.T @ (targets - intercepts))
 
-    # Leaving a group out changes its residuals by the inverse of its block of this matrix.
+    # Leaving a group out changes its residuals by the inverse of its block of the centred inverse.
     sizes = np.bincount(groups)
     order = np.argsort(groups, kind="stable")
     bounds = bounds_of(sizes)
     held_out = np.full_like(duals, np.nan)
     for size in np.unique(sizes[(sizes > 0) & (sizes < len(groups))]):
         rows = order[bounds[:-1][sizes == size, None] + np.arange(size)]
-        across, down = rows[:, None, :], rows[:, :, None]
-        held_out[rows] = targets[rows] - np.linalg.solve(
-            inverse[down, across] - pull[down] * pull[across] / pull.sum(), duals[rows]
-        )
+        for some in np.array_split(rows, min(len(rows), -(-rows.size // _BAND))):
+            of_groups = root[some]
+            blocks = of_groups @ of_groups.swapaxes(1, 2)
+            blocks -= pull[some[:, :, None]] * pull[some[:, None, :]] / pull.sum()
+            held_out[some] = targets[some] - np.linalg.solve(blocks, duals[some])
     return duals, intercepts, held_out
 
 
@@ -90,15 +91,12 @@ def _unshifted(problem: Problem, rows: Indices, scores: Floats) -> Floats:
     return scores + shifts if shifts.std() > _NEGLIGIBLE_SHIFT * scores.std(axis=0).mean() else scores
 
 
-def _inverse(gram: Floats, penalty: float | Floats) -> Floats:
+def _root_of_inverse(gram: Floats, penalty: float | Floats) -> Floats:
+    """Times its transpose, it is the inverse. Only a few blocks of that product are needed."""
     shifted = gram.copy()
     shifted[np.diag_indices_from(shifted)] += penalty
     # The transpose is the same matrix in the order that LAPACK works on in place.
     factor, failed = lapack.dpotrf(shifted.T, lower=True, overwrite_a=True)
     if failed:  # the penalty is below the matrix's rounding, as where centring magnifies that of like items
-        return _inverse(gram, 10 * penalty + np.clip(1000 * penalty, 1e-9, 1))
-    lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    for first in range(0, len(lower), _BAND):
-        stop = first + _BAND
-        lower[first:stop, first:] += np.tril(lower[first:, first:stop], -1).T
-    return np.asarray(lower.T)
+        return _root_of_inverse(gram, 10 * penalty + np.clip(1000 * penalty, 1e-9, 1))
+    return np.asarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T)
