@@ -56,16 +56,25 @@ class KeyTable(NamedTuple):
 def _add(
     keys: Codes, rows: Array, spans: Indices, steps: Floats, n_before: int, seen: Codes, sums: Floats
 ) -> None:
+    """Overwrites `keys`. `seen` only ever rises, by less than an item's length, so it needs no clearing."""
     for item in range(len(spans)):
-        # A key's count in this item is how far `seen` is above `floor`, so it never needs clearing.
-        floor = n_before + spans[item, 0]
+        first = repeats_stop = ix(spans[item, 0])
+        once = np.int32(n_before + spans[item, 0] + 1)  # what `seen` has for a key that this item has once
         total = square = 0.0
-        for at in range(ix(spans[item, 0]), ix(spans[item, 1])):
+        # First as if every cell were new to the item, as most are. Repeats are set aside without a branch.
+        for at in range(first, ix(spans[item, 1])):
             key = ix(np.uint32(keys[at]))
-            count = seen[key] - floor
-            count = count if (count > 0) & (rows[key, 1] > 0) else 0  # an unknown cell is new each time
-            seen[key] = floor + count + 1
-            total += rows[key, 0] * steps[ix(count), 0]
-            square += abs(rows[key, 1]) * steps[ix(count), 1]
+            total += rows[key, 0]
+            square += abs(rows[key, 1])
+            keys[repeats_stop] = key
+            repeats_stop += ix(seen[key] == once)
+            seen[key] = once
+        for at in range(first, repeats_stop):
+            key = ix(np.uint32(keys[at]))
+            if rows[key, 1] > 0:  # an unknown cell is new each time
+                seen[key] += 1
+                n_earlier = ix(seen[key] - once)
+                total += rows[key, 0] * (steps[n_earlier, 0] - 1)
+                square += rows[key, 1] * (steps[n_earlier, 1] - 1)
         sums[item, 0] += total
         sums[item, 1] += square
