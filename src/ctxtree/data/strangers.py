@@ -128,8 +128,9 @@ def _unlike_protein(text: str) -> str | None:
 
 def is_dna(text: str) -> bool:
     """Of upper case. GATTACA could be a peptide, and a run of GA could be silk."""
-    counts = [_count(base, text) for base in ("A", "C", "G", "TU")]
-    return all(counts) and sum(counts) >= _FEWEST_BASES and is_mostly_bases(text)
+    counts = [text.count("A"), text.count("C"), text.count("G"), _count("TU", text)]
+    n_bases = sum(counts)
+    return all(counts) and n_bases >= _FEWEST_BASES and (n_bases == len(text) or is_mostly_bases(text))
 
 
 def is_mostly_bases(text: str) -> bool:

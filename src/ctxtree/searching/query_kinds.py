@@ -69,6 +69,8 @@ def _kind_of(sequence: Plain) -> str | None:
     if not isinstance(sequence, str):
         return None
     text = sequence[:_GLANCED_LETTERS].upper()
+    if is_dna(text):
+        return "dna"
     if is_mostly_bases(text):
-        return "dna" if is_dna(text) else None
+        return None
     return "protein" if _ONLY_A_RESIDUE.search(text) and not _NO_MOLECULE.search(text) else None

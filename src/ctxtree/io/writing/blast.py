@@ -16,12 +16,14 @@ def write_blast_table(hits: Iterable[tuple[object, object, np.void, float]], pat
 
 
 def _line(query: object, match: object, alignment: np.void, evalue: float) -> str:
+    # NumPy's own scalars are slow to fetch and to format.
+    fields = dict(zip(alignment.dtype.names or (), alignment.item(), strict=True))
     cells = [
         tsv_cell(query),
         tsv_cell(match),
-        f"{100 * alignment['identity']:.3f}",
-        *(str(alignment[name]) for name in _COUNTS),
+        f"{100 * fields['identity']:.3f}",
+        *[str(fields[name]) for name in _COUNTS],
         f"{evalue:.3g}",
-        f"{alignment['bits']:.1f}",
+        f"{fields['bits']:.1f}",
     ]
     return "\t".join(cells) + "\n"

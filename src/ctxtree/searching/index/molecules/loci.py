@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ctxtree._support.arrays import Array, Flags, Indices
+from ctxtree._support.arrays import Flags, Indices
 from ctxtree._support.jit import jit_bare
 from ctxtree.searching.index.molecules.candidates import Pairs, anchor_of, limits_of
 from ctxtree.searching.index.molecules.diagonals import FIRST, PIECE_NUMBER, SCORE, SHIFT
@@ -37,8 +37,8 @@ def further_alignments(
     segments = segments[order]
     limits = limits_of(segments, queries)
     firsts, stops = (np.searchsorted(keys[order], wanted, side).tolist() for side in ("left", "right"))
-    owners = [np.empty(0, np.int64)]
-    further = [np.empty((0, N_COLUMNS), np.int64)]
+    owners = []
+    alignments = []
     for pair, first, stop in zip(chosen.tolist(), firsts, stops, strict=True):
         found = np.empty((1 + stop - first, N_COLUMNS), np.int64)
         found[0] = best[pair]
@@ -46,22 +46,31 @@ def further_alignments(
             aligner, segments[first:stop], limits[first:stop], np.empty(len(found), np.int64), found
         )
         if size > 1:
-            further.append(_distinct(found[:size])[1:])
-            owners.append(np.full(len(further[-1]), pair))
-    return np.concatenate(owners), np.concatenate(further)
+            alignments.append(found[:size])
+            owners.append(pair)
+    if not alignments:
+        return np.empty(0, np.int64), np.empty((0, N_COLUMNS), np.int64)
+    groups = np.arange(len(alignments)).repeat(list(map(len, alignments)))
+    found = np.concatenate(alignments)
+    rows = _distinct(found, groups)
+    return np.array(owners)[groups[rows]], found[rows]
 
 
-def _distinct(found: Indices) -> Indices:
-    """The first, and then the others by score. Those that start or end alike are versions of one."""
-    found = found[np.append(0, 1 + np.argsort(-found[1:, TOTAL], kind="stable"))]
-    return np.asarray(
-        found[_is_first(found[:, [QUERY_FIRST, MATCH_FIRST]]) & _is_first(found[:, [QUERY_STOP, MATCH_STOP]])]
-    )
+def _distinct(found: Indices, groups: Indices) -> Indices:
+    """The rows after each group's first, by score. Those that start or end alike are versions of one."""
+    is_further = ~_is_first(groups)
+    order = np.lexsort([-found[:, TOTAL], is_further, groups])
+    found = found[order]
+    starts_anew = _is_first(groups, found[:, QUERY_FIRST], found[:, MATCH_FIRST])
+    ends_anew = _is_first(groups, found[:, QUERY_STOP], found[:, MATCH_STOP])
+    return np.asarray(order[is_further & starts_anew & ends_anew])
 
 
-def _is_first(corners: Array) -> Flags:
-    is_first = np.zeros(len(corners), np.bool_)
-    is_first[np.unique(corners[:, 0] << 32 | corners[:, 1], return_index=True)[1]] = True
+def _is_first(*columns: Indices) -> Flags:
+    """Whether no earlier row has the same values."""
+    order = np.lexsort(columns)
+    is_first = np.ones(len(order), np.bool_)
+    is_first[order[1:]] = np.diff(np.array(columns)[:, order]).any(axis=0)
     return is_first
 
 
