@@ -282,9 +282,12 @@ class Encoded:
 
     def are_blank(self) -> Flags:
         """Whether each item is empty, or has only gaps and breaks."""
-        unknown = np.flatnonzero(self.codes < 0)
-        n_unknown = np.diff(np.searchsorted(unknown, self.sequence_bounds[self.item_bounds]))
-        return np.asarray(n_unknown == self.lengths)
+        bounds = self.sequence_bounds[self.item_bounds]
+        lengths = np.diff(bounds)
+        if lengths.all() and (self.codes[bounds[:-1] + lengths // 2] >= 0).all():  # spares a look at the rest
+            return np.zeros(len(self), np.bool_)
+        n_unknown = np.diff(np.searchsorted(np.flatnonzero(self.codes < 0), bounds))
+        return np.asarray(n_unknown == lengths)
 
     @property
     def size(self) -> int:

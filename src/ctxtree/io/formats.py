@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain
 
 from ctxtree._support.wording import option
+from ctxtree.data.passages import lines_of
 from ctxtree.errors import InputError
 from ctxtree.io.contents import format_by_lines
-from ctxtree.io.passages import lines_of
 from ctxtree.io.readers.biopython_formats import BINARY, read_with_biopython
 from ctxtree.io.readers.delimited import delimited_table
 from ctxtree.io.readers.documents import read_docx, read_html, read_tei

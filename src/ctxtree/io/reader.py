@@ -146,7 +146,8 @@ def _batches(paths: Paths, options: ReadOptions, batch_symbols: int | None) -> I
             size = 0
             budget.held = 0
         batch.append(record)
-        size += length_of(record.sequence) + RECORD_OVERHEAD
+        item = record.sequence
+        size += (len(item) if type(item) is str else length_of(item)) + RECORD_OVERHEAD  # a call is slow
     yield settler.settled(_dataset(batch, options))
 
 

@@ -15,10 +15,10 @@ from ctxtree._support import limits
 from ctxtree._support.progress import log
 from ctxtree._support.types import FilePath
 from ctxtree._support.wording import option
+from ctxtree.data.passages import count_line_ends, lines_in, lines_of
 from ctxtree.errors import InputError, LimitError
 from ctxtree.io.decoding import encoding_of
 from ctxtree.io.names import composed
-from ctxtree.io.passages import count_line_ends, lines_in, lines_of
 from ctxtree.io.settings import UsualEncoding
 from ctxtree.io.suffixes import COMPRESSORS
 

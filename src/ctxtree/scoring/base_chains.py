@@ -84,10 +84,22 @@ def _words(codes: Codes, bounds: Indices, width: int, words: Codes) -> None:
 def _add_rows(words: Codes, bounds: Indices, table: Array, scores: Floats) -> None:
     for item in range(len(scores)):
         n_words = 0
-        for at in range(bounds[item], bounds[item + 1]):
+        sums = scores[item]
+        at = bounds[item]
+        while at < bounds[item + 1]:
+            four = words[at : min(at + 4, bounds[item + 1])]
+            if len(four) == 4 and min(four[0], four[1], four[2], four[3]) >= 0:
+                # Four at a time, since with few classes a loop costs more to start than to run.
+                a, b, c, d = table[ix(four[0])], table[ix(four[1])], table[ix(four[2])], table[ix(four[3])]
+                for output in range(len(sums)):
+                    sums[output] = sums[output] + a[output] + b[output] + c[output] + d[output]
+                n_words += 4
+                at += 4
+                continue
             if words[ix(at)] >= 0:
                 n_words += 1
-                for output in range(table.shape[1]):
-                    scores[ix(item), ix(output)] += table[ix(words[ix(at)]), ix(output)]
+                for output in range(len(sums)):
+                    sums[output] += table[ix(words[ix(at)]), output]
+            at += 1
         for output in range(table.shape[1]):
             scores[item, output] /= np.sqrt(max(n_words, 1))

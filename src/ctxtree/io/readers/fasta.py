@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ctxtree._support.progress import log
 from ctxtree._support.wording import option
+from ctxtree.data.passages import are_bare, count_line_ends, lines_in
 from ctxtree.io.names import first_word
-from ctxtree.io.passages import are_bare, count_line_ends, lines_in
 from ctxtree.io.readers.headers import record_of, records_of
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions

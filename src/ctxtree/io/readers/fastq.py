@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile
 
 from ctxtree._support.wording import option
+from ctxtree.data.passages import are_bare, lines_of
 from ctxtree.errors import InputError
-from ctxtree.io.passages import are_bare, lines_of
 from ctxtree.io.readers.headers import record_of, records_of
 from ctxtree.io.records import Record
 from ctxtree.io.settings import ReadOptions

@@ -2,8 +2,10 @@
 
 import re
 from functools import cache
+from itertools import repeat
 
 from ctxtree.data.open_values import open_value
+from ctxtree.data.passages import are_bare
 from ctxtree.io.names import composed, first_word, label_by_pattern
 from ctxtree.io.readers.lineage_headers import lineage_in, lineage_of_field
 from ctxtree.io.records import Record
@@ -30,10 +32,13 @@ def record_of(header: str, sequence: str, options: ReadOptions) -> Record:
 
 def records_of(headers: list[str], sequences: list[str], options: ReadOptions) -> list[Record]:
     """As `record_of` gives each, and sooner if no setting looks past the id."""
-    pairs = zip(headers, sequences, strict=True)
     if options.label_pattern or options.lineage or options.label_field or options.groups or options.weights:
-        return [record_of(header, sequence, options) for header, sequence in pairs]
-    return [Record(first_word(header), sequence, is_molecule=True) for header, sequence in pairs]
+        return list(map(record_of, headers, sequences, repeat(options)))
+    names = headers if are_bare(headers) else map(first_word, headers)
+    records = list(map(Record, names, sequences))
+    for record in records:
+        record.is_molecule = True  # as a keyword it would double the cost of a record
+    return records
 
 
 def header_field(header: str, name: str) -> str | None:

@@ -18,12 +18,12 @@ from typing import Any
 
 from ctxtree._support import progress
 from ctxtree.data.dataset import Dataset
+from ctxtree.data.passages import lines_of
 from ctxtree.errors import InputError
 from ctxtree.io.checking import checked_options
 from ctxtree.io.folders import find_sources, told_apart
 from ctxtree.io.formats import opened, parsed
 from ctxtree.io.mates import samples_of
-from ctxtree.io.passages import lines_of
 from ctxtree.io.readers.fastq import read_fastq_lines
 from ctxtree.io.settings import ReadOptions
 from ctxtree.io.source import STDIN, Budget, Source

@@ -24,6 +24,7 @@ from ctxtree.errors import InputError
 from ctxtree.io.formulas import guarded
 from ctxtree.io.writing.atomic import DRAFT_PREFIX, errors_naming, is_stream, replacing
 from ctxtree.io.writing.escaping import printable
+from ctxtree.io.writing.floats import reprs
 from ctxtree.io.writing.forms import TABLES, compressor_of, form_of
 from ctxtree.io.writing.parquet import write_parquet
 from ctxtree.io.writing.workbook import write_workbook
@@ -31,8 +32,8 @@ from ctxtree.io.writing.workbook import write_workbook
 Destination: TypeAlias = FilePath | None  # None and "-" are standard output
 Block: TypeAlias = Sequence[Sequence[object]]  # some rows of a table, as columns
 
-_CELLS_AT_ONCE = 2**13  # whose text stays in the cache
-_FEWEST_ROWS_AT_ONCE = 64  # so that the look at a column's types is worth its cost
+_CELLS_AT_ONCE = 2**15  # bounds the text that is held
+_FEWEST_ROWS_AT_ONCE = 1024  # so that the work for each column is worth its cost
 # A line that does not start so needs neither a guard nor quotes.
 _DOUBTFUL_START = re.compile(r"""\n[-+=@'"\s]""")
 # Text that no reader of CSV would part, or take for a number, a truth value or a gap.
@@ -101,10 +102,11 @@ def _lines_of(columns: Block, form: str) -> str:
 def _cells_of(column: Sequence[object], form: str) -> Sequence[str]:
     """What `tsv_cell` or `csv_cell` gives for each, without a call for each in the usual columns."""
     kinds = set(map(type, column))
-    if kinds <= {int, float, NoneType}:
-        cells = list(map(repr, column))
-        if NoneType in kinds or "nan" in cells:
-            return ["NA" if cell in ("None", "nan") else cell for cell in cells]
+    if kinds <= {float, NoneType}:
+        values = np.array(column, np.float64)
+        cells = reprs(values)
+        for missing in np.flatnonzero(np.isnan(values)).tolist():
+            cells[missing] = "NA"
         return cells
     if kinds == {str} and form == "tsv":
         texts = cast(Sequence[str], column)
