@@ -8,6 +8,7 @@ import numba
 import numpy as np
 
 from ctxtree._support.compiled_cache import CompiledCache
+from ctxtree._support.lean_compiler import LeanCompiler
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -18,6 +19,8 @@ wide: Any = np.int64  # without this cast, a part compiles again for each litera
 def _compile(function: F, cache: bool = True, **options: object) -> F:
     # Full fastmath would break comparisons with -inf.
     options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+    if options.get("_nrt") is False:
+        options["pipeline_class"] = LeanCompiler
     compiled = numba.njit(**options)(function)
     if cache:
         with suppress(RuntimeError):  # no writable folder for the cache

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from ctxtree._support.arrays import Flags, Floats, Indices, bounds_of, gather_spans
 from ctxtree._support.threads import blas_threads, map_threads
@@ -186,6 +185,8 @@ def least_of(likeness: Floats, weights: Floats) -> float:
 
 def logistic_coefficients(features: Floats, is_right: Flags, weights: Floats) -> Floats:
     """The first feature must be 1."""
+    from sklearn.linear_model import LogisticRegression
+
     centre = features.mean(axis=0)
     spread = features.std(axis=0) + 1e-3
     model = LogisticRegression(max_iter=500).fit(

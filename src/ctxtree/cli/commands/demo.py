@@ -41,7 +41,7 @@ def command(
     packages = required_labels(data)
     names = sorted(set(packages))
     log.info("The first run compiles ctxtree's loops, and takes longer than later ones.")
-    clustering = ctxtree.SequenceClustering(n_clusters=len(names), metric="centred", alphabet="chars")
+    clustering = ctxtree.SequenceClustering(n_clusters=len(names))
     clusters = clustering.fit(data).labels_.tolist()
     if folder:
         rows = zip(data.ids, clusters, packages, strict=True)
@@ -51,7 +51,7 @@ def command(
         log.info("Wrote clusters.tsv, tree.nwk and report.html to %s", folder)
 
     tally = Counter(zip(packages, clusters, strict=True))
-    print(f"{len(data)} source files of Python's standard library, clustered by their characters alone:\n")
+    print(f"{len(data)} source files of Python's standard library, clustered by their text alone:\n")
     print(f"{'package / cluster':<18}" + "".join(f"{cluster:>4}" for cluster in range(len(names))))
     for name in names:
         print(f"{name:<18}" + "".join(f"{tally[name, cluster] or '.':>4}" for cluster in range(len(names))))

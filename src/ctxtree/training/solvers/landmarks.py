@@ -4,7 +4,6 @@ Least squares needs only sums over the items, so each is compared with the landm
 """
 
 import numpy as np
-from sklearn.svm import LinearSVC
 
 from ctxtree._support import progress
 from ctxtree._support.arrays import Floats, Indices
@@ -67,6 +66,8 @@ def fit_on_landmarks(
 
 def svm_on_landmarks(problem: Problem, kernel: Kernel, C: float) -> tuple[KernelScorer, Indices, Floats]:
     """As `fit_on_landmarks`, for the SVM. It needs the coordinates of every item at once."""
+    from sklearn.svm import LinearSVC
+
     _, landmarks, axes, weights, left_out, held_out = _prepare(problem, kernel)
     require_memory(32 * len(problem) * axes.shape[1], "the SVM", f"use {option('method', 'linear')}")
     points = landmarks.scorer(axes, np.zeros(axes.shape[1])).scores(problem.items, problem.n_jobs)

@@ -2,7 +2,6 @@
 
 import numpy as np
 from sklearn import config_context
-from sklearn.svm import SVC
 
 from ctxtree._support.arrays import Floats, Indices
 from ctxtree._support.threads import map_threads
@@ -25,6 +24,8 @@ def solve(
     gram: Floats, classes: Indices, n_classes: int, shares: Floats, C: float, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
     """Dual coefficients and intercepts, a column for each of `signs_of`."""
+    from sklearn.svm import SVC
+
     weights = class_weights(classes, shares)
 
     def against_the_rest(signs: Floats) -> tuple[Floats, float]:
