@@ -206,6 +206,14 @@ def test_dense_nodes_of_a_mixture_equal_the_recursion(sigma):
         )
 
 
+def test_an_empty_item_has_no_mass_to_overflow():
+    random = np.random.default_rng(7)
+    X = ["", "".join(random.choice(list("ACGT"), 3000))]
+    with np.errstate(over="raise"):
+        logs = ContextTreeKernel(depth=8, sigma=500, epsilon=1, prior=10).log_kernel(X)
+    assert logs[0, 0] == pytest.approx(0)
+
+
 def test_lane_functions_hold_their_accuracy():
     b, t = (grid.ravel() for grid in np.meshgrid(np.logspace(-30, 12, 22), np.logspace(-10, 9, 20)))
     with mpmath.workdps(60):

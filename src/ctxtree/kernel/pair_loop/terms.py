@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxtree._support.arrays import Codes, Flags, Floats, bounds_of, sums_by
+from ctxtree._support.arrays import Codes, Flags, Floats, Indices, bounds_of, sums_by
 from ctxtree._support.simd import SEARCHED, WIDTH
 from ctxtree.counting.counts import ContextCounts, count_and_trace
 from ctxtree.counting.postings import Postings, greatest_in_lists, joint_first, places_above, postings_of
@@ -89,27 +89,35 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
     lists = postings_of(counts, leaf_cells, windows.item_bounds, _FILL_FROM)
     sizes = np.diff(windows.item_bounds)
     scale = np.ones(len(sizes)) if settings.sigma is None else settings.sigma / np.maximum(sizes, 1)
+    scale[sizes == 0] = 0.0
     masses = masses_of(counts, lists, scale, settings.prior.parameters[:, :-1])
     mixture, components = _under_prior(masses, settings)
-    alone = mixture.alone.take(masses.node_case)
-    twice = mixture.twice.take(masses.node_case)
-    extent = _extent(mixture, len(components)).take(masses.node_case)
-    log_u, log_v = _weigh_upwards(counts, lists, settings, alone, twice, extent)
+    extent = _extent(mixture, len(components))
+    log_u, log_v = _weigh_upwards(counts, lists, masses, settings, mixture.alone, mixture.twice, extent)
 
     n_nodes = counts.n_nodes
+    n_entries = len(masses.node_case)
     first = joint_first(lists)
-    mass = np.concatenate(
-        [masses.of_nodes.take(masses.node_case), masses.of_cells.take(masses.cell_case), np.ones(WIDTH)]
-    )
+    mass = _with_slack(first[-1])
+    masses.of_nodes.take(masses.node_case, out=mass[:n_entries], mode="clip")
+    masses.of_cells.take(masses.cell_case, out=mass[n_entries:-WIDTH], mode="clip")
     peak = greatest_in_lists(mass, first)
     reach = settings.prior.reach / 2
-    cannot_overflow = greatest_in_lists(extent, first[: n_nodes + 1]) < _LARGEST_LOG
-    log_free = cannot_overflow & (peak[:n_nodes] <= reach[-1])
+    log_free = peak[:n_nodes] <= reach[-1]
+    if extent.max() >= _LARGEST_LOG:
+        log_free &= greatest_in_lists(extent.take(masses.node_case), first[: n_nodes + 1]) < _LARGEST_LOG
     if peak[n_nodes:].max(initial=0) > reach.min():
         log_free[counts.cell_node[peak[n_nodes:] > reach[counts.cell_symbol]]] = False
     log_free[0] = log_free.all()
     log_free_nodes = None if log_free[0] else np.repeat(log_free, np.diff(lists.node_first))
-    factor = _factors(components, masses, log_u, log_free_nodes, lists.cell_above)
+    log_free_cells = None if log_free_nodes is None else log_free_nodes[lists.cell_above]
+
+    split = _with_slack(n_entries)
+    _spread(log_v, masses.node_case, log_free_nodes, split[:-WIDTH])
+    factor = _with_slack(len(components) * int(first[-1]))
+    for component, row in zip(components, factor[:-WIDTH].reshape(len(components), -1), strict=True):
+        _spread(component.of_nodes + log_u, masses.node_case, log_free_nodes, row[:n_entries])
+        _spread(component.of_cells, masses.cell_case, log_free_cells, row[n_entries:])
     terms = Terms(
         counts.child_start,
         counts.cell_start + np.int32(n_nodes),
@@ -120,10 +128,17 @@ def terms_of(windows: Windows, settings: Settings) -> tuple[Terms, ItemTotals]:
         places_above(counts, lists, WIDTH),
         mass,
         factor,
-        np.concatenate([_exp_where(log_v, log_free_nodes), np.ones(WIDTH)]),
+        split,
     )
-    roots = slice(len(sizes))
-    return terms, ItemTotals(scale * sizes, alone[roots].copy(), twice[roots] - 2 * alone[roots])
+    roots = masses.node_case[: len(sizes)]
+    alone = mixture.alone[roots]
+    return terms, ItemTotals(scale * sizes, alone, mixture.twice[roots] - 2 * alone)
+
+
+def _with_slack(size: int) -> Floats:
+    values = np.empty(size + WIDTH)
+    values[size:] = 1.0
+    return values
 
 
 def _leaves_under_the_root(counts: ContextCounts, leaf_cells: Codes) -> tuple[ContextCounts, Codes]:
@@ -196,23 +211,6 @@ def _component(parameters: Floats, weight: float, masses: Masses) -> tuple[_Mixt
     return mixture, _Component(of_cells + log_weight / 2, rising)
 
 
-def _factors(
-    components: list[_Component], masses: Masses, log_u: Floats, log_free: Flags | None, cell_above: Codes
-) -> Floats:
-    """`Terms.factor`. `log_free` is given for each node entry, or is None if they all are."""
-    factor = np.empty(len(components) * (len(log_u) + len(cell_above)) + WIDTH)
-    factor[-WIDTH:] = 1.0
-    for component, row in zip(components, factor[:-WIDTH].reshape(len(components), -1), strict=True):
-        of_nodes, of_cells = np.split(row, [len(log_u)])
-        np.add(component.of_nodes.take(masses.node_case), log_u, out=of_nodes)
-        _exp_where(of_nodes, log_free)
-        if log_free is None:
-            _exp_where(component.of_cells, None).take(masses.cell_case, out=of_cells, mode="clip")
-        else:
-            of_cells[:] = _exp_where(component.of_cells.take(masses.cell_case), log_free[cell_above])
-    return factor
-
-
 def _joined(one: _Mixture, other: _Mixture) -> _Mixture:
     return _Mixture(
         logaddexp_each(one.alone, other.alone),
@@ -237,38 +235,46 @@ def _extent(mixture: _Mixture, n_components: int) -> Floats:
 
 
 def _weigh_upwards(
-    counts: ContextCounts, lists: Postings, settings: Settings, alone: Floats, twice: Floats, extent: Floats
+    counts: ContextCounts,
+    lists: Postings,
+    masses: Masses,
+    settings: Settings,
+    alone: Floats,
+    twice: Floats,
+    extent: Floats,
 ) -> tuple[Floats, Floats]:
-    """Turn the values of nodes into those of their subtrees, in place. Returns log(u/G) and log v."""
-    log_u = np.zeros(len(alone))
-    log_v = np.full(len(alone), LOG_ZERO)
-    inner = np.repeat(counts.symbol != counts.n_symbols, np.diff(lists.node_first))
+    """Turn the values of nodes' cases into those of their subtrees, in place. Returns log(u/G) and log v."""
+    children = alone.copy()  # a single window has the same values at every depth
     depth_bounds = lists.node_first[counts.level_start]
     for depth in range(counts.depth - 1, -1, -1):
-        here = slice(*depth_bounds[depth : depth + 2])
+        here = slice(*masses.level_start[depth : depth + 2])
         below = slice(*depth_bounds[depth + 1 : depth + 3])
-        above = lists.node_above[below] - here.start
+        above = masses.node_case.take(lists.node_above[below]) - here.start
+        needed = np.flatnonzero(above >= 0)  # the others are under the table's cases
+        above = above.take(needed)
+        cases = masses.node_case[below].take(needed)
         size = here.stop - here.start
-        splits = inner[here]
-        children = sums_by(above, alone[below], size)
-        widest = np.maximum(extent[here], sums_by(above, extent[below], size))
-        extent[here] = widest + np.abs(alone[here] - children)
-        for values, of_children in (alone, children), (twice, sums_by(above, twice[below], size)):
+        children[here] = sums_by(above, alone.take(cases), size)
+        widest = np.maximum(extent[here], sums_by(above, extent.take(cases), size))
+        extent[here] = widest + np.abs(alone[here] - children[here])
+        for values, of_children in (alone, children[here]), (twice, sums_by(above, twice.take(cases), size)):
             mixed = logaddexp_each(values[here] + settings.log_stop, of_children + settings.log_split)
-            np.copyto(values[here], mixed, where=splits)
-        np.copyto(log_u[here], settings.log_stop / 2, where=splits)
-        np.copyto(log_v[here], settings.log_split / 2 + children - alone[here], where=splits)
-    return log_u - alone, log_v
+            np.copyto(values[here], mixed, where=masses.splits[here])
+    log_u = np.where(masses.splits, settings.log_stop / 2, 0.0) - alone
+    return log_u, np.where(masses.splits, settings.log_split / 2 + children - alone, LOG_ZERO)
 
 
-def _exp_where(logs: Floats, wanted: Flags | None) -> Floats:
-    """In place, and everywhere if `wanted` is None."""
-    if wanted is not None:
-        logs[wanted] = _exp_where(logs[wanted], None)
-        return logs
-    positive = logs > LOG_ZERO / 4
-    logs *= positive  # exp is slow to reach zero, so those are masked before and after
+def _spread(logs: Floats, cases: Indices, log_free: Flags | None, out: Floats) -> None:
+    """Give each entry its case's value: a plain number where log-free, which None means that all are."""
+    if log_free is None:
+        _exp(logs).take(cases, out=out, mode="clip")
+    else:
+        logs.take(cases, out=out, mode="clip")
+        out[log_free] = _exp(out[log_free])
+
+
+def _exp(logs: Floats) -> Floats:
+    positive = logs > LOG_ZERO / 4  # exp is slow to reach zero, so those are masked before and after
     with np.errstate(under="ignore"):
-        np.exp(logs, out=logs)
-    logs *= positive
-    return logs
+        values: Floats = np.exp(logs * positive) * positive
+    return values
