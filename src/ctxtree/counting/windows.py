@@ -152,7 +152,7 @@ def _laid_out(
     room = len(codes) + n_sequences
     n_markers = 0
     if pad:
-        n_breaks = np.count_nonzero(np.diff(codes == BREAK)) // 2 + 1 if codes.min(initial=0) < 0 else 0
+        n_breaks = int(np.count_nonzero(np.diff(codes == BREAK))) // 2 + 1  # a run of them counts once
         n_markers = (2 * n_sequences + n_breaks) * reach
     stream = np.empty(room + n_markers, np.int32)
     positions = np.empty(room, np.int64)

@@ -15,7 +15,7 @@ from ctxtree.kernel.pair_loop.log_functions import log_rising_each
 from ctxtree.kernel.pair_loop.polynomials import interpolation
 
 MOST_RANK = 7
-N_COEFFICIENTS = 12  # of each φ; dense.py spells the polynomial out
+N_COEFFICIENTS = 12  # of each φ; dense_tables.py spells the polynomial out
 REACHES = 2.0 ** np.arange(-6, 0.6, 0.5)  # the greatest masses that fits are made for
 # The relative error of 1/h is below this times (p + q)/σ, and the masses of a pair sum to 2σ.
 _TOLERANCE = 4e-12

@@ -86,7 +86,15 @@ def _look_ahead(terms: Terms, entry: int, factors: int) -> None:
 
 @jit_part
 def _match(
-    x: Terms, y: Terms, spans: Spans, places: Codes, visit: int, limit: int, offset: int, stride: int
+    x: Terms,
+    y: Terms,
+    spans: Spans,
+    upper: bool,
+    places: Codes,
+    visit: int,
+    limit: int,
+    offset: int,
+    stride: int,
 ) -> tuple[int, int, int]:
     """Append a visit wherever the symbols agree, up to `limit`. Returns where i, j and `visit` got to."""
     i, i_stop, j, j_stop = spans
@@ -104,7 +112,8 @@ def _match(
         places[ix(visit + _COLUMN)] = found
         places[ix(visit + _OFFSET)] = offset
         places[ix(visit + _STRIDE)] = stride
-        visit += _VISIT * (found < min(j + SEARCHED, j_stop))  # no branch: a miss is overwritten
+        has_pairs = list_of(x.first, i)[1] > 1 if upper else True  # an item against itself is not needed
+        visit += _VISIT * (has_pairs & (found < min(j + SEARCHED, j_stop)))  # a miss is overwritten
         i += 1
     return i, j, visit
 
@@ -164,17 +173,15 @@ def _list_pairs(
     """
     keep_loops_rolled()
     n_pairs = wide(0)
-    visit = wide(_NODE_VISITS - _VISIT)
+    visit = wide(_NODE_VISITS)
     n_cells = wide(_CELL_VISITS)
     node_limit = wide(_CELL_VISITS - _VISIT)
     cell_limit = wide(PLACES - _VISIT)
-    while (visit := visit + _VISIT) < n_nodes:  # n_nodes grows as children are appended
+    while visit < n_nodes:  # n_nodes grows as children are appended
         s = places[ix(visit + _ROW)]
         t = places[ix(visit + _COLUMN)]
         first, height = list_of(x.first, s)
         column, width = list_of(y.first, t)
-        if upper and height == 1:
-            continue
         if n_pairs + height * width > MOST_PAIRS:
             return -1, n_nodes, n_cells
         offset = places[ix(visit + _OFFSET)]
@@ -196,15 +203,16 @@ def _list_pairs(
                 copy_shifted(places, _SLOT + pair, y.above, column + at, offset + x.above[ix(row)] * stride)
                 pair += width
         below = spans_of(x.child_start, s, y.child_start, t)
-        n_nodes = _match(x, y, below, places, n_nodes, node_limit, _SPLIT + n_pairs, width)[2]
+        n_nodes = _match(x, y, below, upper, places, n_nodes, node_limit, _SPLIT + n_pairs, width)[2]
         below = spans_of(x.cell_start, s, y.cell_start, t)
-        n_cells = _match(x, y, below, places, n_cells, cell_limit, _CELLS + n_pairs, width)[2]
+        n_cells = _match(x, y, below, upper, places, n_cells, cell_limit, _CELLS + n_pairs, width)[2]
         n_pairs += height * width
+        visit += _VISIT
     return n_pairs if n_nodes < node_limit and n_cells < cell_limit else -1, n_nodes, n_cells
 
 
 @jit_apart
-def _list_factors(x: Terms, y: Terms, n_nodes: int, k: int, upper: bool, work: Floats, places: Codes) -> None:
+def _list_factors(x: Terms, y: Terms, n_nodes: int, k: int, work: Floats, places: Codes) -> None:
     """Write the line of factors again, for a later component."""
     keep_loops_rolled()
     x_factors = k * (len(x.mass) - WIDTH)
@@ -215,7 +223,7 @@ def _list_factors(x: Terms, y: Terms, n_nodes: int, k: int, upper: bool, work: F
         column, width = list_of(y.first, places[ix(visit + _COLUMN)])
         prefetch(x.factor, x_factors + first + _AHEAD)
         prefetch(y.factor, y_factors + column + _AHEAD)
-        for row in range(first, first if upper and height == 1 else first + height):
+        for row in range(first, first + height):
             u = x.factor[ix(x_factors + row)]
             for at in range(0, width, WIDTH):
                 store(work, pair + at, load(y.factor, y_factors + column + at) * u)
@@ -234,13 +242,21 @@ def _greatest_mass(x: Terms, y: Terms, places: Codes, start: int, stop: int) -> 
 
 @jit_part
 def fold_packed_cells(
-    x: Terms, y: Terms, spans: Spans, k: int, into: Matrix, prior: PriorTables, work: Floats, places: Codes
+    x: Terms,
+    y: Terms,
+    spans: Spans,
+    upper: bool,
+    k: int,
+    into: Matrix,
+    prior: PriorTables,
+    work: Floats,
+    places: Codes,
 ) -> None:
     """Multiply h of a node's shared cells into a matrix."""
     first = wide(_CELL_VISITS)
     limit = wide(PLACES - _VISIT)
     while spans.i < spans.i_stop and spans.j < spans.j_stop:
-        i, j, stop = _match(x, y, spans, places, first, limit, into.offset, into.stride)
+        i, j, stop = _match(x, y, spans, upper, places, first, limit, into.offset, into.stride)
         _fold_cells(x, y, stop, k, _greatest_mass(x, y, places, first, stop), prior, work, places)
         spans = Spans(i, spans.i_stop, j, spans.j_stop)
 
@@ -262,14 +278,14 @@ def fold_packed_children(
     """
     first = wide(_NODE_VISITS)
     limit = wide(_NODE_VISITS + _VISIT * _CHILDREN_AT_ONCE)
-    i, j, n_nodes = _match(x, y, spans, places, first, limit, into.offset, into.stride)
+    i, j, n_nodes = _match(x, y, spans, upper, places, first, limit, into.offset, into.stride)
     peak = _greatest_mass(x, y, places, first, n_nodes)
     n_pairs, n_nodes, n_cells = _list_pairs(x, y, n_nodes, upper, work, places)
     if n_pairs < 0:
         return -1, -1
     for k in range(len(prior.parameters)):
         if k > 0:
-            _list_factors(x, y, n_nodes, k, upper, work, places)
+            _list_factors(x, y, n_nodes, k, work, places)
         fill(work, wide(_CELLS), _CELLS + n_pairs + _STEP, 1.0)
         _fold_cells(x, y, n_cells, k, peak, prior, work, places)
         f = polynomial(prior.records, prior.record_of[k, -1], min(peak, prior.reach[-1]))

@@ -12,7 +12,8 @@ import numpy as np
 from ctxtree._support.arrays import Codes, Floats, Indices, aligned_empty
 from ctxtree._support.jit import ix, jit_bare, jit_part, wide
 from ctxtree._support.simd import STACKED, WIDTH, keep_loops_rolled
-from ctxtree.kernel.pair_loop.dense import DENSE_PLACES, FEWEST_ITEMS, TABLES, finish_dense, plan_dense
+from ctxtree.kernel.pair_loop.dense import finish_dense
+from ctxtree.kernel.pair_loop.dense_tables import DENSE_PLACES, FEWEST_ITEMS, TABLES, plan_dense
 from ctxtree.kernel.pair_loop.low_rank import NO_FITS, LowRank
 from ctxtree.kernel.pair_loop.packed import (
     PLACES,
@@ -210,7 +211,7 @@ def _walk(
                     FACTORS if node.log_free and are_short(x.first, y.first, rest) else INVERSES
                 )
             if cells_hold == FACTORS:
-                fold_packed_cells(x, y, rest, k, of_cells, prior, work, places)
+                fold_packed_cells(x, y, rest, upper, k, of_cells, prior, work, places)
             while cells_hold == INVERSES and rest.i >= 0:
                 _sweep(x, rest.i, x_log_free, y, rest.j, y_log_free, k, prior, work, of_cell, of_cells)
                 rest = _next_shared(x, y, Spans(rest.i + 1, rest.i_stop, rest.j + 1, rest.j_stop), upper)
