@@ -12,9 +12,12 @@ from sklearn.pipeline import make_pipeline
 
 from ctxtree import ContextVectorizer, load, save
 from ctxtree.data.settling import fit_alphabet
-from ctxtree.features.parts import VALUES, Part
+from ctxtree.features.finding import CellFinder
+from ctxtree.features.parts import VALUES, Part, Reader
+from ctxtree.features.patterns import patterns_of
 from ctxtree.features.products import inner_products
 from ctxtree.features.vectors import Vectors
+from ctxtree.features.vocabulary import Vocabulary
 from ctxtree.features.weights import DenseWeights, WeightTree
 
 dna = st.text("ACGTN", max_size=30).map(lambda text: "A" + text)
@@ -79,7 +82,26 @@ def test_dense_vectors_are_the_sparse_ones():
     assert np.array_equal(vectors.dense_matrix(items), vectors.matrix(items).toarray())
 
 
+def test_cells_are_found_across_blocks_and_growing_tables(monkeypatch):
+    monkeypatch.setattr("ctxtree.features.finding._MOST_AT_ONCE", 7)
+    random = np.random.default_rng(0)
+    X = ["".join(random.choice(list("ACGT"), 40, p=[0.7, 0.1, 0.1, 0.1])) for _ in range(60)]
+    part = Part(((1, 2), tuple(range(1, 11))), start="skip")  # a direct pattern and a hashed one
+    items = fit_alphabet(X, "dna")
+    reader = Reader(part, items.alphabet)
+    finder = CellFinder(patterns_of(reader))
+    for first in range(0, 60, 20):
+        finder.add(reader.stream(items.slice(first, first + 20)))
+    cells = Vocabulary(reader, *finder.found(), 60)
+    words = ({text[at : at + size] for size in (3, 11) for at in range(41 - size)} for text in X)
+    holders = Counter(word for of_item in words for word in of_item)
+    assert sorted(zip(map(cells.name, range(len(cells))), cells.n_holders, strict=True)) == sorted(
+        holders.items()
+    )
+
+
 def test_inner_products(monkeypatch):
+    monkeypatch.setattr("ctxtree.features.products._DENSE_COLUMNS", 16)
     monkeypatch.setattr("ctxtree.features.products._BLOCK_ENTRIES", 50)
     random = np.random.default_rng(0)
     dense = (random.normal(size=(60, 900)) * (random.random((60, 900)) < random.random(900) ** 5)).astype(

@@ -55,8 +55,9 @@ def stored_classes():
     }
 
 
-def test_every_class_that_can_be_stored_is_in_some_file():
-    descriptions = [zipfile.Path(path, "model.json").read_text() for path in FORMATS.glob("*/*.zip")]
+def test_every_class_that_can_be_stored_is_in_a_file_of_the_newest_format():
+    newest = FORMATS.glob(f"version{FORMAT_VERSION}/*.zip")
+    descriptions = [zipfile.Path(path, "model.json").read_text() for path in newest]
     stored = set(re.findall(r'"class": ?"(\w+)"', "".join(descriptions)))
     assert stored_classes().keys() - stored == {"Special"}  # which has a key of its own, and no "class"
 

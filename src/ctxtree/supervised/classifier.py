@@ -49,8 +49,8 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
     method : {"auto", "linear", "svm", "generative"}, default="auto"
         "linear" is a tree of weights, which trains in linear time and keeps no training sequence. "svm" is
         scikit-learn's SVM on the context-tree kernel, or on `kernel`. "generative" is one model for each
-        class. "auto" weights trees of weights and, where they suit the data, Gaussian kernels and those
-        models.
+        class. "auto" weights trees of weights and, where they suit the data, Gaussian kernels and
+        searches for relatives.
     recipe : str, optional
         The recipe to use, or several joined by "+", such as an earlier `recipe_`. No other is tried.
     kernel : kernel, optional
@@ -66,7 +66,7 @@ class SequenceClassifier(ClassifierMixin, Supervised[_Labelling]):  # type: igno
         "news/sport/tennis", for `predict_lineage`.
     both_strands : bool or "auto", default="auto"
         Whether DNA means the same as its reverse complement. "auto" is True unless validation shows that
-        the strand matters; with an SVM, a kernel or a model it leaves that to them.
+        the strand matters.
     alphabet : str or list, default="auto"
         The symbols: "auto", "dna", "protein", "letters", "bytes", "chars", "words", "events", "tokens", or
         a list of them.

@@ -77,3 +77,21 @@ def test_naive_bayes_follows_its_formula(families):
     has = tree.vectors.whole_matrix(problem.items, 1).toarray()
     chances = np.array([(has[family == own].sum(axis=0) + 0.002) / 10.02 for own in range(3)])
     assert tree.scores(problem.items) == pytest.approx(has @ np.log(chances).T, rel=1e-5)
+
+
+def test_one_pass_and_a_second_look_come_close_to_the_exact_fit(monkeypatch):
+    random = np.random.default_rng(0)
+    X = ["".join(random.choice(list("ACGT"), 40)) for _ in range(1500)]
+    values = np.array([text.count("ACG") for text in X]) + random.normal(size=len(X))
+    problem = Problem(fit_alphabet(X), np.zeros(len(X), int), np.arange(len(X)), values, 0, 1)
+
+    def scores():
+        return linear.fit_linear(problem, [Part(((1, 2, 3, 4),))], [2.0]).scorer.scores(problem.items)
+
+    exact = scores()
+    monkeypatch.setattr(linear, "_MOST_BY_PRODUCTS", 0)
+    monkeypatch.setattr(descent, "_PASS_ENTRIES", 1)
+    error = np.std(scores() - exact) / exact.std()
+    monkeypatch.setattr(descent, "_SHARE_MET_AGAIN", 0.001)
+    assert error < 0.2
+    assert error < 0.8 * np.std(scores() - exact) / exact.std()
