@@ -6,7 +6,7 @@ from collections import Counter
 from functools import partial
 
 import numpy as np
-from common import command, duration, median_times, timed
+from common import command, duration, timed
 from scipy.cluster.hierarchy import fcluster, linkage, to_tree
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
@@ -37,15 +37,14 @@ def genomes(options):
     mash = partial(
         subprocess.run, ["mash", "triangle", "-s", "10000", *files], capture_output=True, check=True
     )
-    command(*words)  # compiles
-    seconds, peer = median_times(partial(command, *words), mash, repeats=3)
+    command(*words)
     for at, line in enumerate(mash().stdout.decode().splitlines()[1:]):
         lower[at, :at] = line.split("\t")[1:]
     ours, theirs = (n_clades(options.data, matrix, ids) for matrix in (np.load("d.npy"), lower + lower.T))
     yield (
-        "24 bacterial assemblies, as a whole command: of 13 model-labelled clades",
-        f"{ours} in {duration(seconds)} and {command(*words)[1]:.2f} GB",
-        f"Mash (`-s 10000`): {theirs} in {duration(peer)}",
+        "24 bacterial assemblies: of 13 model-labelled clades",
+        str(ours),
+        f"Mash (`-s 10000`): {theirs}",
     )
 
 

@@ -68,6 +68,7 @@ TABLES = {
     ),
     "sampling": ("Model | `mc_error_` | Largest error | Mean error", "paper_speed.sampling"),
     "reading": ("Job | Result", "reading.reading"),
+    "whole-commands": ("Job | ctxtree | Peer | Ratio", "whole_commands.genomes whole_commands.reads"),
     "start-up": ("Job | ctxtree | Peer | Ratio", "commands.start_up"),
     "scale": (
         "Job | Result",
@@ -75,8 +76,8 @@ TABLES = {
         "scale.stream scale.embedding scale.interrupt",
     ),
 }
-# These draw the pictures of docs/paper.md, and print the values that it discusses.
-PAPER = "paper_figures.figures", "paper_risks.risks"
+# These draw pictures. Those of docs/methods/paper.md also print the values that it discusses.
+PICTURES = {"paper": "paper_figures.figures paper_risks.risks", "front-page": "front_page.picture"}
 
 
 def rows_of(part, options):
@@ -107,7 +108,7 @@ def replace_in_page(name, text):
 
 
 def parsed_options():
-    names = [*TABLES, "paper"]
+    names = [*TABLES, *PICTURES]
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_options(parser)
     parser.add_argument("--only", nargs="+", default=names, choices=names, help="run only these tables")
@@ -115,10 +116,10 @@ def parsed_options():
     parser.add_argument("--write", action="store_true", help="also replace the tables and pictures in docs")
     parser.set_defaults(jobs=[""])  # all those of the scoreboard
     options = with_folders(parser.parse_args())
-    for name, program in ("relatives", "mash"), ("start-up", "uv"):
+    for name, program in ("relatives", "mash"), ("whole-commands", "kraken2"), ("start-up", "uv"):
         if name in options.only and not shutil.which(program):
             parser.error(f"the table {name} needs {program} on the PATH")
-    for name in "relatives", "changes":
+    for name in "relatives", "whole-commands", "changes":
         if name in options.only and not options.genomes.is_dir():
             parser.error(f"the table {name} needs the assemblies in {options.genomes}, or --genomes")
     return options
@@ -131,8 +132,8 @@ def main():
         options.pictures = PAGE.parent / "images" if options.write else Path(scratch)
         for name in options.only:
             try:
-                if name == "paper":
-                    for part in PAPER:
+                if name in PICTURES:
+                    for part in PICTURES[name].split():
                         in_new_process(part, options)
                     continue
                 text = table(name, options)

@@ -259,7 +259,7 @@ def test_traces_of_xes_are_never_joined(write):
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_long_log_gives_each_case_its_own_rows(log, case_of, direction):
     rows = [f"c{case_of(n)},{'xyz'[n % 3]},{n}" for n in range(999)]
-    data = read(log(" ".join(rows[::direction])), **LOG)
+    data = read(log(" ".join(rows[::direction])), **LOG, time_column="time")
     for name, events, attributes in zip(data.ids, data, data.attributes, strict=True):
         numbers = [n for n in range(999) if name == f"c{case_of(n)}"]
         assert (events, attributes["time"]) == (["xyz"[n % 3] for n in numbers], numbers)

@@ -71,7 +71,7 @@ def _field_for(setting: Setting) -> tuple[str, object, object]:
     option = Option(
         metavar=setting.help.metavar,
         help=setting.help.text,
-        show_default=setting.default is not None,
+        show_default=setting.default is not None and "Default" not in setting.help.text,
         callback=keep_default,
     )
     value_type = setting.types[0] if setting.types in ([int], [float]) else str
@@ -103,7 +103,7 @@ class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
     """The arguments of `ctxtree.read`, for a command that has no use for labels, groups or weights."""
 
     def read(self, inputs: Sequence[str]) -> Dataset:
-        return ctxtree.read(inputs, **self.arguments())
+        return self._with_times_if_asked(ctxtree.read(inputs, **self.arguments()))
 
     def batches(self, inputs: Sequence[str]) -> Iterator[Dataset]:
         """The input a few million symbols at a time."""
@@ -114,7 +114,7 @@ class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
                 batch = next(batches, None)
             if batch is None:
                 return
-            yield batch
+            yield self._with_times_if_asked(batch)
 
     def arguments(self) -> dict[str, Any]:
         """As `ctxtree.read` takes them."""
@@ -134,10 +134,16 @@ class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
         arguments["covariates"] = self._without_time(arguments.get("covariates", []))
         return arguments
 
+    def _with_times_if_asked(self, data: Dataset) -> Dataset:
+        is_asked = self.case_column and "time" in comma_separated(self.covariates or [])
+        if is_asked and not any("time" in of_case for of_case in data.attributes or ()):
+            raise InputError(
+                "--covariates time needs times, and none were found: name them with --time-column"
+            )
+        return data
+
     def _without_time(self, covariates: list[str]) -> list[str] | None:
         """A log's times are kept without being listed."""
-        if "time" in covariates and self.case_column and not self.time_column:
-            raise InputError("--covariates time needs --time-column")
         return [name for name in covariates if name not in ("", "time", self.time_column)] or None
 
 
