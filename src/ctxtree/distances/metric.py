@@ -15,9 +15,8 @@ from ctxtree.features.sketches import Sketches
 from ctxtree.tiles.blocks import Measure
 from ctxtree.tiles.runner import matrix
 
-if (
-    TYPE_CHECKING
-):  # kernels and models bring scikit-learn, which takes longer to import than genomes to compare
+# Kernels and models bring scikit-learn, which takes longer to import than genomes to compare.
+if TYPE_CHECKING:
     from ctxtree.kernel.combinations import Kernel
     from ctxtree.models.base import TreeModel
 

@@ -85,7 +85,7 @@ def with_rejection(table: Table, predictor: ClassPredictor, rate: float) -> Tabl
     if check_number("reject", rate, 0, 1, exclusive=True) <= least:
         raise InputError(
             f"with so few training items no typicality falls below {least:.3g}, so nothing would be "
-            "rejected; give a higher rate, or train on more items, as --chunk makes"
+            "rejected; give a higher rate, or train on more items"
         )
     label_column = table.header.index("label")
 

@@ -135,7 +135,7 @@ class UnlabelledInputOptions(_FileOptions, _TableOptions, _LineageOptions):
         return arguments
 
     def _with_times_if_asked(self, data: Dataset) -> Dataset:
-        is_asked = self.case_column and "time" in comma_separated(self.covariates or [])
+        is_asked = self.case_column and "time" in comma_separated(str(self.covariates or ""))
         if is_asked and not any("time" in of_case for of_case in data.attributes or ()):
             raise InputError(
                 "--covariates time needs times, and none were found: name them with --time-column"

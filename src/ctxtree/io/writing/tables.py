@@ -16,6 +16,7 @@ from types import NoneType
 from typing import IO, TypeAlias, cast
 
 import numpy as np
+import orjson
 
 from ctxtree._support.types import FilePath
 from ctxtree._support.wording import some
@@ -24,7 +25,6 @@ from ctxtree.errors import InputError
 from ctxtree.io.formulas import guarded
 from ctxtree.io.writing.atomic import DRAFT_PREFIX, errors_naming, is_stream, replacing
 from ctxtree.io.writing.escaping import printable
-from ctxtree.io.writing.floats import reprs
 from ctxtree.io.writing.forms import TABLES, compressor_of, form_of
 from ctxtree.io.writing.parquet import write_parquet
 from ctxtree.io.writing.workbook import write_workbook
@@ -100,13 +100,14 @@ def _lines_of(columns: Block, form: str) -> str:
 
 
 def _cells_of(column: Sequence[object], form: str) -> Sequence[str]:
-    """What `tsv_cell` or `csv_cell` gives for each, without a call for each in the usual columns."""
+    """The values as `tsv_cell` or `csv_cell` gives them, without a call for each in the usual columns."""
     kinds = set(map(type, column))
     if kinds <= {float, NoneType}:
         values = np.array(column, np.float64)
-        cells = reprs(values)
-        for missing in np.flatnonzero(np.isnan(values)).tolist():
-            cells[missing] = "NA"
+        # The shortest text that reads back as the same float, many times sooner than `repr` gives it.
+        cells = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode().split(",")
+        for at in np.flatnonzero(~np.isfinite(values)).tolist():
+            cells[at] = tsv_cell(column[at])
         return cells
     if kinds == {str} and form == "tsv":
         texts = cast(Sequence[str], column)
@@ -168,9 +169,8 @@ def tsv_line(row: Iterable[object]) -> str:
 
 
 def tsv_cell(value: object) -> str:
-    if type(value) is int or (
-        type(value) is float and value == value
-    ):  # the usual cells, which must be quick
+    # The usual cells, which must be quick.
+    if type(value) is int or (type(value) is float and not math.isnan(value)):
         return repr(value)
     value = _plain(value)
     if value is None:
