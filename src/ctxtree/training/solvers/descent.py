@@ -35,7 +35,7 @@ _MEAN_ITEMS_IF_STREAMED = 5000  # then each one's vector must be made for it
 _PARTIAL_SUMS = 4  # of a score, so that no addition waits for the one before it
 _AHEAD = 24  # entries whose weights are asked for early, so that their cache misses overlap
 _MOST_FITS, _MOST_FLOATS = 128, 2**26
-_BATCH_ENTRIES = 2**20
+_BATCH_ENTRIES = 2**19
 _SNAPSHOTS = 16
 
 _Batches: TypeAlias = Iterator[tuple[Indices, SparseMatrix]]
