@@ -1,11 +1,11 @@
 """Genomes beside Mash, protein search beside phmmer, novels beside Delta, and clusters in noise."""
 
 import re
-import subprocess
 from collections import Counter
 from functools import partial
 
 import numpy as np
+import peers
 from common import command, duration, timed
 from scipy.cluster.hierarchy import fcluster, linkage, to_tree
 from scipy.spatial.distance import pdist, squareform
@@ -25,20 +25,8 @@ def n_clades(data, distances, ids):
 def genomes(options):
     files = sorted(options.genomes.iterdir())
     ids, lower = [file.name for file in files], np.zeros((len(files), len(files)))
-    words = [
-        "matrix",
-        str(options.genomes),
-        "--per-file",
-        "--threads",
-        "1",
-        "-o",
-        "d.npy",
-    ]
-    mash = partial(
-        subprocess.run, ["mash", "triangle", "-s", "10000", *files], capture_output=True, check=True
-    )
-    command(*words)
-    for at, line in enumerate(mash().stdout.decode().splitlines()[1:]):
+    command("matrix", str(options.genomes), "--per-file", "-o", "d.npy")
+    for at, line in enumerate(peers.call("mash", "triangle", "-s", 10_000, *files).splitlines()[1:]):
         lower[at, :at] = line.split("\t")[1:]
     ours, theirs = (n_clades(options.data, matrix, ids) for matrix in (np.load("d.npy"), lower + lower.T))
     yield (

@@ -21,9 +21,12 @@ def test_the_readme_runs_on_files_of_the_repository(run, tmp_path, monkeypatch):
     done = [run(*shlex.split(line)) for line in re.findall(r"^ctxtree (.*)", shell, re.M)]
     assert [own.status for own in done] == [0, 0, 0]
     assert [row[1] for row in done[-1].rows[1:]] == ["membrane", "finger"]
-    [program], names = re.findall(r"```python\n(.*?)```", readme, re.DOTALL), {}
-    exec(program, names)
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", readme, re.DOTALL)), names)
     assert list(names["labels"]) == ["recipes"]
+    assert names["cosines"].diagonal() == pytest.approx(1)
+    assert len(set(zip(names["clusters"], names["known"].labels, strict=True))) == 3
+    assert len(set(names["clusters"])) == 3
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())

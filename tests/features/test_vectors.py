@@ -84,6 +84,7 @@ def test_dense_vectors_are_the_sparse_ones():
 
 def test_cells_are_found_across_blocks_and_growing_tables(monkeypatch):
     monkeypatch.setattr("ctxtree.features.finding._MOST_AT_ONCE", 7)
+    monkeypatch.setattr("ctxtree.features.finding._STRETCH", 100)
     random = np.random.default_rng(0)
     X = ["".join(random.choice(list("ACGT"), 40, p=[0.7, 0.1, 0.1, 0.1])) for _ in range(60)]
     part = Part(((1, 2), tuple(range(1, 11))), start="skip")  # a direct pattern and a hashed one

@@ -88,3 +88,10 @@ def test_columns_are_written_as_rows_are(tmp_path, monkeypatch, form):
     rows = [row for block in blocks for row in zip(*block, strict=True)]
     tables.write_table(header, rows, tmp_path / f"rows.{form}")
     assert (tmp_path / f"columns.{form}").read_bytes() == (tmp_path / f"rows.{form}").read_bytes()
+
+
+def test_floats_in_columns_read_back_as_they_were(tmp_path):
+    random = np.random.default_rng(0)
+    values = np.append(random.normal(size=2000) * 10.0 ** random.integers(-30, 30, 2000), -np.inf).tolist()
+    tables.write_columns(["x"], [[values]], tmp_path / "x.tsv")
+    assert list(map(float, (tmp_path / "x.tsv").read_text().split()[1:])) == values

@@ -274,9 +274,9 @@ def test_each_node_of_a_small_tree_asks_the_best_question(seed):
     assert summed == pytest.approx([reference.step(row, questions, steps) for row in codes])
 
 
-def test_the_command_takes_times_that_it_found_itself(run, write):
+def test_the_command_takes_times_that_it_found_itself(run, write, tmp_path):
     rows = [f"c{case},{event},2024-01-{day:02}" for case in range(30) for day, event in enumerate("abc", 1)]
-    words = "--case-column", "case", "--event-column", "event", "--covariates", "time", "-o", "model"
+    words = "--case-column", "case", "--event-column", "event", "--covariates", "time", "-o", tmp_path / "m"
     assert run("fit", write("log.csv", "\n".join(["case,event,timestamp", *rows])), *words).status == 0
     timeless = write("timeless.csv", "\n".join(["case,event", *(row[:-11] for row in rows)]))
     assert "needs times" in run("fit", timeless, *words).err

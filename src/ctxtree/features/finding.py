@@ -1,5 +1,7 @@
 """The cells of some items, numbered as they are met, and how many items have each."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ctxtree._support.arrays import Array, Codes, Indices
@@ -10,6 +12,7 @@ from ctxtree.features.parts import Stream
 from ctxtree.features.patterns import tables_of
 
 _MOST_AT_ONCE = 2**14  # windows whose cells may be new, which the tables must have room for
+_STRETCH = 2**20  # positions, so that those of a whole chromosome are never listed
 _BYTES_PER_CELL = 100  # in the tables and counts, besides the cell's symbols
 
 
@@ -33,9 +36,7 @@ class CellFinder:
         for pattern in range(len(self._patterns.width)):
             keys = self._patterns.keys_along(stream.codes, pattern)
             cells = self._tables.numbers_of(keys)
-            unknown = np.flatnonzero(cells == UNKNOWN)
-            for first in range(0, len(unknown), _MOST_AT_ONCE):
-                places = unknown[first : first + _MOST_AT_ONCE]
+            for places in _unknown_places(cells):
                 some_keys = keys[places]
                 self._number(stream.codes, pattern, some_keys, places)
                 cells[places] = self._tables.numbers_of(some_keys)
@@ -77,3 +78,10 @@ class CellFinder:
         self._last_holder = lengthened(self._last_holder)
         if not self._patterns.is_direct.all():
             self._tables = tables_of(self._patterns, *self.found()[:2], room)
+
+
+def _unknown_places(cells: Codes) -> Iterator[Indices]:
+    for start in range(0, len(cells), _STRETCH):
+        places = start + np.flatnonzero(cells[start : start + _STRETCH] == UNKNOWN)
+        for first in range(0, len(places), _MOST_AT_ONCE):
+            yield places[first : first + _MOST_AT_ONCE]

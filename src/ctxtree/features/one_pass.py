@@ -44,9 +44,8 @@ class KeyTable(NamedTuple):
         sums = np.zeros((len(stream.spans), 2))
         steps = np.diff([values, values**2]).T.copy()
         seen = np.zeros((patterns.marker + 1) ** patterns.width.max() + 1, np.int32)
-        for pattern, origin in enumerate(
-            patterns.origin
-        ):  # one at a time, so that its rows stay in the cache
+        # One pattern at a time, so that its rows stay in the cache.
+        for pattern, origin in enumerate(patterns.origin):
             keys = patterns.keys_along(stream.codes, pattern, origin=1)
             _add(keys, self.rows[origin - 1 :], stream.spans, steps, pattern * len(keys), seen, sums)
         return sums

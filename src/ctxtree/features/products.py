@@ -20,6 +20,8 @@ def inner_products(matrix: SparseMatrix) -> Floats:
     n_rows, n_columns = matrix.shape
     columns = matrix.indices.astype(np.int32, copy=False)
     sizes = np.bincount(columns, minlength=n_columns)
+    used = np.flatnonzero(sizes)
+    sizes = sizes[used]
     is_dense = sizes > _DENSE_SHARE * n_rows
     # A block of columns at a time, so that the lists of their rows stay in the cache. Dense ones go last.
     step = max(_BLOCK_ENTRIES, n_rows**2 // _PRODUCTS_PER_ENTRY)
@@ -31,7 +33,8 @@ def inner_products(matrix: SparseMatrix) -> Floats:
     block_of[is_dense] = n_sparse_blocks + dense_blocks
     bounds = bounds_of(np.bincount(block_of, sizes).astype(np.int64))
     entries = Entries(np.empty(matrix.nnz, np.uint16), np.empty_like(columns), np.empty_like(matrix.data))
-    homes = np.column_stack([block_of, places]).astype(np.int32)
+    homes = np.empty((n_columns, 2), np.int32)
+    homes[used] = np.column_stack([block_of, places])
     _deal(matrix.indptr.astype(np.int64), columns, matrix.data, homes, bounds[:-1].copy(), *entries)
 
     blocks = [Entries(*(array[first:stop] for array in entries)) for first, stop in pairwise(bounds)]

@@ -75,6 +75,7 @@ def test_grams_learn_as_the_trie_does(depth, start, end, monkeypatch):
     X = ["".join(rng.choice(list("ACGTN-"), n, p=[0.6, 0.2, 0.1, 0.08, 0.01, 0.01])) for n in (900, 60, 3, 1)]
     X = [item + "A" * (start == "skip") * 31 for item in (*X, *X[1:], "A" * 70)]
     model = SmoothedTree(depth=depth, start=start, end=end, alphabet="dna")
+    monkeypatch.setattr("ctxtree.models.smoothed.grams._MOST_PLACES_A_WINDOW", 1000)
     by_grams = model.sequential_log_loss(X), *model.sequential_surprisal(X[0])
     monkeypatch.setattr("ctxtree.models.smoothed.grams._MOST_GRAMS", 0)
     by_trie = model.sequential_log_loss(X), *model.sequential_surprisal(X[0])

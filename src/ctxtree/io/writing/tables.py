@@ -76,7 +76,10 @@ def write_table(
 def write_columns(
     header: Sequence[str], blocks: Iterable[Block], path: Destination = None, *, as_json: bool = False
 ) -> None:
-    """As `write_table`, and much sooner, from blocks of rows that are each given as columns."""
+    """As `write_table`, and much sooner, from blocks of rows that are each given as columns.
+
+    A float reads back the same, but its exponent may be spelled otherwise.
+    """
     form = form_of(path, TABLES, "json" if as_json else None)
     if form not in ("tsv", "csv"):
         rows = chain.from_iterable(zip(*columns, strict=True) for columns in blocks)

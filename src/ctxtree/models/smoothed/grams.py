@@ -23,10 +23,13 @@ _RECORD = 8  # the fields of a path, rounded up to half a cache line
 _WINDOWS_AHEAD = 8
 _GRAMS_AHEAD = 32
 _MOST_BYTES_A_GRAM = 20  # its number, and half a record
+_MOST_PLACES_A_WINDOW = 2  # the markers before short items have grams too, which a trie does without
 _MOST_GRAMS = 2**28  # a trie is smaller for repetitive input, which past this matters more than time
 
 
-def fits_in_memory(windows: Windows) -> bool:
+def suits(windows: Windows) -> bool:
+    if len(windows.stream) > _MOST_PLACES_A_WINDOW * len(windows):
+        return False
     n_grams = (windows.depth + 2) * (len(windows.stream) + 1)
     return n_grams <= _MOST_GRAMS and n_grams * _MOST_BYTES_A_GRAM <= free_memory()
 

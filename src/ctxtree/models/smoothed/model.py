@@ -180,7 +180,7 @@ class SmoothedTree(CountedModel):
         return best_depth(log_likelihood, groups[0].depth)
 
     def _run_through(self, windows: Windows, resume: bool) -> Floats:
-        if resume or not grams.fits_in_memory(windows):
+        if resume or not grams.suits(windows):
             return super()._run_through(windows, resume)
         learn = grams.GramCounts(windows).learn
         table = self._given_table(windows.depth)

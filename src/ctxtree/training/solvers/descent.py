@@ -26,6 +26,7 @@ from ctxtree.training.validation import best_of
 
 LEAST_SPREAD = 1e-6  # of the squared length; less is rounding
 _MOST_PASSES = 40
+_FEWEST_PASSES_OF_HINGE = 3  # it settles more slowly than least squares
 _PASS_ENTRIES = 5e8  # over all the passes, unless that leaves less than two
 _SHARE_MET_AGAIN = 1 / 3  # after a single pass. It gives most of what a second pass would.
 _TOLERANCE = 1e-4  # on the squared relative change of the duals in a pass
@@ -100,7 +101,7 @@ def fit_by_descent(
         bias,
         hinge,
     )
-    passes = list(_passes(len(problem), vectors.n_entries, random))
+    passes = list(_passes(len(problem), vectors.n_entries, hinge, random))
 
     def solved(skipped_folds: Indices) -> tuple[Array, Floats]:
         """The weights and intercepts, by fold, penalty and output."""
@@ -108,7 +109,9 @@ def fit_by_descent(
         skipped, which, output = np.indices(shape).reshape(3, -1)
         n_fits = len(output)
         require_memory(
-            4 * n_fits * (len(problem) + 3 * len(mean)), "training", "use fewer classes or sequences"
+            4 * (n_fits + SINGLES) * (len(problem) + 3 * len(mean)),
+            "training",
+            "use fewer classes or sequences",
         )
         fits = _Fits(
             output=output,
@@ -139,7 +142,7 @@ def fit_by_descent(
             HeldOutScores(problem.asked, of_penalty) for of_penalty in np.concatenate(scores).swapaxes(0, 1)
         ]
     best = best_of(problem, fits)
-    return weights[:, -1, best], intercepts[-1, best], fits[best]
+    return weights[:, -1, best].copy(), intercepts[-1, best], fits[best]
 
 
 def _products(
@@ -170,18 +173,19 @@ def _moments(batches: _Batches, shares: Floats) -> tuple[Floats, float]:
         sums = sums + shares[rows] @ matrix
         squares += np.repeat(shares[rows], np.diff(matrix.indptr)) @ matrix.data**2
         total += shares[rows].sum()
-    spread = squares / total - sums @ sums / total**2
-    return (sums / total).astype(np.float32).astype(float), float(
-        spread
-    ) if spread > LEAST_SPREAD * squares / total else _NO_SPREAD
+    spread = float(squares / total - sums @ sums / total**2)
+    mean = (sums / total).astype(np.float32).astype(float)
+    return mean, spread if spread > LEAST_SPREAD * squares / total else _NO_SPREAD
 
 
-def _passes(n_items: int, n_entries: int, random: np.random.Generator) -> Iterator[Indices]:
+def _passes(n_items: int, n_entries: int, hinge: bool, random: np.random.Generator) -> Iterator[Indices]:
     """The items of each pass. A large problem has time for one, and a second look at its first items.
 
     Those were met when little had been learned, so their steps were the furthest from right.
     """
     n_passes = min(int(_PASS_ENTRIES / max(n_entries, 1)), _MOST_PASSES)
+    if hinge:
+        n_passes = max(n_passes, _FEWEST_PASSES_OF_HINGE)
     if n_passes > 1:
         yield from (random.permutation(n_items) for _ in range(n_passes))
     else:
