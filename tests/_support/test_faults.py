@@ -35,7 +35,7 @@ X, Y = ["ACACACACAC", "CACACACAAC", "GGTGGTGGTG", "GTGGTGGTGG"] * 2, [0, 0, 1, 1
 def test_the_cache_notices_an_upgrade_and_survives_damage(tmp_path):
     support = tmp_path / "ctxtree" / "_support"
     support.mkdir(parents=True)
-    for name in "jit.py", "compiled_cache.py":
+    for name in "jit.py", "compiled_cache.py", "lean_compiler.py":
         (support / name).write_bytes(Path(limits.__file__).with_name(name).read_bytes())
     (package := support.parent / "__init__.py").touch()
     header = "from ctxtree._support.jit import jit\n"

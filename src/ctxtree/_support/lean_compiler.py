@@ -9,7 +9,7 @@ from numba.core.compiler_machinery import PassManager
 class _Library(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: ModuleRef) -> None:
         """Numba optimises each function alone, and then again with the whole module."""
-        module.data_layout = self.codegen._data_layout
+        module.data_layout = str(self.codegen.target_data)
 
 
 class LeanCompiler(Compiler):  # type: ignore[misc]
