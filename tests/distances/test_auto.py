@@ -65,6 +65,18 @@ def values(done):
     return np.array([row[1:] for row in done.rows[1:]], float)
 
 
+@pytest.mark.parametrize(
+    ("lengths", "n_related", "metric"),
+    [([8000, 9000, 200_000], 0, "divergence"), ([8000] * 5, 3, "divergence"), ([8000] * 8, 0, "centred")],
+    ids=["mixed sizes", "partly related", "contigs"],
+)
+def test_small_genomes_among_others_get_their_divergence(noted, lengths, n_related, metric):
+    random = np.random.default_rng(1)
+    strangers = ["".join(random.choice(list("ACGT"), length)) for length in lengths]
+    pairwise_distances(related(8000, n_related) + strangers)
+    assert noted() == metric
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("words", SETTINGS)
 def test_python_and_the_commands_agree(run, lines, tmp_path, kind, words):

@@ -25,6 +25,9 @@ _GENE = 1000
 LONGEST_GENE = 5000  # as of a ribosomal operon; longer DNA is taken for genomes, or for pieces of them
 _SHORTEST_TEXT = 40
 _LONG_TEXT = 20_000
+# With a relative. Composition can put a stranger nearer than a relative, so it is kept for contigs, of which
+# few have one.
+_SHARE_OF_SMALL_GENOMES = 0.25
 _FEWEST_FOR_DELTA = 4  # texts, from which it learns what is usual
 MOST_ALIGNED = 450_000  # symbols in all. Aligning every pair of so many takes up to a minute
 
@@ -120,7 +123,7 @@ def _for_data(data: Collections, given: Given, purpose: Purpose) -> Choice:
 
 def _for_molecules(items: Encoded, given: Given, purpose: Purpose) -> Choice:
     from ctxtree.distances.alignment import can_align
-    from ctxtree.distances.probes import are_homologous, are_related, share_stretches
+    from ctxtree.distances.probes import are_homologous, share_stretches
 
     length = usual_length(items)
     has_ends = items.alphabet.end  # only a model counts them
@@ -134,7 +137,7 @@ def _for_molecules(items: Encoded, given: Given, purpose: Purpose) -> Choice:
     # One long record among amplicons must not turn a share of differences into a centred distance.
     if given.threshold and not has_ends:
         return Choice("divergence", "on both strands, for a threshold on DNA")
-    if length >= _GENE and not has_ends and are_related(items):
+    if not has_ends and _suit_the_divergence(items):
         return Choice("divergence", "on both strands, for related DNA")
     if share_stretches(items):
         if can_align_all:
@@ -143,6 +146,18 @@ def _for_molecules(items: Encoded, given: Given, purpose: Purpose) -> Choice:
     if purpose is Purpose.CLUSTERING:
         return Choice("centred", "on the strand as given, for the composition of unrelated DNA")
     return Choice("centred", "on both strands", BOTH_STRANDS)
+
+
+def _suit_the_divergence(dna: Encoded) -> bool:
+    """Of items whose median length is less than a genome's."""
+    from ctxtree.distances.probes import are_related
+
+    if dna.size >= _GENOME * len(dna):  # a few large genomes among viruses or plasmids
+        return True
+    length = usual_length(dna)
+    if length > LONGEST_GENE:
+        return are_related(dna, _SHARE_OF_SMALL_GENOMES)
+    return length >= _GENE and are_related(dna)
 
 
 def _for_other_symbols(items: Encoded) -> Choice:

@@ -29,8 +29,8 @@ _BASES_OF_EACH = 1000
 _BASES_IN_ALL = 200_000
 
 
-def are_related(X: Items | Encoded) -> bool:
-    """Whether most items of DNA have another that is close."""
+def are_related(X: Items | Encoded, share: float = _SHARE_WITH_A_RELATIVE) -> bool:
+    """Whether this share of the items of DNA have another that is close."""
     if len(X) > _MOST_FOR_DIVERGENCE:
         return False
     sketch = cache(partial(Sketch.of, X))
@@ -47,7 +47,7 @@ def are_related(X: Items | Encoded) -> bool:
     for row in probed:
         if not has_relative(row):
             n_alone += 1
-        if n_alone > (1 - _SHARE_WITH_A_RELATIVE) * len(probed):
+        if n_alone > (1 - share) * len(probed):
             return False
     return True
 

@@ -90,7 +90,8 @@ def read_fastq_lines(
         else:
             line = ""
         if n_qualities != len(sequence):
-            raise invalid(f"{header!r} has {len(sequence)} symbols and {n_qualities} qualities")
+            # Their count would mislead: after too few, it has taken in lines of the next record.
+            raise invalid(f"{header!r} has {len(sequence)} symbols, but another number of qualities")
 
         record = record_of(header, sequence, options)
         last_id = record.id
