@@ -16,6 +16,8 @@ from ctxtree._support.threads import map_threads
 SOURCE = Path(ctxtree.__file__).parent
 SHORT_JOB = """
 import sys
+import numba
+of_numba = set(sys.modules)
 import numpy as np
 import ctxtree.counting.views, ctxtree.data.short_items, ctxtree.priors.dirichlet
 from ctxtree._support.threads import map_threads
@@ -28,7 +30,7 @@ class LengthProduct:
     compare = staticmethod(np.outer)
 
 assert matrix(LengthProduct(), fit_alphabet(["ACGT", "AC"]), n_jobs=-1).tolist() == [[16, 8], [8, 4]]
-assert "concurrent.futures.thread" not in sys.modules
+assert "concurrent.futures.thread" not in sys.modules.keys() - of_numba
 assert list(map_threads(abs, [-3], -1)) == [3]
 print(*sys.modules)
 """

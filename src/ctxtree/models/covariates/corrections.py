@@ -110,7 +110,7 @@ class Corrections:
 
 def as_bytes(codes: Indices) -> Array:
     """A variable's codes as small trees read them."""
-    return np.where((codes < 0) | (codes > UNNAMED), UNNAMED, codes).astype(np.uint8)
+    return np.where((codes < 0) | (codes > UNNAMED), np.uint8(UNNAMED), codes).astype(np.uint8)
 
 
 def spans_of(events: Indices) -> dict[int, slice]:
