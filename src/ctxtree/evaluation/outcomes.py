@@ -106,7 +106,7 @@ class Evaluation:
     def per_class(self) -> list[ClassFigures]:
         """Each class against all the rest. A value that is undefined is NaN."""
         precision, recall, f1, sizes = metrics.precision_recall_fscore_support(
-            self.truth, self.predicted, labels=range(len(self.classes)), zero_division=np.nan
+            self.truth, self.predicted, labels=range(len(self.classes)), average=None, zero_division=np.nan
         )
         rows: list[ClassFigures] = []
         for number, name in enumerate(self.classes):
