@@ -329,7 +329,8 @@ def compile_the_usual():
     for symbols in "ACGT", "ACDEFGHIKLMNPQRSTVWY", "abcdefghijklmnopqrstuvwxyz    ":
         for length, n_classes in (60, 2), (60, 3), (1200 if "E" not in symbols else 60, 30):
             X = ["".join(random.choice(list(symbols), length)) for _ in range(30)]
-            ctxtree.SequenceClassifier(n_jobs=1).fit(X, np.arange(len(X)) % n_classes).predict(X[:2])
+            labels = (np.arange(len(X)) % n_classes).astype(str)
+            ctxtree.SequenceClassifier(n_jobs=1).fit(X, labels).predict(X[:2])
 
 
 def scoreboard(options):
