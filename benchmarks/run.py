@@ -58,10 +58,7 @@ TABLES = {
         "kernel_accuracy.grid kernel_accuracy.many_contexts kernel_accuracy.scop_entries",
     ),
     "prediction": ("Model | From pairs, nats a symbol | Sequential, bits a byte | Time", "prediction.book"),
-    "models": (
-        "Job | ctxtree | Peer",
-        "ctw_speed.races ctw_speed.scaling ctw_speed.check_values languages.ours_and_peer",
-    ),
+    "models": ("Job | ctxtree | Peer", "ctw_speed.races ctw_speed.scaling ctw_speed.check_values"),
     "estimators": (
         "Model | Counts | Method | Time | Score | `mc_error_` | Every position of a tenth; of the book",
         "paper_speed.estimators",
